@@ -1,0 +1,225 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The layouts and limits that the BPF programs, the module and userland share. */
+#ifndef CORDON_ABI_H
+#define CORDON_ABI_H
+
+#include <linux/types.h>
+
+/* Pinned state of another layout is never adopted. Raise this with any change to this file. */
+#define CORDON_LAYOUT 1
+
+#define CORDON_PATH_MAX	    4096 /* a path of this many bytes or more is denied */
+#define CORDON_MAX_CELLS    16384
+#define CORDON_MAX_NESTING  16
+#define CORDON_LABEL_CELLS  (CORDON_MAX_NESTING + 4)
+#define CORDON_MAX_BINDINGS 32
+#define CORDON_POOL_WORDS   (1U << 23)
+#define CORDON_FILTER_BITS  16
+
+/* The first eight are rights, which rules grant. No rule grants the rest. */
+enum cordon_op {
+	CORDON_OP_LIST,
+	CORDON_OP_READ,
+	CORDON_OP_LOAD,
+	CORDON_OP_EXEC,
+	CORDON_OP_WRITE,
+	CORDON_OP_DELETE,
+	CORDON_OP_CONNECT,
+	CORDON_OP_LISTEN,
+	CORDON_OP_RENAME,
+	CORDON_OP_LINK,
+	CORDON_OP_IOCTL,
+	CORDON_OP_SOCKET,
+	CORDON_OP_SIGNAL,
+	CORDON_OP_TRACE,
+	CORDON_OP_ADJUST,
+	CORDON_OP_FORK,
+	CORDON_OP_CAPABILITY,
+	CORDON_OP_IPC,
+	CORDON_OP_KEY,
+	CORDON_OP_MOUNT,
+	CORDON_OP_USERNS,
+	CORDON_OP_CGROUP,
+	CORDON_OP_BPF,
+	CORDON_OP_PERF,
+	CORDON_OP_IO_URING,
+	CORDON_OP_EMPTY, /* not a denial: the cell in slot @number lost its last process or label */
+};
+
+#define CORDON_RIGHTS	   8
+#define CORDON_RIGHT(name) (1U << CORDON_OP_##name)
+#define CORDON_ALL_RIGHTS  ((1U << CORDON_RIGHTS) - 1)
+
+/* Why an access was refused. */
+enum cordon_cause {
+	CORDON_ALLOWED,
+	CORDON_BY_RULE,
+	CORDON_TOO_LONG,
+	CORDON_DETACHED,
+	CORDON_UNSTABLE,
+	CORDON_UNFOLDABLE,
+	CORDON_NO_MEMORY,
+	CORDON_STEERS,
+	CORDON_KERNEL_FS,
+	CORDON_DEVICE,
+	CORDON_TERMINAL,
+	CORDON_NAMELESS,
+	CORDON_UNLISTED,
+	CORDON_GAINS,
+	CORDON_OUTSIDE,
+	CORDON_ALWAYS,
+	CORDON_PRIVILEGE,
+	CORDON_ENDING,
+	CORDON_LABEL_FULL,
+	CORDON_PROCESS_LIMIT,
+};
+
+/*
+ * Every cell that confines a process, outermost first, as slots of cordon_state.cells and ending
+ * at the first zero. The list only ever grows, and all of its cells must allow.
+ *
+ * Sockets, terminals and IPC objects carry a copy of their creator's label, called a mark. A mark
+ * holds no reference, so @taken tells its cells from later ones in the same slots.
+ */
+struct cordon_label {
+	__u32 cells[CORDON_LABEL_CELLS];
+	__u64 taken; /* CLOCK_MONOTONIC; 0 in the label of a process */
+};
+
+#define CORDON_SLOT_MASK    (CORDON_MAX_CELLS - 1)
+#define CORDON_SLOT_COUNTED (1U << 31) /* this label is one of the cell's @processes */
+
+#define CORDON_CELL_ENDING 0x1 /* nothing may fork in it or enter it */
+#define CORDON_CELL_OPEN   0x2 /* its binding was removed: it allows everything */
+
+/* Words of the pool. */
+struct cordon_region {
+	__u32 base;
+	__u32 size;
+};
+
+struct cordon_cell {
+	__u64 id;     /* never reused; 0 in a free slot */
+	__u64 ticket; /* the secret that lets a process enter; 0 admits nobody */
+	__u64 born;   /* CLOCK_MONOTONIC */
+	__u64 capabilities;
+	/* Where its automaton starts; in the upper half, the one of its denies in lower case. */
+	__u64 entries;
+	__u32 parent; /* a slot, or 0 */
+	__u32 flags;
+	__u32 max_processes;
+	/* Only the kernel writes these three. */
+	__u32 processes;
+	__u32 labels; /* lags behind @processes by a grace period, and guards the slot */
+	__u32 lost;   /* events that found the ring full; wraps */
+	/* The kernel only keeps these, for whoever comes after a daemon that died. */
+	__u64 deadline; /* CLOCK_MONOTONIC, or 0 */
+	struct cordon_region table;
+	struct cordon_region spine;
+};
+
+/*
+ * prctl(CORDON_PR_ENTER, slot, ticket) adds a cell and its ancestors to the caller's label, and
+ * prctl(CORDON_PR_PROBE) asks whether there is one. A hook cannot make prctl() succeed, so yes is
+ * spelled EISCONN and no ENOTCONN. Where the hooks do not run, the answer is EINVAL.
+ */
+#define CORDON_PR_ENTER 0x43444e01
+#define CORDON_PR_PROBE 0x43444e02
+
+#define CORDON_MATCH_USER   0x1
+#define CORDON_MATCH_GROUP  0x2
+#define CORDON_MATCH_EXE    0x4
+#define CORDON_MATCH_CGROUP 0x8
+
+struct cordon_binding {
+	__u32 id; /* 0 ends the list */
+	__u32 match;
+	__u32 uid;
+	__u32 gid;
+	__u32 entry; /* of an automaton that allows exec on the program and connect on the cgroup */
+	struct cordon_region table;
+};
+
+/* The key that finds a binding's cell for one user. */
+struct cordon_standing {
+	__u32 binding;
+	__u32 uid;
+};
+
+#define CORDON_ANY_UID ((__u32) - 1) /* stands for every user without a cell of their own */
+
+enum cordon_sweep_mode {
+	CORDON_SWEEP_IDLE,
+	CORDON_SWEEP_LIST,   /* name the live processes of @slot */
+	CORDON_SWEEP_ATTACH, /* put @pid and its descendants in @slot, on behalf of @uid */
+	CORDON_SWEEP_BIND,   /* apply the bindings to every process */
+};
+
+/* What the task iterator is to do when the daemon next reads it. */
+struct cordon_sweep {
+	__u32 mode;
+	__u32 slot;
+	__u32 pid;
+	__u32 uid;
+};
+
+enum cordon_sweep_outcome {
+	CORDON_SWEPT_MEMBER,
+	CORDON_SWEPT_CHANGED, /* or about to: sweep again */
+	CORDON_SWEPT_FOREIGN,
+	CORDON_SWEPT_FAILED,
+};
+
+struct cordon_swept {
+	__u32 pid;
+	__u32 outcome;
+};
+
+/* The one value of the "state" map, which the daemon maps into its memory. */
+struct cordon_state {
+	/* Labels per hash of a task's address, so that most outsiders skip the real lookup. */
+	__u32 filter[1 << CORDON_FILTER_BITS];
+	struct cordon_cell cells[CORDON_MAX_CELLS];
+	/* The daemon fills the idle list, then flips @binding_list. */
+	struct cordon_binding bindings[2][CORDON_MAX_BINDINGS];
+	__u32 binding_list;
+	__u32 uses_module;
+	struct cordon_sweep sweep;
+	__u64 last_id;			 /* of a cell */
+	__u64 last_serial;		 /* of anything else that the daemon numbers */
+	__u8 zeros[2 * CORDON_PATH_MAX]; /* to create map entries too large for the BPF stack */
+};
+
+/* Its cells, for the module. The verifier lets no array of structures into a kfunc. */
+struct cordon_cells {
+	__u8 bytes[sizeof(((struct cordon_state *)0)->cells)];
+};
+
+/* The one value of the "pool" map: all automata. The slack lets any state take any byte. */
+struct cordon_pool {
+	__u32 words[CORDON_POOL_WORDS + 258];
+};
+
+/*
+ * Besides paths, an automaton reads these keys:
+ *   @NAME                     an abstract unix socket, with '@' for each NUL
+ *   {t,u}{4,6}ADDRESSPORT     TCP or UDP, in 8 or 32 and then 4 lower-case hex digits
+ */
+#define CORDON_KEY_ABSTRACT '@'
+#define CORDON_KEY_TCP	    't'
+#define CORDON_KEY_UDP	    'u'
+
+/* A record in the "events" ring. The object, a path or a key, follows it. */
+struct cordon_event {
+	struct cordon_label label;
+	__u64 cell;   /* the id of the one that refused */
+	__u64 number; /* an object that is not text: a pid, a capability, an ioctl */
+	__u32 pid;
+	__u32 uid;
+	__u8 op;
+	__u8 cause;
+	__u16 length;
+	char comm[16];
+};
+
+#endif

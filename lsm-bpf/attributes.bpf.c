@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Changing a file without writing to it: size, mode, owner, times, extended attributes, ACLs. */
+#include "file.h"
+
+/* Set by utimes() alone. Mode, owner and size have hooks of their own. */
+#define ATTR_TIMES_SET (1 << 16)
+#define ATTR_TOUCH     (1 << 17)
+
+static __always_inline int judge_truncate(const struct path *path)
+{
+	if (!current_label() || file_held_as_stream(address_of(path->dentry), CORDON_RIGHT(WRITE)))
+		return 0;
+	return file_error(path_judge(path, CORDON_OP_WRITE));
+}
+
+SEC("lsm/path_truncate")
+int BPF_PROG(path_truncate, const struct path *path)
+{
+	return judge_truncate(path);
+}
+
+SEC("?lsm/file_truncate")
+int BPF_PROG(file_truncate, struct file *file)
+{
+	return judge_truncate(&file->f_path);
+}
+
+/* Leave to write to a device is no leave to change who else may. A terminal is its owner's. */
+static __always_inline int judge_permissions(u64 vfsmount, u64 dentry)
+{
+	int cause;
+
+	if (!is_device(peek((struct dentry *)dentry, d_inode, i_mode)))
+		return file_judge(vfsmount, dentry, CORDON_RIGHT(WRITE), CORDON_OP_WRITE);
+
+	cause = terminal_judge(vfsmount, dentry, CORDON_OP_WRITE);
+	if (cause != NOT_A_TERMINAL)
+		return cause;
+	return file_refuse(vfsmount, dentry, CORDON_OP_WRITE, CORDON_DEVICE, 0);
+}
+
+static __always_inline int judge_path_permissions(const struct path *path)
+{
+	if (!current_label())
+		return 0;
+	if (!is_device(mode_at(path)))
+		return file_error(path_judge(path, CORDON_OP_WRITE));
+	return file_error(judge_permissions(address_of(path->mnt), address_of(path->dentry)));
+}
+
+SEC("lsm/path_chmod")
+int BPF_PROG(path_chmod, const struct path *path)
+{
+	return judge_path_permissions(path);
+}
+
+SEC("lsm/path_chown")
+int BPF_PROG(path_chown, const struct path *path)
+{
+	return judge_path_permissions(path);
+}
+
+/*
+ * The remaining hooks get a dentry and no mount, but their callers have just asked for write access
+ * to it. Should a tracing program be skipped, the note is an older one: the file is then judged by
+ * another of its real names, or denied.
+ */
+static __always_inline int note_writer(u64 vfsmount)
+{
+	u64 thread = bpf_get_current_task(), *noted;
+
+	if (!current_label() || peek(outer(vfsmount, struct mount, mnt), mnt_ns) == MNT_NS_INTERNAL)
+		return 0;
+
+	noted = bpf_map_lookup_elem(&writers, &thread);
+	if (noted)
+		*noted = vfsmount;
+	else
+		bpf_map_update_elem(&writers, &thread, &vfsmount, BPF_ANY);
+	return 0;
+}
+
+SEC("fentry/mnt_want_write")
+int BPF_PROG(want_write, struct vfsmount *mnt)
+{
+	return note_writer(address_of(mnt));
+}
+
+SEC("fentry/mnt_want_write_file")
+int BPF_PROG(want_write_file, struct file *file)
+{
+	return note_writer(address_of(file->f_path.mnt));
+}
+
+__noinline int judge_dentry(u64 address, bool times)
+{
+	struct dentry *dentry = (void *)address;
+	u64 thread = bpf_get_current_task(), *noted;
+	struct vfsmount *mnt;
+
+	noted = bpf_map_lookup_elem(&writers, &thread);
+	mnt = noted ? (void *)*noted : NULL;
+	if (peek(mnt, mnt_sb) == peek(dentry, d_sb)) {
+		if (times && peek(dentry, d_sb, s_magic) != DEVPTS_SUPER_MAGIC)
+			return file_judge((u64)mnt, address, CORDON_RIGHT(WRITE), CORDON_OP_WRITE);
+		return judge_permissions((u64)mnt, address);
+	}
+
+	/* A layer of an overlay, or something nameless such as a pipe or a memfd. */
+	if (acting_for_kernel() ||
+	    (peek(dentry, d_parent) == dentry && peek(dentry, d_op, d_dname)))
+		return CORDON_ALLOWED;
+	return refuse(CORDON_OP_WRITE, CORDON_DETACHED, 0, NULL);
+}
+
+SEC("lsm/inode_setattr")
+int inode_setattr(u64 *ctx)
+{
+	u64 *arguments = (u64 *)address_of(ctx) + setattr_has_idmap;
+
+	if (!current_label() || !(peek((struct iattr *)peek_word(arguments + 1), ia_valid) &
+				  (ATTR_TIMES_SET | ATTR_TOUCH)))
+		return 0;
+	return file_error(judge_dentry(peek_word(arguments), true));
+}
+
+#define ATTRIBUTE_HOOK(section, hook)                                       \
+	SEC(section #hook)                                                  \
+	int BPF_PROG(hook, void *idmap, struct dentry *dentry)              \
+	{                                                                   \
+		if (!current_label())                                       \
+			return 0;                                           \
+		return file_error(judge_dentry(address_of(dentry), false)); \
+	}
+
+ATTRIBUTE_HOOK("lsm/", inode_setxattr)
+ATTRIBUTE_HOOK("lsm/", inode_removexattr)
+ATTRIBUTE_HOOK("?lsm/", inode_set_acl)
+ATTRIBUTE_HOOK("?lsm/", inode_remove_acl)

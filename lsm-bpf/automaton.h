@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The matcher: one source for the module, the BPF programs and userland.
+ *
+ * A state is an index into an array of words, in which the rows of all states interleave:
+ *
+ *   words[state]             its verdict
+ *   words[state + 1]         its fallback, for a byte that has no edge
+ *   words[state + 1 + byte]  its edge for that byte, if the word's low 8 bits are the byte
+ *
+ * The first two have zeros there, and no path holds a NUL. A word's top 23 bits name a state, so
+ * no content can lead outside the pool. State 0 allows nothing and is never left.
+ */
+#ifndef CORDON_AUTOMATON_H
+#define CORDON_AUTOMATON_H
+
+#include "abi.h"
+
+#define AUTOMATON_VERDICT_SHIFT 8
+#define AUTOMATON_STATE_SHIFT	9
+#define AUTOMATON_ROW_WORDS	257
+
+/* In a fallback: do not go to that state, but do as it would. This keeps literal runs sparse. */
+#define AUTOMATON_DEFER	     0x100
+#define AUTOMATON_MAX_DEFERS 2
+
+/* A verdict is the rights allowed, the rights denied quietly, and one flag. */
+#define VERDICT_QUIET_SHIFT CORDON_RIGHTS
+/* A deny names something beneath this path, so a symlink here would lead around it. */
+#define VERDICT_STEERS (1U << (2 * CORDON_RIGHTS))
+
+#define AUTOMATON_INLINE static inline __attribute__((always_inline))
+
+AUTOMATON_INLINE __u32 automaton_verdict(const __u32 *words, __u32 state)
+{
+	return words[state & (CORDON_POOL_WORDS - 1)] >> AUTOMATON_VERDICT_SHIFT;
+}
+
+/* Returns 0 once no byte before the next '/' can change the state, so the caller may skip them. */
+AUTOMATON_INLINE int automaton_step(const __u32 *words, __u32 *state, __u8 byte)
+{
+	for (int defers = 0; defers <= AUTOMATON_MAX_DEFERS; defers++) {
+		const __u32 *row = &words[(*state & (CORDON_POOL_WORDS - 1)) + 1UL];
+		__u32 word = row[byte];
+
+		if (__builtin_expect((__u8)word == byte, 1)) {
+			*state = word >> AUTOMATON_STATE_SHIFT;
+			return 1;
+		}
+		word = row[0];
+		if (!word)
+			return 0;
+		*state = word >> AUTOMATON_STATE_SHIFT;
+		if (!(word & AUTOMATON_DEFER))
+			return 1;
+	}
+	*state = 0;
+	return 0;
+}
+
+#endif

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0
+/* All programs as one unit: Debian 12's BPF linker cannot join objects that call the same kfunc. */
+
+/* What the hooks are made of. */
+#include "label.bpf.c"
+#include "match.bpf.c"
+#include "report.bpf.c"
+#include "walk.bpf.c"
+
+/* Processes. */
+#include "binding.bpf.c"
+#include "guard.bpf.c"
+#include "ipc.bpf.c"
+#include "sweep.bpf.c"
+#include "task.bpf.c"
+
+/* Files. */
+#include "attributes.bpf.c"
+#include "control.bpf.c"
+#include "exec.bpf.c"
+#include "file.bpf.c"
+#include "names.bpf.c"
+#include "terminal.bpf.c"
+
+/* Sockets. */
+#include "inet.bpf.c"
+#include "socket.bpf.c"
+#include "unix.bpf.c"
+
+char LICENSE[] SEC("license") = "GPL";

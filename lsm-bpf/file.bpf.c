@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The full judgement of a file, and the hooks through which one is opened or received. */
+#include "file.h"
+
+#define FSNOTIFY_OBJ_TYPE_INODE 0
+
+/* Spells out a path into @subject, or refuses @op because that cannot be done. */
+__noinline int file_name(struct subject *subject, u64 vfsmount, u64 dentry, u32 op)
+{
+	int cause = subject_from_path(subject, vfsmount, dentry);
+
+	if (!cause && subject &&
+	    peek((struct mount *)subject->climb.mount, mnt_ns) !=
+		    peek(current_task(), nsproxy, mnt_ns))
+		cause = CORDON_DETACHED;
+	return cause ? refuse(op, cause, 0, subject) : CORDON_ALLOWED;
+}
+
+__noinline int file_refuse(u64 vfsmount, u64 dentry, u32 op, int cause, u64 number)
+{
+	struct subject *subject = subject_get();
+
+	subject_from_path(subject, vfsmount, dentry);
+	return refuse(op, cause, number, subject);
+}
+
+/*
+ * Reopening stdin, stdout or stderr gives a process nothing new, and /dev/stdout must work wherever
+ * the caller pointed it.
+ */
+__noinline int file_held_as_stream(u64 dentry, u32 rights)
+{
+	struct file **table = peek(current_task(), files, fdt, fd);
+	struct inode *inode = peek((struct dentry *)dentry, d_inode);
+
+	for (int fd = 0; fd < 3; fd++) {
+		struct file *file = (void *)peek_word(table + fd);
+		u32 mode = peek(file, f_mode), held = 0;
+
+		if (!file || peek(file, f_inode) != inode)
+			continue;
+		if (mode & FMODE_READ)
+			held |= CORDON_RIGHT(READ);
+		if (mode & FMODE_WRITE)
+			held |= CORDON_RIGHT(WRITE);
+		if (!(rights & ~held))
+			return true;
+	}
+	return false;
+}
+
+/* Pipes, memfds and the like have no path, only a made-up name, so they are judged by kind. */
+static __always_inline int judge_internal(struct dentry *dentry, u32 rights, u32 op)
+{
+	bool as_code = rights & (CORDON_RIGHT(LOAD) | CORDON_RIGHT(EXEC));
+
+	if (acting_for_kernel())
+		return CORDON_ALLOWED;
+	if (peek(dentry, d_parent) != dentry)
+		return refuse(CORDON_OP_IPC, CORDON_UNLISTED, 0, NULL);
+	/* A private inode is plain shared memory, which is as executable as any other memory. */
+	if (as_code && !(peek(dentry, d_inode, i_flags) & S_PRIVATE))
+		return refuse(op, CORDON_NAMELESS, 0, NULL);
+	return CORDON_ALLOWED;
+}
+
+/* Of all kernel filesystems, a cell may change only its own processes' files in /proc. */
+static __always_inline int judge_kernel_fs(struct subject *subject, struct dentry *dentry, u32 op)
+{
+	struct inode *inode = peek(dentry, d_inode);
+	u32 magic = peek(dentry, d_sb, s_magic);
+	const struct cordon_label *owner = NULL;
+
+	if (!is_kernel_fs(magic))
+		return CORDON_ALLOWED;
+	if (magic == PROC_SUPER_MAGIC && inode &&
+	    peek(outer(inode, struct proc_inode, vfs_inode), pid))
+		owner = &subject->peer;
+	return refuse_outsider(owner, op, CORDON_KERNEL_FS, 0, subject);
+}
+
+__noinline int file_judge(u64 vfsmount, u64 dentry, u32 rights, u32 op)
+{
+	struct subject *subject;
+	int cause;
+
+	if (peek(outer(vfsmount, struct mount, mnt), mnt_ns) == MNT_NS_INTERNAL)
+		return judge_internal((void *)dentry, rights, op);
+
+	subject = subject_get();
+	if (!subject)
+		return refuse(op, CORDON_NO_MEMORY, 0, NULL);
+
+	cause = file_name(subject, vfsmount, dentry, op);
+	if (!cause && rights & CHANGING_RIGHTS)
+		cause = judge_kernel_fs(subject, (void *)dentry, op);
+	return cause ?: subject_judge(subject, rights, op);
+}
+
+static __always_inline u32 rights_of_file(struct file *file, u16 mode)
+{
+	if (S_ISDIR(mode))
+		return CORDON_RIGHT(LIST);
+	/* The dynamic loader is opened like a program. The program's own turn is in exec.bpf.c. */
+	if (file->f_flags & OPENED_FOR_EXEC)
+		return CORDON_RIGHT(LOAD);
+
+	switch (file->f_mode & (FMODE_READ | FMODE_WRITE)) {
+	case FMODE_READ:
+		return CORDON_RIGHT(READ);
+	case FMODE_WRITE:
+		return CORDON_RIGHT(WRITE);
+	default: /* with neither, it is open for ioctls, which may do both */
+		return CORDON_RIGHT(READ) | CORDON_RIGHT(WRITE);
+	}
+}
+
+__noinline int open_judge(u64 vfsmount, u64 dentry, u32 rights)
+{
+	u16 mode = peek((struct dentry *)dentry, d_inode, i_mode);
+	u32 op = CORDON_OP_READ;
+
+	if (rights & CORDON_RIGHT(WRITE))
+		op = CORDON_OP_WRITE;
+	else if (rights & CORDON_RIGHT(LOAD))
+		op = CORDON_OP_EXEC;
+	else if (rights & CORDON_RIGHT(LIST))
+		op = CORDON_OP_LIST;
+
+	if (S_ISBLK(mode))
+		return file_refuse(vfsmount, dentry, op, CORDON_DEVICE, 0);
+	if (file_held_as_stream(dentry, rights))
+		return CORDON_ALLOWED;
+	if (S_ISCHR(mode)) {
+		int cause = terminal_judge(vfsmount, dentry, op);
+
+		if (cause != NOT_A_TERMINAL)
+			return cause;
+	}
+	return file_judge(vfsmount, dentry, rights, op);
+}
+
+/* The one hook on the path of open and close, and the hottest. */
+static __always_inline int judge_open(struct file *file)
+{
+	struct cordon_state *shared = singleton(&state);
+	struct cordon_label *label = shared ? label_in(shared, current_leader()) : NULL;
+	u32 rights;
+	u16 mode;
+
+	if (!label)
+		return 0;
+
+	mode = file->f_inode->i_mode;
+	rights = rights_of_file(file, mode);
+	/* Of the devices, only /dev/null and its kin are surely neither disks nor terminals. */
+	if ((!is_device(mode) || (S_ISCHR(mode) && MAJOR(file->f_inode->i_rdev) == MEM_MAJOR)) &&
+	    natively_allowed(shared, label, &file->f_path, NULL, false, rights))
+		return 0;
+	return file_error(
+		open_judge(address_of(file->f_path.mnt), address_of(file->f_path.dentry), rights));
+}
+
+SEC("lsm/file_open")
+int BPF_PROG(file_open, struct file *file)
+{
+	return judge_open(file);
+}
+
+SEC("lsm/file_receive")
+int BPF_PROG(file_receive, struct file *file)
+{
+	struct socket *socket;
+
+	/* An O_PATH descriptor is only a name, and whatever is done through it is judged. */
+	if (!current_label() || file->f_mode & FMODE_PATH)
+		return 0;
+
+	socket = bpf_sock_from_file(file);
+	if (socket) {
+		struct sock *sk = socket->sk;
+
+		if (!sk)
+			return -EACCES;
+		return file_error(socket_judge_received(
+			address_of(sk), bpf_sk_storage_get(&socket_marks, sk, NULL, 0)));
+	}
+
+	/* A ring can come with a kernel thread that acts for its sender. */
+	if (file->f_inode->i_sb->s_magic == ANON_INODE_FS_MAGIC &&
+	    name_is_ring(file->f_path.dentry->d_name.name))
+		return file_error(refuse(CORDON_OP_IO_URING, CORDON_ALWAYS, 0, NULL));
+	/* This is how sshd hands a session its terminal. */
+	if (terminal_adopt(address_of(file->f_inode)))
+		return 0;
+	return judge_open(file);
+}
+
+SEC("lsm/path_notify")
+int BPF_PROG(path_notify, const struct path *path, u64 mask, unsigned int type)
+{
+	if (!current_label())
+		return 0;
+	if (type != FSNOTIFY_OBJ_TYPE_INODE)
+		return file_error(refuse(CORDON_OP_LIST, CORDON_ALWAYS, 0, NULL));
+	return file_error(
+		path_judge(path, S_ISDIR(mode_at(path)) ? CORDON_OP_LIST : CORDON_OP_READ));
+}

@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Judging one file: natively if the module says yes, and otherwise in full. */
+#ifndef CORDON_FILE_H
+#define CORDON_FILE_H
+
+#include <linux/major.h>
+
+#include "automaton.h"
+#include "filesystems.h"
+#include "report.h"
+
+/* From terminal_judge(), in place of a cause. */
+#define NOT_A_TERMINAL (-1)
+
+#define CHANGING_RIGHTS (CORDON_RIGHT(WRITE) | CORDON_RIGHT(DELETE) | CORDON_RIGHT(LISTEN))
+
+u32 cordon_path_rights(const struct path *path, const struct cordon_label *label,
+		       const struct cordon_cells *cells,
+		       const struct cordon_pool *pool) __weak __ksym;
+u32 cordon_entry_rights(const struct path *dir, struct dentry *entry,
+			const struct cordon_label *label, const struct cordon_cells *cells,
+			const struct cordon_pool *pool) __weak __ksym;
+
+int file_name(struct subject *subject, u64 vfsmount, u64 dentry, u32 op);
+int file_judge(u64 vfsmount, u64 dentry, u32 rights, u32 op);
+int file_refuse(u64 vfsmount, u64 dentry, u32 op, int cause, u64 number);
+int file_held_as_stream(u64 dentry, u32 rights);
+int terminal_judge(u64 vfsmount, u64 dentry, u32 op);
+int terminal_adopt(u64 inode);
+int terminal_unlocked(u64 master);
+int socket_judge_received(u64 sock, const struct cordon_label *mark);
+
+/* Which mount each confined thread last asked to write to. */
+HASH_MAP(writers, u64, u64, 1);
+
+struct {
+	__uint(type, BPF_MAP_TYPE_SK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC | BPF_F_CLONE);
+	__type(key, int);
+	__type(value, struct cordon_label);
+} socket_marks SEC(".maps");
+
+/*
+ * Overlayfs works on its layers as the calling task, with the credentials of whoever mounted it.
+ * io_uring overrides credentials too, but never with these: no cell may list CAP_SYS_ADMIN, and no
+ * process that holds an unlisted capability gets a ring.
+ */
+static __always_inline bool acting_for_kernel(void)
+{
+	struct task_struct *task = current_task();
+	const struct cred *cred = peek(task, cred);
+
+	return cred != peek(task, real_cred) &&
+	       capability_set(cred, cap_effective) & 1ULL << CAP_SYS_ADMIN;
+}
+
+/* Whether the module is there, and finds that every cell grants @rights. */
+static __always_inline bool natively_allowed(struct cordon_state *shared,
+					     struct cordon_label *label, const struct path *path,
+					     struct dentry *entry, bool has_entry, u32 rights)
+{
+	struct cordon_pool *tables = singleton(&pool);
+
+	if (!module_loaded || !tables)
+		return false;
+	if (rights & CHANGING_RIGHTS && is_kernel_fs(path->mnt->mnt_sb->s_magic))
+		return false;
+	if (has_entry)
+		return !(rights &
+			 ~cordon_entry_rights(path, entry, label, (void *)shared->cells, tables));
+	return !(rights & ~cordon_path_rights(path, label, (void *)shared->cells, tables));
+}
+
+static __always_inline int path_judge(const struct path *path, u32 op)
+{
+	struct cordon_state *shared = singleton(&state);
+	struct cordon_label *label = shared ? label_in(shared, current_leader()) : NULL;
+
+	if (!label || natively_allowed(shared, label, path, NULL, false, 1U << op))
+		return CORDON_ALLOWED;
+	return file_judge(address_of(path->mnt), address_of(path->dentry), 1U << op, op);
+}
+
+/* For a name in a directory, which need not exist yet. */
+static __always_inline int entry_judge(const struct path *dir, struct dentry *entry, u32 op)
+{
+	struct cordon_state *shared = singleton(&state);
+	struct cordon_label *label = shared ? label_in(shared, current_leader()) : NULL;
+
+	if (!label || natively_allowed(shared, label, dir, entry, true, 1U << op))
+		return CORDON_ALLOWED;
+	return file_judge(address_of(dir->mnt), address_of(entry), 1U << op, op);
+}
+
+static __always_inline bool name_is_ring(const unsigned char *name)
+{
+	char start[8] = {};
+
+	bpf_probe_read_kernel(start, sizeof(start), name);
+	return start[0] == '[' && start[1] == 'i' && start[2] == 'o' && start[3] == '_';
+}
+
+static __always_inline u16 mode_at(const struct path *path)
+{
+	return peek((struct path *)address_of(path), dentry, d_inode, i_mode);
+}
+
+static __always_inline bool is_device(u16 mode)
+{
+	return S_ISCHR(mode) || S_ISBLK(mode);
+}
+
+#endif

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Runs the cells' automata over a subject. */
+#include "automaton.h"
+#include "report.h"
+#include "subject.h"
+
+static __always_inline void step(struct subject *subject, u8 byte)
+{
+	struct cordon_pool *tables = singleton(&pool);
+	u32 next;
+
+	if (!tables)
+		return;
+	next = subject->match.state;
+	automaton_step(tables->words, &next, byte);
+	subject->match.state = next;
+}
+
+__noinline int match_byte(struct subject *subject, u32 byte)
+{
+	if (subject)
+		step(subject, byte);
+	return 0;
+}
+
+static long match_next(u32 index, struct subject **context)
+{
+	struct subject *subject = *context;
+	u32 cursor = subject->match.cursor++;
+	u8 byte = *subject_text(subject, cursor);
+
+	if (subject->match.folding) {
+		/* Unicode folds too many spellings into one name. What cannot be folded is denied.
+		 */
+		if (byte >= 0x80 && cursor > subject->folded_from)
+			subject->match.state = 0;
+		if (byte >= 'A' && byte <= 'Z')
+			byte += 'a' - 'A';
+	}
+	/* Only the name of an abstract socket can hold a NUL. */
+	step(subject, byte ?: CORDON_KEY_ABSTRACT);
+	return 0;
+}
+
+static __always_inline void match_range(struct subject *subject, u32 start, u32 end)
+{
+	struct subject *context = subject;
+
+	subject->match.cursor = start;
+	if (bpf_loop(end - start, match_next, &context, 0) < 0)
+		subject->match.state = 0;
+}
+
+/* Returns the verdict, and leaves the state in match.state. */
+__noinline int subject_run(struct subject *subject, u32 entry, bool as_self, bool folding)
+{
+	struct cordon_pool *tables = singleton(&pool);
+	u32 start;
+
+	if (!subject || !tables)
+		return 0;
+
+	subject->match.state = entry;
+	subject->match.folding = folding;
+	start = subject->start;
+	if (as_self) {
+		match_range(subject, start, subject->pid_start);
+		match_byte(subject, 's');
+		match_byte(subject, 'e');
+		match_byte(subject, 'l');
+		match_byte(subject, 'f');
+		start = subject->pid_end;
+	}
+	match_range(subject, start, CORDON_PATH_MAX);
+	return automaton_verdict(tables->words, subject->match.state);
+}
+
+/* Fills subject->position for one cell. Returns the cause that a denial would have. */
+__noinline int subject_locate(struct subject *subject, u32 slot)
+{
+	struct cordon_state *shared = singleton(&state);
+	struct position *position;
+	struct cordon_cell *cell;
+	bool as_self;
+	u32 folded;
+
+	if (!subject || !shared)
+		return CORDON_NO_MEMORY;
+
+	cell = cell_at(shared, slot);
+	position = &subject->position;
+	as_self = subject->pid_start && label_has(&subject->peer, slot);
+
+	position->verdict = subject_run(subject, cell->entries, as_self, false);
+	match_byte(subject, '/');
+	position->beneath = subject->match.state;
+	position->folded_beneath = 0;
+	if (!subject->folded_from)
+		return CORDON_BY_RULE;
+
+	folded = subject_run(subject, cell->entries >> 32, as_self, true);
+	position->verdict &= folded | ~CORDON_ALL_RIGHTS;
+	position->verdict |= folded & ~CORDON_ALL_RIGHTS;
+	match_byte(subject, '/');
+	position->folded_beneath = subject->match.state;
+	return subject->match.state ? CORDON_BY_RULE : CORDON_UNFOLDABLE;
+}
+
+__noinline int cell_judge(struct subject *subject, u32 slot, u32 rights, u32 op)
+{
+	u32 missing;
+	int cause;
+
+	if (!subject)
+		return CORDON_NO_MEMORY;
+	/* Talk within a cell is free. */
+	if (op == CORDON_OP_CONNECT && !subject->pid_start && label_has(&subject->peer, slot))
+		return CORDON_ALLOWED;
+
+	cause = subject_locate(subject, slot);
+	missing = rights & ~subject->position.verdict & CORDON_ALL_RIGHTS;
+	if (!missing) {
+		if (!(rights & subject->position.verdict & VERDICT_STEERS))
+			return CORDON_ALLOWED;
+		cause = CORDON_STEERS;
+	} else if (!(missing & ~(subject->position.verdict >> VERDICT_QUIET_SHIFT))) {
+		op = REPORT_NOTHING;
+	}
+	return cell_refuse(slot, op, cause, 0, subject);
+}
+
+/* Every cell must grant @rights. With VERDICT_STEERS among them, none may have that flag. */
+__noinline int subject_judge(struct subject *subject, u32 rights, u32 op)
+{
+	struct cordon_label *label = current_label();
+
+	if (!label)
+		return CORDON_ALLOWED;
+
+	for_each_cell(i, slot, label) {
+		int cause = cell_judge(subject, slot, rights, op);
+
+		if (cause)
+			return cause;
+	}
+	return CORDON_ALLOWED;
+}

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The text that an automaton reads: a path, or the key of a network address. */
+#ifndef CORDON_SUBJECT_H
+#define CORDON_SUBJECT_H
+
+#include "label.h"
+
+#define NAME_MAX 255
+
+/* Where one cell's automata stand after a path, and after one more '/'. */
+struct position {
+	u32 verdict;
+	u32 beneath;
+	u32 folded_beneath;
+};
+
+/*
+ * Too large for the stack, and a program can be preempted, so per-CPU memory is not its own. Each
+ * thread gets one when it first needs it. Loops keep their state here too, where the verifier does
+ * not follow it from pass to pass.
+ */
+struct subject {
+	u32 start;	 /* the text is built backwards and ends at CORDON_PATH_MAX */
+	u32 folded_from; /* where the first name in a case-insensitive directory starts, or 0 */
+	u32 pid_start;	 /* where the number of a /proc/PID stands, or 0 */
+	u32 pid_end;
+	struct cordon_label peer; /* of that process, or of the socket at the other end */
+
+	struct {
+		u64 mount;
+		u64 dentry;
+		u64 digest;
+		u32 cause;
+		bool copying;
+		bool on_proc;
+		bool may_fold;
+	} climb;
+
+	struct {
+		u32 state;
+		u32 cursor;
+		bool folding;
+	} match;
+
+	struct position position;
+	struct position source[CORDON_LABEL_CELLS]; /* of a rename or a link */
+
+	/* The slack is for the verifier, which adds the largest offset to the largest length. */
+	u8 text[CORDON_PATH_MAX + NAME_MAX + 1];
+};
+
+HASH_MAP(subjects, u64, struct subject, 1);
+
+static __always_inline struct subject *subject_get(void)
+{
+	u64 thread = bpf_get_current_task();
+	struct subject *subject = bpf_map_lookup_elem(&subjects, &thread);
+	struct cordon_state *shared;
+
+	if (subject)
+		return subject;
+	shared = singleton(&state);
+	if (shared)
+		bpf_map_update_elem(&subjects, &thread, shared->zeros, BPF_NOEXIST);
+	return bpf_map_lookup_elem(&subjects, &thread);
+}
+
+static __always_inline void subject_clear(struct subject *subject)
+{
+	subject->start = CORDON_PATH_MAX;
+	subject->folded_from = 0;
+	subject->pid_start = 0;
+	subject->peer.cells[0] = 0;
+}
+
+static __always_inline u8 *subject_text(struct subject *subject, u32 offset)
+{
+	return &subject->text[offset & (CORDON_PATH_MAX - 1)];
+}
+
+int subject_prepend(struct subject *subject, u8 lead, u64 name, u32 length);
+int subject_from_path(struct subject *subject, u64 vfsmount, u64 dentry);
+int subject_run(struct subject *subject, u32 entry, bool as_self, bool folding);
+int subject_locate(struct subject *subject, u32 slot);
+int subject_judge(struct subject *subject, u32 rights, u32 op);
+
+#endif

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The path walk in BPF: spells out a dentry's path from the root of the mount namespace.
+ *
+ * It can take no lock, so it climbs twice and compares what it saw. If no dentry on the way was
+ * moved between its two visits, the first climb's names all held at one instant. Renames elsewhere
+ * do not disturb it.
+ */
+#include "filesystems.h"
+#include "subject.h"
+
+#define MAX_STEPS    (2 * CORDON_PATH_MAX)
+#define MAX_ATTEMPTS 8
+
+/* Puts @lead and then a name from kernel memory in front of the text. */
+__noinline int subject_prepend(struct subject *subject, u8 lead, u64 name, u32 length)
+{
+	u8 *place;
+
+	if (!subject)
+		return CORDON_NO_MEMORY;
+	if (length > NAME_MAX || length + 1 >= subject->start)
+		return CORDON_TOO_LONG;
+
+	subject->start -= length + 1;
+	place = subject_text(subject, subject->start);
+	*place = lead;
+	barrier_var(length);
+	if (bpf_probe_read_kernel(place + 1, length & NAME_MAX, (void *)name))
+		return CORDON_UNSTABLE;
+	return CORDON_ALLOWED;
+}
+
+static __always_inline void enter_mount(struct subject *subject, struct mount *mount)
+{
+	struct super_block *sb = peek(mount, mnt.mnt_sb);
+
+	subject->climb.mount = (u64)mount;
+	if (!subject->climb.copying)
+		return;
+	subject->climb.on_proc = peek(sb, s_magic) == PROC_SUPER_MAGIC;
+	subject->climb.may_fold = super_has_encoding(sb);
+	if (!subject->climb.may_fold) {
+		const struct dentry_operations *ops = peek(mount, mnt.mnt_root, d_op);
+
+		subject->climb.may_fold = ops && peek(ops, d_hash);
+	}
+}
+
+/* A filesystem with an encoding folds case in some directories; the others that can, in all. */
+static __always_inline bool directory_folds(struct dentry *directory)
+{
+	return !super_has_encoding(peek(directory, d_sb)) ||
+	       peek(directory, d_inode, i_flags) & S_CASEFOLD;
+}
+
+/* If the name just copied is that of a /proc/PID, notes whose it is. */
+static __always_inline void note_process(struct subject *subject, struct dentry *dentry, u32 end)
+{
+	struct inode *inode = peek(dentry, d_inode);
+	struct cordon_label *label;
+	struct hlist_node *link;
+	struct pid *pid;
+
+	pid = inode ? peek(outer(inode, struct proc_inode, vfs_inode), pid) : NULL;
+	link = pid ? peek(pid, tasks[0].first) : NULL;
+	label = link ? label_at(leader_of(outer(link, struct task_struct, pid_links))) : NULL;
+	if (label) {
+		subject->peer = *label;
+		subject->pid_start = subject->start + 1;
+		subject->pid_end = end;
+	}
+}
+
+static __always_inline int copy_name(struct subject *subject, struct dentry *dentry,
+				     struct dentry *parent)
+{
+	u32 end = subject->start;
+	int cause;
+
+	cause = subject_prepend(subject, '/', (u64)peek(dentry, d_name.name),
+				peek(dentry, d_name.len));
+	if (cause)
+		return cause;
+
+	if (subject->climb.may_fold && directory_folds(parent))
+		subject->folded_from = subject->start;
+	if (subject->climb.on_proc && peek(parent, d_parent) == parent)
+		note_process(subject, dentry, end);
+	return CORDON_ALLOWED;
+}
+
+static __always_inline long stop(struct subject *subject, int cause)
+{
+	subject->climb.cause = cause;
+	return 1;
+}
+
+static __always_inline void step_to(struct subject *subject, struct dentry *next, u64 seen)
+{
+	subject->climb.dentry = (u64)next;
+	subject->climb.digest = (subject->climb.digest ^ (u64)next) * 0x100000001b3 + seen;
+}
+
+static long climb_step(u32 index, struct subject **context)
+{
+	struct subject *subject = *context;
+	struct dentry *dentry = (void *)subject->climb.dentry, *parent;
+	struct mount *mount = (void *)subject->climb.mount, *above;
+	u32 sequence;
+	int cause;
+
+	if (dentry == peek(mount, mnt.mnt_root)) {
+		above = peek(mount, mnt_parent);
+		if (above == mount)
+			return stop(subject, CORDON_ALLOWED);
+		step_to(subject, peek(mount, mnt_mountpoint), (u64)above);
+		enter_mount(subject, above);
+		return 0;
+	}
+
+	sequence = peek(dentry, d_seq.seqcount.sequence);
+	parent = peek(dentry, d_parent);
+	if (sequence & 1)
+		return stop(subject, CORDON_UNSTABLE);
+	if (parent == dentry)
+		return stop(subject, CORDON_DETACHED);
+
+	cause = subject->climb.copying ? copy_name(subject, dentry, parent) : 0;
+	if (cause)
+		return stop(subject, cause);
+	step_to(subject, parent, sequence);
+	return 0;
+}
+
+__noinline int climb(struct subject *subject, u64 vfsmount, u64 dentry, bool copying)
+{
+	struct subject *context = subject;
+
+	if (!subject)
+		return CORDON_NO_MEMORY;
+
+	subject->climb.copying = copying;
+	subject->climb.dentry = dentry;
+	subject->climb.digest = 0;
+	subject->climb.cause = CORDON_TOO_LONG;
+	enter_mount(subject, outer(vfsmount, struct mount, mnt));
+	bpf_loop(MAX_STEPS, climb_step, &context, 0);
+	return subject->climb.cause;
+}
+
+/* Afterwards climb.mount is the top of the path's namespace. */
+__noinline int subject_from_path(struct subject *subject, u64 vfsmount, u64 dentry)
+{
+	if (!subject)
+		return CORDON_NO_MEMORY;
+
+	for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+		u64 digest;
+		int cause;
+
+		subject_clear(subject);
+		cause = climb(subject, vfsmount, dentry, true);
+		if (cause == CORDON_UNSTABLE)
+			continue;
+		if (cause)
+			return cause;
+
+		digest = subject->climb.digest;
+		if (!climb(subject, vfsmount, dentry, false) && subject->climb.digest == digest)
+			return CORDON_ALLOWED;
+	}
+	return CORDON_UNSTABLE;
+}

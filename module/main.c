@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Offers the native path walk to Cordon's BPF programs. The module holds no policy. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/bpf.h>
+#include <linux/btf.h>
+#include <linux/btf_ids.h>
+#include <linux/module.h>
+
+#include "walk.h"
+
+#ifndef BTF_KFUNCS_START
+#define BTF_KFUNCS_START BTF_SET8_START
+#define BTF_KFUNCS_END	 BTF_SET8_END
+#endif
+
+module_param_named(mount_parent, cordon_mount_layout.parent, int, 0444);
+module_param_named(mount_mountpoint, cordon_mount_layout.mountpoint, int, 0444);
+module_param_named(mount_namespace, cordon_mount_layout.namespace, int, 0444);
+module_param_named(mount_start, cordon_mount_layout.start, int, 0444);
+
+static int layout;
+module_param(layout, int, 0444);
+MODULE_PARM_DESC(layout, "Version of the structures that the BPF programs will pass");
+
+u32 cordon_path_rights(const struct path *path, const struct cordon_label *label,
+		       const struct cordon_cells *cells, const struct cordon_pool *pool);
+u32 cordon_entry_rights(const struct path *dir, struct dentry *entry,
+			const struct cordon_label *label, const struct cordon_cells *cells,
+			const struct cordon_pool *pool);
+
+__used noinline u32 cordon_path_rights(const struct path *path, const struct cordon_label *label,
+				       const struct cordon_cells *cells,
+				       const struct cordon_pool *pool)
+{
+	return cordon_walk_rights(path->mnt, path->dentry, label, cells, pool);
+}
+
+__used noinline u32 cordon_entry_rights(const struct path *dir, struct dentry *entry,
+					const struct cordon_label *label,
+					const struct cordon_cells *cells,
+					const struct cordon_pool *pool)
+{
+	return cordon_walk_rights(dir->mnt, entry, label, cells, pool);
+}
+
+/* clang-format off */
+BTF_KFUNCS_START(cordon_kfunc_ids)
+BTF_ID_FLAGS(func, cordon_path_rights)
+BTF_ID_FLAGS(func, cordon_entry_rights)
+BTF_KFUNCS_END(cordon_kfunc_ids)
+
+static const struct btf_kfunc_id_set cordon_kfuncs = {
+	.owner = THIS_MODULE,
+	.set = &cordon_kfunc_ids,
+};
+/* clang-format on */
+
+static int __init cordon_init(void)
+{
+	if (layout != CORDON_LAYOUT) {
+		pr_err("only a cordond of the same version can load this module\n");
+		return -EINVAL;
+	}
+	return register_btf_kfunc_id_set(BPF_PROG_TYPE_LSM, &cordon_kfuncs);
+}
+
+/* Without an exit function a module cannot be unloaded. Programs that call it pin it. */
+static void __exit cordon_exit(void)
+{
+}
+
+module_init(cordon_init);
+module_exit(cordon_exit);
+MODULE_DESCRIPTION("Native path walk for Cordon");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef CORDON_WALK_H
+#define CORDON_WALK_H
+
+#include <linux/path.h>
+
+#include "abi.h"
+
+/* struct mount is private to fs/, so the loader finds these in BTF: offsets from its vfsmount. */
+struct mount_layout {
+	int parent;
+	int mountpoint;
+	int namespace;
+	int start;
+};
+
+extern struct mount_layout cordon_mount_layout;
+
+u32 cordon_walk_rights(struct vfsmount *mnt, struct dentry *dentry,
+		       const struct cordon_label *label, const struct cordon_cells *cells,
+		       const struct cordon_pool *pool);
+
+#endif
