@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Whole files at a time. All return 0 or a negative errno. */
+#ifndef CORDON_FILES_H
+#define CORDON_FILES_H
+
+#include "common/memory.h"
+
+/* Appends to @content, which is then also a string. Fails with EFBIG past @limit bytes. */
+int read_all(int fd, size_t limit, byte_vec *content);
+int read_file(const char *path, size_t limit, byte_vec *content);
+
+int write_all(int fd, const void *data, size_t size);
+
+/* Writes a kernel's control file, which must exist. */
+int write_setting(const char *directory, const char *name, const char *value);
+
+/* Readers see the old content or the new, never a part. */
+int replace_file(const char *path, const void *data, size_t size);
+
+/* What follows @directory in @path, from the slash on, or NULL if it lies elsewhere. */
+const char *path_beneath(const char *path, const char *directory);
+
+#endif

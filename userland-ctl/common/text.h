@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Error messages, and making other people's bytes safe to show. */
+#ifndef CORDON_TEXT_H
+#define CORDON_TEXT_H
+
+#include "common/memory.h"
+
+/* Replaces *@error with a message, which may quote the old one. */
+void set_error(char **error, const char *template, ...) __printf(2, 3);
+
+/* The same as an expression: return fail(error, EINVAL, "..."). */
+#define fail(error, code, ...)                 \
+	({                                     \
+		int code_ = (code);            \
+		set_error(error, __VA_ARGS__); \
+		code_ > 0 ? -code_ : -1;       \
+	})
+
+/* Valid UTF-8 on one line: controls, direction marks and stray bytes become \xNN. */
+char *text_printable(const char *text);
+
+/* Valid UTF-8 for JSON, which can escape controls itself: only stray bytes become \xNN. */
+char *text_valid(const char *text);
+
+/* One word for a shell, printable too. */
+char *text_shell_word(const char *text);
+
+/* The closest of @count words that lie @stride bytes apart, as in a column of a table. */
+const char *text_nearest(const char *word, const char *const *words, size_t count, size_t stride);
+
+/* What follows @prefix, or NULL. */
+const char *text_after(const char *text, const char *prefix);
+
+/* Decimal digits and nothing else. */
+bool text_to_number(const char *text, uint64_t max, uint64_t *number);
+
+#endif

@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "policy/boundary.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "common/paths.h"
+#include "common/text.h"
+#include "policy/document.h"
+#include "policy/names.h"
+#include "policy/network.h"
+#include "policy/path.h"
+#include "policy/profile.h"
+#include "policy/symlinks.h"
+#include "policy/variables.h"
+
+static const struct origin command_line = { .file = "the command line" };
+static const struct origin built_in = { .file = "Cordon" };
+
+const char *boundary_keep(struct boundary *boundary, const char *string)
+{
+	return arena_keep(&boundary->arena, copy_string(string));
+}
+
+struct rule *boundary_add_rule(struct boundary *boundary, const struct rule *model, char **error)
+{
+	if (boundary->rules.count == MAX_RULES) {
+		set_error(error, "more than %d rules", MAX_RULES);
+		return NULL;
+	}
+	vec_push(&boundary->rules, *model);
+	return &boundary->rules.items[boundary->rules.count - 1];
+}
+
+int boundary_add_pattern(struct boundary *boundary, struct rule *rule, struct pattern pattern,
+			 char **error)
+{
+	if (strlen(pattern.glob) > MAX_PATTERN_LENGTH)
+		return fail(error, E2BIG, "a pattern may be %d bytes long", MAX_PATTERN_LENGTH);
+	if (++boundary->pattern_count > MAX_PATTERNS)
+		return fail(error, E2BIG, "the rules come to more than %d patterns", MAX_PATTERNS);
+	boundary->pattern_bytes += strlen(pattern.glob);
+	if (boundary->pattern_bytes > MAX_PATTERN_BYTES)
+		return fail(error, E2BIG, "the rules come to more than %d MiB of patterns",
+			    MAX_PATTERN_BYTES >> 20);
+	pattern.glob = boundary_keep(boundary, pattern.glob);
+	vec_push(&rule->patterns, pattern);
+	return 0;
+}
+
+int boundary_add_patterns(struct boundary *boundary, struct rule *rule, const char *text,
+			  bool except, char **error)
+{
+	size_t first = rule->patterns.count;
+	int ret;
+
+	if (strlen(text) > MAX_PATTERN_LENGTH)
+		return fail(error, E2BIG, "a pattern may be %d bytes long", MAX_PATTERN_LENGTH);
+	if (!*text)
+		return fail(error, EINVAL, "a rule cannot be empty");
+
+	switch (rule->right) {
+	case RIGHT_CONNECT:
+	case RIGHT_LISTEN:
+		ret = network_add_patterns(boundary, rule, text, error);
+		break;
+	case RIGHT_ENV:
+	case RIGHT_CAPABILITIES:
+		ret = names_add_patterns(boundary, rule, text, error);
+		break;
+	default:
+		ret = path_add_patterns(boundary, rule, text, error);
+	}
+	if (ret)
+		set_error(error, "\"%s\": %s", text, *error);
+
+	for (size_t i = first; i < rule->patterns.count; i++)
+		rule->patterns.items[i].except = except;
+	return ret;
+}
+
+static int add_text_rule(struct boundary *boundary, const struct rule *model, char **error)
+{
+	struct rule *rule = boundary_add_rule(boundary, model, error);
+	int ret = rule ? boundary_add_patterns(boundary, rule, rule->text, false, error) : -E2BIG;
+
+	return blame(ret, model->origin, error);
+}
+
+static int split_flag(const char *flag, const char *form, char **name, const char **value,
+		      char **error)
+{
+	const char *equals = strchr(flag, '=');
+
+	if (!equals)
+		return fail(error, EINVAL, "\"%s\" is not of the form %s", flag, form);
+	*name = must(strndup(flag, equals - flag));
+	*value = equals + 1;
+	return 0;
+}
+
+/* The flags act as one more profile, which extends all the others. */
+static int add_flags(struct boundary *boundary, const struct options *options, unsigned int layer,
+		     char **error)
+{
+	vec_for_each(flag, &options->rules) {
+		struct rule rule = { flag->verb, .layer = layer, .reach = (1ULL << layer) - 1,
+				     .origin = command_line };
+		__free char *right = NULL;
+		int ret = split_flag(flag->text, "RIGHT=RULE, such as read=/srv/data", &right,
+				     &rule.text, error);
+
+		ret = blame(ret ?: right_from_name(right, &rule.right, error), command_line, error);
+		ret = ret ?: add_text_rule(boundary, &rule, error);
+		if (ret)
+			return ret;
+	}
+	vec_for_each(flag, &options->limits) {
+		__free char *name = NULL;
+		const char *value;
+		int ret =
+			split_flag(*flag, "NAME=VALUE, such as timeout=10m", &name, &value, error);
+
+		ret = ret ?: limit_set(boundary->limits, name, value, error);
+		if (ret)
+			return blame(ret, command_line, error);
+	}
+	return 0;
+}
+
+#define OWN_FILES "Cordon's own files"
+
+/* No lift reaches these. */
+static const struct {
+	enum verb verb;
+	enum right right;
+	const char *text;
+	const char *reason;
+} built_in_rules[] = {
+	{ VERB_ALLOW, RIGHT_EXEC, BINDIR "/cordon", "any cell may start a narrower one" },
+	{ VERB_ALLOW, RIGHT_CONNECT, "unix:" CONTROL_SOCKET, "any cell may start a narrower one" },
+	{ VERB_ALLOW, RIGHT_READ, CONFIG_DIR "/profiles", "any cell may start a narrower one" },
+	{ VERB_ALLOW, RIGHT_READ, "~/" USER_CONFIG_DIR "/profiles",
+	  "any cell may start a narrower one" },
+	{ VERB_DENY, RIGHT_WRITE, CONFIG_DIR, OWN_FILES },
+	{ VERB_DENY, RIGHT_WRITE, "~/" USER_CONFIG_DIR, OWN_FILES },
+	{ VERB_DENY, RIGHT_WRITE, RUN_DIR, OWN_FILES },
+	{ VERB_DENY, RIGHT_WRITE, LOG_DIR, OWN_FILES },
+	{ VERB_DENY, RIGHT_WRITE, BINDIR "/cordon", OWN_FILES },
+	{ VERB_DENY, RIGHT_WRITE, SBINDIR "/cordond", OWN_FILES },
+	{ VERB_DENY, RIGHT_WRITE, LIBDIR "/libcordon.so*", OWN_FILES },
+	/* All of them: modprobe's own files could name another module "cordon". */
+	{ VERB_DENY, RIGHT_WRITE, "/lib/modules", "the kernel's modules" },
+};
+
+static int add_built_in_rules(struct boundary *boundary, const string_vec *sources, char **error)
+{
+	struct rule model = { .layer = MAX_LAYERS, .origin = built_in };
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < ARRAY_SIZE(built_in_rules); i++) {
+		model.verb = built_in_rules[i].verb;
+		model.right = built_in_rules[i].right;
+		model.text = built_in_rules[i].text;
+		model.reason = built_in_rules[i].reason;
+		ret = add_text_rule(boundary, &model, error);
+	}
+
+	model.verb = VERB_DENY;
+	model.right = RIGHT_WRITE;
+	model.text = "the profile's own file";
+	model.reason = "a profile that the cell was started from";
+	for (size_t i = 0; !ret && i < sources->count; i++) {
+		struct rule *rule;
+
+		rule = boundary_add_rule(boundary, &model, error);
+		ret = rule ? path_add_literal(boundary, rule, sources->items[i], "", false, error) :
+			     -E2BIG;
+	}
+	return ret;
+}
+
+int boundary_load(struct boundary *boundary, const struct options *options, char **error)
+{
+	__free string_vec sources = {};
+	int layers, ret;
+
+	boundary->uid = options->standing ? options->uid : getuid();
+	for (int limit = 0; limit < LIMIT_COUNT; limit++)
+		boundary->limits[limit] = UNLIMITED;
+
+	ret = variables_find_roots(boundary, options, error);
+	if (ret)
+		return ret;
+	layers = profiles_load(boundary, options, &sources, error);
+	if (layers < 0)
+		return layers;
+
+	if (options->comparing)
+		sources.count = 0;
+	ret = add_flags(boundary, options, layers, error);
+	ret = ret ?: add_built_in_rules(boundary, &sources, error);
+	ret = ret ?: variables_find_rest(boundary, options, error);
+	return ret ?: symlinks_resolve(boundary, error);
+}
+
+void boundary_release(struct boundary *boundary)
+{
+	rules_release(&boundary->rules);
+	arena_release(&boundary->arena);
+	free(boundary->anchors.items);
+	free(boundary->settings.items);
+	*boundary = (struct boundary){};
+}
+
+void options_release(struct options *options)
+{
+	free(options->profiles.items);
+	free(options->rules.items);
+	free(options->limits.items);
+}

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Everything that a cell is started with, worked out by its caller, with the caller's own rights.
+ */
+#ifndef CORDON_BOUNDARY_H
+#define CORDON_BOUNDARY_H
+
+#include <sys/types.h>
+
+#include "policy/budget.h"
+#include "policy/rules.h"
+
+#define DEFAULT_PROFILE "workspace"
+
+struct flag_rule {
+	enum verb verb;
+	const char *text; /* RIGHT=RULE */
+};
+
+struct options {
+	string_vec profiles; /* names, paths or JSON text */
+	VEC(struct flag_rule) rules;
+	string_vec limits;     /* NAME=VALUE */
+	const char *workspace; /* NULL for the current directory */
+	const char *command;   /* as it would be typed, or NULL */
+	bool starting;	       /* so ${CACHE} is to be created */
+	bool comparing;	       /* so where a profile is stored must make no difference */
+
+	/* For a binding: the user is not the caller, and a home directory holds no profiles. */
+	bool standing;
+	uid_t uid;
+	const char *home;
+	const char *config_dir; /* NULL for /etc/cordon */
+};
+
+/* A variable that the profile sets. Its value may still hold ${...}. */
+struct setting {
+	const char *name;
+	const char *value;
+};
+
+typedef VEC(struct setting) setting_vec;
+
+struct boundary {
+	struct arena arena;
+	const char *name;
+	uid_t uid;
+	rule_vec rules;
+	size_t pattern_count;
+	size_t pattern_bytes;
+	anchor_vec anchors; /* ${TMP} is added when the daemon has made it */
+	setting_vec settings;
+	const char *workdir;
+	uint64_t limits[LIMIT_COUNT];
+};
+
+/* Release it even on failure. */
+int boundary_load(struct boundary *boundary, const struct options *options, char **error);
+void boundary_release(struct boundary *boundary);
+void options_release(struct options *options);
+
+/* Parses @text and adds its patterns to @rule, as matches or as exceptions. */
+int boundary_add_patterns(struct boundary *boundary, struct rule *rule, const char *text,
+			  bool except, char **error);
+int boundary_add_pattern(struct boundary *boundary, struct rule *rule, struct pattern pattern,
+			 char **error);
+
+/* Starts a rule in the image of @model. The result is valid until the next one. */
+struct rule *boundary_add_rule(struct boundary *boundary, const struct rule *model, char **error);
+
+const char *boundary_keep(struct boundary *boundary, const char *string);
+
+#endif

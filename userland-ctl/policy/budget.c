@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "policy/budget.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "common/text.h"
+
+const char *const limit_names[LIMIT_COUNT] = { "timeout", "processes", "memory", "cpus" };
+
+struct unit {
+	const char *name;
+	uint64_t size;
+};
+
+/* Largest first. The one with no name is for a bare number. */
+static const struct {
+	struct unit units[7];
+	const char *example;
+} kinds[LIMIT_COUNT] = {
+	[LIMIT_TIMEOUT] = { { { "d", 86400000 },
+			      { "h", 3600000 },
+			      { "m", 60000 },
+			      { "s", 1000 },
+			      { "ms", 1 },
+			      { "", 1000 } },
+			    "a time such as 90s or 10m, in ms, s, m, h or d" },
+	[LIMIT_PROCESSES] = { { { "", 1 } }, "a whole number" },
+	[LIMIT_MEMORY] = { { { "T", 1ULL << 40 },
+			     { "G", 1 << 30 },
+			     { "M", 1 << 20 },
+			     { "K", 1 << 10 },
+			     { "", 1 } },
+			   "a size such as 512M or 2G, in K, M, G or T" },
+	[LIMIT_CPUS] = { { { "", 1000 } }, "a number such as 2 or 0.5" },
+};
+
+static int parse_amount(enum limit limit, const char *text, uint64_t *value, char **error)
+{
+	const char *rest = text;
+	uint64_t digits = 0, scale = 0;
+
+	/* By hand, since strtod() follows the locale of whichever program has libcordon. */
+	for (; rest - text < 16 && ((*rest >= '0' && *rest <= '9') || (*rest == '.' && !scale));
+	     rest++) {
+		scale = *rest == '.' ? 1 : scale * 10;
+		digits = *rest == '.' ? digits : digits * 10 + (*rest - '0');
+	}
+	if (rest == text || *text == '.' || scale == 1)
+		rest = "?";
+	scale = scale ?: 1;
+
+	for (const struct unit *unit = kinds[limit].units; unit->name; unit++) {
+		unsigned __int128 amount = (unsigned __int128)digits * unit->size;
+
+		if (strcmp(rest, unit->name) || (unit->size == 1 && amount % scale))
+			continue;
+		if (amount / scale > MAX_LIMIT)
+			return fail(error, ERANGE, "%s \"%s\" is too large", limit_names[limit],
+				    text);
+		*value = amount / scale;
+		return 0;
+	}
+	return fail(error, EINVAL, "%s cannot be \"%s\"; it takes %s", limit_names[limit], text,
+		    kinds[limit].example);
+}
+
+int limit_set(uint64_t limits[LIMIT_COUNT], const char *name, const char *value, char **error)
+{
+	for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+		if (!strcmp(name, limit_names[limit]))
+			return parse_amount(limit, value, &limits[limit], error);
+	}
+	if (text_after(name, "tool_") || text_after(name, "spend_"))
+		return fail(error, ENOTSUP, "this version cannot enforce the limit \"%s\"", name);
+	return fail(error, EINVAL, "unknown limit \"%s\"; did you mean \"%s\"?", name,
+		    text_nearest(name, limit_names, LIMIT_COUNT, sizeof(*limit_names)));
+}
+
+char *limit_text(enum limit limit, uint64_t value)
+{
+	if (value == UNLIMITED)
+		return copy_string("unlimited");
+	for (const struct unit *unit = kinds[limit].units; unit->name; unit++) {
+		if (!(value % unit->size) && (value || !*unit->name))
+			return format("%" PRIu64 "%s", value / unit->size, unit->name);
+	}
+	return format("%" PRIu64 ".%03" PRIu64, value / 1000, value % 1000);
+}

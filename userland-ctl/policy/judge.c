@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "policy/judge.h"
+
+#include <errno.h>
+
+#include "automaton.h"
+#include "common/text.h"
+#include "policy/dfa.h"
+#include "policy/names.h"
+#include "policy/spine.h"
+
+int judge_compiled(const struct boundary *boundary, const char *key, uint32_t *verdict,
+		   char **error)
+{
+	__cleanup(table_release) struct table table = {};
+	__cleanup(spine_release) struct spine spine = {};
+	uint32_t entries[VIEW_COUNT];
+	__free uint32_t *words = NULL;
+	int ret = table_compile(&table, &boundary->rules, &boundary->anchors, error);
+
+	if (ret || !key)
+		return ret;
+	if (!spine_fit(&spine, &table, &boundary->anchors))
+		return fail(error, EINVAL,
+			    "the table does not fit the anchors that it was made for");
+
+	words = zalloc((table.size + spine.size + AUTOMATON_ROW_WORDS) * sizeof(*words));
+	table_emit(&table, 0, words);
+	spine_emit(&spine, &table, 0, table.size, words + table.size, entries);
+	*verdict = automaton_verdict(words, table_run(words, entries[VIEW_EXACT], key));
+	return 0;
+}
+
+struct search {
+	const struct boundary *boundary;
+	enum verb verb;
+	uint8_t bit;
+	const char *key;
+};
+
+/* Whether one of the rules from @first to before @end is what the search is for. */
+static bool found_among(const struct search *search, size_t first, size_t end)
+{
+	const struct rule *all = search->boundary->rules.items;
+	struct pattern itself = {};
+	struct rule allow_itself = { VERB_ALLOW, __builtin_ctz(search->bit),
+				     .patterns = { &itself, 1 } };
+	__cleanup(dfa_release) struct dfa dfa = {};
+	__free rule_vec rules = {};
+	__free byte_vec glob = {};
+	__free char *error = NULL;
+	bool allowed;
+
+	/* A deny shows only by what it takes away. */
+	if (search->verb == VERB_DENY) {
+		glob_quote(&glob, search->key);
+		itself.glob = glob.items;
+		vec_push(&rules, allow_itself);
+	}
+	for (size_t i = 0; i < search->boundary->rules.count; i++) {
+		if (rule_bits(&all[i]) & search->bit &&
+		    (all[i].verb == VERB_LIFT ||
+		     (all[i].verb == search->verb && i >= first && i < end)))
+			vec_push(&rules, all[i]);
+	}
+
+	if (dfa_init(&dfa, &rules, &search->boundary->anchors, &error))
+		return false;
+	allowed = dfa_verdict(&dfa, dfa_run(&dfa, dfa_start(&dfa, VIEW_EXACT), search->key)) &
+		  search->bit;
+	return allowed == (search->verb == VERB_ALLOW);
+}
+
+/* An automaton does not remember which rule made a verdict, so halve the list until one is left. */
+const struct rule *judge_find_rule(const struct boundary *boundary, enum verb verb,
+				   enum right right, const char *key)
+{
+	struct search search = { boundary, verb, right_bit(right), key };
+	size_t first = 0, end = boundary->rules.count;
+
+	if (!found_among(&search, first, end))
+		return NULL;
+	while (end - first > 1) {
+		size_t middle = first + (end - first) / 2;
+
+		if (found_among(&search, first, middle))
+			end = middle;
+		else
+			first = middle;
+	}
+	return &boundary->rules.items[first];
+}
+
+static int build_for_right(struct dfa *dfa, const struct boundary *boundary, enum right right,
+			   char **error)
+{
+	__free rule_vec rules = {};
+
+	vec_for_each(rule, &boundary->rules) {
+		if (rule->right == right)
+			vec_push(&rules, *rule);
+	}
+	return dfa_init(dfa, &rules, &boundary->anchors, error);
+}
+
+/* A slash in a name would put it beneath another, and so under that one's rules. */
+static bool allows_name(struct dfa *dfa, uint32_t state, const char *name)
+{
+	for (; state && *name && *name != '='; name++)
+		state = *name == '/' ? 0 : dfa_step(dfa, state, *name);
+	return dfa_verdict(dfa, state) & right_bit(RIGHT_ENV);
+}
+
+int judge_capabilities(const struct boundary *boundary, uint64_t *capabilities, char **error)
+{
+	__cleanup(dfa_release) struct dfa dfa = {};
+	int ret = build_for_right(&dfa, boundary, RIGHT_CAPABILITIES, error);
+	uint32_t start;
+
+	if (ret)
+		return ret;
+	start = dfa_step(&dfa, dfa_start(&dfa, VIEW_EXACT), KEY_CAPABILITY);
+	*capabilities = 0;
+	for (int capability = 0; capability < CAPABILITY_COUNT; capability++)
+		*capabilities |= (uint64_t)allows_name(&dfa, start, capability_names[capability])
+				 << capability;
+	return dfa_check(&dfa, error);
+}
+
+int judge_environment(const struct boundary *boundary, char *const *environment, string_vec *kept,
+		      char **error)
+{
+	__cleanup(dfa_release) struct dfa dfa = {};
+	int ret = build_for_right(&dfa, boundary, RIGHT_ENV, error);
+	uint32_t start;
+
+	if (ret)
+		return ret;
+	start = dfa_step(&dfa, dfa_start(&dfa, VIEW_EXACT), KEY_ENVIRONMENT);
+	for (; *environment; environment++) {
+		if (allows_name(&dfa, start, *environment))
+			vec_push(kept, *environment);
+	}
+	return dfa_check(&dfa, error);
+}

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* All patterns of a rule list as one tree of tokens, in which equal beginnings are shared. */
+#ifndef CORDON_NFA_H
+#define CORDON_NFA_H
+
+#include "policy/glob.h"
+#include "policy/rules.h"
+
+#define MAX_NFA_NODES (1 << 21)
+
+/* Denies that the same lifts reach form a class, with a byte of its own in an effect. */
+#define MAX_DENY_CLASSES 8
+
+/* What the rules that cover a path add up to. */
+struct effect {
+	uint64_t denied;
+	uint64_t lifted;
+	uint32_t allowed;
+	uint32_t quiet;
+};
+
+/* Indices start at 1 here, so that 0 can mean none. */
+struct node {
+	uint32_t child;
+	uint32_t sibling;
+	uint32_t set;
+	uint32_t effect;  /* of the rules without exceptions that end here */
+	uint32_t endings; /* the first of the other patterns that do */
+	uint32_t order;	  /* its subtree is the nodes numbered from @order to @last */
+	uint32_t last;
+	uint8_t kind;
+	uint8_t byte;
+	bool steers;	   /* a deny goes on beneath here */
+	bool opens_loop;   /* it has a child that is entered without reading a byte */
+	bool has_wide_set; /* it has a child that takes unmentioned bytes */
+};
+
+/* The end of one pattern of a rule that has exceptions. */
+struct ending {
+	uint32_t node;
+	uint32_t next; /* at the same node */
+	uint32_t rule;
+	bool except;
+};
+
+struct excepting_rule {
+	struct effect effect;
+	uint32_t first_ending;
+	uint32_t end_ending;
+	bool denies;
+	bool spans_variables; /* so a pattern that looks dead may yet come alive */
+};
+
+/* The second view holds the denies in lower case, for case-insensitive directories. */
+enum view {
+	VIEW_EXACT,
+	VIEW_FOLDED,
+	VIEW_COUNT
+};
+
+struct nfa {
+	VEC(struct node) nodes;
+	VEC(struct byte_set) sets;
+	VEC(struct effect) effects;
+	VEC(struct ending) endings;
+	VEC(struct excepting_rule) excepting;
+	uint32_t roots[VIEW_COUNT][VARIABLE_COUNT];
+};
+
+/*
+ * With @values, variables are written out and there is only the exact view. Without, each variable
+ * has a root of its own, which joins in where a cell's anchor ends.
+ */
+int nfa_build(struct nfa *nfa, const rule_vec *rules, const anchor_vec *values, char **error);
+void nfa_release(struct nfa *nfa);
+
+static inline void effect_add(struct effect *sum, const struct effect *effect)
+{
+	sum->denied |= effect->denied;
+	sum->lifted |= effect->lifted;
+	sum->allowed |= effect->allowed;
+	sum->quiet |= effect->quiet;
+}
+
+static inline uint8_t fold_case(uint8_t byte)
+{
+	return byte >= 'A' && byte <= 'Z' ? byte + 'a' - 'A' : byte;
+}
+
+#endif

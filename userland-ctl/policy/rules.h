@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The rule list: what profiles come to once names, braces and symlinks are resolved. Every rule,
+ * whether about files, addresses or the environment, is a set of globs over keys (see abi.h).
+ */
+#ifndef CORDON_RULES_H
+#define CORDON_RULES_H
+
+#include "abi.h"
+#include "common/wire.h"
+
+#define MAX_RULES	   65536
+#define MAX_PATTERNS	   131072 /* in all rules, after braces are expanded */
+#define MAX_PATTERN_LENGTH 8192
+#define MAX_PATTERN_BYTES  (4 << 20)
+#define MAX_LAYERS	   63 /* profiles in one boundary; the last bit is for built-in rules */
+#define MAX_ANCHORS	   256
+
+/* Two more kinds of key, which only userland looks up. They carry their verdict as "list". */
+#define KEY_ENVIRONMENT 'e'
+#define KEY_CAPABILITY	'c'
+
+/* The kernel's rights, at the same numbers, and then the rest. */
+enum right {
+	RIGHT_LIST,
+	RIGHT_READ,
+	RIGHT_LOAD,
+	RIGHT_EXEC,
+	RIGHT_WRITE,
+	RIGHT_DELETE,
+	RIGHT_CONNECT,
+	RIGHT_LISTEN,
+	RIGHT_ENV,
+	RIGHT_CAPABILITIES,
+	RIGHT_COUNT
+};
+
+enum verb {
+	VERB_ALLOW,
+	VERB_DENY,
+	VERB_LIFT,
+	VERB_QUIET,
+	VERB_COUNT
+};
+
+enum variable {
+	VARIABLE_NONE,
+	VARIABLE_WORKSPACE,
+	VARIABLE_HOME,
+	VARIABLE_TMP,
+	VARIABLE_CACHE,
+	VARIABLE_COMMAND,
+	VARIABLE_GIT_DIR,
+	VARIABLE_GIT_FILE,
+	VARIABLE_SSH_AUTH_SOCK,
+	VARIABLE_COUNT
+};
+
+extern const char *const right_names[RIGHT_COUNT];
+extern const char *const verb_names[VERB_COUNT];
+extern const char *const variable_names[VARIABLE_COUNT];
+
+/* The value of @variable, then @glob. So one list, and one table, serve many workspaces. */
+struct pattern {
+	enum variable variable;
+	bool except;
+	const char *glob;
+};
+
+/* Where a rule was written. */
+struct origin {
+	const char *file;
+	unsigned int line; /* 0 for the command line and for built-in rules */
+	unsigned int column;
+};
+
+struct rule {
+	enum verb verb;
+	enum right right;
+	unsigned int layer; /* the profile that it came from */
+	uint64_t reach;	    /* the layers which that profile extends, and so can lift */
+	VEC(struct pattern) patterns;
+
+	/* For people. These take no part in matching. */
+	struct origin origin;
+	const char *text;
+	const char *reason;
+};
+
+typedef VEC(struct rule) rule_vec;
+
+/* One value of a variable: a resolved path, with the root spelled "". */
+struct anchor {
+	enum variable variable;
+	const char *path;
+};
+
+typedef VEC(struct anchor) anchor_vec;
+
+/* The verdict bit that stands for @right. */
+uint8_t right_bit(enum right right);
+
+/* The verdict bits that a rule grants, denies, lifts or quiets. */
+uint8_t rule_bits(const struct rule *rule);
+
+int right_from_name(const char *name, enum right *right, char **error);
+
+/* "workspace.json:14", or "the command line". */
+char *origin_text(const struct origin *origin);
+
+void rules_release(rule_vec *rules);
+
+/* What is decoded points into the input. */
+void rules_encode(const rule_vec *rules, byte_vec *out);
+bool rules_decode(struct wire in, rule_vec *rules);
+void anchors_encode(const anchor_vec *anchors, byte_vec *out);
+void anchors_decode(struct wire *in, anchor_vec *anchors);
+
+/* The first value of @variable, or NULL. */
+const char *anchor_of(const anchor_vec *anchors, enum variable variable);
+
+#endif
