@@ -1,0 +1,126 @@
+# SPDX-License-Identifier: GPL-2.0
+# No target loads anything into the machine that runs it. Kernel tests run in a QEMU guest.
+
+VERSION := 0.1.0
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+SBINDIR ?= $(PREFIX)/sbin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+
+# The kernel that "make module" builds for, and the one that the guest boots.
+KERNEL_RELEASE ?= $(shell uname -r)
+KERNEL_BUILD ?= /lib/modules/$(KERNEL_RELEASE)/build
+GUEST_KERNEL ?= 6.12
+
+CLANG ?= clang-19
+BPFTOOL ?= $(firstword $(wildcard /usr/sbin/bpftool) bpftool)
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+
+WARNINGS := -Wall -Wextra -Werror -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wundef -Wvla \
+	-Wno-unused-parameter -Wno-missing-field-initializers
+DEFINES := -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -DBINDIR='"$(BINDIR)"' -DSBINDIR='"$(SBINDIR)"' \
+	-DLIBDIR='"$(LIBDIR)"'
+USER_FLAGS := -std=gnu11 $(WARNINGS) $(DEFINES) -iquote userland-ctl -iquote lsm-bpf -isystem build/include
+BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -std=gnu11 -Wall -Werror -D__TARGET_ARCH_x86 \
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
+
+sources = $(wildcard $(addprefix userland-ctl/,$(addsuffix /*.c,$1)))
+objects = $(patsubst %.c,build/%.o,$1)
+SHARED_SOURCES := $(call sources,common policy lib) build/shipped.c
+SHARED := $(call objects,$(SHARED_SOURCES))
+PROFILES := $(filter-out %.schema.json,$(wildcard policies/*.json))
+MANUALS := $(patsubst docs/man/%.scd,build/man/%,$(wildcard docs/man/*.scd))
+
+.DELETE_ON_ERROR:
+.PHONY: all module guest install install-module install-guest-module uninstall demo shell clean FORCE
+
+all: build/cordon build/cordond build/libcordon.so.1 build/cordon.pc $(MANUALS)
+
+# Changes when the flags do, as with another PREFIX.
+build/flags: FORCE
+	@mkdir -p build
+	@echo $(CC) $(CFLAGS) $(USER_FLAGS) $(INCLUDEDIR) $(PROFILES) | cmp -s - $@ || \
+		echo $(CC) $(CFLAGS) $(USER_FLAGS) $(INCLUDEDIR) $(PROFILES) >$@
+
+build/%.o: %.c build/flags
+	@mkdir -p $(@D)
+	$(CC) $(USER_FLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC -fno-semantic-interposition -MMD -c $< -o $@
+
+# Static, because it starts once for every command that an agent runs.
+build/cordon: $(call objects,$(call sources,cli)) $(SHARED)
+	$(CC) $(LDFLAGS) -static-pie $^ -ljson-c -o $@
+
+build/cordond: $(call objects,$(call sources,daemon)) $(SHARED)
+	$(CC) $(LDFLAGS) -Wl,-z,relro,-z,now $^ -lbpf -levent_core -ljson-c -lsystemd -o $@
+
+build/libcordon.so.1: $(SHARED) userland-ctl/lib/libcordon.map
+	$(CC) $(LDFLAGS) -shared -Wl,-soname,$(@F),--version-script=$(lastword $^) $(SHARED) -ljson-c -o $@
+
+build/cordon.pc: userland-ctl/lib/cordon.pc.in build/flags
+	sed 's|@VERSION@|$(VERSION)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@LIBDIR@|$(LIBDIR)|' $< >$@
+
+build/man/%: docs/man/%.scd
+	@mkdir -p $(@D)
+	scdoc <$< >$@
+
+build/shipped.c: $(PROFILES) build/flags
+	{ echo '#include "policy/source.h"'; echo 'const struct shipped_profile shipped_profiles[] = {'; \
+	  for file in $(PROFILES); do \
+		echo "{ \"$$(basename $$file .json)\", \"\""; \
+		sed 's/[\\"?]/\\&/g; s/^ */"/; s/$$/\\n"/' $$file; echo '},'; \
+	  done; echo '{} };'; } >$@
+
+build/cordon.bpf.o: $(wildcard lsm-bpf/*)
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_FLAGS) -c lsm-bpf/cordon.c -o $@.full
+	$(BPFTOOL) gen object $@ $@.full
+
+build/include/cordon.skel.h: build/cordon.bpf.o
+	@mkdir -p $(@D)
+	$(BPFTOOL) gen skeleton $< name cordon >$@
+
+build/userland-ctl/daemon/programs.o: build/include/cordon.skel.h
+
+# Kbuild writes beside the sources, so it gets a copy of them. $1: headers, $2: where, $3: flags.
+MODULE_SOURCES := Kbuild $(wildcard module/*) lsm-bpf/abi.h lsm-bpf/automaton.h
+define kbuild
+	rm -rf $2 && mkdir -p $2 && cp --parents $(MODULE_SOURCES) $2
+	+env -u CFLAGS -u CPPFLAGS -u LDFLAGS $(MAKE) -C $1 M=$(abspath $2) $3 modules
+endef
+
+module: build/module/$(KERNEL_RELEASE)/cordon.ko
+build/module/$(KERNEL_RELEASE)/cordon.ko: $(MODULE_SOURCES)
+	$(call kbuild,$(KERNEL_BUILD),$(@D))
+
+install: all
+	install -Dm755 -t $(DESTDIR)$(BINDIR) build/cordon
+	install -Dm755 -t $(DESTDIR)$(SBINDIR) build/cordond
+	install -Dm755 -t $(DESTDIR)$(LIBDIR) build/libcordon.so.1
+	ln -sf libcordon.so.1 $(DESTDIR)$(LIBDIR)/libcordon.so
+	install -Dm644 -t $(DESTDIR)$(LIBDIR)/pkgconfig build/cordon.pc
+	install -Dm644 -t $(DESTDIR)$(INCLUDEDIR) userland-ctl/lib/cordon.h
+	install -Dm644 -t $(DESTDIR)$(DATADIR)/cordon policies/*.json
+	for page in $(MANUALS); do install -Dm644 -t $(DESTDIR)$(DATADIR)/man/man$${page##*.} $$page; done
+	install -dm755 $(DESTDIR)/etc/cordon/profiles $(DESTDIR)/etc/cordon/bindings.d
+	$(if $(DESTDIR),,ldconfig)
+
+install-module: module
+	install -Dm644 -t $(DESTDIR)/lib/modules/$(KERNEL_RELEASE)/extra build/module/$(KERNEL_RELEASE)/cordon.ko
+
+# /etc/cordon is the administrator's, and stays.
+uninstall:
+	rm -f $(DESTDIR)$(BINDIR)/cordon $(DESTDIR)$(SBINDIR)/cordond $(DESTDIR)$(LIBDIR)/libcordon.so* \
+		$(DESTDIR)$(LIBDIR)/pkgconfig/cordon.pc $(DESTDIR)$(INCLUDEDIR)/cordon.h \
+		$(DESTDIR)/lib/modules/*/extra/cordon.ko
+	rm -f $(foreach page,$(notdir $(MANUALS)),$(DESTDIR)$(DATADIR)/man/man*/$(page))
+	rm -rf $(DESTDIR)$(DATADIR)/cordon
+
+clean:
+	rm -rf $(filter-out build/kernel,$(wildcard build/*))
+
+include qemu-test/guest.mk
+-include selftests/tests.mk
+-include $(shell find build -name '*.d' -not -path 'build/kernel/*' -not -path 'build/*module/*' 2>/dev/null)

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <glob.h>
+#include <sys/stat.h>
+
+#include "cli/cli.h"
+#include "policy/binding.h"
+#include "policy/glob.h"
+#include "policy/judge.h"
+
+/* Stands in for the home of whichever user a binding will match. */
+#define SOME_HOME "/nonexistent"
+
+static bool announce(const struct arguments *arguments, const char *subject, int ret,
+		     const char *error)
+{
+	json_object *result;
+
+	if (!arguments->json && ret)
+		complain(EXIT_FAILURE, error);
+	else if (!arguments->json)
+		print_line(stdout, "%s: ok", subject);
+	if (!arguments->json)
+		return !ret;
+
+	result = json_object_new_object();
+	json_add_text(result, "profile", subject);
+	json_add_bool(result, "ok", !ret);
+	json_add_text(result, "error", ret ? error : NULL);
+	json_print(result);
+	return !ret;
+}
+
+/* All that "cordon run" would refuse before it came to the kernel. */
+static int check_boundary(struct boundary *boundary, const char *subject, char **error)
+{
+	__free byte_vec rules = {}, terms = {};
+	int ret = boundary_encode(boundary, NULL, false, &rules, &terms, error);
+
+	ret = ret ?: judge_compiled(boundary, NULL, NULL, error);
+	if (ret)
+		set_error(error, "%s: %s", subject, *error);
+	return ret;
+}
+
+static bool check_profile(const struct arguments *arguments, const char *profile)
+{
+	__cleanup(boundary_release) struct boundary boundary = {};
+	struct options options = { .profiles = { &profile, 1, 1 },
+				   .workspace = arguments->plan.options.workspace,
+				   .standing = arguments->config,
+				   .home = SOME_HOME,
+				   .config_dir = arguments->config };
+	__free char *error = NULL;
+	int ret = boundary_load(&boundary, &options, &error);
+
+	ret = ret ?: check_boundary(&boundary, profile, &error);
+	return announce(arguments, profile, ret, error);
+}
+
+static bool check_binding(const struct arguments *arguments, const char *file)
+{
+	__cleanup(boundary_release) struct boundary boundary = {};
+	__cleanup(binding_release) struct binding binding = {};
+	__free char *error = NULL;
+	int ret = binding_read(file, &binding, &error);
+
+	ret = ret ?: binding_boundary(&binding, arguments->config, 0, SOME_HOME, &boundary, &error);
+	ret = ret ?: check_boundary(&boundary, file, &error);
+	return announce(arguments, file, ret, error);
+}
+
+static bool check_config(const struct arguments *arguments)
+{
+	__cleanup(arena_release) struct arena arena = {};
+	__cleanup(globfree) glob_t profiles = {};
+	__free string_vec bindings = {};
+	__free byte_vec pattern = {};
+	__free char *error = NULL;
+	struct stat status;
+	bool ok = true;
+	int ret;
+
+	if (stat(arguments->config, &status))
+		ret = fail(&error, errno, "cannot read %s: %m", arguments->config);
+	else
+		ret = binding_files(arguments->config, &arena, &bindings, &error);
+	if (ret)
+		return announce(arguments, arguments->config, ret, error);
+
+	glob_quote(&pattern, arguments->config);
+	bytes_append_string(&pattern, "/profiles/*.json");
+	glob(pattern.items, 0, NULL, &profiles);
+	for (size_t i = 0; i < profiles.gl_pathc; i++)
+		ok &= check_profile(arguments, profiles.gl_pathv[i]);
+	vec_for_each(file, &bindings)
+		ok &= check_binding(arguments, *file);
+	return ok;
+}
+
+static int check(struct arguments *arguments)
+{
+	bool ok = true;
+
+	if (!arguments->config == !arguments->count)
+		return usage_error(&check_command, "give either profiles or --config DIR");
+	if (arguments->config)
+		return !check_config(arguments);
+	for (int i = 0; i < arguments->count; i++)
+		ok &= check_profile(arguments, arguments->operands[i]);
+	return !ok;
+}
+
+const struct command check_command = {
+	.name = "check",
+	.synopsis = "[OPTION]... PROFILE... | --config DIR",
+	.summary = "Check profiles, or a whole configuration",
+	.details = "Needs no daemon. Exits 0 if all are sound, and 1 if not.\n",
+	.example = "cordon check ./agent.json",
+	.takes = TAKES_WORKSPACE | TAKES_CONFIG | TAKES_JSON,
+	.max_operands = ANY_NUMBER,
+	.run = check,
+};

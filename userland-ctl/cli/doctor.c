@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "common/files.h"
+
+enum health {
+	HEALTHY,
+	AILING,
+	BROKEN
+};
+
+struct finding {
+	enum health health;
+	char *detail;
+	const char *fix;
+};
+
+static struct finding check_kernel(struct client *client)
+{
+	struct utsname system;
+	long major, minor;
+	char *rest;
+
+	uname(&system);
+	major = strtol(system.release, &rest, 10);
+	minor = *rest ? strtol(rest + 1, NULL, 10) : 0;
+	if (major > 6 || (major == 6 && minor >= 1))
+		return (struct finding){ HEALTHY, format("Linux %s", system.release) };
+	return (struct finding){ BROKEN, format("Linux %s is too old", system.release),
+				 "boot Linux 6.1 or later" };
+}
+
+static struct finding check_btf(struct client *client)
+{
+	if (!access("/sys/kernel/btf/vmlinux", F_OK))
+		return (struct finding){ HEALTHY, copy_string("the kernel describes its types") };
+	return (struct finding){
+		BROKEN, copy_string("/sys/kernel/btf/vmlinux is missing"),
+		"boot a kernel built with CONFIG_DEBUG_INFO_BTF, as distributions' are"
+	};
+}
+
+static struct finding check_lsm(struct client *client)
+{
+	__free byte_vec list = {};
+
+	if (confinement() >= 0)
+		return (struct finding){ HEALTHY, copy_string("the kernel runs Cordon's hooks") };
+	if (read_file("/sys/kernel/security/lsm", 4096, &list))
+		return (struct finding){ AILING,
+					 copy_string("cannot read /sys/kernel/security/lsm"),
+					 "mount -t securityfs securityfs /sys/kernel/security" };
+	if (strstr(list.items, "bpf"))
+		return (struct finding){ HEALTHY,
+					 copy_string("bpf is among the security modules") };
+	return (struct finding){
+		BROKEN, format("bpf is not among the security modules (%s)", list.items),
+		"add lsm= with that list and \",bpf\" to the kernel's command line, and reboot"
+	};
+}
+
+static struct finding check_daemon(struct client *client)
+{
+	struct status status;
+	char *error = NULL;
+
+	if (client_status(client, &status, &error)) {
+		free(error);
+		return (struct finding){ BROKEN, copy_string("cordond does not answer"),
+					 "start it as root: cordond &" };
+	}
+	if (*status.problem)
+		return (struct finding){ BROKEN, copy_string(status.problem),
+					 "correct the file, then run cordon reload" };
+	return (struct finding){ HEALTHY, format("cordond has %ju cells and has compiled %ju times",
+						 status.slots_used, status.compilations) };
+}
+
+static struct finding check_module(struct client *client)
+{
+	__free char *error = NULL;
+	struct status status;
+
+	if (client_status(client, &status, &error))
+		return (struct finding){ AILING, copy_string("unknown without the daemon") };
+	if (status.module)
+		return (struct finding){ HEALTHY, copy_string("cordon.ko walks paths natively") };
+	return (struct finding){
+		AILING, copy_string("BPF walks paths: as strict, but slower"),
+		"make install-module, then reboot; cordond's log says why it did not load"
+	};
+}
+
+/* In a child, which the cell then keeps. Exits 0 if what worked before entering fails after. */
+static int try_denial(void)
+{
+	static const char *profile = "{}";
+	struct launch_plan plan = { .options = { .profiles = { &profile, 1, 1 },
+						 .workspace = "/" } };
+	__cleanup(launch_release) struct launch launch = {};
+	__close int before = open("/etc/passwd", O_RDONLY), after = -1;
+	__free char *error = NULL;
+
+	plan.keep = true;
+	if (before < 0 || launch_create(&launch, &plan, &error) || launch_enter(&launch, &error))
+		return EXIT_FAILURE;
+	after = open("/etc/passwd", O_RDONLY);
+	return after >= 0 || errno != EACCES;
+}
+
+static struct finding check_denial(struct client *client)
+{
+	pid_t child = fork();
+	int status = -1;
+
+	if (!child)
+		_exit(try_denial());
+	if (child > 0)
+		waitpid(child, &status, 0);
+	if (status)
+		return (struct finding){ BROKEN, copy_string("no denial could be shown"),
+					 "see to what fails above; cordon run -- true says more" };
+	return (struct finding){
+		HEALTHY, copy_string("a cell with an empty profile was refused /etc/passwd")
+	};
+}
+
+static void print_finding(const char *name, const struct finding *finding, bool json)
+{
+	static const char *const words[] = { "ok", "warn", "fail" };
+	json_object *result;
+
+	if (!json) {
+		print_line(stdout, "%-5s %-7s %s", words[finding->health], name, finding->detail);
+		if (finding->fix)
+			print_line(stdout, "%14sfix: %s", "", finding->fix);
+		return;
+	}
+	result = json_object_new_object();
+	json_add_text(result, "check", name);
+	json_add_text(result, "status", words[finding->health]);
+	json_add_text(result, "detail", finding->detail);
+	json_add_text(result, "fix", finding->fix);
+	json_print(result);
+}
+
+static int doctor(struct arguments *arguments)
+{
+	static const struct {
+		const char *name;
+		struct finding (*run)(struct client *client);
+	} checks[] = {
+		{ "kernel", check_kernel }, { "btf", check_btf },	{ "lsm", check_lsm },
+		{ "daemon", check_daemon }, { "module", check_module }, { "denial", check_denial },
+	};
+	__cleanup(client_release) struct client client = {};
+	bool broken = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
+		struct finding finding = checks[i].run(&client);
+
+		print_finding(checks[i].name, &finding, arguments->json);
+		broken |= finding.health == BROKEN;
+		free(finding.detail);
+	}
+	return broken;
+}
+
+const struct command doctor_command = {
+	.name = "doctor",
+	.synopsis = "[--json]",
+	.summary = "Check this host, prove one real denial, and say how to fix what is missing",
+	.details = "Exits 0 if cells can be started, and 1 if not.\n",
+	.example = "cordon doctor",
+	.takes = TAKES_JSON,
+	.run = doctor,
+};

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/cli.h"
+
+/* Within double quotes, systemd and the shell both take these four after a backslash. */
+static void print_assignment(const char *name, const char *value)
+{
+	printf("%s=\"", name);
+	for (; *value; value++) {
+		if (strchr("\"\\$`", *value))
+			putchar('\\');
+		putchar(*value);
+	}
+	puts("\"");
+}
+
+static int env(struct arguments *arguments)
+{
+	__cleanup(launch_release) struct launch launch = {};
+	__free string_vec variables = {};
+	__free char *error = NULL;
+	json_object *result;
+
+	if (launch_existing(&launch, REQUEST_DESCRIBE, arguments->operands[0], &error) ||
+	    launch_variables(&launch, &variables, &error))
+		return complain(EXIT_FAILURE, error);
+
+	result = arguments->json ? json_object_new_object() : NULL;
+	vec_for_each(variable, &variables) {
+		const char *equals = strchrnul(*variable, '=');
+		__free char *name = must(strndup(*variable, equals - *variable));
+
+		if (result)
+			json_add_text(result, name, equals + 1);
+		else
+			print_assignment(name, equals + 1);
+	}
+	if (result)
+		json_print(result);
+	return EXIT_SUCCESS;
+}
+
+const struct command env_command = {
+	.name = "env",
+	.synopsis = "[--json] CELL",
+	.summary = "Print the variables that a cell sets, for a unit's EnvironmentFile=",
+	.details = "A binding has no launcher to set them. Its cell has the name of its file.\n",
+	.example = "cordon env agent > /run/agent.env",
+	.takes = TAKES_JSON,
+	.min_operands = 1,
+	.max_operands = 1,
+	.run = env,
+};

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/cli.h"
+
+static int kill_cell(struct arguments *arguments)
+{
+	__cleanup(client_release) struct client client = {};
+	struct request request = { REQUEST_KILL, arguments->operands[0] };
+	__free char *error = NULL;
+
+	return client_call(&client, &request, NULL, &error) ? complain(EXIT_FAILURE, error) :
+							      EXIT_SUCCESS;
+}
+
+const struct command kill_command = {
+	.name = "kill",
+	.synopsis = "CELL",
+	.summary = "End every process in a cell, and in the cells within it",
+	.details = "CELL is an id or a name. Returns when they are gone.\n",
+	.example = "cordon kill build",
+	.min_operands = 1,
+	.max_operands = 1,
+	.run = kill_cell,
+};

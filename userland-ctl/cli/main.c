@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/cli.h"
+
+static const struct command *const commands[] = {
+	&run_command,	  &attach_command, &ps_command,	    &kill_command,   &check_command,
+	&explain_command, &diff_command,   &doctor_command, &reload_command, &env_command,
+};
+
+static int print_help(FILE *stream, int status)
+{
+	fputs("usage: cordon COMMAND [OPTION]...\n"
+	      "Confines a program, and all that it starts, to what a profile grants.\n\n",
+	      stream);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(stream, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+	fputs("\nEach command has --help.\nExample: cordon run -- make test\n", stream);
+	return status;
+}
+
+static int dispatch(int argc, char **argv)
+{
+	const char *names[ARRAY_SIZE(commands)];
+
+	if (!strcmp(argv[0], "--help") || !strcmp(argv[0], "-h") || !strcmp(argv[0], "help"))
+		return print_help(stdout, EXIT_SUCCESS);
+	if (!strcmp(argv[0], "--version"))
+		return puts("cordon " VERSION) < 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		struct arguments arguments = {};
+		int status;
+
+		names[i] = commands[i]->name;
+		if (strcmp(argv[0], names[i]))
+			continue;
+		arguments_parse(commands[i], argc, argv, &arguments);
+		status = commands[i]->run(&arguments);
+		options_release(&arguments.plan.options);
+		return status;
+	}
+	print_line(stderr, "cordon: unknown command \"%s\"; did you mean \"%s\"?", argv[0],
+		   text_nearest(argv[0], names, ARRAY_SIZE(names), sizeof(*names)));
+	return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+	int status = argc > 1 ? dispatch(argc - 1, argv + 1) : print_help(stderr, EXIT_USAGE);
+
+	if (fflush(stdout) || ferror(stdout))
+		return complain(EXIT_USAGE, "cannot write the output");
+	return status;
+}

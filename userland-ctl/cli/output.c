@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdarg.h>
+
+#include "cli/cli.h"
+
+void print_line(FILE *stream, const char *template, ...)
+{
+	__free char *line = NULL, *printable = NULL;
+	va_list values;
+
+	va_start(values, template);
+	if (vasprintf(&line, template, values) < 0)
+		line = NULL;
+	va_end(values);
+	printable = text_printable(must(line));
+	fprintf(stream, "%s\n", printable);
+}
+
+int complain(int status, const char *message)
+{
+	print_line(stderr, "cordon: %s", message);
+	return status;
+}
+
+void json_add_text(json_object *object, const char *key, const char *text)
+{
+	__free char *valid = text ? text_valid(text) : NULL;
+
+	json_object_object_add(object, key, valid ? json_object_new_string(valid) : NULL);
+}
+
+void json_add_number(json_object *object, const char *key, uint64_t number)
+{
+	json_object_object_add(object, key, json_object_new_uint64(number));
+}
+
+void json_add_bool(json_object *object, const char *key, bool value)
+{
+	json_object_object_add(object, key, json_object_new_boolean(value));
+}
+
+void json_print(json_object *object)
+{
+	puts(json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE));
+	json_object_put(object);
+}

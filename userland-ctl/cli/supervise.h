@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Standing between a command and its caller so that neither can tell. */
+#ifndef CORDON_SUPERVISE_H
+#define CORDON_SUPERVISE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct supervision {
+	pid_t command;
+	uint64_t deadline; /* in milliseconds of CLOCK_MONOTONIC */
+	bool had_children; /* from before exec, which are none of the cell's */
+	bool timed_out;
+};
+
+/* Like fork(). The child's signals are as they were; the parent's wait for supervise_wait(). */
+pid_t supervise_fork(struct supervision *supervision, uint64_t time_left);
+
+/* Returns the command's status as a shell would give it. */
+int supervise_wait(struct supervision *supervision);
+
+/* Reaps what has died. With @kill, for when the daemon cannot, first ends what is left. */
+void supervise_finish(const struct supervision *supervision, bool kill);
+
+#endif

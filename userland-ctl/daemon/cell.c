@@ -1,0 +1,304 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "daemon/cell.h"
+
+#include <errno.h>
+#include <sys/param.h>
+
+#include "daemon/cgroup.h"
+#include "daemon/quota.h"
+#include "daemon/record.h"
+#include "daemon/sweep.h"
+#include "daemon/tmpdir.h"
+#include "policy/names.h"
+
+#define MAX_RETRY_MS 1000
+/* Something outside the cell has been moved into its cgroup, and is not ours to end. */
+#define MAX_CGROUP_RETRIES 12
+
+struct cell *cells[CORDON_MAX_CELLS];
+static uint32_t end_slot = SELF_TEST_SLOT + 1;
+static size_t count;
+
+struct cell *cell_next(const struct cell *cell)
+{
+	for (uint32_t slot = cell ? cell->slot + 1 : 0; slot < end_slot; slot++) {
+		if (cells[slot])
+			return cells[slot];
+	}
+	return NULL;
+}
+
+size_t cell_count(void)
+{
+	return count;
+}
+
+/* Read with a full barrier, which orders it after a store of CORDON_CELL_ENDING. */
+static uint32_t read_count(__u32 *counter)
+{
+	return __atomic_load_n(counter, __ATOMIC_SEQ_CST);
+}
+
+static void on_timer(int fd, short what, void *cell)
+{
+	cell_advance(cell);
+}
+
+static void wake_after(struct cell *cell, uint64_t milliseconds)
+{
+	struct timeval delay = after_ms(milliseconds);
+
+	if (!cell->timer)
+		cell->timer = must(evtimer_new(events, on_timer, cell));
+	evtimer_add(cell->timer, &delay);
+}
+
+static void retry(struct cell *cell)
+{
+	wake_after(cell, MIN(2U << MIN(cell->retries, 16), MAX_RETRY_MS));
+	cell->retries++;
+}
+
+struct cell *cell_new(uint32_t slot, uid_t owner)
+{
+	struct cell *cell;
+
+	for (uint32_t at = SELF_TEST_SLOT + 1; !slot && at < CORDON_MAX_CELLS; at++) {
+		if (!cells[at] && !read_count(&kernel.state->cells[at].labels))
+			slot = at;
+	}
+	if (!slot)
+		return NULL;
+
+	cell = cells[slot] = zalloc(sizeof(*cell));
+	cell->slot = slot;
+	cell->owner = cell->user = owner;
+	cell->id = cell_in_kernel(cell)->id ?: ++kernel.state->last_id;
+	end_slot = MAX(end_slot, slot + 1);
+	count++;
+	return cell;
+}
+
+void cell_set_parent(struct cell *cell, struct cell *parent)
+{
+	cell->parent = parent;
+	if (parent) {
+		parent->children++;
+		parent->live_children++;
+	}
+}
+
+int cell_set_terms(struct cell *cell, struct wire terms, char **error)
+{
+	quota_refund(cell->owner, RESOURCE_BYTES, cell->encoded_terms.count);
+	quota_force(cell->owner, RESOURCE_BYTES, terms.left);
+	terms_release(&cell->terms);
+	cell->encoded_terms.count = 0;
+	bytes_append(&cell->encoded_terms, terms.next, terms.left);
+
+	terms = wire_from(&cell->encoded_terms);
+	terms_decode(&terms, &cell->terms);
+	vec_push(&cell->terms.anchors, { VARIABLE_TMP, cell->tmp });
+	if (!wire_finished(&terms) || cell->terms.anchors.count > MAX_ANCHORS)
+		return fail(error, EPROTO, "the request is malformed");
+	return 0;
+}
+
+void cell_update_kernel(struct cell *cell)
+{
+	struct cordon_cell *shared = cell_in_kernel(cell);
+	const uint32_t *entries = cell->placement.entries;
+
+	shared->capabilities = cell->terms.capabilities & ~forbidden_capabilities;
+	shared->max_processes = MIN(cell->terms.limits[LIMIT_PROCESSES], UINT32_MAX);
+	shared->table = cell->placement.table->region;
+	shared->spine = cell->placement.spine;
+	__atomic_store_n(&shared->entries,
+			 (uint64_t)entries[VIEW_FOLDED] << 32 | entries[VIEW_EXACT],
+			 __ATOMIC_SEQ_CST);
+}
+
+static uint64_t deadline_of(const struct cell *cell, uint64_t now)
+{
+	uint64_t timeout = cell->terms.limits[LIMIT_TIMEOUT];
+
+	/* A century is as good as never, and cannot overflow. */
+	return timeout == UNLIMITED ? 0 : now + MIN(timeout, 1ULL << 42) * NS_PER_MS;
+}
+
+int cell_publish(struct cell *cell, char **error)
+{
+	struct cordon_cell *shared = cell_in_kernel(cell);
+	int ret = record_write(cell, error) ?: tmpdir_create(cell->tmp, cell->user, error);
+
+	if (ret)
+		return ret;
+
+	shared->born = now_ns();
+	shared->deadline = deadline_of(cell, shared->born);
+	shared->parent = cell->parent ? cell->parent->slot : 0;
+	shared->flags = 0;
+	cell_update_kernel(cell);
+	__atomic_store_n(&shared->id, cell->id, __ATOMIC_SEQ_CST);
+	while (!shared->ticket)
+		arc4random_buf(&shared->ticket, sizeof(shared->ticket));
+
+	cell->stage = STAGE_LIVE;
+	if (shared->deadline)
+		wake_after(cell, cell->terms.limits[LIMIT_TIMEOUT]);
+	return 0;
+}
+
+void cell_watch(struct cell *cell, struct watcher *watcher)
+{
+	watcher->cell = cell;
+	watcher->lost_before = cell_in_kernel(cell)->lost;
+	LIST_INSERT_HEAD(&cell->watchers, watcher, link);
+}
+
+void cell_unwatch(struct watcher *watcher)
+{
+	struct cell *cell = take(watcher->cell);
+
+	if (!cell)
+		return;
+	LIST_REMOVE(watcher, link);
+	if (watcher->ends_it)
+		cell_end(cell);
+	else
+		cell_advance(cell);
+}
+
+static void cell_free(struct cell *cell)
+{
+	struct cell *parent = cell->parent;
+
+	/* From here on the next daemon finds nothing in the slot, and so clears its words. */
+	__atomic_store_n(&cell_in_kernel(cell)->entries, 0, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&cell_in_kernel(cell)->id, 0, __ATOMIC_SEQ_CST);
+	placement_release(&cell->placement);
+	record_remove(cell->slot);
+	quota_refund(cell->owner, RESOURCE_BYTES, cell->encoded_terms.count);
+
+	cells[cell->slot] = NULL;
+	count--;
+	while (end_slot > SELF_TEST_SLOT + 1 && !cells[end_slot - 1])
+		end_slot--;
+
+	if (cell->timer)
+		event_free(cell->timer);
+	terms_release(&cell->terms);
+	free(cell->encoded_terms.items);
+	free(cell->tmp);
+	free(cell->cgroup);
+	free(cell->binding);
+	free(cell);
+
+	if (parent && !--parent->children)
+		wake_after(parent, 0);
+}
+
+static void become_gone(void *context)
+{
+	struct cell *cell = context;
+	struct watcher *watcher;
+
+	cell->stage = STAGE_GONE;
+	quota_refund(cell->owner, RESOURCE_CELLS, 1);
+	if (cell->parent && !--cell->parent->live_children)
+		wake_after(cell->parent, 0);
+
+	while ((watcher = LIST_FIRST(&cell->watchers))) {
+		LIST_REMOVE(watcher, link);
+		watcher->cell = NULL;
+		watcher->on_gone(watcher);
+	}
+	cell_advance(cell);
+}
+
+static void finish_ending(struct cell *cell)
+{
+	if (read_count(&cell_in_kernel(cell)->processes) && sweep_kill(cell->slot)) {
+		retry(cell);
+		return;
+	}
+	/* Their directories and cgroups lie in this one's. The last of them wakes it. */
+	if (cell->live_children)
+		return;
+	if (cell->cgroup && !cgroup_remove(cell->cgroup) && cell->retries < MAX_CGROUP_RETRIES) {
+		retry(cell);
+		return;
+	}
+
+	cell->stage = STAGE_CLEANING;
+	if (tmpdir_remove(cell->tmp, become_gone, cell))
+		become_gone(cell);
+}
+
+static void begin_ending(struct cell *cell)
+{
+	__atomic_fetch_or(&cell_in_kernel(cell)->flags, CORDON_CELL_ENDING, __ATOMIC_SEQ_CST);
+	cell_in_kernel(cell)->ticket = 0;
+	cell->stage = STAGE_ENDING;
+
+	for (struct cell *other = NULL; cell->live_children && (other = cell_next(other));) {
+		if (other->parent == cell && other->stage == STAGE_LIVE) {
+			begin_ending(other);
+			wake_after(other, 0);
+		}
+	}
+}
+
+void cell_end(struct cell *cell)
+{
+	if (cell->stage == STAGE_DRAFT) {
+		become_gone(cell);
+		return;
+	}
+	if (cell->stage == STAGE_LIVE)
+		begin_ending(cell);
+	cell_advance(cell);
+}
+
+static bool has_reason_to_live(struct cell *cell)
+{
+	struct cordon_cell *shared = cell_in_kernel(cell);
+	const struct watcher *watcher;
+	uint64_t now = now_ns();
+
+	if (shared->flags & CORDON_CELL_ENDING || (shared->deadline && now >= shared->deadline))
+		return false;
+	if (shared->deadline)
+		wake_after(cell, howmany(shared->deadline - now, NS_PER_MS));
+
+	LIST_FOREACH(watcher, &cell->watchers, link)
+	{
+		if (watcher->holds)
+			return true;
+	}
+	return (cell->binding && !cell_is_open(cell)) || read_count(&shared->processes);
+}
+
+void cell_advance(struct cell *cell)
+{
+	if (cell->stage == STAGE_LIVE && !has_reason_to_live(cell))
+		begin_ending(cell);
+
+	if (cell->stage == STAGE_ENDING)
+		finish_ending(cell);
+	else if (cell->stage == STAGE_GONE && !cell->children &&
+		 !read_count(&cell_in_kernel(cell)->labels))
+		cell_free(cell);
+}
+
+void confines_from_label(struct confines *confines, const struct cordon_label *label)
+{
+	confines->count = 0;
+	for (int i = 0; i < CORDON_LABEL_CELLS && label->cells[i]; i++) {
+		struct cell *cell = cells[label->cells[i] & CORDON_SLOT_MASK];
+
+		if (cell && cell->stage != STAGE_DRAFT &&
+		    cell_in_kernel(cell)->born <= label->taken)
+			confines->cells[confines->count++] = cell;
+	}
+}

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The daemon's view of a cell, from its making to the freeing of its slot. */
+#ifndef CORDON_CELL_H
+#define CORDON_CELL_H
+
+#include "daemon/compiler.h"
+#include "daemon/kernel.h"
+#include "lib/protocol.h"
+
+enum stage {
+	STAGE_DRAFT, /* the kernel does not know it yet */
+	STAGE_LIVE,
+	STAGE_ENDING,	/* its processes are being killed */
+	STAGE_CLEANING, /* a worker is removing its ${TMP} */
+	STAGE_GONE,	/* its slot waits for the last label to be freed */
+};
+
+/* Someone who has a stake in a cell. */
+struct watcher {
+	LIST_ENTRY(watcher) link;
+	struct cell *cell;
+	bool holds;	      /* the cell lives on while it has no processes */
+	bool ends_it;	      /* when the watcher goes */
+	uint32_t lost_before; /* the kernel's count of lost events when it began */
+	void (*on_gone)(struct watcher *watcher);
+	void (*on_denial)(struct watcher *watcher, const struct denial *denial);
+};
+
+/* The cells that confine a process, outermost first. */
+struct confines {
+	struct cell *cells[CORDON_LABEL_CELLS];
+	size_t count;
+};
+
+struct cell {
+	uint32_t slot;
+	uint64_t id;
+	enum stage stage;
+	uid_t owner;
+	uid_t user; /* differs from the owner in a binding's cell */
+	pid_t launcher;
+	struct cell *parent;
+	unsigned int children;	    /* that hold a slot */
+	unsigned int live_children; /* that are not yet gone */
+
+	/* The ids of all the cells that its creator was in. Only they may have a say in it. */
+	uint64_t enclosing[CORDON_LABEL_CELLS];
+
+	byte_vec encoded_terms;
+	struct terms terms; /* points into those, and ends its anchors with ${TMP} */
+	char *tmp;
+	char *cgroup;  /* or NULL */
+	char *binding; /* the name of one, or NULL */
+	struct placement placement;
+
+	LIST_HEAD(, watcher) watchers;
+	struct event *timer;
+	unsigned int retries;
+};
+
+extern struct cell *cells[CORDON_MAX_CELLS];
+
+static inline struct cordon_cell *cell_in_kernel(const struct cell *cell)
+{
+	return &kernel.state->cells[cell->slot];
+}
+
+static inline bool cell_is_open(const struct cell *cell)
+{
+	return cell_in_kernel(cell)->flags & CORDON_CELL_OPEN;
+}
+
+/* Goes through the cells in the order of their slots. Start with NULL. */
+struct cell *cell_next(const struct cell *cell);
+size_t cell_count(void);
+
+/* Takes a free slot, or @slot if that is not 0. */
+struct cell *cell_new(uint32_t slot, uid_t owner);
+void cell_set_parent(struct cell *cell, struct cell *parent);
+
+/* Copies and checks the terms. The cell must have its ${TMP}. */
+int cell_set_terms(struct cell *cell, struct wire terms, char **error);
+
+/* Tells the kernel the cell's present placement and limits. */
+void cell_update_kernel(struct cell *cell);
+
+/* Makes a draft live. It must have its placement. */
+int cell_publish(struct cell *cell, char **error);
+
+void cell_watch(struct cell *cell, struct watcher *watcher);
+void cell_unwatch(struct watcher *watcher);
+
+/* These two may free the cell. */
+void cell_end(struct cell *cell);
+void cell_advance(struct cell *cell);
+
+/* Leaves out cells that have gone since the label was taken. */
+void confines_from_label(struct confines *confines, const struct cordon_label *label);
+
+#endif

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A cell's cgroup lies beneath its caller's, so every limit that the caller was under still holds.
+ * But a cgroup cannot both hold processes and limit its children. So while it has cells, its own
+ * processes wait in one more child, REST.
+ */
+#include "daemon/cgroup.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/files.h"
+#include "common/paths.h"
+#include "common/text.h"
+
+#define REST	       "cordon-rest"
+#define CPU_PERIOD_US  100000
+#define MIN_QUOTA_US   1000
+#define MAX_PROCS_SIZE (64 << 20)
+#define MAX_ATTEMPTS   16
+
+static char *parent_of(const char *path)
+{
+	return must(strndup(path, basename(path) - 1 - path));
+}
+
+static int cgroup_of(pid_t pid, char **path, char **error)
+{
+	__free char *file = format("/proc/%d/cgroup", pid);
+	__free byte_vec text = {};
+	char *line;
+
+	bytes_append_string(&text, "\n");
+	if (read_file(file, 1 << 16, &text))
+		return fail(error, ESRCH, "process %d is gone", pid);
+	line = strstr(text.items, "\n0::/");
+	if (!line || access(CGROUP_FS "/cgroup.controllers", F_OK))
+		return fail(error, ENOTSUP,
+			    "memory and cpus need cgroup v2, mounted at " CGROUP_FS);
+
+	line += strlen("\n0::");
+	line[strcspn(line, "\n")] = '\0';
+	if (!strcmp(basename(line), REST))
+		*strrchr(line, '/') = '\0';
+	*path = format(CGROUP_FS "%s", strcmp(line, "/") ? line : "");
+	return 0;
+}
+
+int cgroup_name(pid_t pid, uint64_t id, char **path, char **error)
+{
+	__free char *own = NULL;
+	int ret = cgroup_of(pid, &own, error);
+
+	if (!ret)
+		*path = format("%s/cordon-cell-%" PRIu64, own, id);
+	return ret;
+}
+
+static void move_all(const char *from, const char *to)
+{
+	__free char *file = format("%s/cgroup.procs", from);
+	__free byte_vec pids = {};
+	char *rest;
+
+	if (read_file(file, MAX_PROCS_SIZE, &pids))
+		return;
+	for (char *pid = strtok_r(pids.items, "\n", &rest); pid; pid = strtok_r(NULL, "\n", &rest))
+		write_setting(to, "cgroup.procs", pid);
+}
+
+/* Lets the children of @path use a controller, which its own ancestors must first let it. */
+static int enable(const char *path, const char *controller, bool may_move)
+{
+	__free char *parent = parent_of(path), *rest = format("%s/" REST, path);
+	int ret = strcmp(path, CGROUP_FS) ? enable(parent, controller, false) : 0;
+
+	if (ret)
+		return ret;
+	/* With processes in it, enabling only "cpu" would turn it into a threaded cgroup. */
+	may_move &= !!strcmp(path, CGROUP_FS);
+	if (may_move)
+		mkdir(rest, 0755);
+
+	ret = -EBUSY;
+	for (int attempt = 0; ret == -EBUSY && attempt < MAX_ATTEMPTS; attempt++) {
+		if (may_move)
+			move_all(path, rest);
+		ret = write_setting(path, "cgroup.subtree_control", controller);
+	}
+	return ret;
+}
+
+static int apply_limits(const char *path, const uint64_t limits[LIMIT_COUNT])
+{
+	__free char *memory = format("%" PRIu64, limits[LIMIT_MEMORY]);
+	__free char *cpu = format("%" PRIu64 " %d", limits[LIMIT_CPUS] * (CPU_PERIOD_US / 1000),
+				  CPU_PERIOD_US);
+	int ret = 0;
+
+	if (limits[LIMIT_MEMORY] != UNLIMITED) {
+		/* Or the excess would just go to swap. The file is missing where there is none. */
+		ret = write_setting(path, "memory.swap.max", "0");
+		ret = ret && ret != -ENOENT ? ret : write_setting(path, "memory.max", memory);
+	}
+	if (!ret && limits[LIMIT_CPUS] != UNLIMITED)
+		ret = write_setting(path, "cpu.max", cpu);
+	return ret;
+}
+
+int cgroup_create(const char *path, const uint64_t limits[LIMIT_COUNT], char **error)
+{
+	__free char *parent = parent_of(path);
+	int ret;
+
+	if (limits[LIMIT_CPUS] < MIN_QUOTA_US * 1000 / CPU_PERIOD_US)
+		return fail(error, EINVAL, "nothing can run on less than 0.01 cpus");
+
+	ret = enable(parent, limits[LIMIT_CPUS] == UNLIMITED ? "+memory" : "+memory +cpu", true);
+	if (!ret && mkdir(path, 0755))
+		ret = -errno;
+	ret = ret ?: apply_limits(path, limits);
+	return ret ? fail(error, -ret, "cannot set up the cgroup %s: %s", path, strerror(-ret)) : 0;
+}
+
+int cgroup_admit(const char *path, pid_t pid, char **error)
+{
+	__free char *number = format("%d", pid), *rest = format("%s/" REST, path), *own = NULL;
+	int ret = cgroup_of(pid, &own, error);
+
+	if (ret)
+		return ret == -ESRCH ? 0 : ret;
+	if (path_beneath(own, path))
+		return 0;
+	if (!path_beneath(path, own))
+		return fail(
+			error, EPERM,
+			"process %d would have to leave the cgroup %s to come under the cell's limits",
+			pid, own);
+
+	ret = write_setting(access(rest, F_OK) ? path : rest, "cgroup.procs", number);
+	if (ret && ret != -ESRCH)
+		return fail(error, -ret, "cannot move process %d to %s: %s", pid, path,
+			    strerror(-ret));
+	return 0;
+}
+
+/* Puts a cgroup back as it was, once REST is its only child. */
+static void restore(const char *path)
+{
+	__free char *rest = format("%s/" REST, path);
+	struct stat status;
+
+	/* A directory has two links, and one more for each child. */
+	if (access(rest, F_OK) || stat(path, &status) || status.st_nlink != 3 ||
+	    write_setting(path, "cgroup.subtree_control", "-memory -cpu"))
+		return;
+	for (int attempt = 0; attempt < MAX_ATTEMPTS && rmdir(rest); attempt++)
+		move_all(rest, path);
+}
+
+bool cgroup_remove(const char *path)
+{
+	__free char *parent = parent_of(path), *rest = format("%s/" REST, path);
+
+	rmdir(rest);
+	if (rmdir(path) && errno == EBUSY)
+		return false;
+	restore(parent);
+	return true;
+}

@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "daemon/create.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "daemon/cgroup.h"
+#include "daemon/quota.h"
+#include "daemon/record.h"
+#include "daemon/sweep.h"
+#include "daemon/tmpdir.h"
+
+/* Building a spine takes the daemon's own time. */
+#define MAX_ANCHOR_BYTES (64 << 10)
+
+struct draft {
+	struct order order;
+	struct cell *cell;
+	struct connection *connection; /* NULL once it has gone */
+	pid_t target;		       /* to attach */
+};
+
+uint64_t cell_time_left(const struct cell *cell)
+{
+	uint64_t deadline = cell_in_kernel(cell)->deadline, now = now_ns();
+
+	if (!deadline)
+		return UNLIMITED;
+	return deadline > now ? (deadline - now) / NS_PER_MS : 0;
+}
+
+static bool has_own_cgroup(const struct cell *cell)
+{
+	return cell->cgroup || cell->terms.limits[LIMIT_MEMORY] != UNLIMITED ||
+	       cell->terms.limits[LIMIT_CPUS] != UNLIMITED;
+}
+
+void create_admission(const struct cell *cell, bool with_ticket, byte_vec *out)
+{
+	struct admission admission = { .id = cell->id,
+				       .slot = cell->slot,
+				       .user = cell->user,
+				       .tmp = cell->tmp,
+				       .time_left = UNLIMITED };
+
+	if (with_ticket)
+		admission.ticket = cell_in_kernel(cell)->ticket;
+	for (; cell; cell = cell->parent) {
+		admission.time_left = MIN(admission.time_left, cell_time_left(cell));
+		admission.needs_settling |= has_own_cgroup(cell);
+	}
+	admission_encode(&admission, out);
+}
+
+static int make_cgroup(struct cell *cell, pid_t member, char **error)
+{
+	int ret = cgroup_name(member, cell->id, &cell->cgroup, error);
+
+	/* Recorded first, so that the next daemon can remove it. */
+	ret = ret ?: record_write(cell, error);
+	return ret ?: cgroup_create(cell->cgroup, cell->terms.limits, error);
+}
+
+int create_settle(struct cell *cell, char **error)
+{
+	__free pid_vec members = {};
+	struct cell *limited = cell;
+	int ret = 0;
+
+	while (limited && !has_own_cgroup(limited))
+		limited = limited->parent;
+	if (!limited)
+		return 0;
+
+	/* Twice, for those that were forked from one not yet moved. */
+	for (int pass = 0; !ret && pass < 2; pass++) {
+		members.count = 0;
+		if (sweep_members(cell->slot, &members) || !members.count)
+			return pass ? 0 : fail(error, ESRCH, "the cell has no process to limit");
+		if (!limited->cgroup)
+			ret = make_cgroup(limited, members.items[0], error);
+		for (size_t i = 0; !ret && i < members.count; i++)
+			ret = cgroup_admit(limited->cgroup, members.items[i], error);
+	}
+	return ret;
+}
+
+static void on_denial(struct watcher *watcher, const struct denial *denial)
+{
+	tally_add(&((struct connection *)watcher)->tally, denial);
+}
+
+static void do_nothing(struct watcher *watcher)
+{
+}
+
+void create_hold(struct connection *connection, struct cell *cell, bool ends_it)
+{
+	connection->watcher = (struct watcher){
+		.holds = true, .ends_it = ends_it, .on_gone = do_nothing, .on_denial = on_denial
+	};
+	cell_watch(cell, &connection->watcher);
+}
+
+static int attach(struct cell *cell, pid_t target, char **error)
+{
+	struct cordon_sweep sweep = { CORDON_SWEEP_ATTACH, cell->slot, target, cell->owner };
+	int ret = sweep_until_stable(sweep, error);
+
+	if (!cell_in_kernel(cell)->processes)
+		return ret ?: fail(error, ESRCH, "process %d is gone", target);
+
+	ret = ret ?: create_settle(cell, error);
+	if (ret)
+		set_error(error, "%s; the rest is confined in cell %" PRIu64, *error, cell->id);
+	return ret;
+}
+
+static int complete(struct draft *draft, char **error)
+{
+	struct cell *cell = draft->cell;
+	int ret;
+
+	if (!draft->connection || (cell->parent && cell->parent->stage != STAGE_LIVE))
+		return fail(error, ESRCH, "the caller's cell has ended");
+	ret = cell_publish(cell, error);
+	if (ret)
+		return ret;
+
+	create_hold(draft->connection, cell, cell->launcher);
+	return draft->target ? attach(cell, draft->target, error) : 0;
+}
+
+static void on_placed(struct order *order, int ret, const char *message)
+{
+	__free struct draft *draft = (struct draft *)order;
+	__free char *error = ret ? copy_string(message) : NULL;
+	struct connection *connection = draft->connection;
+	__free byte_vec reply = {};
+
+	ret = ret ?: complete(draft, &error);
+	ruleset_put(order->ruleset);
+	if (!ret)
+		create_admission(draft->cell, true, &reply);
+	else if (draft->cell->stage == STAGE_DRAFT)
+		cell_end(draft->cell);
+
+	if (!connection)
+		return;
+	connection->draft = NULL;
+	if (ret)
+		connection_fail(connection, ret, error);
+	else
+		connection_reply(connection, &reply);
+}
+
+void create_abandon(struct connection *connection)
+{
+	if (connection->draft)
+		connection->draft->connection = NULL;
+}
+
+static int check_name(const struct cell *cell, char **error)
+{
+	const char *name = cell->terms.name;
+
+	if (!*name)
+		return 0;
+	if (strlen(name) > MAX_NAME_LENGTH || !name[strspn(name, "0123456789")])
+		return fail(error, EINVAL, "a cell's name has up to %d bytes, and is not a number",
+			    MAX_NAME_LENGTH);
+	/* Only among siblings, or a cell could learn of those outside it. */
+	for (struct cell *other = NULL; (other = cell_next(other));) {
+		if (other != cell && other->stage <= STAGE_LIVE && other->owner == cell->owner &&
+		    other->parent == cell->parent && !strcmp(other->terms.name, name))
+			return fail(error, EEXIST, "cell %" PRIu64 " is already named \"%s\"",
+				    other->id, name);
+	}
+	return 0;
+}
+
+static int check_anchors(const struct cell *cell, char **error)
+{
+	size_t bytes = 0;
+
+	vec_for_each(anchor, &cell->terms.anchors)
+		bytes += strlen(anchor->path);
+	if (bytes > MAX_ANCHOR_BYTES || strlen(cell->terms.profile) > CORDON_PATH_MAX)
+		return fail(error, E2BIG,
+			    "the variables' values, or the profiles' names, are too long");
+	return 0;
+}
+
+static int check_target(const struct caller *caller, pid_t target, char **error)
+{
+	__free char *path = format("/proc/%d", target);
+	struct stat status;
+
+	if (caller->confines.count)
+		return fail(error, EPERM, "nothing can be attached from inside a cell");
+	if (target <= 1 || target == getpid() || stat(path, &status))
+		return fail(error, ESRCH, "there is no process %d that can be confined", target);
+	if (caller->uid && status.st_uid != caller->uid)
+		return fail(error, EPERM, "process %d is privileged or another user's", target);
+	return 0;
+}
+
+static int check_depth(const struct caller *caller, char **error)
+{
+	size_t depth = 0;
+
+	for (size_t i = 0; i < caller->confines.count; i++)
+		depth += !caller->confines.cells[i]->binding;
+	if (depth >= CORDON_MAX_NESTING)
+		return fail(error, E2BIG, "cells nest only %d deep", CORDON_MAX_NESTING);
+	return 0;
+}
+
+static struct cell *draft_cell(const struct caller *caller)
+{
+	struct cell *cell = cell_new(0, caller->uid), *parent = caller_cell(caller);
+
+	if (!cell)
+		return NULL;
+	cell_set_parent(cell, parent);
+	for (size_t i = 0; i < caller->confines.count; i++)
+		cell->enclosing[i] = caller->confines.cells[i]->id;
+	cell->tmp = tmpdir_name(parent ? parent->tmp : NULL, cell->id);
+	return cell;
+}
+
+int create_cell(struct connection *connection, const struct caller *caller,
+		const struct request *request, char **error)
+{
+	bool attaching = request->kind == REQUEST_ATTACH;
+	struct ruleset *ruleset;
+	struct draft *draft;
+	struct cell *cell;
+	int ret;
+
+	ret = attaching ? check_target(caller, request->pid, error) : check_depth(caller, error);
+	ret = ret ?: quota_charge(caller->uid, RESOURCE_CELLS, 1, error);
+	if (ret)
+		return ret;
+	cell = draft_cell(caller);
+	if (!cell) {
+		quota_refund(caller->uid, RESOURCE_CELLS, 1);
+		return fail(error, ENOSPC, "all %d places for cells are taken", CORDON_MAX_CELLS);
+	}
+
+	ret = cell_set_terms(cell, request->terms, error);
+	ret = ret ?: check_name(cell, error);
+	ret = ret ?: check_anchors(cell, error);
+	ret = ret ?: ruleset_get(caller->uid, request->rules, &ruleset, error);
+	if (ret) {
+		cell_end(cell);
+		return ret;
+	}
+
+	cell->launcher = cell->terms.keep || attaching ? 0 : connection->peer.pid;
+	draft = connection->draft = zalloc(sizeof(*draft));
+	*draft = (struct draft){
+		.order = { .ruleset = ruleset,
+			   .anchors = &cell->terms.anchors,
+			   .placement = &cell->placement,
+			   .done = on_placed },
+		.cell = cell,
+		.connection = connection,
+		.target = attaching ? request->pid : 0,
+	};
+	compiler_order(&draft->order);
+	return 0;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What all parts of the daemon share. It has one thread, and never waits for a caller. */
+#ifndef CORDON_DAEMON_H
+#define CORDON_DAEMON_H
+
+#include <event2/event.h>
+
+#include "common/text.h"
+
+#define NS_PER_MS 1000000ULL
+
+struct settings {
+	bool use_module;
+	unsigned int max_tasks; /* 0 for as many as the kernel allows */
+	unsigned int cells_per_user;
+};
+
+extern struct settings settings;
+extern struct event_base *events;
+
+/* One line on stderr, whatever the arguments hold. */
+void log_line(const char *template, ...) __printf(1, 2);
+
+/* The clock of the kernel's labels. */
+uint64_t now_ns(void);
+
+static inline struct timeval after_ms(uint64_t milliseconds)
+{
+	return (struct timeval){ (time_t)(milliseconds / 1000),
+				 (suseconds_t)(milliseconds % 1000 * 1000) };
+}
+
+#endif

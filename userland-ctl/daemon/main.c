@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <malloc.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <systemd/sd-daemon.h>
+#include <unistd.h>
+
+#include "common/paths.h"
+#include "daemon/bindings.h"
+#include "daemon/connection.h"
+#include "daemon/keeper.h"
+#include "daemon/record.h"
+#include "daemon/ring.h"
+
+#define EXIT_USAGE 2
+
+struct settings settings = { .use_module = true, .cells_per_user = 4096 };
+struct event_base *events;
+
+static const char usage[] =
+	"usage: cordond [OPTION]...\n"
+	"Loads Cordon into the kernel, or adopts what is loaded, and serves \"cordon\".\n"
+	"Cells stay confined when it stops.\n\n"
+	"  --no-module         walk paths in BPF, even if cordon.ko could be loaded\n"
+	"  --cells-per-user N  how many cells one user may have at a time (4096)\n"
+	"  --max-processes N   how many processes all cells may have (kernel.threads-max)\n\n"
+	"Example: sudo cordond &\n";
+
+void log_line(const char *template, ...)
+{
+	__free char *message = NULL, *printable = NULL;
+	va_list arguments;
+
+	va_start(arguments, template);
+	if (vasprintf(&message, template, arguments) < 0)
+		message = NULL;
+	va_end(arguments);
+	printable = text_printable(must(message));
+	fprintf(stderr, "cordond: %s\n", printable);
+}
+
+uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000 * NS_PER_MS + now.tv_nsec;
+}
+
+static unsigned int count_argument(void)
+{
+	uint64_t count;
+
+	if (text_to_number(optarg, 1 << 22, &count) && count)
+		return count;
+	log_line("\"%s\" is not a number from 1 to %d", optarg, 1 << 22);
+	exit(EXIT_USAGE);
+}
+
+static void parse_arguments(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "no-module", no_argument, NULL, 'n' },
+		{ "cells-per-user", required_argument, NULL, 'c' },
+		{ "max-processes", required_argument, NULL, 'p' },
+		{ "help", no_argument, NULL, 'h' },
+		{},
+	};
+	int option;
+
+	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1 || optind < argc) {
+		if (option == 'n') {
+			settings.use_module = false;
+		} else if (option == 'c') {
+			settings.cells_per_user = count_argument();
+		} else if (option == 'p') {
+			settings.max_tasks = count_argument();
+		} else {
+			fputs(usage, option == 'h' ? stdout : stderr);
+			exit(option == 'h' ? EXIT_SUCCESS : EXIT_USAGE);
+		}
+	}
+}
+
+static int make_directories(char **error)
+{
+	static const struct {
+		const char *path;
+		mode_t mode;
+	} directories[] = {
+		{ RUN_DIR, 0755 },   { CELL_RECORD_DIR, 0700 }, { RULES_DIR, 0700 },
+		{ STATE_DIR, 0755 }, { CELL_TMP_DIR, 0711 },
+	};
+
+	umask(022);
+	for (size_t i = 0; i < ARRAY_SIZE(directories); i++) {
+		if (mkdir(directories[i].path, directories[i].mode) && errno != EEXIST)
+			return fail(error, errno, "cannot create %s: %m", directories[i].path);
+	}
+	return 0;
+}
+
+/* The keeper of a daemon that died takes the lock for moments at a time. */
+static int take_lock(int *lock, char **error)
+{
+	*lock = open(LOCK_FILE, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+	if (*lock < 0)
+		return fail(error, errno, "cannot open " LOCK_FILE ": %m");
+	for (int attempt = 0; attempt < 200; attempt++) {
+		if (!flock(*lock, LOCK_EX | LOCK_NB))
+			return 0;
+		usleep(10000);
+	}
+	return fail(error, EBUSY, "another cordond is running");
+}
+
+/* Each running "cordon run" holds a connection. */
+static void raise_descriptor_limit(void)
+{
+	struct rlimit limit = { 8UL * CORDON_MAX_CELLS, 8UL * CORDON_MAX_CELLS };
+
+	if (setrlimit(RLIMIT_NOFILE, &limit) && !getrlimit(RLIMIT_NOFILE, &limit)) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+static void on_stop(int signal, short what, void *context)
+{
+	unlink(CONTROL_SOCKET);
+	event_base_loopbreak(events);
+}
+
+static int start(char **error)
+{
+	int lock, ret;
+
+	if (geteuid())
+		return fail(error, EPERM, "only root can run the daemon");
+	signal(SIGPIPE, SIG_IGN);
+	raise_descriptor_limit();
+
+	ret = make_directories(error);
+	ret = ret ?: take_lock(&lock, error);
+	if (ret)
+		return ret;
+	unlink(CONTROL_SOCKET);
+	ret = kernel_start(error) ?: keeper_start(lock, error);
+	if (ret)
+		return ret;
+
+	events = must(event_base_new());
+	evsignal_add(must(evsignal_new(events, SIGTERM, on_stop, NULL)), NULL);
+	evsignal_add(must(evsignal_new(events, SIGINT, on_stop, NULL)), NULL);
+	ret = records_adopt(error) ?: ring_start(error);
+	if (ret)
+		return ret;
+	bindings_start();
+
+	/* Loading the programs took far more memory than serving does. */
+	malloc_trim(0);
+	return connections_start(error);
+}
+
+int main(int argc, char **argv)
+{
+	__free char *error = NULL;
+
+	parse_arguments(argc, argv);
+	if (start(&error)) {
+		log_line("%s", error);
+		return EXIT_FAILURE;
+	}
+
+	log_line("ready, %s the module, with %zu cells", kernel.module ? "with" : "without",
+		 cell_count());
+	sd_notify(0, "READY=1");
+	return event_base_dispatch(events) < 0;
+}

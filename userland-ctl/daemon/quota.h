@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Caps that keep one user from using up what all share. Root has none. */
+#ifndef CORDON_QUOTA_H
+#define CORDON_QUOTA_H
+
+#include <stdint.h>
+#include <sys/types.h>
+
+enum resource {
+	RESOURCE_CELLS,
+	RESOURCE_POOL_WORDS,
+	RESOURCE_CONNECTIONS,
+	RESOURCE_BYTES, /* of the daemon's own memory */
+	RESOURCE_COUNT
+};
+
+int quota_charge(uid_t user, enum resource resource, uint64_t amount, char **error);
+
+/* For what an earlier daemon granted, and so cannot be refused. */
+void quota_force(uid_t user, enum resource resource, uint64_t amount);
+
+void quota_refund(uid_t user, enum resource resource, uint64_t amount);
+
+#endif

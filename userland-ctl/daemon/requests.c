@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "daemon/requests.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "daemon/bindings.h"
+#include "daemon/create.h"
+#include "daemon/pool.h"
+#include "daemon/ring.h"
+#include "daemon/sweep.h"
+
+/* From a handler that has seen to its own reply. */
+#define ANSWERED 1
+
+#define MAX_KILL_PASSES 40
+
+struct call {
+	struct connection *connection;
+	const struct request *request;
+	struct caller caller;
+	byte_vec reply;
+	char *error;
+};
+
+static const char *workspace_of(const struct cell *cell)
+{
+	const char *workspace = cell ? anchor_of(&cell->terms.anchors, VARIABLE_WORKSPACE) : NULL;
+
+	return !workspace ? "" : *workspace ? workspace : "/";
+}
+
+static int handle_status(struct call *call)
+{
+	struct status status = {
+		.workspace = workspace_of(caller_cell(&call->caller)),
+		.problem = bindings_problem(),
+		.module = kernel.module,
+		.compilations = cache_compilations(),
+		.pool_words_used = pool_words_used(),
+		.slots_used = cell_count(),
+	};
+
+	status_encode(&status, &call->reply);
+	return 0;
+}
+
+static int handle_create(struct call *call)
+{
+	return create_cell(call->connection, &call->caller, call->request, &call->error) ?:
+											   ANSWERED;
+}
+
+static int describe(struct call *call, const struct cell *cell, bool with_ticket)
+{
+	const byte_vec *rules = &cell->placement.table->ruleset->bytes;
+
+	if (cell->stage != STAGE_LIVE)
+		return fail(&call->error, ESRCH, "cell %" PRIu64 " is ending", cell->id);
+	if (!rules->count)
+		return fail(&call->error, ENOENT, "the rule list of cell %" PRIu64 " is lost",
+			    cell->id);
+	create_admission(cell, with_ticket, &call->reply);
+	wire_put_blob(&call->reply, rules->items, rules->count);
+	terms_encode(&cell->terms, &call->reply);
+	return 0;
+}
+
+static int handle_describe(struct call *call)
+{
+	struct cell *cell;
+
+	return caller_find(&call->caller, call->request->cell, &cell, &call->error) ?:
+		       describe(call, cell, false);
+}
+
+static int handle_join(struct call *call)
+{
+	struct cell *cell;
+	int ret = caller_find(&call->caller, call->request->cell, &cell, &call->error);
+
+	ret = ret ?: describe(call, cell, true);
+	if (!ret)
+		create_hold(call->connection, cell, false);
+	return ret;
+}
+
+static int handle_settle(struct call *call)
+{
+	struct cell *cell = call->connection->watcher.cell;
+
+	if (!cell || cell->stage != STAGE_LIVE)
+		return fail(&call->error, ESRCH, "the cell has ended");
+	return create_settle(cell, &call->error);
+}
+
+static void send_report(struct watcher *watcher)
+{
+	struct connection *connection = (struct connection *)watcher;
+	__free byte_vec reply = {};
+
+	tally_encode(&connection->tally, &reply);
+	connection_reply(connection, &reply);
+}
+
+/* The reply waits until nothing is left of a cell that ends with its command. */
+static int handle_finish(struct call *call)
+{
+	struct watcher *watcher = &call->connection->watcher;
+	struct cell *cell;
+
+	ring_drain();
+	cell = watcher->cell;
+	watcher->holds = false;
+	if (cell)
+		call->connection->tally.unlisted +=
+			cell_in_kernel(cell)->lost - watcher->lost_before;
+
+	if (cell && watcher->ends_it) {
+		watcher->on_gone = send_report;
+		cell_end(cell);
+	} else {
+		cell_unwatch(watcher);
+		send_report(watcher);
+	}
+	return ANSWERED;
+}
+
+/* A cell may have asked for more than those around it have left. */
+static void cap_limits(const struct cell *cell, uint64_t limits[LIMIT_COUNT])
+{
+	uint64_t own = cell_in_kernel(cell)->processes;
+
+	memset(limits, 0xff, LIMIT_COUNT * sizeof(*limits));
+	for (; cell; cell = cell->parent) {
+		const uint64_t *asked = cell->terms.limits;
+		uint64_t others = MAX(cell_in_kernel(cell)->processes, own) - own;
+		uint64_t left[LIMIT_COUNT];
+
+		memcpy(left, asked, sizeof(left));
+		left[LIMIT_TIMEOUT] = cell_time_left(cell);
+		if (asked[LIMIT_PROCESSES] != UNLIMITED)
+			left[LIMIT_PROCESSES] -= MIN(others, asked[LIMIT_PROCESSES]);
+		for (int limit = 0; limit < LIMIT_COUNT; limit++)
+			limits[limit] = MIN(limits[limit], left[limit]);
+	}
+}
+
+static int handle_list(struct call *call)
+{
+	ring_drain();
+	if (caller_identify(call->connection, &call->caller, &call->error))
+		return -ESRCH;
+
+	for (struct cell *cell = NULL; (cell = cell_next(cell));) {
+		const struct cordon_cell *shared = cell_in_kernel(cell);
+		struct summary summary = {
+			.id = cell->id,
+			.parent = cell->parent ? cell->parent->id : 0,
+			.owner = cell->owner,
+			.name = cell->terms.name,
+			.profile = cell->terms.profile,
+			.workspace = workspace_of(cell),
+			.standing = cell->binding,
+			.age = (now_ns() - shared->born) / NS_PER_MS,
+			.processes = shared->processes,
+		};
+
+		/* A binding that can match anyone has a cell ready for each, most of them idle. */
+		if (!caller_may_see(&call->caller, cell) ||
+		    (cell->binding && !summary.processes && strcmp(cell->binding, summary.name)))
+			continue;
+		cap_limits(cell, summary.limits);
+		summary_encode(&summary, &call->reply);
+	}
+	return 0;
+}
+
+static void confirm_kill(struct watcher *watcher)
+{
+	connection_reply((struct connection *)watcher, NULL);
+}
+
+/* A binding's cell must stay, or the account could not be used again until the next reload. */
+static int kill_standing(struct call *call, struct cell *cell)
+{
+	struct cordon_cell *shared = cell_in_kernel(cell);
+	bool busy = true;
+
+	shared->max_processes = 0;
+	for (int pass = 0; pass < MAX_KILL_PASSES && (busy = sweep_kill(cell->slot)); pass++)
+		usleep(1000 * pass);
+	shared->max_processes = MIN(cell->terms.limits[LIMIT_PROCESSES], UINT32_MAX);
+	return busy ? fail(&call->error, EBUSY, "some processes have not died yet; try again") : 0;
+}
+
+static int handle_kill(struct call *call)
+{
+	struct watcher *watcher = &call->connection->watcher;
+	struct cell *cell;
+	int ret = caller_find(&call->caller, call->request->cell, &cell, &call->error);
+
+	if (ret)
+		return ret;
+	if (!caller_may_change(&call->caller, cell))
+		return fail(&call->error, EPERM, "a cell can be ended only from outside it");
+
+	if (cell->binding && !cell_is_open(cell))
+		return kill_standing(call, cell);
+
+	*watcher = (struct watcher){ .on_gone = confirm_kill };
+	cell_watch(cell, watcher);
+	cell_end(cell);
+	return ANSWERED;
+}
+
+static int handle_reload(struct call *call)
+{
+	int count;
+
+	if (call->caller.uid || call->caller.confines.count)
+		return fail(&call->error, EPERM, "only root, outside any cell, may reload");
+	count = bindings_reload(&call->error);
+	if (count >= 0)
+		wire_put_number(&call->reply, count);
+	return MIN(count, 0);
+}
+
+static const struct {
+	int (*handle)(struct call *call);
+	bool takes_cell; /* of which a connection can have one */
+} handlers[REQUEST_COUNT] = {
+	[REQUEST_STATUS] = { handle_status, false },
+	[REQUEST_CREATE] = { handle_create, true },
+	[REQUEST_JOIN] = { handle_join, true },
+	[REQUEST_SETTLE] = { handle_settle, false },
+	[REQUEST_FINISH] = { handle_finish, false },
+	[REQUEST_ATTACH] = { handle_create, true },
+	[REQUEST_LIST] = { handle_list, false },
+	[REQUEST_KILL] = { handle_kill, true },
+	[REQUEST_DESCRIBE] = { handle_describe, false },
+	[REQUEST_RELOAD] = { handle_reload, false },
+};
+
+void request_handle(struct connection *connection, const struct request *request)
+{
+	struct call call = { connection, request };
+	int ret = caller_identify(connection, &call.caller, &call.error);
+
+	if (!ret && handlers[request->kind].takes_cell && connection->watcher.cell)
+		ret = fail(&call.error, EBUSY, "this connection already has a cell");
+	ret = ret ?: handlers[request->kind].handle(&call);
+
+	if (ret < 0)
+		connection_fail(connection, ret, call.error);
+	else if (ret != ANSWERED)
+		connection_reply(connection, &call.reply);
+	free(call.reply.items);
+	free(call.error);
+}

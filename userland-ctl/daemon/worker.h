@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Work that is slow, or is steered by a user's input, runs in a child that has no privilege. */
+#ifndef CORDON_WORKER_H
+#define CORDON_WORKER_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#define NOBODY 65534
+
+struct job {
+	uid_t user; /* to run as */
+	int fd;	    /* the one descriptor that it keeps, which it finds as WORKER_FD */
+	bool (*run)(void *context);
+	void (*done)(void *context, bool succeeded); /* back in the daemon */
+	void *context;
+};
+
+#define WORKER_FD 3
+
+/* On failure, job->done is not called. */
+int worker_start(const struct job *job);
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A connection to the daemon. A cell that was created on one ends with it, unless it is kept. */
+#ifndef CORDON_CLIENT_H
+#define CORDON_CLIENT_H
+
+#include "lib/protocol.h"
+
+struct client {
+	int fd; /* 0 until the first call connects; never one of the standard streams */
+	struct arena replies;
+};
+
+/* @reply, which may be NULL, stays valid until the client is released. */
+int client_call(struct client *client, const struct request *request, struct wire *reply,
+		char **error);
+
+/* Fails unless @reply has been read to its end without a fault. */
+int client_check(const struct wire *reply, char **error);
+
+int client_status(struct client *client, struct status *status, char **error);
+void client_release(struct client *client);
+
+#endif
