@@ -186,10 +186,6 @@ int BPF_PROG(file_receive, struct file *file)
 			address_of(sk), bpf_sk_storage_get(&socket_marks, sk, NULL, 0)));
 	}
 
-	/* A ring can come with a kernel thread that acts for its sender. */
-	if (file->f_inode->i_sb->s_magic == ANON_INODE_FS_MAGIC &&
-	    name_is_ring(file->f_path.dentry->d_name.name))
-		return file_error(refuse(CORDON_OP_IO_URING, CORDON_ALWAYS, 0, NULL));
 	/* This is how sshd hands a session its terminal. */
 	if (terminal_adopt(address_of(file->f_inode)))
 		return 0;

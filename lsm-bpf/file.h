@@ -92,14 +92,6 @@ static __always_inline int entry_judge(const struct path *dir, struct dentry *en
 	return file_judge(address_of(dir->mnt), address_of(entry), 1U << op, op);
 }
 
-static __always_inline bool name_is_ring(const unsigned char *name)
-{
-	char start[8] = {};
-
-	bpf_probe_read_kernel(start, sizeof(start), name);
-	return start[0] == '[' && start[1] == 'i' && start[2] == 'o' && start[3] == '_';
-}
-
 static __always_inline u16 mode_at(const struct path *path)
 {
 	return peek((struct path *)address_of(path), dentry, d_inode, i_mode);

@@ -110,6 +110,14 @@ int BPF_PROG(capable, const struct cred *cred, void *namespace, int capability,
 		options & CAP_OPT_NOAUDIT ? REPORT_NOTHING : CORDON_OP_CAPABILITY, capability));
 }
 
+static __always_inline bool name_is_ring(const unsigned char *name)
+{
+	char start[8] = {};
+
+	bpf_probe_read_kernel(start, sizeof(start), name);
+	return start[0] == '[' && start[1] == 'i' && start[2] == 'o' && start[3] == '_';
+}
+
 /* Keeps the promise that acting_for_kernel() rests on. Programs fall back to plain system calls. */
 SEC("lsm/inode_init_security_anon")
 int BPF_PROG(inode_init_security_anon, struct inode *inode, const struct qstr *name)

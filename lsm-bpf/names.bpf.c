@@ -40,6 +40,10 @@ int BPF_PROG(path_mkdir, const struct path *dir, struct dentry *dentry)
 SEC("lsm/path_mknod")
 int BPF_PROG(path_mknod, const struct path *dir, struct dentry *dentry, u16 mode)
 {
+	/* The kernel asks before it looks, as for "> /dev/stdout", and procfs can create nothing.
+	 */
+	if (dir->mnt->mnt_sb->s_magic == PROC_SUPER_MAGIC)
+		return 0;
 	if (is_device(mode) && current_label())
 		return file_error(file_refuse(address_of(dir->mnt), address_of(dentry),
 					      CORDON_OP_WRITE, CORDON_DEVICE, 0));

@@ -48,6 +48,17 @@ int boundary_add_pattern(struct boundary *boundary, struct rule *rule, struct pa
 	return 0;
 }
 
+/* Not every exception covers what lies beneath it, so one that ends in ** has to name that. */
+static int add_what_lies_beneath(struct boundary *boundary, struct rule *rule, const char *text,
+				 char **error)
+{
+	const char *first = strstr(text, "**/"), *last = strrchr(text, '/');
+	__free char *beneath = format("%s/*", text);
+
+	return first && !strcmp(last, "/**") ? path_add_patterns(boundary, rule, beneath, error) :
+					       0;
+}
+
 int boundary_add_patterns(struct boundary *boundary, struct rule *rule, const char *text,
 			  bool except, char **error)
 {
@@ -70,6 +81,8 @@ int boundary_add_patterns(struct boundary *boundary, struct rule *rule, const ch
 		break;
 	default:
 		ret = path_add_patterns(boundary, rule, text, error);
+		if (!ret && except)
+			ret = add_what_lies_beneath(boundary, rule, text, error);
 	}
 	if (ret)
 		set_error(error, "\"%s\": %s", text, *error);

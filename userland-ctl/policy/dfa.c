@@ -22,9 +22,8 @@
 /* What is known of one such rule at the end of a component, in the low bits after its number. */
 #define WAS_MATCHED  0x1
 #define WAS_EXCLUDED 0x2
-#define MATCHES	     0x4
-#define EXCEPTS	     0x8
-#define FACT_BITS    4
+#define ENDS(role)   (0x4 << (role))
+#define FACT_BITS    5
 
 static const struct node *node_of(const struct dfa *dfa, uint32_t item)
 {
@@ -194,14 +193,13 @@ static void advance(struct dfa *dfa, uint32_t item, uint8_t byte)
 	}
 }
 
-static uint32_t standing_from(const struct excepting_rule *rule, uint32_t facts)
+static uint32_t standing_from(uint32_t facts)
 {
-	/* Naming the very thing that a deny names cancels that match, and none further down. */
-	if (rule->denies && facts & MATCHES && facts & EXCEPTS)
-		facts &= ~(MATCHES | EXCEPTS);
-	if (facts & (WAS_EXCLUDED | EXCEPTS))
+	if (facts & (WAS_EXCLUDED | ENDS(ROLE_EXCLUDES)))
 		return STANDING | EXCLUDED;
-	return facts & (WAS_MATCHED | MATCHES) ? STANDING : 0;
+	if (facts & WAS_MATCHED || (facts & ENDS(ROLE_MATCHES) && !(facts & ENDS(ROLE_NARROWS))))
+		return STANDING;
+	return 0;
 }
 
 /* Ends a component: returns the effect of the plain rules, and leaves the rest in standings. */
@@ -222,8 +220,8 @@ static struct effect settle(struct dfa *dfa, uint32_t state)
 		} else if (!(item & INSIDE)) {
 			effect_add(&effect, &dfa->nfa.effects.items[node_of(dfa, item)->effect]);
 			for (uint32_t at = node_of(dfa, item)->endings; at; at = endings[at].next)
-				vec_push(facts, endings[at].rule << FACT_BITS |
-							(endings[at].except ? EXCEPTS : MATCHES));
+				vec_push(facts,
+					 endings[at].rule << FACT_BITS | ENDS(endings[at].role));
 		}
 	}
 	dfa->work += facts->count;
@@ -234,7 +232,7 @@ static struct effect settle(struct dfa *dfa, uint32_t state)
 
 		for (; i < facts->count && facts->items[i] >> FACT_BITS == rule; i++)
 			known |= facts->items[i];
-		standing = standing_from(&dfa->nfa.excepting.items[rule], known);
+		standing = standing_from(known);
 		if (standing)
 			facts->items[kept++] = standing | rule << 1;
 	}
@@ -247,23 +245,25 @@ static const struct excepting_rule *rule_of(const struct dfa *dfa, uint32_t stan
 	return &dfa->nfa.excepting.items[(standing & ~STANDING) >> 1];
 }
 
-/* Whether one of a rule's exceptions, or else one of its matches, lies ahead of dfa->next. */
-static bool can_still_end(struct dfa *dfa, const struct excepting_rule *rule, bool except)
+/* Whether one of a rule's patterns with this @role lies ahead of dfa->next. */
+static bool can_still_end(struct dfa *dfa, const struct excepting_rule *rule, enum role role)
 {
 	for (uint32_t at = rule->first_ending; at < rule->end_ending; at++) {
 		const struct ending *ending = &dfa->nfa.endings.items[at];
 		uint32_t order = dfa->nfa.nodes.items[ending->node].order;
 
 		dfa->work += 1 + dfa->next.count;
-		if (ending->except != except)
+		if (ending->role != role)
 			continue;
+		if (rule->spans_variables)
+			return true;
 		vec_for_each(item, &dfa->next) {
 			if (!(*item & STANDING) && node_of(dfa, *item)->order <= order &&
 			    order <= node_of(dfa, *item)->last)
 				return true;
 		}
 	}
-	return rule->spans_variables;
+	return false;
 }
 
 static bool adds_nothing(const struct effect *effect, const struct effect *to)
@@ -285,7 +285,7 @@ static struct effect enter_directory(struct dfa *dfa, uint32_t state)
 
 		if (adds_nothing(&rule->effect, &above) || dfa->work > MAX_WORK)
 			continue;
-		if (can_still_end(dfa, rule, !excluded))
+		if (can_still_end(dfa, rule, excluded ? ROLE_MATCHES : ROLE_EXCLUDES))
 			vec_push(&dfa->next, *standing);
 		else if (!excluded)
 			effect_add(&above, &rule->effect);

@@ -119,12 +119,12 @@ static void fold_token(struct token *token)
 	}
 }
 
-static void end_pattern(struct nfa *nfa, uint32_t at, const struct effect *effect, bool except)
+static void end_pattern(struct nfa *nfa, uint32_t at, const struct effect *effect, enum role role)
 {
 	struct node *node = &nfa->nodes.items[at];
 
 	if (!effect) {
-		vec_push(&nfa->endings, { at, node->endings, nfa->excepting.count - 1, except });
+		vec_push(&nfa->endings, { at, node->endings, nfa->excepting.count - 1, role });
 		node->endings = nfa->endings.count - 1;
 		return;
 	}
@@ -140,6 +140,7 @@ struct insertion {
 	const struct pattern *pattern;
 	const struct effect *effect; /* NULL if its rule has exceptions */
 	enum view view;
+	enum role role;
 	bool denies;
 };
 
@@ -166,7 +167,7 @@ static int insert(struct builder *builder, const struct insertion *insertion,
 			return ret;
 	}
 	if (!ret)
-		end_pattern(builder->nfa, at, insertion->effect, insertion->pattern->except);
+		end_pattern(builder->nfa, at, insertion->effect, insertion->role);
 	return ret;
 }
 
@@ -200,26 +201,44 @@ static int add_pattern(struct builder *builder, struct insertion *insertion,
 	return 0;
 }
 
+static bool floats(const struct pattern *pattern)
+{
+	return strstr(pattern->glob, "/**/");
+}
+
+/*
+ * Where a match and its exception can both occur at any depth, remembering which came last would
+ * triple the states for each such rule. A deny can do without, and is only the tighter for it.
+ */
+static enum role role_of(const struct rule *rule, const struct pattern *pattern, bool match_floats)
+{
+	if (!pattern->except)
+		return ROLE_MATCHES;
+	return rule->verb == VERB_DENY && match_floats && floats(pattern) ? ROLE_NARROWS :
+									    ROLE_EXCLUDES;
+}
+
 static int add_rule(struct builder *builder, const struct rule *rule)
 {
 	struct effect effect = effect_of(builder, rule);
 	struct nfa *nfa = builder->nfa;
-	bool excepts = false, spans_variables = false;
+	bool excepts = false, match_floats = false, spans_variables = false;
 
 	vec_for_each(pattern, &rule->patterns) {
 		excepts |= pattern->except;
+		match_floats |= !pattern->except && floats(pattern);
 		/* One git directory can lie in another, so its patterns may start twice. */
 		spans_variables |= pattern->variable != rule->patterns.items->variable ||
 				   pattern->variable == VARIABLE_GIT_DIR;
 	}
 	if (excepts)
-		vec_push(&nfa->excepting, { effect, nfa->endings.count, 0, rule->verb == VERB_DENY,
-					    spans_variables });
+		vec_push(&nfa->excepting, { effect, nfa->endings.count, 0, spans_variables });
 
 	vec_for_each(pattern, &rule->patterns) {
 		struct insertion insertion = {
 			.pattern = pattern,
 			.effect = excepts ? NULL : &effect,
+			.role = role_of(rule, pattern, match_floats),
 			.denies = rule->verb == VERB_DENY && !pattern->except,
 		};
 		int ret = add_pattern(builder, &insertion, rule);

@@ -35,19 +35,24 @@ struct node {
 	bool has_wide_set; /* it has a child that takes unmentioned bytes */
 };
 
+enum role {
+	ROLE_MATCHES,
+	ROLE_EXCLUDES, /* what it names, and all beneath */
+	ROLE_NARROWS,  /* cancels a match of the very same path, and nothing else */
+};
+
 /* The end of one pattern of a rule that has exceptions. */
 struct ending {
 	uint32_t node;
 	uint32_t next; /* at the same node */
 	uint32_t rule;
-	bool except;
+	enum role role;
 };
 
 struct excepting_rule {
 	struct effect effect;
 	uint32_t first_ending;
 	uint32_t end_ending;
-	bool denies;
 	bool spans_variables; /* so a pattern that looks dead may yet come alive */
 };
 

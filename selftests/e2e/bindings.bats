@@ -1,0 +1,193 @@
+# SPDX-License-Identifier: GPL-2.0
+# Confinement with no wrapper: by user, group, program and cgroup.
+# shellcheck disable=SC2016 # the bound shell expands these
+
+load helpers
+
+SERVERS=$BATS_TEST_DIRNAME/../../build/servers
+BINDINGS=/etc/cordon/bindings.d
+SECRET=/srv/outside
+
+setup() {
+	fresh_home
+	echo secret >$SECRET
+}
+
+teardown() {
+	[[ -S /run/cordon/cordond.sock ]] && cordon ps >/dev/null || start_daemon
+	rm -f $BINDINGS/* /etc/cordon/profiles/*
+	cordon reload
+	end_all_cells
+	[[ -z ${server:-} ]] || kill "$server"
+}
+
+bind() {
+	echo "{\"match\": {$2}, \"profile\": \"${3:-account}\"}" >"$BINDINGS/$1.json"
+	cordon reload
+}
+
+is_denied() {
+	exits 1 "$@" cat $SECRET
+	says "Permission denied"
+}
+
+is_free() {
+	exits 0 "$@" cat $SECRET
+}
+
+@test "a bound user is confined through su, also with the daemon dead, and others are not" {
+	is_free su agent -c 'exec "$@"' -- -
+	bind agent '"user": "agent"'
+	is_denied su agent -c 'exec "$@"' -- -
+	su - agent -c 'touch app/made'
+	is_free as nobody
+
+	kill_daemon
+	is_denied agent
+	is_denied agent env -i setsid -w
+	start_daemon
+	is_denied agent
+	same "$(cordon ps --json | jq -c '[.name, .binding, .uid]')" '["agent",true,0]'
+}
+
+@test "the label goes on when all three uids change, and not for a borrowed one" {
+	bind agent '"user": "agent"'
+	exits 0 /usr/bin/python3 -Sc "import os; os.seteuid(1000); open('$SECRET'); os.seteuid(0); open('$SECRET')"
+	exits 1 /usr/bin/python3 -Sc "import os; os.setuid(1000); open('$SECRET')"
+	says PermissionError
+}
+
+@test "a bound user can narrow further, and cannot end or leave the binding's cell" {
+	bind agent '"user": "agent"'
+	exits 1 cell -p read-only -- touch file
+	cell -- touch file
+	is_denied cell --allow read=/ --
+	exits 1 agent cordon kill agent
+	exits 126 agent sh -c "cp /usr/bin/true ~/ok && ~/ok && /usr/bin/su -c true root"
+	agent cordon env agent | grep -q '^TMPDIR="/var/lib/cordon/tmp/'
+}
+
+@test "reload sweeps in what runs, swaps its rules, and a bad file changes nothing" {
+	agent mkfifo ask answer
+	background bash -c "while read -r _ <ask; do { read -r x <$SECRET && echo free || echo denied; } >answer; done"
+	server=$!
+	verdict() { echo >ask && cat answer; }
+	same "$(verdict)" free
+
+	echo '{"extends": ["account"]}' >/etc/cordon/profiles/own.json
+	bind agent '"user": "agent"' own
+	same "$(verdict)" denied
+	id=$(cordon ps --json | jq .cell)
+
+	echo '{"extends": ["account"], "allow": {"read": ["/srv"]}}' >/etc/cordon/profiles/own.json
+	echo '{"match": {"user": "no-such-user"}, "profile": "base"}' >$BINDINGS/bad.json
+	exits 1 cordon reload
+	says 'bad.json: there is no user "no-such-user"'
+	same "$(verdict)" denied
+
+	rm $BINDINGS/bad.json
+	cordon reload
+	same "$(verdict)" free
+	same "$(cordon ps --json | jq .cell)" "$id"
+
+	bind agent '"user": "agent"'
+	same "$(verdict)" denied
+	rm $BINDINGS/agent.json
+	cordon reload
+	same "$(verdict)" free
+}
+
+@test "a binding whose profile is broken at start-up denies everything" {
+	kill_daemon
+	echo '{"match": {"user": "agent"}, "profile": "missing"}' >$BINDINGS/agent.json
+	start_daemon
+	exits 126 agent true
+	exits 1 cordon doctor
+	says 'no profile is named "missing"'
+}
+
+@test "by group, by program, and only when all that is given holds" {
+	bind group '"group": "4242"'
+	is_denied setpriv --reuid=1000 --regid=1000 --groups=7,4242
+	is_denied setpriv --reuid=5000 --regid=4242 --clear-groups
+	is_free agent
+
+	install -D /usr/bin/env /opt/tool/env
+	ln -sfn tool /opt/current
+	echo '{"extends": ["temp-only"], "allow": {"exec": ["${COMMAND}"]}}' >/etc/cordon/profiles/tool.json
+	bind tool '"exe": "/opt/current/env", "user": "nobody"' tool
+	is_denied as nobody /opt/tool/env
+	is_free as nobody env
+	is_free agent /opt/tool/env
+	# An upgrade replaces the file, and the binding follows the name.
+	install /usr/bin/env /opt/tool/env
+	is_denied as nobody /opt/current/env
+}
+
+@test "by cgroup, which may come later, and with paths as the container sees them" {
+	echo '{"extends": ["temp-only"], "allow": {"read": ["/media/inside"]}}' >/etc/cordon/profiles/container.json
+	bind container '"cgroup": "/machine.slice/box-*.scope"' container
+	mkdir -p /sys/fs/cgroup/machine.slice/{box-1,other}.scope /media/inside
+	within() {
+		unshare -m sh -c "mount --bind /srv /media/inside && echo 0 >/sys/fs/cgroup/machine.slice/$1.scope/cgroup.procs"' && exec "$@"' - "${@:2}"
+	}
+	is_denied within box-1
+	exits 0 within box-1 cat /media/inside/outside
+	is_free within other
+}
+
+@test "through cron" {
+	bind agent '"user": "agent"'
+	mkdir -p /var/spool/cron/crontabs
+	cp "$SERVERS/etc/pam.d/cron" /etc/pam.d/
+	echo "@reboot agent cat $SECRET >app/result 2>&1" >/etc/crontab
+	"$SERVERS/usr/sbin/cron" -f 3>&- &
+	server=$!
+	eventually test -s result
+	same "$(<result)" "cat: $SECRET: Permission denied"
+}
+
+start_sshd() {
+	mkdir -p /run/sshd /etc/ssh
+	grep -q ^sshd: /etc/passwd || echo 'sshd:x:99:65534::/run/sshd:/usr/sbin/nologin' >>/etc/passwd
+	[[ -e /etc/ssh/key ]] || ssh-keygen -qt ed25519 -N '' -f /etc/ssh/key
+	cp "$SERVERS/etc/pam.d/sshd" /etc/pam.d/
+	cat >/etc/ssh/sshd_config <<-EOF
+		ListenAddress 127.0.0.1
+		HostKey /etc/ssh/key
+		AuthorizedKeysFile /etc/ssh/key.pub
+		KexAlgorithms curve25519-sha256
+		UsePAM yes
+		Subsystem sftp internal-sftp
+	EOF
+	printf '%s\n' 'IdentityFile /etc/ssh/key' 'StrictHostKeyChecking no' 'UserKnownHostsFile /dev/null' \
+		'LogLevel ERROR' 'BatchMode yes' >/etc/ssh/ssh_config
+	"$SERVERS/usr/sbin/sshd" -De 2>>"$BATS_TEST_TMPDIR/log" 3>&- &
+	server=$!
+	eventually bash -c ': </dev/tcp/127.0.0.1/22' 2>/dev/null
+}
+
+@test "through sshd: a shell, a terminal, scp and forwarding, while it serves others" {
+	start_sshd
+	bind agent '"user": "agent"'
+	is_denied ssh -n agent@127.0.0.1
+	exits 0 ssh -tt agent@127.0.0.1 'echo works >$(tty)' </dev/null
+	says works
+
+	scp $SECRET agent@127.0.0.1:app/copy
+	exits 1 scp agent@127.0.0.1:$SECRET /tmp/copy
+	says "Permission denied"
+
+	exits 255 ssh -n -W 127.0.0.1:22 agent@127.0.0.1
+	does_not_say SSH-2.0
+
+	is_free ssh -n root@127.0.0.1
+	exits 0 ssh -n -W 127.0.0.1:22 root@127.0.0.1
+	says SSH-2.0
+
+	# The control: it was the binding that refused.
+	rm $BINDINGS/agent.json
+	cordon reload
+	exits 0 ssh -n -W 127.0.0.1:22 agent@127.0.0.1
+	says SSH-2.0
+}

@@ -1,0 +1,154 @@
+# SPDX-License-Identifier: GPL-2.0
+# The boundary holds when the daemon does not, and one user's doings are not another's trouble.
+# shellcheck disable=SC2016 # the cell's shell expands these
+
+load helpers
+
+teardown() {
+	end_all_cells
+}
+
+@test "killing the daemon 100 times lets no access through" {
+	loop='while :; do if read -r line <~/.ssh/id_ed25519; then echo >>leaked; fi 2>/dev/null; echo >tried; read -rt 0.02 <>fifo; done'
+	agent mkfifo fifo
+	background cordon run --name outer -- cordon run --name inner -- bash -c "$loop"
+	outer=$!
+	eventually test -e tried
+	before=$(cordon ps --json | jq -c 'del(.age_ms)')
+
+	for _ in {1..100}; do
+		kill_daemon
+		exits 125 cell -- touch ran
+		start_daemon
+	done
+	rm tried
+	eventually test -e tried
+	not test -e leaked -o -e ran
+	same "$(cordon ps --json | jq -c 'del(.age_ms)')" "$before"
+
+	# The adopted cells can still be joined, and still end with their launcher.
+	exits 1 cell --join inner -- cat ~/.ssh/id_ed25519
+	says "private keys"
+	kill -9 $outer
+	leaves_nothing
+
+	# The control.
+	background bash -c "$loop"
+	eventually test -e leaked
+	kill $!
+}
+
+@test "killing cordon run ends its cell and leaves nothing" {
+	background cordon run -- sh -c 'touch $TMPDIR/file; setsid sleep 960 & exec sleep 961'
+	eventually running 'sleep 960'
+	kill -9 $!
+	leaves_nothing
+	not pgrep -f 'sleep 96[01]' -r S,R
+}
+
+@test "a time limit holds with the daemon dead, launcher or not" {
+	background cordon run --limit timeout=6s -- sh -c 'setsid sleep 962 & exec sleep 963'
+	launcher=$!
+	cell --keep --limit timeout=6s -- sh -c 'setsid sleep 964 >/dev/null 2>&1 &' 3>&-
+	eventually running 'sleep 963'
+	kill_daemon
+	status=0 && wait $launcher || status=$?
+	eventually not pgrep -f 'sleep 96[234]' -r S,R
+	exits 1 cordon doctor
+	says "start it as root"
+	start_daemon
+	same $status 124
+	leaves_nothing
+}
+
+@test "one user cannot list, end, join or attach to what is another's" {
+	background cordon run --name mine -- sleep 965
+	background sleep 966
+	free=$!
+	eventually has_cell mine
+	id=$(cordon ps --json | jq .cell)
+
+	cd /tmp
+	export HOME=/nonexistent
+	same "$(as nobody cordon ps --json)" ""
+	exits 1 as nobody cordon kill "$id"
+	exits 1 as nobody cordon env "$id"
+	exits 125 as nobody cordon run --join "$id" -- true
+	exits 1 as nobody cordon attach $free
+	says "another user's"
+	exits 1 as nobody cordon reload
+	has_cell mine
+	exits 0 agent cordon attach $free
+}
+
+@test "the daemon reads no file for a caller" {
+	(umask 077 && echo '{"extends": ["workspace"], "secret": 1}' >/tmp/private.json)
+	exits 125 cell -p /tmp/private.json -- true
+	says "Permission denied"
+	does_not_say secret
+}
+
+@test "silent, slow and malformed clients delay nobody" {
+	cat >rogue.py <<-'EOF'
+		import socket, struct, subprocess
+
+		def client(data):
+		    sock = socket.socket(socket.AF_UNIX)
+		    sock.connect("/run/cordon/cordond.sock")
+		    sock.send(data)
+		    return sock
+
+		def framed(body):
+		    return struct.pack("I", len(body)) + body
+
+		waiting = [client(data) for data in (b"", b"\1", struct.pack("I", 999) + b"part") * 20]
+		terms = b"\0" * 11
+		for data, answer in (
+		    (b"\xff" * 8, b"too large"),
+		    (framed(b"\x63"), b"different versions"),
+		    (framed(b"\1\x63"), b"malformed"),
+		    (framed(b"\1\1\0\3bad\x0b" + terms + b"\0"), b"rule list is malformed"),
+		):
+		    assert answer in client(data).recv(999), answer
+
+		hoard = [client(struct.pack("I", 15 << 20)) for _ in range(5)]
+		assert b"one user may have" in hoard[-1].recv(999)
+		subprocess.run(["cordon", "run", "--", "true"], check=True)
+	EOF
+	agent /usr/bin/python3 rogue.py
+}
+
+@test "a user's cells and automata are capped, and others go on" {
+	kill_daemon
+	start_daemon --cells-per-user 2
+	exits 125 cell -- cordon run -- cordon run -- true
+	says "one user may have 2 cells"
+	cell -- cordon run -- true
+	kill_daemon
+	start_daemon
+
+	# Each of these takes a quarter of the pool.
+	for round in 1 2 3; do
+		background cordon run --name big$round --allow "read=/$round/*a$(printf '[ab]%.0s' {1..17})" -- sleep 967
+		eventually settled big$round $!
+	done
+	grep -q "words of automata" "$BATS_TEST_TMPDIR/log"
+	(cd /tmp && HOME=/nonexistent as nobody cordon run -- true)
+}
+
+settled() {
+	has_cell "$1" || ! kill -0 "$2"
+}
+
+# Last, since it replaces what is loaded.
+@test "when the map of labels is full, a fork is refused" {
+	leaves_nothing
+	kill_daemon
+	rm -r /sys/fs/bpf/cordon
+	start_daemon --max-processes 8
+	install "$TOOLS/bomb" .
+	exits 124 cell --limit timeout=6s -- sh -c 'exec ./bomb >count 2>errors'
+	says "the kernel has no room"
+	(($(wc -c <count) <= 8))
+	test -s errors
+}

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0
+/* All that the daemon reads from a caller, and all that a caller reads from the daemon. */
+#include "lib/protocol.h"
+#include "fuzz/fuzz.h"
+#include "policy/network.h"
+#include "policy/spine.h"
+
+static void serve(struct wire encoded_rules, struct wire encoded_terms)
+{
+	__cleanup(terms_release) struct terms terms = {};
+	__cleanup(table_release) struct table table = {};
+	__cleanup(spine_release) struct spine spine = {};
+	__cleanup(rules_release) rule_vec rules = {};
+	__free char *error = NULL;
+
+	terms_decode(&encoded_terms, &terms);
+	if (rules_decode(encoded_rules, &rules) &&
+	    !table_compile(&table, &rules, &terms.anchors, &error) &&
+	    !spine_fit(&spine, &table, &terms.anchors))
+		abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct wire in = { (const char *)data, size, false }, copy;
+	__free char *error = NULL;
+	struct request request;
+	struct denial denial;
+
+	if (!request_decode(in, &request, &error))
+		serve(request.rules, request.terms);
+
+	copy = in;
+	status_decode(&copy, &(struct status){});
+	copy = in;
+	admission_decode(&copy, &(struct admission){});
+	copy = in;
+	summary_decode(&copy, &(struct summary){});
+	denial_decode(&in, &denial);
+	free(network_text(denial.object));
+	return 0;
+}

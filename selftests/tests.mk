@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-2.0
+# make test, make lint, make fuzz and make bench.
+
+programs = $(patsubst %.c,build/%,$(wildcard selftests/$1/*.c))
+UNIT_TESTS := $(call programs,unit)
+KERNEL_TESTS := $(call programs,kernel)
+TEST_TOOLS := $(call programs,tools)
+FUZZERS := $(call programs,fuzz)
+
+.PHONY: test test-programs lint fuzz
+
+test:
+	@qemu-test/install-packages test
+	@$(MAKE) -sj$(shell nproc) test-programs
+	@selftests/run
+
+test-programs: all $(UNIT_TESTS) $(KERNEL_TESTS) $(TEST_TOOLS) $(FUZZERS) build/servers/complete
+
+build/servers/complete:
+	selftests/fetch-servers $(@D)
+
+build/selftests/%.o build/sanitized/selftests/%.o: USER_FLAGS += -iquote selftests
+
+$(KERNEL_TESTS): %: %.o $(call objects,$(wildcard selftests/support/*.c)) $(SHARED)
+	$(CC) $(LDFLAGS) $^ -lcmocka -luring -ljson-c -o $@
+
+$(TEST_TOOLS): %: %.o $(SHARED)
+	$(CC) $(LDFLAGS) $^ -ljson-c -o $@
+
+# What runs on the host runs under the sanitizers.
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+sanitized = $(patsubst %.c,build/sanitized/%.o,$1)
+
+build/sanitized/%.o: %.c build/flags
+	@mkdir -p $(@D)
+	$(CLANG) $(USER_FLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -c $< -o $@
+
+$(UNIT_TESTS): build/%: build/sanitized/%.o \
+		$(call sanitized,$(SHARED_SOURCES) selftests/support/testing.c selftests/support/model.c)
+	@mkdir -p $(@D)
+	$(CLANG) $(SANITIZE) $^ -lcmocka -ljson-c -o $@
+
+$(FUZZERS): build/%: build/sanitized/%.o $(call sanitized,$(SHARED_SOURCES))
+	@mkdir -p $(@D)
+	$(CLANG) $(SANITIZE) -fsanitize=fuzzer $^ -ljson-c -o $@
+
+FUZZ_SECONDS ?= 300
+fuzz: $(FUZZERS)
+	for fuzzer in $^; do selftests/fuzz/run $$fuzzer -max_total_time=$(FUZZ_SECONDS) || exit; done
+
+C_FILES := $(shell find module lsm-bpf userland-ctl selftests qemu-test -name '*.[ch]')
+USER_C := $(filter-out module/% lsm-bpf/%,$(filter %.c,$(C_FILES)))
+SCRIPTS := .ci/run $(shell grep -rlE '^(\#!/bin/|\# shellcheck)' qemu-test selftests) $(wildcard selftests/*/*.bats)
+TIDY := clang-tidy-19 --quiet --warnings-as-errors='*'
+
+lint:
+	@qemu-test/install-packages lint
+	@$(MAKE) -sk -j$(shell nproc) lint-format lint-shell lint-module lint-bpf $(addprefix tidy/,$(USER_C))
+
+.PHONY: lint-format lint-shell lint-module lint-bpf
+lint-format:
+	clang-format-19 --dry-run --Werror $(C_FILES)
+
+lint-shell:
+	shellcheck $(sort $(SCRIPTS))
+
+tidy/%: build/include/cordon.skel.h
+	$(TIDY) $* -- $(USER_FLAGS) -iquote selftests 2>/dev/null
+
+lint-bpf:
+	$(TIDY) lsm-bpf/cordon.c -- $(BPF_FLAGS) 2>/dev/null
+
+# Sparse, and then clang-tidy with the include paths and macros that Kbuild recorded.
+lint-module: $(GUEST)/release
+	$(call kbuild,$(GUEST)/build,build/lint-module,W=1 C=1 CF=-Wsparse-error)
+	cd $(GUEST)/build && $(TIDY) $(abspath $(wildcard module/*.c)) -- -nostdinc -std=gnu11 -w \
+		$$(head -n1 $(abspath build/lint-module/module/.walk.o.cmd) | \
+		   grep -oE ' -(I|D__|DMODULE|DCC_|include )[^ ]*') \
+		-DKBUILD_MODNAME='"cordon"' -D__KBUILD_MODNAME=kmod_cordon -fshort-wchar 2>/dev/null

@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Seeded properties of the compiler, the tables and the comparison. */
+#include "automaton.h"
+#include "policy/compare.h"
+#include "policy/judge.h"
+#include "policy/network.h"
+#include "policy/spine.h"
+#include "support/model.h"
+#include "support/testing.h"
+
+#define FILE_BITS ((1U << (RIGHT_DELETE + 1)) - 1)
+
+/* A boundary as the kernel would hold it, well away from the start of the pool. */
+struct loaded {
+	struct boundary boundary;
+	uint32_t *words;
+	uint32_t entries[VIEW_COUNT];
+};
+
+static char root[] = "/tmp/cordon-XXXXXX";
+
+static void loaded_release(struct loaded *loaded)
+{
+	boundary_release(&loaded->boundary);
+	free(loaded->words);
+}
+
+static void load(struct loaded *loaded, const char *profile, const char *workspace)
+{
+	struct options options = { .profiles = { &profile, 1, 1 }, .workspace = workspace };
+	__cleanup(table_release) struct table made = {}, table = {};
+	__cleanup(spine_release) struct spine spine = {};
+	struct boundary *boundary = &loaded->boundary;
+	const uint32_t base = 1000;
+	__free byte_vec bytes = {};
+	__free char *error = NULL;
+
+	if (boundary_load(boundary, &options, &error) ||
+	    table_compile(&made, &boundary->rules, &boundary->anchors, &error))
+		fail_msg("%s\n%s", error, profile);
+	table_encode(&made, &bytes);
+	assert_true(table_decode(wire_from(&bytes), &table));
+	assert_true(spine_fit(&spine, &table, &boundary->anchors));
+
+	loaded->words =
+		zalloc((base + table.size + spine.size + AUTOMATON_ROW_WORDS) * sizeof(uint32_t));
+	table_emit(&table, base, loaded->words + base);
+	spine_emit(&spine, &table, base, base + table.size, loaded->words + base + table.size,
+		   loaded->entries);
+}
+
+static uint32_t verdict(const struct loaded *loaded, enum view view, const char *key)
+{
+	return automaton_verdict(loaded->words,
+				 table_run(loaded->words, loaded->entries[view], key));
+}
+
+/* The workspace may be the home, lie in it, hold it, or have a name that rules mention. */
+static void place_model(struct model *model, uint64_t *seed, struct arena *arena)
+{
+	static const char *const places[] = { "/h", "/h/w", "/h/a", "/a", "/a/b", "/h/a.k/é" };
+
+	model->root = root;
+	model->home = arena_keep(arena, format("%s%s", root, PICK(seed, places)));
+	model->workspace = arena_keep(arena, format("%s%s", root, PICK(seed, places)));
+	make_directories(model->home);
+	make_directories(model->workspace);
+	setenv("HOME", model->home, true);
+}
+
+static void automaton_agrees_with_the_model(void **state)
+{
+	size_t allowed = 0, denied = 0;
+
+	for (uint64_t round = 0; round < 1500; round++) {
+		__cleanup(arena_release) struct arena arena = {};
+		__cleanup(loaded_release) struct loaded loaded = {};
+		uint64_t seed = round;
+		struct model model;
+		const char *profile;
+
+		place_model(&model, &seed, &arena);
+		model_draw(&model, &seed);
+		profile = arena_keep(&arena, model_json(&model));
+		load(&loaded, profile, model.workspace);
+
+		for (int i = 0; i < 60; i++) {
+			__free char *path = model_draw_path(&model, &seed);
+			unsigned int expected = model_rights(&model, path);
+			unsigned int got = verdict(&loaded, VIEW_EXACT, path) & FILE_BITS;
+
+			if (got != expected)
+				fail_msg("seed %ju: %s: %#x, not %#x (home %s, workspace %s)\n%s",
+					 round, path, got, expected, model.home, model.workspace,
+					 profile);
+			allowed += __builtin_popcount(expected);
+			denied += __builtin_popcount(~expected & FILE_BITS);
+		}
+	}
+	assert_in_range(allowed, denied / 4, denied * 4);
+}
+
+static void named_rule_explains_the_verdict(void **state)
+{
+	for (uint64_t round = 0; round < 200; round++) {
+		__cleanup(arena_release) struct arena arena = {};
+		__cleanup(loaded_release) struct loaded loaded = {};
+		uint64_t seed = round;
+		struct model model;
+
+		place_model(&model, &seed, &arena);
+		model_draw(&model, &seed);
+		load(&loaded, arena_keep(&arena, model_json(&model)), model.workspace);
+
+		for (enum right right = 0; right <= RIGHT_DELETE; right++) {
+			__free char *path = model_draw_path(&model, &seed);
+
+			assert_int_equal(
+				judge_find_rule(&loaded.boundary, VERB_ALLOW, right, path) &&
+					!judge_find_rule(&loaded.boundary, VERB_DENY, right, path),
+				model_rights(&model, path) >> right & 1);
+		}
+	}
+}
+
+static void check_comparison(const struct model models[2], const struct loaded loaded[2],
+			     uint64_t *seed, size_t *within)
+{
+	__cleanup(comparison_release) struct comparison comparison = {};
+	__free char *error = NULL;
+
+	assert_int_equal(
+		compare_rules(&loaded[0].boundary, &loaded[1].boundary, &comparison, &error), 0);
+	vec_for_each(excess, &comparison.excesses) {
+		assert_true(verdict(&loaded[1], VIEW_EXACT, excess->key) &
+			    right_bit(excess->right));
+		assert_false(verdict(&loaded[0], VIEW_EXACT, excess->key) &
+			     right_bit(excess->right));
+	}
+	*within += !comparison.excesses.count;
+
+	for (int i = 0; !comparison.excesses.count && i < 300; i++) {
+		__free char *path = model_draw_path(models, seed);
+
+		assert_int_equal(model_rights(&models[1], path) & ~model_rights(&models[0], path),
+				 0);
+	}
+}
+
+static void diff_is_exact(void **state)
+{
+	size_t within = 0;
+
+	for (uint64_t round = 0; round < 200; round++) {
+		__cleanup(arena_release) struct arena arena = {};
+		struct loaded loaded[2] = {};
+		struct model models[2];
+		uint64_t seed = round;
+
+		/* Two that differ by one rule are the hardest to tell apart. */
+		place_model(models, &seed, &arena);
+		model_draw(models, &seed);
+		models[1] = models[0];
+		models[round % 2].count--;
+		for (int side = 0; side < 2; side++)
+			load(&loaded[side], arena_keep(&arena, model_json(&models[side])),
+			     models->workspace);
+		check_comparison(models, loaded, &seed, &within);
+		loaded_release(&loaded[0]);
+		loaded_release(&loaded[1]);
+	}
+	assert_in_range(within, 20, 180);
+}
+
+static void networks_and_port_ranges_are_exact(void **state)
+{
+	for (uint64_t round = 0; round < 300; round++) {
+		uint64_t seed = round;
+		uint32_t prefix = random_below(&seed, 33), mask = prefix ? ~0U << (32 - prefix) : 0;
+		uint32_t base = random_below(&seed, UINT32_MAX) & mask;
+		uint32_t first = random_below(&seed, 65536) >> random_below(&seed, 16);
+		uint32_t last =
+			first + (random_below(&seed, 65536 - first) >> random_below(&seed, 16));
+		__free char *profile =
+			format("{\"allow\": {\"connect\": [\"%u.%u.%u.%u/%u:%u-%u\"]}}", base >> 24,
+			       base >> 16 & 255, base >> 8 & 255, base & 255, prefix, first, last);
+		__cleanup(loaded_release) struct loaded loaded = {};
+
+		load(&loaded, profile, root);
+		for (int i = 0; i < 100; i++) {
+			uint32_t ports[] = { first - 1,
+					     first,
+					     last,
+					     last + 1,
+					     first + random_below(&seed, last - first + 1),
+					     random_below(&seed, 65536) };
+			uint32_t port = PICK(&seed, ports) & 0xffff,
+				 address = base ^ 1U << random_below(&seed, 32);
+			__free char *key = format("t4%08x%04x", address, port);
+
+			assert_int_equal(verdict(&loaded, VIEW_EXACT, key) >> RIGHT_CONNECT & 1,
+					 (address & mask) == base && port >= first && port <= last);
+		}
+	}
+}
+
+static void keys_and_addresses_convert_both_ways(void **state)
+{
+	static const char *const texts[] = { "10.1.2.3:443", "udp:127.0.0.1:0", "[::1]:80",
+					     "udp:[fd00::53]:65535" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
+		__free char *key = NULL, *error = NULL, *text = NULL;
+
+		assert_int_equal(network_key(texts[i], &key, &error), 0);
+		text = network_text(key);
+		assert_string_equal(text, texts[i]);
+	}
+}
+
+static void folded_view_holds_denies_in_lower_case(void **state)
+{
+	__cleanup(loaded_release) struct loaded loaded = {};
+
+	load(&loaded, "{\"deny\": {\"read\": [\"**/Secret[A-C]\"]}}", root);
+	assert_int_equal(verdict(&loaded, VIEW_FOLDED, "/x/secretb") & FILE_BITS, 0);
+	assert_int_equal(verdict(&loaded, VIEW_FOLDED, "/x/secretd") & FILE_BITS, FILE_BITS);
+}
+
+static void ordinary_workspaces_share_a_table(void **state)
+{
+	__cleanup(boundary_release) struct boundary boundary = {};
+	__cleanup(table_release) struct table table = {};
+	__cleanup(spine_release) struct spine spine = {};
+	__free char *error = NULL;
+
+	setenv("HOME", "/home/ana", true);
+	assert_int_equal(boundary_load(&boundary, &(struct options){ .workspace = root }, &error),
+			 0);
+	assert_int_equal(boundary.anchors.items[1].variable, VARIABLE_WORKSPACE);
+	boundary.anchors.items[1].path = "/home/ana/app";
+	assert_int_equal(table_compile(&table, &boundary.rules, &boundary.anchors, &error), 0);
+
+	boundary.anchors.items[1].path = "/home/ana/src/other project";
+	assert_true(spine_fit(&spine, &table, &boundary.anchors));
+	boundary.anchors.items[1].path = "/home/ana/.ssh";
+	assert_false(spine_fit(&spine, &table, &boundary.anchors));
+}
+
+static void table_that_points_outside_is_refused(void **state)
+{
+	static const uint32_t words[][3] = {
+		{ 0, 0, 3 << AUTOMATON_STATE_SHIFT },
+		{ 0, 0, 'a' }, /* an edge of a state before the table */
+		{ 0, 0, TABLE_VERDICT_MARK | 1 },
+		{ 0, 0, 2 << AUTOMATON_STATE_SHIFT }, /* the control */
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		struct table bad = { .words = { (uint32_t *)words[i] }, .size = 3 };
+		__cleanup(table_release) struct table table = {};
+		__free byte_vec bytes = {};
+
+		table_encode(&bad, &bytes);
+		assert_int_equal(table_decode(wire_from(&bytes), &table),
+				 i == ARRAY_SIZE(words) - 1);
+	}
+}
+
+int main(void)
+{
+	int failed;
+
+	must(mkdtemp(root));
+	SUITE_ADD(automaton_agrees_with_the_model);
+	SUITE_ADD(named_rule_explains_the_verdict);
+	SUITE_ADD(diff_is_exact);
+	SUITE_ADD(networks_and_port_ranges_are_exact);
+	SUITE_ADD(keys_and_addresses_convert_both_ways);
+	SUITE_ADD(folded_view_holds_denies_in_lower_case);
+	SUITE_ADD(ordinary_workspaces_share_a_table);
+	SUITE_ADD(table_that_points_outside_is_refused);
+	failed = suite_run("automaton");
+	remove_tree(root);
+	return failed;
+}
