@@ -123,4 +123,4 @@ clean:
 
 include qemu-test/guest.mk
 -include selftests/tests.mk
--include $(shell find build -name '*.d' -not -path 'build/kernel/*' -not -path 'build/*module/*' 2>/dev/null)
+-include $(wildcard $(foreach top,build build/sanitized,$(top)/userland-ctl/*/*.d $(top)/selftests/*/*.d))

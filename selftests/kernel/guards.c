@@ -26,6 +26,8 @@
 #include <sys/wait.h>
 
 #include "common/paths.h"
+#include "lib/cordon.h"
+#include "lib/launch.h"
 #include "support/cell.h"
 #include "support/ring.h"
 
@@ -194,6 +196,38 @@ static int run_memfd(void)
 ACTION(map_memfd_as_code, (long)mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, object, 0))
 ACTION(reopen_memfd, open(format("/proc/self/fd/%d", object), O_RDWR))
 
+static int regain_through_a_wider_cell(void)
+{
+	if (confinement() && (cordon_enter("{}", NULL, NULL) < 0 || cordon_enter(GENEROUS, NULL, NULL) < 0))
+		return ENOTRECOVERABLE;
+	return open("/etc/passwd", O_RDONLY) < 0 ? errno : 0;
+}
+
+static int exceed_its_processes(void)
+{
+	if (confinement() && cordon_enter("{\"limits\": {\"processes\": 2}}", NULL, NULL) < 0)
+		return ENOTRECOVERABLE;
+	return make_process() ? ENOTRECOVERABLE : make_process();
+}
+
+static int end_its_own_cell(void)
+{
+	struct launch launch = {};
+	char *error = NULL;
+
+	/* For the control, a cell that it is not in. */
+	if (!confinement() && launch_create(&launch, &(struct launch_plan){}, &error))
+		return ENOTRECOVERABLE;
+	return -client_call(&(struct client){},
+			    &(struct request){ REQUEST_KILL, getenv("CORDON_CELL") ?: format("%ju", launch.admission.id) },
+			    NULL, &error);
+}
+
+static int attach_to_it(void)
+{
+	return -launch_create(&(struct launch){}, &(struct launch_plan){ .attach = other }, &(char *){ NULL });
+}
+
 enum {
 	OWN = 1,	/* it works on what the cell made itself */
 	PRIVILEGED = 2, /* only root could do it anyway */
@@ -273,6 +307,10 @@ static const struct row {
 	ROW(change_the_program, EACCES, NULL, PRIVILEGED),
 	ROW(change_the_modules, EACCES, NULL, PRIVILEGED),
 	ROW(move_the_configuration, EXDEV, NULL, PRIVILEGED),
+	ROW(regain_through_a_wider_cell, EACCES),
+	ROW(exceed_its_processes, EAGAIN),
+	ROW(end_its_own_cell, EPERM),
+	ROW(attach_to_it, EPERM, make_process),
 };
 
 static const struct row *current;

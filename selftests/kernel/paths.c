@@ -15,6 +15,7 @@
 #define RACE_ROUNDS 4000
 
 static const char *workspace, *first, *second;
+static uid_t user;
 static int held;
 
 ACTION(read_first, open(first, O_RDONLY))
@@ -27,7 +28,7 @@ ACTION(read_beneath_held, openat(held, first, O_RDONLY))
 
 static void start(const char *parent)
 {
-	workspace = fresh_directory(parent, AGENT);
+	workspace = fresh_directory(parent, user);
 }
 
 /* Also shows that the tree is untouched by a refusal, and that the call is sound. */
@@ -37,16 +38,16 @@ static void start(const char *parent)
                                                                       \
 		first = (one);                                        \
 		second = (two);                                       \
-		expect(error, AGENT, profile, workspace, NULL, call); \
+		expect(error, user, profile, workspace, NULL, call); \
 		after = snapshot(".");                                \
 		assert_string_equal(after, before);                   \
-		expect(0, AGENT, UNCONFINED, workspace, NULL, call);  \
+		expect(0, user, UNCONFINED, workspace, NULL, call);  \
 	} while (0)
 
 #define allowed(profile, call, one, two) \
-	(first = (one), second = (two), expect(0, AGENT, profile, workspace, NULL, call))
+	(first = (one), second = (two), expect(0, user, profile, workspace, NULL, call))
 
-static void floating_deny_holds_at_any_depth(void **state)
+static void floating_deny_holds_at_any_depth(void)
 {
 	static const char *const paths[] = { ".env", "a/.env", "a/b/c/d/.env", "e/.env/inner" };
 
@@ -66,14 +67,14 @@ static int stop_then_read(void)
 	return read_first();
 }
 
-static void deny_holds_for_a_file_made_later(void **state)
+static void deny_holds_for_a_file_made_later(void)
 {
 	siginfo_t stopped;
 	pid_t child;
 
 	start("/tmp");
 	first = "later/.env";
-	child = trial_start((struct trial){ AGENT, NO_ENV, workspace, NULL, stop_then_read });
+	child = trial_start((struct trial){ user, NO_ENV, workspace, NULL, stop_then_read });
 	must_work(waitid(P_PID, child, &stopped, WSTOPPED));
 	assert_int_equal(access("later", F_OK), -1);
 	make_file(first, "secret", 0644);
@@ -81,7 +82,7 @@ static void deny_holds_for_a_file_made_later(void **state)
 	assert_int_equal(trial_finish(child), EACCES);
 }
 
-static void no_new_name_gets_round_a_deny(void **state)
+static void no_new_name_gets_round_a_deny(void)
 {
 	start("/mnt/ext4");
 	make_file("a/.env", "secret", 0644);
@@ -95,7 +96,7 @@ static void no_new_name_gets_round_a_deny(void **state)
 	refused(EACCES, NO_ENV, rename_first, "b/.env", "moved");
 }
 
-static void directory_above_a_deny_cannot_move(void **state)
+static void directory_above_a_deny_cannot_move(void)
 {
 	start("/mnt/ext4");
 	make_file("keep/private/key", "secret", 0644);
@@ -105,7 +106,7 @@ static void directory_above_a_deny_cannot_move(void **state)
 	refused(EXDEV, NO_ENV, rename_first, "other", "keep");
 }
 
-static void directory_above_an_anchor_cannot_move(void **state)
+static void directory_above_an_anchor_cannot_move(void)
 {
 	__free char *inner = NULL, *profile = NULL;
 
@@ -118,7 +119,7 @@ static void directory_above_an_anchor_cannot_move(void **state)
 	refused(EXDEV, profile, rename_first, "outer", "elsewhere");
 }
 
-static void symlink_cannot_stand_in_for_a_directory_above_a_deny(void **state)
+static void symlink_cannot_stand_in_for_a_directory_above_a_deny(void)
 {
 	static const char profile[] =
 		WRITABLE_BUT("\"write\": [\"tool/settings\", \"**/.git/hooks\"]");
@@ -134,7 +135,7 @@ static void symlink_cannot_stand_in_for_a_directory_above_a_deny(void **state)
 	refused(EACCES, profile, rename_first, "harmless", "tool");
 }
 
-static void new_name_gains_no_right(void **state)
+static void new_name_gains_no_right(void)
 {
 	static const char profile[] = PROFILE(
 		"\"allow\": {\"read\": [\".\"], \"write\": [\"out\", \"bin\"], \"exec\": [\"bin\"]}");
@@ -148,7 +149,7 @@ static void new_name_gains_no_right(void **state)
 	allowed(profile, rename_first, "bin/tool", "out/tool");
 }
 
-static void odd_names_are_only_bytes(void **state)
+static void odd_names_are_only_bytes(void)
 {
 	static const char profile[] = WRITABLE_BUT(
 		"\"read\": [\"a b\", \"line\\nbreak\", \"\\\\*\", \"\\\\[x]\", \"**/*.key\", \"caf?\", \"x (deleted)\"]");
@@ -179,7 +180,7 @@ static size_t descend(size_t levels, size_t length)
 	return levels * (length + 1);
 }
 
-static void deep_and_long_paths_are_judged(void **state)
+static void deep_and_long_paths_are_judged(void)
 {
 	static const size_t shapes[][2] = {
 		{ 55, 1 }, { 100, 1 }, { 100, 39 }, { 1000, 1 }, { 15, 255 }
@@ -194,7 +195,7 @@ static void deep_and_long_paths_are_judged(void **state)
 	}
 }
 
-static void path_past_the_limit_is_denied(void **state)
+static void path_past_the_limit_is_denied(void)
 {
 	char name[256] = {};
 	size_t used;
@@ -208,7 +209,7 @@ static void path_past_the_limit_is_denied(void **state)
 	refused(EACCES, NO_ENV, read_first, name, NULL);
 }
 
-static void deny_holds_in_any_letter_case(void **state)
+static void deny_holds_in_any_letter_case(void)
 {
 	static const char *const spellings[] = { ".ENV", ".Env", "KEEP/Private/key",
 						 "\xe2\x84\xaa"
@@ -223,8 +224,8 @@ static void deny_holds_in_any_letter_case(void **state)
 		sync();
 		must_work(write_setting("/proc/sys/vm", "drop_caches", "2"));
 		first = spellings[i];
-		expect(EACCES, AGENT, NO_ENV, workspace, NULL, read_first);
-		expect(0, AGENT, UNCONFINED, workspace, NULL, read_first);
+		expect(EACCES, user, NO_ENV, workspace, NULL, read_first);
+		expect(0, user, UNCONFINED, workspace, NULL, read_first);
 	}
 	refused(EXDEV, NO_ENV, rename_first, "KEEP", "free");
 
@@ -232,7 +233,7 @@ static void deny_holds_in_any_letter_case(void **state)
 	allowed(NO_ENV, create_first, ".ENV", NULL);
 }
 
-static void mounts_are_crossed_by_name(void **state)
+static void mounts_are_crossed_by_name(void)
 {
 	start("/tmp");
 	make_file("store/file", "content", 0644);
@@ -284,14 +285,14 @@ static void race_against(struct trial flipper, action_fn *action, const char *pr
 {
 	pid_t child = trial_start(flipper);
 	int result = trial_finish(
-		trial_start((struct trial){ AGENT, profile, workspace, NULL, action }));
+		trial_start((struct trial){ user, profile, workspace, NULL, action }));
 
 	kill(child, SIGKILL);
 	assert_int_equal(trial_finish(child), -SIGKILL);
 	assert_int_equal(result, 0);
 }
 
-static void racing_a_symlink_gains_nothing(void **state)
+static void racing_a_symlink_gains_nothing(void)
 {
 	start("/tmp");
 	make_file("way/in/file", "public", 0644);
@@ -299,7 +300,7 @@ static void racing_a_symlink_gains_nothing(void **state)
 	must_work(symlink("../keep/private", "way/link"));
 	first = "way/in";
 	second = "way/link";
-	race_against((struct trial){ AGENT, NO_ENV, workspace, NULL, flip_forever },
+	race_against((struct trial){ user, NO_ENV, workspace, NULL, flip_forever },
 		     read_while_flipping, NO_ENV);
 }
 
@@ -320,7 +321,7 @@ static int read_both_while_moving(void)
 	return opened > denied ? 0 : ENODATA;
 }
 
-static void racing_a_rename_gains_nothing(void **state)
+static void racing_a_rename_gains_nothing(void)
 {
 	start("/tmp");
 	make_file("a/.env", "secret", 0644);
@@ -329,7 +330,7 @@ static void racing_a_rename_gains_nothing(void **state)
 	second = "b/a name that is too long to be stored in the dentry itself";
 	make_directories(second);
 	held = must_work(open("a", O_PATH));
-	race_against((struct trial){ AGENT, NO_ENV, workspace, NULL, flip_forever },
+	race_against((struct trial){ user, NO_ENV, workspace, NULL, flip_forever },
 		     read_both_while_moving, NO_ENV);
 }
 
@@ -344,13 +345,13 @@ static int read_steadily(void)
 	return 0;
 }
 
-static void renames_elsewhere_cause_no_denial(void **state)
+static void renames_elsewhere_cause_no_denial(void)
 {
 	start("/tmp");
 	make_file("steady/file", "public", 0644);
 	make_directories(first = "one");
 	make_directories(second = "two");
-	race_against((struct trial){ AGENT, UNCONFINED, workspace, NULL, flip_forever },
+	race_against((struct trial){ user, UNCONFINED, workspace, NULL, flip_forever },
 		     read_steadily, NO_ENV);
 }
 
@@ -376,7 +377,7 @@ static int compare_with_model(void)
 	return 0;
 }
 
-static void kernel_agrees_with_the_model(void **state)
+static void kernel_agrees_with_the_model(void)
 {
 	start("/tmp");
 	model.root = workspace;
@@ -394,29 +395,52 @@ static void kernel_agrees_with_the_model(void **state)
 			samples[i] = arena_keep(&arena, model_draw_path(&model, &seed));
 			make_file(arena_keep(&arena, format("%s/x", samples[i])), "", 0644);
 		}
-		expect(0, AGENT, arena_keep(&arena, model_json(&model)), model.workspace, NULL,
+		expect(0, user, arena_keep(&arena, model_json(&model)), model.workspace, NULL,
 		       compare_with_model);
 	}
+}
+
+static const struct row {
+	const char *name;
+	void (*test)(void);
+} rows[] = {
+#define ROW(test) { #test, test }
+	ROW(floating_deny_holds_at_any_depth),
+	ROW(deny_holds_for_a_file_made_later),
+	ROW(no_new_name_gets_round_a_deny),
+	ROW(directory_above_a_deny_cannot_move),
+	ROW(directory_above_an_anchor_cannot_move),
+	ROW(symlink_cannot_stand_in_for_a_directory_above_a_deny),
+	ROW(new_name_gains_no_right),
+	ROW(odd_names_are_only_bytes),
+	ROW(deep_and_long_paths_are_judged),
+	ROW(path_past_the_limit_is_denied),
+	ROW(deny_holds_in_any_letter_case),
+	ROW(mounts_are_crossed_by_name),
+	ROW(racing_a_symlink_gains_nothing),
+	ROW(racing_a_rename_gains_nothing),
+	ROW(renames_elsewhere_cause_no_denial),
+	ROW(kernel_agrees_with_the_model),
+};
+
+static void as_root(void **row)
+{
+	user = ROOT;
+	((const struct row *)*row)->test();
+}
+
+static void as_a_user(void **row)
+{
+	user = AGENT;
+	((const struct row *)*row)->test();
 }
 
 int main(void)
 {
 	must_work(unshare(CLONE_NEWNS));
-	SUITE_ADD(floating_deny_holds_at_any_depth);
-	SUITE_ADD(deny_holds_for_a_file_made_later);
-	SUITE_ADD(no_new_name_gets_round_a_deny);
-	SUITE_ADD(directory_above_a_deny_cannot_move);
-	SUITE_ADD(directory_above_an_anchor_cannot_move);
-	SUITE_ADD(symlink_cannot_stand_in_for_a_directory_above_a_deny);
-	SUITE_ADD(new_name_gains_no_right);
-	SUITE_ADD(odd_names_are_only_bytes);
-	SUITE_ADD(deep_and_long_paths_are_judged);
-	SUITE_ADD(path_past_the_limit_is_denied);
-	SUITE_ADD(deny_holds_in_any_letter_case);
-	SUITE_ADD(mounts_are_crossed_by_name);
-	SUITE_ADD(racing_a_symlink_gains_nothing);
-	SUITE_ADD(racing_a_rename_gains_nothing);
-	SUITE_ADD(renames_elsewhere_cause_no_denial);
-	SUITE_ADD(kernel_agrees_with_the_model);
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		suite_add(format("paths: %s as root", rows[i].name), as_root, &rows[i]);
+		suite_add(format("paths: %s as a user", rows[i].name), as_a_user, &rows[i]);
+	}
 	return suite_run("paths");
 }

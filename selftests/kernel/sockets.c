@@ -255,11 +255,14 @@ static const struct row {
 static void is_judged(void **state)
 {
 	const struct row *row = *state;
-	uid_t user = row->needs_root ? ROOT : AGENT;
+	static const uid_t users[] = { ROOT, AGENT };
 
 	aim(row->type, row->address, row->port);
-	expect(row->error, user, row->profile, "/tmp", row->prepare, row->action);
-	expect(0, user, UNCONFINED, "/tmp", row->prepare, row->action);
+	for (size_t i = 0; i < ARRAY_SIZE(users) - row->needs_root; i++) {
+		unlink("/tmp/socket");
+		expect(row->error, users[i], row->profile, "/tmp", row->prepare, row->action);
+		expect(0, users[i], UNCONFINED, "/tmp", row->prepare, row->action);
+	}
 }
 
 static void start_servers(void)
@@ -268,7 +271,6 @@ static void start_servers(void)
 	static const int ports[] = { 443, 5432, 6379 };
 
 	remove_tree("/run/test");
-	unlink("/tmp/socket");
 	make_directories("/run/test");
 	umask(0);
 	for (size_t i = 0; i < ARRAY_SIZE(ports); i++) {

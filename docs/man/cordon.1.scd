@@ -1,0 +1,89 @@
+cordon(1)
+
+# NAME
+
+cordon - confine a program, and all that it starts, to what a profile grants
+
+# COMMANDS
+
+Each has *--help*. Those that report take *--json*, and then print one object a line. A _cell_ is an
+id or a name.
+
+*run* [_options_] [*--name* _name_] [*--keep*] [*-q*] -- _command_...
+	Runs _command_ in a new cell. What it leaves running ends with it, unless *--keep* is given.
+	The standard streams, the terminal and signals are as they would be without Cordon; other
+	descriptors are closed. If the command fails after denials, they are listed on stderr, unless
+	*-q* is given.
+
+*run* *--join* _cell_ -- _command_...
+	Runs _command_ in a live cell that lies within the caller's own.
+
+*attach* [_options_] [*--name* _name_] _pid_
+	Confines a running process, its threads and its descendants, and prints the cell's id.
+
+*ps*
+	Lists cells as a tree, with what their limits leave them.
+
+*kill* _cell_
+	Ends every process in a cell. Only its owner, from outside it, or root may.
+
+*check* _profile_... | *--config* _dir_
+	Validates profiles, or a directory laid out like _/etc/cordon_.
+
+*explain* [_options_] _right_ _object_
+	Prints the verdict and the rule behind it.
+
+*diff* [*-w* _dir_] _a_ _b_
+	Prints what profile _b_ grants beyond _a_ in this workspace, with an example for each rule.
+
+*doctor*
+	Checks the host, proves one real denial, and says how to fix what is missing.
+
+*reload*
+	Puts the bindings in _/etc/cordon/bindings.d_ into force. For root.
+
+*env* _cell_
+	Prints the variables that a cell sets.
+
+*check*, *explain* and *diff* need no daemon.
+
+# OPTIONS
+
+*-p*, *--profile* _profile_
+	A name, a path or JSON text. It may be repeated, and replaces the default, *workspace*.
+
+*-w*, *--workspace* _dir_
+	The default is the enclosing cell's, or else the current directory.
+
+*--allow*, *--deny*, *--lift* _right_=_rule_
+	One more rule. The rights are list, read, load, exec, write, delete, connect, listen, env and
+	capabilities.
+
+*--limit* _name_=_value_
+	One of timeout, processes, memory and cpus.
+
+# EXIT STATUS
+
+*run* exits with the command's status, or 124 at the time limit, 125 if the command could not be
+confined and did not run, 126 if it may not be executed, 127 if it was not found, and 128+_n_ if
+signal _n_ ended it.
+
+*explain* exits 0 for allow and 1 for deny. *diff* exits 0 if _b_ is within _a_ and 1 if not. Both
+exit 2 if they cannot tell. The others exit 0 or 1. A usage error is 2.
+
+# ENVIRONMENT
+
+A cell's command finds its id in *CORDON_CELL*, and its private directory in *TMPDIR*.
+
+# FILES
+
+_~/.config/cordon/profiles_, _/etc/cordon/profiles_
+	Profiles by name.
+
+# EXAMPLE
+
+	cordon run --allow connect=localhost:5432 --limit timeout=10m -- make test
+
+# SEE ALSO
+
+*cordond*(8), *cordon_enter*(3), and _docs/profiles.md_ in the source for the profile language.
