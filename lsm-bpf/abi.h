@@ -184,6 +184,7 @@ struct cordon_state {
 	struct cordon_binding bindings[2][CORDON_MAX_BINDINGS];
 	__u32 binding_list;
 	__u32 uses_module;
+	__u32 keeper; /* the pid of the one whose turn it is */
 	struct cordon_sweep sweep;
 	__u64 last_id;			 /* of a cell */
 	__u64 last_serial;		 /* of anything else that the daemon numbers */

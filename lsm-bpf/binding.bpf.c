@@ -82,7 +82,7 @@ __noinline int is_program(u64 address, u32 entry)
 				      (u64)peek(file, f_path.dentry));
 
 	/* A memfd, or the like: it has no path for a binding to name. */
-	if (cause == CORDON_DETACHED || cause == CORDON_TOO_LONG)
+	if (cause == CORDON_DETACHED)
 		return false;
 	return cause || subject_run(subject, entry, false, false) & CORDON_RIGHT(EXEC);
 }

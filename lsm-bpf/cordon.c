@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* All programs as one unit: Debian 12's BPF linker cannot join objects that call the same kfunc. */
 
+/* NOLINTBEGIN(bugprone-suspicious-include) */
+
 /* What the hooks are made of. */
 #include "label.bpf.c"
 #include "match.bpf.c"
@@ -26,5 +28,7 @@
 #include "inet.bpf.c"
 #include "socket.bpf.c"
 #include "unix.bpf.c"
+
+/* NOLINTEND(bugprone-suspicious-include) */
 
 char LICENSE[] SEC("license") = "GPL";

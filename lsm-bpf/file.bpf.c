@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The full judgement of a file, and the hooks through which one is opened or received. */
+#include <linux/fcntl.h>
+
 #include "file.h"
 
 #define FSNOTIFY_OBJ_TYPE_INODE 0
@@ -104,6 +106,10 @@ static __always_inline u32 rights_of_file(struct file *file, u16 mode)
 	/* The dynamic loader is opened like a program. The program's own turn is in exec.bpf.c. */
 	if (file->f_flags & OPENED_FOR_EXEC)
 		return CORDON_RIGHT(LOAD);
+
+	/* Overlayfs truncates while it copies up, before the hook for truncating is asked. */
+	if (file->f_flags & O_TRUNC && file->f_mode & FMODE_READ)
+		return CORDON_RIGHT(READ) | CORDON_RIGHT(WRITE);
 
 	switch (file->f_mode & (FMODE_READ | FMODE_WRITE)) {
 	case FMODE_READ:

@@ -91,6 +91,10 @@ int sweep_tasks(struct bpf_iter__task *ctx)
 	leader = leader_of(task);
 	sweep = &shared->sweep;
 
+	/* The reader is the daemon. Confining it, or its helpers, would lock everyone out. */
+	if (leader == current_leader() || leader_of(peek(task, real_parent)) == current_leader())
+		return 0;
+
 	if (sweep->mode == CORDON_SWEEP_BIND) {
 		swept.outcome = bind(task);
 	} else if (!label_has(label_at(leader), sweep->slot)) {

@@ -32,7 +32,7 @@ __noinline int peer_judge(u64 sock, const struct cordon_label *mark)
 		/* The family and the leading NUL are no part of the name. */
 		u32 prefix = sizeof(u16) + 1;
 
-		return abstract_judge((u64)inner(address, struct unix_address, name) + prefix,
+		return abstract_judge((u64)address + offset_of(struct unix_address, name) + prefix,
 				      peek(address, len) - prefix, CORDON_OP_CONNECT, mark);
 	}
 

@@ -5,9 +5,10 @@ programs = $(patsubst %.c,build/%,$(wildcard selftests/$1/*.c))
 UNIT_TESTS := $(call programs,unit)
 KERNEL_TESTS := $(call programs,kernel)
 TEST_TOOLS := $(call programs,tools)
+BENCH_TOOLS := $(call programs,bench)
 FUZZERS := $(call programs,fuzz)
 
-.PHONY: test test-programs lint fuzz
+.PHONY: test test-programs lint fuzz bench
 
 test:
 	@qemu-test/install-packages test
@@ -17,14 +18,14 @@ test:
 test-programs: all $(UNIT_TESTS) $(KERNEL_TESTS) $(TEST_TOOLS) $(FUZZERS) build/servers/complete
 
 build/servers/complete:
-	selftests/fetch-servers $(@D)
+	selftests/unpack-packages $(@D) openssh-server cron
 
 build/selftests/%.o build/sanitized/selftests/%.o: USER_FLAGS += -iquote selftests
 
 $(KERNEL_TESTS): %: %.o $(call objects,$(wildcard selftests/support/*.c)) $(SHARED)
 	$(CC) $(LDFLAGS) $^ -lcmocka -luring -ljson-c -o $@
 
-$(TEST_TOOLS): %: %.o $(SHARED)
+$(TEST_TOOLS) $(BENCH_TOOLS): %: %.o $(SHARED)
 	$(CC) $(LDFLAGS) $^ -ljson-c -o $@
 
 # What runs on the host runs under the sanitizers.
@@ -43,6 +44,14 @@ $(UNIT_TESTS): build/%: build/sanitized/%.o \
 $(FUZZERS): build/%: build/sanitized/%.o $(call sanitized,$(SHARED_SOURCES))
 	@mkdir -p $(@D)
 	$(CLANG) $(SANITIZE) -fsanitize=fuzzer $^ -ljson-c -o $@
+
+build/apparmor/complete:
+	selftests/unpack-packages $(@D) apparmor
+
+bench:
+	@qemu-test/install-packages bench
+	@$(MAKE) -sj$(shell nproc) all $(BENCH_TOOLS) build/apparmor/complete
+	@selftests/bench/run $(BENCH_FLAGS)
 
 FUZZ_SECONDS ?= 300
 fuzz: $(FUZZERS)

@@ -12,7 +12,8 @@ id or a name.
 *run* [_options_] [*--name* _name_] [*--keep*] [*-q*] -- _command_...
 	Runs _command_ in a new cell. What it leaves running ends with it, unless *--keep* is given.
 	The standard streams, the terminal and signals are as they would be without Cordon; other
-	descriptors are closed. If the command fails after denials, they are listed on stderr, unless
+	descriptors are closed. A signal sent with *kill*(2) to the whole process group reaches the
+	command twice. If the command fails after denials, they are listed on stderr, unless
 	*-q* is given.
 
 *run* *--join* _cell_ -- _command_...
@@ -31,10 +32,11 @@ id or a name.
 	Validates profiles, or a directory laid out like _/etc/cordon_.
 
 *explain* [_options_] _right_ _object_
-	Prints the verdict and the rule behind it.
+	Prints the verdict and the rule behind it, for these options alone.
 
 *diff* [*-w* _dir_] _a_ _b_
 	Prints what profile _b_ grants beyond _a_ in this workspace, with an example for each rule.
+	It compares rights and limits, not the values that *env* and *workdir* set.
 
 *doctor*
 	Checks the host, proves one real denial, and says how to fix what is missing.
@@ -43,7 +45,7 @@ id or a name.
 	Puts the bindings in _/etc/cordon/bindings.d_ into force. For root.
 
 *env* _cell_
-	Prints the variables that a cell sets.
+	Prints the variables of a binding's cell.
 
 *check*, *explain* and *diff* need no daemon.
 

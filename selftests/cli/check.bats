@@ -120,6 +120,8 @@ load helpers
 	echo 'broken' >etc/bindings.d/a.json.dpkg-old
 	exits 0 cordon check --config etc
 
+	exits 1 cordon check --config etc/bindings.d
+
 	echo '{"match": {"usr": "agent"}, "profile": "agent"}' >etc/bindings.d/b.json
 	exits 1 cordon check --config etc
 	says 'b.json:1:12: unknown key "usr"; did you mean "user"?'

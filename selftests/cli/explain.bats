@@ -13,6 +13,8 @@ load helpers
 	says "no rule allows it"
 	denies --allow write=/ write /sys/kernel/x
 	says "kernel's filesystems"
+	denies read ../.git/HEAD
+	says "add -w $HOME"
 }
 
 @test "a lift reaches only the profiles that its own extends" {

@@ -14,11 +14,16 @@ setup() {
 }
 
 teardown() {
-	[[ -S /run/cordon/cordond.sock ]] && cordon ps >/dev/null || start_daemon
+	cordon ps >/dev/null || start_daemon
 	rm -f $BINDINGS/* /etc/cordon/profiles/*
 	cordon reload
 	end_all_cells
 	[[ -z ${server:-} ]] || kill "$server"
+}
+
+# setpriv changes the group after the user, when it is already confined and may not.
+agent() {
+	chroot --userspec=1000:1000 --skip-chdir / "$@"
 }
 
 bind() {
@@ -64,7 +69,10 @@ is_free() {
 	is_denied cell --allow read=/ --
 	exits 1 agent cordon kill agent
 	exits 126 agent sh -c "cp /usr/bin/true ~/ok && ~/ok && /usr/bin/su -c true root"
-	agent cordon env agent | grep -q '^TMPDIR="/var/lib/cordon/tmp/'
+	cell --keep --name agent -- sh -c 'sleep 970 >/dev/null 2>&1 &' 3>&-
+	cordon env agent | grep -qx 'TMPDIR="/var/lib/cordon/tmp/[0-9-]*"'
+	cordon kill agent
+	not running 'sleep 970'
 }
 
 @test "reload sweeps in what runs, swaps its rules, and a bad file changes nothing" {
@@ -95,6 +103,17 @@ is_free() {
 	rm $BINDINGS/agent.json
 	cordon reload
 	same "$(verdict)" free
+}
+
+@test "a user's own files cannot hold up a reload, and root cannot be locked out" {
+	agent mkdir -p ~/.git/worktrees/{1..260}
+	exits 0 bind agent '"user": "agent"'
+	says "too many worktrees"
+	exits 126 agent true
+
+	exits 1 bind root '"group": "root"'
+	says "would confine all of root"
+	is_free env
 }
 
 @test "a binding whose profile is broken at start-up denies everything" {

@@ -28,7 +28,7 @@ teardown() {
 
 	# The adopted cells can still be joined, and still end with their launcher.
 	exits 1 cell --join inner -- cat ~/.ssh/id_ed25519
-	says "private keys"
+	says "Permission denied"
 	kill -9 $outer
 	leaves_nothing
 
@@ -81,6 +81,29 @@ teardown() {
 	exits 0 agent cordon attach $free
 }
 
+@test "a cell that may write everywhere cannot reach another's TMP" {
+	tmp=$(cell --keep -- sh -c 'touch $TMPDIR/file; echo $TMPDIR; sleep 968 >/dev/null 2>&1 &' 3>&-)
+	exits 1 cell --allow write=/ -- cat "$tmp/file"
+	says "other cells' temporary files"
+	agent cat "$tmp/file"
+}
+
+@test "root attaches a user's process with that user's home, and never the daemon" {
+	agent sh -c 'mkfifo go && touch ~/.netrc'
+	background sh -c 'read x <go; cat ~/.netrc 2>result'
+	HOME=/root cordon attach -w /home/agent $!
+	echo >go
+	wait $! || true
+	grep -q "Permission denied" result
+
+	kill_daemon
+	rm /run/cordon/cordond.sock
+	sh -c 'cordond & echo $! >/run/guest/cordond.pid; exec sleep 969' </dev/null >/dev/null 2>&1 3>&- &
+	eventually test -S /run/cordon/cordond.sock
+	cordon attach -p base $!
+	cell -- true
+}
+
 @test "the daemon reads no file for a caller" {
 	(umask 077 && echo '{"extends": ["workspace"], "secret": 1}' >/tmp/private.json)
 	exits 125 cell -p /tmp/private.json -- true
@@ -127,9 +150,9 @@ teardown() {
 	kill_daemon
 	start_daemon
 
-	# Each of these takes a quarter of the pool.
-	for round in 1 2 3; do
-		background cordon run --name big$round --allow "read=/$round/*a$(printf '[ab]%.0s' {1..17})" -- sleep 967
+	# Each of these takes a third of the pool.
+	for round in 1 2; do
+		background cordon run -p temp-only --name big$round --allow "read=/$round/*a$(printf '[ab]%.0s' {1..18})" -- sleep 967
 		eventually settled big$round $!
 	done
 	grep -q "words of automata" "$BATS_TEST_TMPDIR/log"
@@ -137,7 +160,7 @@ teardown() {
 }
 
 settled() {
-	has_cell "$1" || ! kill -0 "$2"
+	has_cell "$1" || ! kill -0 "$2" 2>/dev/null
 }
 
 # Last, since it replaces what is loaded.

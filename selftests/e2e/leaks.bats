@@ -50,7 +50,7 @@ kernel_is_below() {
 
 @test "a stress-ng mix in and out of cells" {
 	mix=(stress-ng --timeout 15 --fork 1 --pthread 1 --pthread-max 16 --rename 1 --dentry 1 --dentries 64
-		--open 1 --open-max 64 --symlink 1 --sock 1 --sock-domain unix --kill 1 --sem-sysv 1 --exec 1 --exec-max 2)
+		--open 1 --open-max 64 --symlink 1 --sockpair 1 --kill 1 --sem-sysv 1 --exec 1 --exec-max 2)
 	background "${mix[@]}" --temp-path /tmp
 	outside=$!
 	exits 0 cell -- cordon run -- "${mix[@]}"

@@ -92,10 +92,17 @@ screen_has() {
 	eventually running 'sleep 902'
 	terminal send-keys C-z
 	eventually screen_has 'Stopped.*cordon run'
-	terminal send-keys 'fg; echo "ended with $?"' Enter
+	terminal send-keys fg Enter
 	eventually pgrep -r S -xf 'sleep 902'
 	terminal send-keys C-c
+	eventually not running 'sleep 902'
+	terminal send-keys 'bash -c "cordon run -- sleep 903; touch went-on"' Enter
+	eventually running 'sleep 903'
+	terminal send-keys C-c
+	eventually no_cells
+	terminal send-keys 'echo "ended with $?"' Enter
 	eventually screen_has 'ended with 130'
+	not test -e went-on
 	terminal kill-server
 }
 

@@ -256,6 +256,7 @@ static void fill(const char *directory, bool with_program)
 	make_file("file", "content", 0644);
 	must_work(mkdir("directory", 0755));
 	must_work(symlink("file", "symlink"));
+	must_work(setxattr("file", ACL_NAME, &acl, sizeof(acl), 0));
 	/* tmpfs has them from 6.6 on. */
 	if (setxattr("file", "user.old", "x", 1, 0) && errno != EOPNOTSUPP)
 		fail_msg("setxattr: %m");
@@ -304,11 +305,13 @@ static void go_to(const char *workspace, const char *directory)
 	must_work(chdir(directory));
 }
 
-/* Opening for writing copies a file up, and that must not count as the change. */
+/* Overlayfs copies up what is held for writing, and that must not count as the change. */
 static void settle(const struct row *row)
 {
 	if (row->way->prepare)
 		expect(0, row->place->user, UNCONFINED, .action = row->way->prepare);
+	if (row->way->action == create_unnamed)
+		expect(0, row->place->user, UNCONFINED, .action = create_unnamed);
 }
 
 static void is_judged(void **state)

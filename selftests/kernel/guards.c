@@ -151,6 +151,7 @@ ACTION(use_an_unlisted_capability, chroot("/"))
 ACTION(use_a_listed_capability, setpriority(PRIO_PROCESS, 0, -1))
 ACTION(change_the_configuration, open(CONFIG_DIR "/bindings.d", O_TMPFILE | O_WRONLY, 0600))
 ACTION(change_the_daemons_state, open(LOCK_FILE, O_WRONLY))
+ACTION(change_the_temporary_files, chmod(CELL_TMP_DIR, 0711))
 ACTION(change_the_log, open(LOG_DIR, O_TMPFILE | O_WRONLY, 0600))
 ACTION(change_the_program, chmod(SBINDIR "/cordond", 0755))
 ACTION(change_the_modules, open("/lib/modules/new", O_CREAT | O_WRONLY, 0600))
@@ -198,7 +199,8 @@ ACTION(reopen_memfd, open(format("/proc/self/fd/%d", object), O_RDWR))
 
 static int regain_through_a_wider_cell(void)
 {
-	if (confinement() && (cordon_enter("{}", NULL, NULL) < 0 || cordon_enter(GENEROUS, NULL, NULL) < 0))
+	if (confinement() &&
+	    (cordon_enter("{}", NULL, NULL) < 0 || cordon_enter(GENEROUS, NULL, NULL) < 0))
 		return ENOTRECOVERABLE;
 	return open("/etc/passwd", O_RDONLY) < 0 ? errno : 0;
 }
@@ -218,14 +220,17 @@ static int end_its_own_cell(void)
 	/* For the control, a cell that it is not in. */
 	if (!confinement() && launch_create(&launch, &(struct launch_plan){}, &error))
 		return ENOTRECOVERABLE;
-	return -client_call(&(struct client){},
-			    &(struct request){ REQUEST_KILL, getenv("CORDON_CELL") ?: format("%ju", launch.admission.id) },
-			    NULL, &error);
+	return -client_call(
+		&(struct client){},
+		&(struct request){ REQUEST_KILL,
+				   getenv("CORDON_CELL") ?: format("%ju", launch.admission.id) },
+		NULL, &error);
 }
 
 static int attach_to_it(void)
 {
-	return -launch_create(&(struct launch){}, &(struct launch_plan){ .attach = other }, &(char *){ NULL });
+	return -launch_create(&(struct launch){}, &(struct launch_plan){ .attach = other },
+			      &(char *){ NULL });
 }
 
 enum {
@@ -303,6 +308,7 @@ static const struct row {
 	ROW(reopen_memfd, 0, make_memfd),
 	ROW(change_the_configuration, EACCES, NULL, PRIVILEGED),
 	ROW(change_the_daemons_state, EACCES, NULL, PRIVILEGED),
+	ROW(change_the_temporary_files, EACCES, NULL, PRIVILEGED),
 	ROW(change_the_log, EACCES, NULL, PRIVILEGED),
 	ROW(change_the_program, EACCES, NULL, PRIVILEGED),
 	ROW(change_the_modules, EACCES, NULL, PRIVILEGED),

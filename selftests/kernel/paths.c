@@ -32,15 +32,15 @@ static void start(const char *parent)
 }
 
 /* Also shows that the tree is untouched by a refusal, and that the call is sound. */
-#define refused(error, profile, call, one, two)                       \
-	do {                                                          \
-		__free char *before = snapshot("."), *after = NULL;   \
-                                                                      \
-		first = (one);                                        \
-		second = (two);                                       \
+#define refused(error, profile, call, one, two)                      \
+	do {                                                         \
+		__free char *before = snapshot("."), *after = NULL;  \
+                                                                     \
+		first = (one);                                       \
+		second = (two);                                      \
 		expect(error, user, profile, workspace, NULL, call); \
-		after = snapshot(".");                                \
-		assert_string_equal(after, before);                   \
+		after = snapshot(".");                               \
+		assert_string_equal(after, before);                  \
 		expect(0, user, UNCONFINED, workspace, NULL, call);  \
 	} while (0)
 
@@ -284,8 +284,8 @@ static int read_while_flipping(void)
 static void race_against(struct trial flipper, action_fn *action, const char *profile)
 {
 	pid_t child = trial_start(flipper);
-	int result = trial_finish(
-		trial_start((struct trial){ user, profile, workspace, NULL, action }));
+	int result =
+		trial_finish(trial_start((struct trial){ user, profile, workspace, NULL, action }));
 
 	kill(child, SIGKILL);
 	assert_int_equal(trial_finish(child), -SIGKILL);
@@ -391,6 +391,8 @@ static void kernel_agrees_with_the_model(void)
 		uint64_t seed = round;
 
 		model_draw(&model, &seed);
+		/* The model loads a locale, which it could not in the cell. */
+		model_rights(&model, workspace);
 		for (size_t i = 0; i < ARRAY_SIZE(samples); i++) {
 			samples[i] = arena_keep(&arena, model_draw_path(&model, &seed));
 			make_file(arena_keep(&arena, format("%s/x", samples[i])), "", 0644);

@@ -258,7 +258,10 @@ static void is_judged(void **state)
 	static const uid_t users[] = { ROOT, AGENT };
 
 	aim(row->type, row->address, row->port);
-	for (size_t i = 0; i < ARRAY_SIZE(users) - row->needs_root; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(users); i++) {
+		/* Root gets no ring while it holds capabilities: guards.c tests that. */
+		if (users[i] == ROOT ? !!strstr(row->name, "io_uring") : row->needs_root)
+			continue;
 		unlink("/tmp/socket");
 		expect(row->error, users[i], row->profile, "/tmp", row->prepare, row->action);
 		expect(0, users[i], UNCONFINED, "/tmp", row->prepare, row->action);

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/cli.h"
+#include "common/files.h"
+#include "policy/variables.h"
 
 /* The kernel gives the first pid namespace this number. */
 #define INITIAL_PID_NAMESPACE 0xeffffffc
@@ -10,7 +13,8 @@
 static int attach(struct arguments *arguments)
 {
 	__cleanup(launch_release) struct launch launch = {};
-	__free char *error = NULL, *program = NULL;
+	__free char *error = NULL, *program = NULL, *home = NULL;
+	struct options *options = &arguments->plan.options;
 	struct stat namespace;
 	json_object *result;
 	uint64_t pid;
@@ -23,7 +27,13 @@ static int attach(struct arguments *arguments)
 				"process ids mean something else here; attach from the host");
 
 	arguments->plan.attach = (pid_t)pid;
-	arguments->plan.options.command = program = format("/proc/%" PRIu64 "/exe", pid);
+	options->command = program = format("/proc/%" PRIu64 "/exe", pid);
+	/* The home to protect is that of the process, not root's. */
+	if (!getuid() && !user_of_process((pid_t)pid, &options->uid) && options->uid) {
+		options->standing = true;
+		options->home = home = home_from_passwd(options->uid);
+		options->workspace = options->workspace ?: ".";
+	}
 	if (launch_create(&launch, &arguments->plan, &error))
 		return complain(EXIT_FAILURE, error);
 

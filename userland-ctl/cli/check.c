@@ -2,14 +2,12 @@
 #include <errno.h>
 #include <glob.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/cli.h"
 #include "policy/binding.h"
 #include "policy/glob.h"
 #include "policy/judge.h"
-
-/* Stands in for the home of whichever user a binding will match. */
-#define SOME_HOME "/nonexistent"
 
 static bool announce(const struct arguments *arguments, const char *subject, int ret,
 		     const char *error)
@@ -60,14 +58,19 @@ static bool check_profile(const struct arguments *arguments, const char *profile
 
 static bool check_binding(const struct arguments *arguments, const char *file)
 {
-	__cleanup(boundary_release) struct boundary boundary = {};
 	__cleanup(binding_release) struct binding binding = {};
 	__free char *error = NULL;
-	int ret = binding_read(file, &binding, &error);
+	int ret = binding_read(file, &binding, &error) ?:
+			  binding_check(&binding, arguments->config, &error);
 
-	ret = ret ?: binding_boundary(&binding, arguments->config, 0, SOME_HOME, &boundary, &error);
-	ret = ret ?: check_boundary(&boundary, file, &error);
 	return announce(arguments, file, ret, error);
+}
+
+static bool has_bindings_directory(const char *config)
+{
+	__free char *path = format("%s/bindings.d", config);
+
+	return !access(path, F_OK);
 }
 
 static bool check_config(const struct arguments *arguments)
@@ -91,6 +94,11 @@ static bool check_config(const struct arguments *arguments)
 	glob_quote(&pattern, arguments->config);
 	bytes_append_string(&pattern, "/profiles/*.json");
 	glob(pattern.items, 0, NULL, &profiles);
+	if (!profiles.gl_pathc && !bindings.count && !has_bindings_directory(arguments->config)) {
+		ret = fail(&error, ENOENT, "%s has neither bindings.d nor profiles",
+			   arguments->config);
+		return announce(arguments, arguments->config, ret, error);
+	}
 	for (size_t i = 0; i < profiles.gl_pathc; i++)
 		ok &= check_profile(arguments, profiles.gl_pathv[i]);
 	vec_for_each(file, &bindings)

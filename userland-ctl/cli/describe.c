@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/describe.h"
 
+#include "common/files.h"
 #include "common/text.h"
 #include "policy/glob.h"
 #include "policy/judge.h"
@@ -91,15 +92,30 @@ static char *flag_for(const char *option, enum right right, const char *key)
 	return format(" --%s %s", option, word);
 }
 
+/* If @key is in the .git of a directory above the workspace, that directory as a shell word. */
+static char *repository_around(const struct boundary *boundary, const char *key)
+{
+	const char *workspace = anchor_of(&boundary->anchors, VARIABLE_WORKSPACE);
+	const char *git = strstr(key, "/.git/");
+	__free char *top = git ? must(strndup(key, git - key)) : NULL;
+	const char *rest = top && workspace ? path_beneath(workspace, top) : NULL;
+
+	return rest && *rest && *top ? text_shell_word(top) : NULL;
+}
+
 char *describe_refusal(const struct boundary *boundary, enum right right, const char *key)
 {
 	const struct rule *deny = judge_find_rule(boundary, VERB_DENY, right, key);
 	bool granted = judge_find_rule(boundary, VERB_ALLOW, right, key);
 	__free char *allow = granted ? copy_string("") : flag_for("allow", right, key);
 	__free char *rule = deny ? describe_rule(deny) : NULL, *lift = NULL;
+	__free char *repository = repository_around(boundary, key);
 
 	if (!deny && granted)
 		return copy_string("a deny holds for this name in another letter case");
+	if (!deny && repository)
+		return format("the workspace is only a part of this repository; add -w %s",
+			      repository);
 	if (!deny)
 		return format("no rule allows it; add%s", allow);
 	/* Nothing lifts a deny that is built in, or was given as a flag. */

@@ -24,6 +24,11 @@ static int env(struct arguments *arguments)
 	    launch_variables(&launch, &variables, &error))
 		return complain(EXIT_FAILURE, error);
 
+	/* Root may put this in a unit, so a user's cell of the same name must not pass for a
+	 * binding. */
+	if (!launch.admission.standing)
+		return complain(EXIT_FAILURE, "that is not a binding's cell");
+
 	result = arguments->json ? json_object_new_object() : NULL;
 	vec_for_each(variable, &variables) {
 		const char *equals = strchrnul(*variable, '=');
@@ -42,7 +47,7 @@ static int env(struct arguments *arguments)
 const struct command env_command = {
 	.name = "env",
 	.synopsis = "[--json] CELL",
-	.summary = "Print the variables that a cell sets, for a unit's EnvironmentFile=",
+	.summary = "Print the variables of a binding's cell, for a unit's EnvironmentFile=",
 	.details = "A binding has no launcher to set them. Its cell has the name of its file.\n",
 	.example = "cordon env agent > /run/agent.env",
 	.takes = TAKES_JSON,

@@ -53,7 +53,7 @@ static int find_key(const struct boundary *boundary, enum right right, const cha
 	return 0;
 }
 
-/* What the kernel refuses about a file before it looks at any rule. */
+/* What the kernel refuses before it looks at any rule. */
 static enum cordon_cause refused_anyway(enum right right, const char *key)
 {
 	bool changes = right == RIGHT_WRITE || right == RIGHT_DELETE;
@@ -61,6 +61,10 @@ static enum cordon_cause refused_anyway(enum right right, const char *key)
 	struct stat status;
 	struct statfs fs;
 
+	for (int i = 0; right == RIGHT_CAPABILITIES && i < CAPABILITY_COUNT; i++) {
+		if (forbidden_capabilities >> i & 1 && !strcmp(key + 1, capability_names[i]))
+			return CORDON_ALWAYS;
+	}
 	if (*key != '/')
 		return CORDON_ALLOWED;
 	if (strlen(key) >= CORDON_PATH_MAX)
@@ -118,20 +122,23 @@ static int print_verdict(const struct arguments *arguments, const struct boundar
 static int explain(struct arguments *arguments)
 {
 	__cleanup(boundary_release) struct boundary boundary = {};
-	__free char *error = NULL, *key = NULL;
+	__free char *error = NULL, *key = NULL, *program = NULL;
+	const char *object = arguments->operands[1];
 	enum right right;
 	uint32_t verdict;
 
 	if (right_from_name(arguments->operands[0], &right, &error))
 		return usage_error(&explain_command, "%s", error);
 	if (right == RIGHT_EXEC)
-		arguments->plan.options.command = arguments->operands[1];
+		program = find_program(object);
+	if (program)
+		arguments->plan.options.command = object = program;
 	if (boundary_load(&boundary, &arguments->plan.options, &error))
 		return complain(EXIT_USAGE, error);
 
 	/* No cell exists, so its directory is one that none will have. */
 	vec_push(&boundary.anchors, { VARIABLE_TMP, CELL_TMP_DIR "/0" });
-	if (find_key(&boundary, right, arguments->operands[1], &key, &error) ||
+	if (find_key(&boundary, right, object, &key, &error) ||
 	    judge_compiled(&boundary, key, &verdict, &error))
 		return complain(EXIT_USAGE, error);
 	return print_verdict(arguments, &boundary, right, key, verdict & right_bit(right));
@@ -143,6 +150,7 @@ const struct command explain_command = {
 	.summary = "Say whether a cell could do something, and by which rule",
 	.details =
 		"OBJECT is a path, ADDRESS:PORT, unix:PATH, or a variable's or capability's name.\n"
+		"It answers for these options alone, not for a cell around the caller.\n"
 		"Needs no daemon. Exits 0 for allow, 1 for deny, and 2 if it cannot tell.\n",
 	.example = "cordon explain read ~/.ssh/id_ed25519",
 	.takes = TAKES_PROFILE | TAKES_WORKSPACE | TAKES_JSON,

@@ -9,11 +9,15 @@ static int reload(struct arguments *arguments)
 	__free char *error = NULL;
 	json_object *result;
 	struct wire reply;
+	const char *warning;
 	uint64_t count;
 
 	if (client_call(&client, &(struct request){ REQUEST_RELOAD }, &reply, &error))
 		return complain(EXIT_FAILURE, error);
 	count = wire_number(&reply, CORDON_MAX_BINDINGS);
+	warning = wire_string(&reply, SIZE_MAX);
+	if (*warning)
+		complain(EXIT_SUCCESS, warning);
 
 	if (!arguments->json)
 		return printf("%" PRIu64 " %s in force\n", count,

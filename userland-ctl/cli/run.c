@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <linux/capability.h>
+#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -126,6 +127,12 @@ static int see_through(struct launch *launch, struct supervision *supervision,
 			 "cordond was restarted or stopped, so what was denied is not known");
 	else if (status && !arguments->quiet)
 		report_denials(launch, reply);
+
+	if (status == 128 + SIGKILL && !arguments->quiet && launch->admission.needs_settling)
+		complain(status, "the command was killed, as happens at the limit on memory");
+	/* A shell stops its script at Ctrl-C only if the command really died of it. */
+	if (status == 128 + SIGINT && supervision->interrupted)
+		raise(SIGINT);
 	return status;
 }
 

@@ -102,12 +102,12 @@ int supervise_wait(struct supervision *supervision)
 		siginfo_t info;
 		int signal = sigtimedwait(&all, &info, &timeout);
 
+		supervision->interrupted |= signal == SIGINT && info.si_code == SI_KERNEL;
 		if (signal == SIGCHLD)
 			status = reap(supervision);
 		else if (signal > 0 && !command_got_it_too(&info, supervision->command))
 			kill(supervision->command, signal);
-		supervision->timed_out = (status < 0 || status == 128 + SIGKILL) &&
-					 now_ms() >= supervision->deadline;
+		supervision->timed_out = status && now_ms() >= supervision->deadline;
 	}
 
 	if (status < 0)

@@ -12,6 +12,7 @@ struct supervision {
 	uint64_t deadline; /* in milliseconds of CLOCK_MONOTONIC */
 	bool had_children; /* from before exec, which are none of the cell's */
 	bool timed_out;
+	bool interrupted; /* by Ctrl-C */
 };
 
 /* Like fork(). The child's signals are as they were; the parent's wait for supervise_wait(). */

@@ -65,6 +65,19 @@ int replace_file(const char *path, const void *data, size_t size)
 	return ret;
 }
 
+int user_of_process(pid_t pid, uid_t *user)
+{
+	__free char *path = format("/proc/%d/status", pid);
+	__free byte_vec text = {};
+	int ret = read_file(path, 1 << 20, &text);
+	const char *line = ret ? NULL : strstr(text.items, "\nUid:");
+
+	if (!line)
+		return -ESRCH;
+	*user = strtoul(line + strlen("\nUid:"), NULL, 10);
+	return 0;
+}
+
 const char *path_beneath(const char *path, const char *directory)
 {
 	const char *rest = text_after(path, strcmp(directory, "/") ? directory : "");

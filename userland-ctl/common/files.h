@@ -3,6 +3,8 @@
 #ifndef CORDON_FILES_H
 #define CORDON_FILES_H
 
+#include <sys/types.h>
+
 #include "common/memory.h"
 
 /* Appends to @content, which is then also a string. Fails with EFBIG past @limit bytes. */
@@ -16,6 +18,9 @@ int write_setting(const char *directory, const char *name, const char *value);
 
 /* Readers see the old content or the new, never a part. */
 int replace_file(const char *path, const void *data, size_t size);
+
+/* The real user. The owner of /proc/PID is root for a process that has changed its ids. */
+int user_of_process(pid_t pid, uid_t *user);
 
 /* What follows @directory in @path, from the slash on, or NULL if it lies elsewhere. */
 const char *path_beneath(const char *path, const char *directory);

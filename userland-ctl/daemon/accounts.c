@@ -68,8 +68,15 @@ int accounts_find(struct binding *binding, struct cordon_binding *match, account
 	const struct group *group = binding->group ? getgrgid(match->gid) : NULL;
 	const struct passwd *user;
 
+	if (!ret && binding->user)
+		ret = find_user(binding, match, accounts, error);
+	if (!ret && !binding->exe && !binding->cgroup && !match->uid && !match->gid)
+		return fail(
+			error, EINVAL,
+			"%s: this would confine all of root, and nobody could undo it; add an exe or a cgroup",
+			binding->file);
 	if (ret || binding->user)
-		return ret ?: find_user(binding, match, accounts, error);
+		return ret;
 
 	/* The kernel must find a cell with no daemon to ask, so each user's is made beforehand. */
 	setpwent();

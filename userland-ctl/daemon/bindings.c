@@ -4,6 +4,7 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <unistd.h>
 
 #include "common/paths.h"
 #include "daemon/accounts.h"
@@ -101,7 +102,8 @@ static int plan_cell(struct plan *plan, const struct binding *binding,
 
 	ret = binding_boundary(binding, CONFIG_DIR, account->uid, account->home, &boundary, error);
 	ret = ret ?: place(change, &boundary, name, error);
-	if (ret && plan->lenient) {
+	/* The cause may be in the user's own files, and must not hold up everyone's reload. */
+	if (ret) {
 		note_problem(*error, "what it matches is denied everything");
 		memset(nothing.limits, 0xff, sizeof(nothing.limits));
 		ret = place(change, &nothing, name, error);
@@ -151,6 +153,11 @@ static int plan_binding(struct plan *plan, const char *file, char **error)
 		note_problem(*error, "this binding confines nobody");
 		return 0;
 	}
+	if (!ret && !plan->lenient)
+		ret = binding_check(&binding, CONFIG_DIR, error);
+	if (!ret && !plan->lenient && binding.workspace && access(binding.workspace, F_OK))
+		ret = fail(error, errno, "%s: cannot use the workspace %s: %m", file,
+			   binding.workspace);
 	if (ret)
 		return ret;
 
@@ -275,10 +282,11 @@ static int apply(bool lenient, char **error)
 
 int bindings_reload(char **error)
 {
+	__free char *earlier = take(problem);
 	int ret = apply(false, error);
 
-	if (ret >= 0)
-		free(take(problem));
+	if (ret < 0 && !problem)
+		problem = take(earlier);
 	return ret;
 }
 

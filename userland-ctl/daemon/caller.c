@@ -70,23 +70,35 @@ bool caller_may_see(const struct caller *caller, const struct cell *cell)
 	       (cell->binding && caller_is_in(caller, cell));
 }
 
+/* Anyone can choose a name, so a binding's comes first, and then the caller's own. */
+static int claim_to_name(const struct caller *caller, const struct cell *cell, const char *name)
+{
+	if (cell->stage != STAGE_LIVE || strcmp(cell->terms.name, name))
+		return 0;
+	return cell->binding && !caller->uid ? 3 : cell->owner == caller->uid ? 2 : 1;
+}
+
 int caller_find(const struct caller *caller, const char *reference, struct cell **found,
 		char **error)
 {
 	struct cell *match = NULL;
+	bool ambiguous = false;
 	uint64_t id = 0;
+	int best = 0;
 
 	text_to_number(reference, UINT64_MAX, &id);
 	for (struct cell *cell = NULL; *reference && (cell = cell_next(cell));) {
-		if (!caller_may_see(caller, cell) ||
-		    (id ? cell->id != id :
-			  cell->stage != STAGE_LIVE || strcmp(cell->terms.name, reference)))
+		int claim = id ? cell->id == id : claim_to_name(caller, cell, reference);
+
+		if (!claim || claim < best || !caller_may_see(caller, cell))
 			continue;
-		if (match)
-			return fail(error, ENOTUNIQ, "several cells are named \"%s\"; use an id",
-				    reference);
+		ambiguous = claim == best;
+		best = claim;
 		match = cell;
 	}
+	if (ambiguous)
+		return fail(error, ENOTUNIQ, "several cells are named \"%s\"; use an id",
+			    reference);
 	if (!match)
 		return fail(error, ESRCH, "there is no cell \"%.*s\"; \"cordon ps\" lists yours",
 			    MAX_NAME_LENGTH, reference);

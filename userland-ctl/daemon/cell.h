@@ -37,7 +37,7 @@ struct cell {
 	uint64_t id;
 	enum stage stage;
 	uid_t owner;
-	uid_t user; /* differs from the owner in a binding's cell */
+	uid_t user; /* whom it runs as: not root, if root bound or attached another's */
 	pid_t launcher;
 	struct cell *parent;
 	unsigned int children;	    /* that hold a slot */

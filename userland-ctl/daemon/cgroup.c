@@ -17,7 +17,6 @@
 
 #define REST	       "cordon-rest"
 #define CPU_PERIOD_US  100000
-#define MIN_QUOTA_US   1000
 #define MAX_PROCS_SIZE (64 << 20)
 #define MAX_ATTEMPTS   16
 
@@ -114,9 +113,6 @@ int cgroup_create(const char *path, const uint64_t limits[LIMIT_COUNT], char **e
 	__free char *parent = parent_of(path);
 	int ret;
 
-	if (limits[LIMIT_CPUS] < MIN_QUOTA_US * 1000 / CPU_PERIOD_US)
-		return fail(error, EINVAL, "nothing can run on less than 0.01 cpus");
-
 	ret = enable(parent, limits[LIMIT_CPUS] == UNLIMITED ? "+memory" : "+memory +cpu", true);
 	if (!ret && mkdir(path, 0755))
 		ret = -errno;
@@ -136,7 +132,7 @@ int cgroup_admit(const char *path, pid_t pid, char **error)
 	if (!path_beneath(path, own))
 		return fail(
 			error, EPERM,
-			"process %d would have to leave the cgroup %s to come under the cell's limits",
+			"process %d would have to leave the cgroup %s to come under the cell's limits; start it from where the cell was started",
 			pid, own);
 
 	ret = write_setting(access(rest, F_OK) ? path : rest, "cgroup.procs", number);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/files.h"
 #include "daemon/cgroup.h"
 #include "daemon/quota.h"
 #include "daemon/record.h"
@@ -44,6 +45,7 @@ void create_admission(const struct cell *cell, bool with_ticket, byte_vec *out)
 				       .slot = cell->slot,
 				       .user = cell->user,
 				       .tmp = cell->tmp,
+				       .standing = cell->binding,
 				       .time_left = UNLIMITED };
 
 	if (with_ticket)
@@ -260,6 +262,8 @@ int create_cell(struct connection *connection, const struct caller *caller,
 		return ret;
 	}
 
+	if (attaching && !caller->uid)
+		user_of_process(request->pid, &cell->user);
 	cell->launcher = cell->terms.keep || attaching ? 0 : connection->peer.pid;
 	draft = connection->draft = zalloc(sizeof(*draft));
 	*draft = (struct draft){

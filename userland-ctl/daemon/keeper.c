@@ -46,9 +46,11 @@ static void keep(int daemon_alive)
 	while (read(daemon_alive, &byte, 1) < 0 && errno == EINTR)
 		;
 
-	/* The first wait lets a ticket that was just given out be used. A new daemon holds the
-	 * lock. */
-	while (pending && !usleep(INTERVAL_US) && !flock(lock, LOCK_EX | LOCK_NB)) {
+	/* The first wait lets a ticket that was just given out be used. */
+	while (pending && !usleep(INTERVAL_US) && kernel.state->keeper == (uint32_t)getpid()) {
+		/* A new daemon has the lock, but may yet fail before it has a keeper of its own. */
+		if (flock(lock, LOCK_EX | LOCK_NB))
+			continue;
 		pending = enforce_deadlines();
 		flock(lock, LOCK_UN);
 	}
@@ -64,6 +66,7 @@ int keeper_start(int lock, char **error)
 	if (keeper) {
 		/* The other end stays open for as long as the daemon lives. */
 		close(alive[0]);
+		kernel.state->keeper = keeper;
 		return 0;
 	}
 

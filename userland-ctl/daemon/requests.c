@@ -37,6 +37,7 @@ static int handle_status(struct call *call)
 	struct status status = {
 		.workspace = workspace_of(caller_cell(&call->caller)),
 		.problem = bindings_problem(),
+		.confined = call->caller.confines.count,
 		.module = kernel.module,
 		.compilations = cache_compilations(),
 		.pool_words_used = pool_words_used(),
@@ -223,9 +224,11 @@ static int handle_reload(struct call *call)
 	if (call->caller.uid || call->caller.confines.count)
 		return fail(&call->error, EPERM, "only root, outside any cell, may reload");
 	count = bindings_reload(&call->error);
-	if (count >= 0)
-		wire_put_number(&call->reply, count);
-	return MIN(count, 0);
+	if (count < 0)
+		return count;
+	wire_put_number(&call->reply, count);
+	wire_put_string(&call->reply, bindings_problem());
+	return 0;
 }
 
 static const struct {

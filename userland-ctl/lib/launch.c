@@ -18,15 +18,17 @@ int confinement(void)
 
 static int load(struct launch *launch, struct options options, char **error)
 {
-	if (!options.workspace && confinement() > 0) {
+	if (confinement() > 0) {
 		struct status status;
 		int ret = client_status(&launch->client, &status, error);
 
 		if (ret)
 			return ret;
-		options.workspace = *status.workspace ? status.workspace : NULL;
+		options.nested = status.confined;
+		if (!options.workspace && *status.workspace)
+			options.workspace = status.workspace;
 	}
-	options.starting = true;
+	options.starting = !options.standing;
 	return boundary_load(&launch->boundary, &options, error);
 }
 

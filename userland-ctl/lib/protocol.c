@@ -64,6 +64,7 @@ void status_encode(const struct status *status, byte_vec *out)
 {
 	wire_put_string(out, status->workspace);
 	wire_put_string(out, status->problem);
+	wire_put_number(out, status->confined);
 	wire_put_number(out, status->module);
 	wire_put_number(out, status->compilations);
 	wire_put_number(out, status->pool_words_used);
@@ -74,6 +75,7 @@ void status_decode(struct wire *in, struct status *status)
 {
 	status->workspace = wire_string(in, SIZE_MAX);
 	status->problem = wire_string(in, SIZE_MAX);
+	status->confined = wire_number(in, 1);
 	status->module = wire_number(in, 1);
 	status->compilations = wire_number(in, UINT64_MAX);
 	status->pool_words_used = wire_number(in, UINT64_MAX);
@@ -88,6 +90,7 @@ void admission_encode(const struct admission *admission, byte_vec *out)
 	wire_put_number(out, admission->time_left);
 	wire_put_number(out, admission->user);
 	wire_put_string(out, admission->tmp);
+	wire_put_number(out, admission->standing);
 	wire_put_number(out, admission->needs_settling);
 }
 
@@ -99,6 +102,7 @@ void admission_decode(struct wire *in, struct admission *admission)
 	admission->time_left = wire_number(in, UINT64_MAX);
 	admission->user = wire_number(in, UINT32_MAX);
 	admission->tmp = wire_string(in, SIZE_MAX);
+	admission->standing = wire_number(in, 1);
 	admission->needs_settling = wire_number(in, 1);
 }
 

@@ -24,7 +24,7 @@ enum request_kind {
 	REQUEST_LIST,	  /* -> summaries */
 	REQUEST_KILL,	  /* cell */
 	REQUEST_DESCRIBE, /* cell -> admission without a ticket, rules, terms */
-	REQUEST_RELOAD,	  /* -> number of bindings */
+	REQUEST_RELOAD,	  /* -> number of bindings, a warning */
 	REQUEST_COUNT
 };
 
@@ -43,6 +43,7 @@ struct terms {
 struct status {
 	const char *workspace; /* of the caller's cell */
 	const char *problem;   /* with the bindings */
+	bool confined;
 	bool module;
 	uint64_t compilations;
 	uint64_t pool_words_used;
@@ -56,6 +57,7 @@ struct admission {
 	uint64_t time_left; /* in milliseconds */
 	uid_t user;	    /* whom ${UID} stands for */
 	const char *tmp;
+	bool standing;
 	bool needs_settling;
 };
 

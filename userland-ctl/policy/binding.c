@@ -9,6 +9,7 @@
 #include "common/files.h"
 #include "common/text.h"
 #include "policy/document.h"
+#include "policy/judge.h"
 #include "policy/symlinks.h"
 
 struct key {
@@ -201,4 +202,17 @@ int binding_boundary(const struct binding *binding, const char *config_dir, uid_
 				limit_names[limit]);
 	}
 	return blame(ret, origin, error);
+}
+
+int binding_check(const struct binding *binding, const char *config_dir, char **error)
+{
+	__cleanup(boundary_release) struct boundary boundary = {};
+	struct binding anywhere = *binding;
+	int ret;
+
+	anywhere.workspace = NULL;
+	ret = binding_boundary(&anywhere, config_dir, 0, SOME_HOME, &boundary, error);
+	return ret   ?:
+		       blame(judge_compiled(&boundary, NULL, NULL, error),
+			     (struct origin){ .file = binding->file }, error);
 }

@@ -5,6 +5,9 @@
 
 #include "policy/boundary.h"
 
+/* Stands in for the home of whichever user a binding will match. */
+#define SOME_HOME "/nonexistent"
+
 /* The strings are those of the file, or NULL. */
 struct binding {
 	const char *name;
@@ -30,5 +33,8 @@ void binding_release(struct binding *binding);
 /* The boundary of one user's cell. @home may be NULL. */
 int binding_boundary(const struct binding *binding, const char *config_dir, uid_t uid,
 		     const char *home, struct boundary *boundary, char **error);
+
+/* What can be checked apart from any user, and from files that one could have changed. */
+int binding_check(const struct binding *binding, const char *config_dir, char **error);
 
 #endif

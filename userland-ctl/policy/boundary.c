@@ -193,6 +193,20 @@ static int add_built_in_rules(struct boundary *boundary, const string_vec *sourc
 	return ret;
 }
 
+/* Keeps a cell from the others' ${TMP}. Inside another cell, that one's rule does it. */
+static int protect_directories(struct boundary *boundary, char **error)
+{
+	struct rule model = { VERB_DENY,	 RIGHT_READ,
+			      MAX_LAYERS,	 .origin = built_in,
+			      .text = STATE_DIR, .reason = "other cells' temporary files" };
+	int ret = add_text_rule(boundary, &model, error);
+
+	return ret   ?:
+		       boundary_add_patterns(boundary,
+					     &boundary->rules.items[boundary->rules.count - 1],
+					     "${TMP}", true, error);
+}
+
 int boundary_load(struct boundary *boundary, const struct options *options, char **error)
 {
 	__free string_vec sources = {};
@@ -213,6 +227,8 @@ int boundary_load(struct boundary *boundary, const struct options *options, char
 		sources.count = 0;
 	ret = add_flags(boundary, options, layers, error);
 	ret = ret ?: add_built_in_rules(boundary, &sources, error);
+	if (!ret && !options->nested)
+		ret = protect_directories(boundary, error);
 	ret = ret ?: variables_find_rest(boundary, options, error);
 	return ret ?: symlinks_resolve(boundary, error);
 }

@@ -23,9 +23,11 @@ struct options {
 	const char *workspace; /* NULL for the current directory */
 	const char *command;   /* as it would be typed, or NULL */
 	bool starting;	       /* so ${CACHE} is to be created */
+	bool nested;	       /* the caller is in a cell already */
 	bool comparing;	       /* so where a profile is stored must make no difference */
 
-	/* For a binding: the user is not the caller, and a home directory holds no profiles. */
+	/* For a binding, or another's process: the user is not the caller, and a home directory
+	 * holds no profiles. */
 	bool standing;
 	uid_t uid;
 	const char *home;

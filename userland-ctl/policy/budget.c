@@ -58,6 +58,9 @@ static int parse_amount(enum limit limit, const char *text, uint64_t *value, cha
 		if (amount / scale > MAX_LIMIT)
 			return fail(error, ERANGE, "%s \"%s\" is too large", limit_names[limit],
 				    text);
+		/* The kernel hands out no less than a millisecond in a hundred. */
+		if (limit == LIMIT_CPUS && amount / scale < 10)
+			return fail(error, ERANGE, "nothing can run on less than 0.01 cpus");
 		*value = amount / scale;
 		return 0;
 	}

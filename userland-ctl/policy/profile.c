@@ -10,6 +10,7 @@
 #include "policy/variables.h"
 
 #define PROFILE_VERSION 1
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-."
 
 /* A profile is read once, however many others extend it. */
 struct layer {
@@ -158,7 +159,7 @@ static int read_env(const struct reader *reader, const char *key, json_object *v
 
 		if (ret)
 			return ret;
-		if (!*name || strchr(name, '='))
+		if (!*name || name[strspn(name, NAME_CHARACTERS)])
 			return reject(reader, template, "\"%s\" cannot be a variable's name", name);
 		vec_push(&boundary->settings, setting);
 	}

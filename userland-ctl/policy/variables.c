@@ -83,7 +83,7 @@ static bool add_resolved(struct boundary *boundary, enum variable variable, cons
 }
 
 /* Not getpwuid(): "cordon" is linked statically, and so cannot load the modules for it. */
-static char *home_from_passwd(uid_t uid)
+char *home_from_passwd(uid_t uid)
 {
 	FILE *file = fopen("/etc/passwd", "re");
 	struct passwd entry, *found;

@@ -18,6 +18,9 @@ int variables_find_rest(struct boundary *boundary, const struct options *options
 int variables_expand(const struct boundary *boundary, const char *template, char **text,
 		     char **error);
 
+/* NULL for a user who is not in /etc/passwd. */
+char *home_from_passwd(uid_t uid);
+
 /* The file that a shell would run for @command, or NULL. */
 char *find_program(const char *command);
 

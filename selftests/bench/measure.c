@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * measure WHAT ROUNDS [ARGUMENT]...: prints the nanoseconds that one round takes, as the least of
+ * several batches. Under --icount those are instructions.
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/param.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/memory.h"
+#include "lib/cordon.h"
+
+#define BATCHES 5
+
+static char **arguments;
+static int ends[2];
+
+static long check(long result, const char *what)
+{
+	if (result < 0)
+		err(EXIT_FAILURE, "%s", what);
+	return result;
+}
+
+static uint64_t now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * 1000000000ULL + time.tv_nsec;
+}
+
+static void open_and_close(void)
+{
+	close((int)check(open(arguments[0], O_RDONLY), arguments[0]));
+}
+
+static void stat_file(void)
+{
+	struct stat status;
+
+	check(stat(arguments[0], &status), arguments[0]);
+}
+
+static void make_pipe(void)
+{
+	check(pipe(ends), "pipe");
+}
+
+static void make_unix_pair(void)
+{
+	check(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), "socketpair");
+}
+
+static void make_tcp_pair(void)
+{
+	struct sockaddr_in address = { AF_INET, 0, { htonl(INADDR_LOOPBACK) } };
+	int listener = (int)check(socket(AF_INET, SOCK_STREAM, 0), "socket");
+	socklen_t size = sizeof(address);
+
+	check(bind(listener, (void *)&address, size), "bind");
+	check(listen(listener, 1), "listen");
+	check(getsockname(listener, (void *)&address, &size), "getsockname");
+	ends[1] = (int)check(socket(AF_INET, SOCK_STREAM, 0), "socket");
+	check(connect(ends[1], (void *)&address, size), "connect");
+	ends[0] = (int)check(accept(listener, NULL, NULL), "accept");
+}
+
+static void send_byte(void)
+{
+	check(write(ends[1], "x", 1), "write");
+}
+
+static void receive_byte(void)
+{
+	char byte;
+
+	check(read(ends[0], &byte, 1), "read");
+}
+
+static void pass_byte(void)
+{
+	send_byte();
+	receive_byte();
+}
+
+static void wait_for(pid_t child)
+{
+	int status;
+
+	check(waitpid(child, &status, 0), "waitpid");
+	if (status)
+		errx(EXIT_FAILURE, "%s failed", arguments[0]);
+}
+
+static void spawn(void)
+{
+	pid_t child;
+
+	if (posix_spawnp(&child, arguments[0], NULL, NULL, arguments, environ))
+		errx(EXIT_FAILURE, "cannot start %s", arguments[0]);
+	wait_for(child);
+}
+
+static uint64_t time_entering(void)
+{
+	uint64_t taken;
+	pid_t child;
+
+	make_pipe();
+	child = (pid_t)check(fork(), "fork");
+	if (!child) {
+		uint64_t start = now();
+		bool entered = cordon_enter(arguments[0], NULL, NULL) > 0;
+
+		taken = now() - start;
+		_exit(!entered || write(ends[1], &taken, sizeof(taken)) < 0);
+	}
+	wait_for(child);
+	check(read(ends[0], &taken, sizeof(taken)), "read");
+	close(ends[0]);
+	close(ends[1]);
+	return taken;
+}
+
+static const struct kind {
+	const char *name;
+	void (*round)(void);
+	void (*prepare)(void);
+	void (*tidy)(void); /* after each round, and not timed */
+} kinds[] = {
+	{ "open", open_and_close },
+	{ "stat", stat_file },
+	{ "pipe", pass_byte, make_pipe },
+	{ "unix", send_byte, make_unix_pair, receive_byte },
+	{ "tcp", send_byte, make_tcp_pair, receive_byte },
+	{ "spawn", spawn },
+	{ "once", spawn },
+	{ "enter" },
+};
+
+static uint64_t time_batch(const struct kind *kind, long rounds)
+{
+	uint64_t start = now(), total = 0;
+
+	for (long round = 0; round < rounds; round++) {
+		if (!kind->round) {
+			total += time_entering();
+			continue;
+		}
+		kind->round();
+		if (kind->tidy || round == rounds - 1)
+			total += now() - start;
+		if (kind->tidy) {
+			kind->tidy();
+			start = now();
+		}
+	}
+	return total / rounds;
+}
+
+int main(int argc, char **argv)
+{
+	const struct kind *kind = kinds;
+	uint64_t least = UINT64_MAX;
+	long rounds = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
+
+	while (rounds > 0 && kind < kinds + ARRAY_SIZE(kinds) && strcmp(kind->name, argv[1]))
+		kind++;
+	if (rounds <= 0 || kind == kinds + ARRAY_SIZE(kinds))
+		errx(2, "usage: measure WHAT ROUNDS [ARGUMENT]...");
+
+	arguments = argv + 3;
+	if (kind->prepare)
+		kind->prepare();
+	for (int batch = 0; batch < (strcmp(kind->name, "once") ? BATCHES : 1); batch++) {
+		uint64_t taken = time_batch(kind, rounds);
+
+		least = MIN(least, taken);
+	}
+	return printf("%ju\n", least) < 0;
+}

@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0
+# From {MEASURE: {SUBJECT: figure}} to two Markdown tables: what each adds, and Cordon's targets.
+. as $all
+| def added(measure; subject): $all[measure][subject] - $all[measure].unconfined;
+def share(measure; subject): added(measure; subject) / $all[measure].unconfined;
+def against_rivals(measure):
+	added(measure; "cordon") / ([added(measure; "landlock"), added(measure; "apparmor")] | min);
+def row: "| " + (map(tostring) | join(" | ")) + " |";
+def target(name; value; limit):
+	[name, (value * 1000 | round / 1000), limit, if value <= limit then "met" else "**missed**" end] | row;
+
+["landlock", "apparmor", "bubblewrap", "cordon", "outside", "no-module"] as $subjects
+| (["Added to", "Unconfined", "Landlock", "AppArmor", "bubblewrap", "Cordon", "Outside a cell", "No module"] | row),
+([range(8) | "---"] | row),
+({
+	"open-3": "open and close, depth 3", "open-7": "depth 7", "open-12": "depth 12", stat: "stat",
+	pipe: "write and read on a pipe", unix: "send on a unix socket", tcp: "send on TCP",
+	build: "a C build", grep: "grep -r, 10,000 files", start: "starting true"
+} | to_entries[] | .key as $measure
+	| [.value, $all[$measure].unconfined]
+	+ [$subjects[] | if $all[$measure][.] then added($measure; .) else "" end] | row),
+"",
+(["Cordon's cost", "Measured", "Target", ""] | row),
+([range(4) | "---"] | row),
+target("open at depth 3, against the cheaper of Landlock and AppArmor"; against_rivals("open-3"); 0.75),
+target("the same at depth 7"; against_rivals("open-7"); 0.5),
+target("the same at depth 12"; against_rivals("open-12"); 0.5),
+target("open under 10,000 rules, against 10"; added("open-7"; "rules-10000") / added("open-7"; "rules-10"); 1.05),
+target("open in a nested cell, against one cell"; added("open-7"; "nested") / added("open-7"; "cordon"); 2),
+target("open outside any cell, as a share of it"; share("open-3"; "outside"); 0.04),
+target("send on TCP, as a share of it"; share("tcp"; "cordon"); 0.04),
+target("send on a unix socket, in instructions"; added("unix"; "cordon"); 450),
+target("a warm `cordon run`, against bubblewrap"; added("start"; "cordon") / added("start"; "bubblewrap"); 0.25),
+target("the first run in a workspace, against bubblewrap"; added("start"; "new-workspace") / added("start"; "bubblewrap"); 1),
+target("`cordon_enter`, in instructions"; $all.enter.cordon; 400000),
+target("a C build, as a share of it"; share("build"; "cordon"); 0.01),
+target("grep -r, as a share of it"; share("grep"; "cordon"); 0.05),
+target("the daemon's memory, in MiB"; $all.memory.cordon / 1048576; 16)
