@@ -35,4 +35,4 @@ target("the first run in a workspace, against bubblewrap"; added("start"; "new-w
 target("`cordon_enter`, in instructions"; $all.enter.cordon; 400000),
 target("a C build, as a share of it"; share("build"; "cordon"); 0.01),
 target("grep -r, as a share of it"; share("grep"; "cordon"); 0.05),
-target("the daemon's memory, in MiB"; $all.memory.cordon / 1048576; 16)
+target("the idle daemon's memory, in MiB"; $all.memory.cordon / 1048576; 16)

@@ -91,6 +91,7 @@ teardown() {
 @test "root attaches a user's process with that user's home, and never the daemon" {
 	agent sh -c 'mkfifo go && touch ~/.netrc'
 	background sh -c 'read x <go; cat ~/.netrc 2>result'
+	eventually pgrep -u agent -x sh
 	HOME=/root cordon attach -w /home/agent $!
 	echo >go
 	wait $! || true

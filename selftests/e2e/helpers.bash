@@ -4,7 +4,7 @@
 
 load ../support/assert
 
-TOOLS=$BATS_TEST_DIRNAME/../../build/selftests/tools
+TOOLS=/opt/tools
 
 fresh_home() {
 	export HOME=/home/agent

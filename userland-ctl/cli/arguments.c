@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <getopt.h>
-#include <stdarg.h>
 
 #include "cli/cli.h"
 
@@ -72,10 +71,9 @@ int usage_error(const struct command *command, const char *template, ...)
 	va_list values;
 
 	va_start(values, template);
-	if (vasprintf(&message, template, values) < 0)
-		message = NULL;
+	message = vformat(template, values);
 	va_end(values);
-	print_line(stderr, "cordon %s: %s", command->name, (char *)must(message));
+	print_line(stderr, "cordon %s: %s", command->name, message);
 	print_line(stderr, "usage: cordon %s %s", command->name, command->synopsis);
 	return EXIT_USAGE;
 }

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdarg.h>
 
 #include "cli/cli.h"
 
@@ -9,10 +8,9 @@ void print_line(FILE *stream, const char *template, ...)
 	va_list values;
 
 	va_start(values, template);
-	if (vasprintf(&line, template, values) < 0)
-		line = NULL;
+	line = vformat(template, values);
 	va_end(values);
-	printable = text_printable(must(line));
+	printable = text_printable(line);
 	fprintf(stream, "%s\n", printable);
 }
 

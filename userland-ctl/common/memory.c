@@ -2,7 +2,6 @@
 #include "common/memory.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -43,16 +42,22 @@ char *copy_string(const char *string)
 	return must(strdup(string));
 }
 
+char *vformat(const char *template, va_list arguments)
+{
+	char *text;
+
+	return must(vasprintf(&text, template, arguments) < 0 ? NULL : text);
+}
+
 char *format(const char *template, ...)
 {
 	va_list arguments;
 	char *text;
 
 	va_start(arguments, template);
-	if (vasprintf(&text, template, arguments) < 0)
-		text = NULL;
+	text = vformat(template, arguments);
 	va_end(arguments);
-	return must(text);
+	return text;
 }
 
 void *vec_reserve(void *items, size_t *capacity, size_t wanted, size_t size)

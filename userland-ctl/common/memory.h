@@ -6,6 +6,7 @@
 #ifndef CORDON_MEMORY_H
 #define CORDON_MEMORY_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -39,6 +40,7 @@ void close_descriptor(int *fd);
 void *must(void *allocated) __attribute__((returns_nonnull));
 void *zalloc(size_t size);
 char *copy_string(const char *string);
+char *vformat(const char *template, va_list arguments) __printf(1, 0);
 char *format(const char *template, ...) __printf(1, 2);
 
 #define VEC(type)                \

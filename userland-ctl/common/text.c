@@ -2,7 +2,6 @@
 #include "common/text.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <sys/param.h>
 
@@ -12,11 +11,10 @@ void set_error(char **error, const char *template, ...)
 	char *message;
 
 	va_start(arguments, template);
-	if (vasprintf(&message, template, arguments) < 0)
-		message = NULL;
+	message = vformat(template, arguments);
 	va_end(arguments);
 	free(*error);
-	*error = must(message);
+	*error = message;
 }
 
 /* Returns the length of the character at @text, or 0 if it is not well-formed UTF-8. */

@@ -4,7 +4,6 @@
 #include <getopt.h>
 #include <malloc.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/resource.h>
@@ -39,10 +38,9 @@ void log_line(const char *template, ...)
 	va_list arguments;
 
 	va_start(arguments, template);
-	if (vasprintf(&message, template, arguments) < 0)
-		message = NULL;
+	message = vformat(template, arguments);
 	va_end(arguments);
-	printable = text_printable(must(message));
+	printable = text_printable(message);
 	fprintf(stderr, "cordond: %s\n", printable);
 }
 

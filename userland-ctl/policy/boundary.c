@@ -184,9 +184,8 @@ static int add_built_in_rules(struct boundary *boundary, const string_vec *sourc
 	model.text = "the profile's own file";
 	model.reason = "a profile that the cell was started from";
 	for (size_t i = 0; !ret && i < sources->count; i++) {
-		struct rule *rule;
+		struct rule *rule = boundary_add_rule(boundary, &model, error);
 
-		rule = boundary_add_rule(boundary, &model, error);
 		ret = rule ? path_add_literal(boundary, rule, sources->items[i], "", false, error) :
 			     -E2BIG;
 	}
@@ -196,9 +195,12 @@ static int add_built_in_rules(struct boundary *boundary, const string_vec *sourc
 /* Keeps a cell from the others' ${TMP}. Inside another cell, that one's rule does it. */
 static int protect_directories(struct boundary *boundary, char **error)
 {
-	struct rule model = { VERB_DENY,	 RIGHT_READ,
-			      MAX_LAYERS,	 .origin = built_in,
-			      .text = STATE_DIR, .reason = "other cells' temporary files" };
+	struct rule model = { .verb = VERB_DENY,
+			      .right = RIGHT_READ,
+			      .layer = MAX_LAYERS,
+			      .origin = built_in,
+			      .text = STATE_DIR,
+			      .reason = "other cells' temporary files" };
 	int ret = add_text_rule(boundary, &model, error);
 
 	return ret   ?:
