@@ -255,7 +255,7 @@ static bool can_still_end(struct dfa *dfa, const struct excepting_rule *rule, en
 		dfa->work += 1 + dfa->next.count;
 		if (ending->role != role)
 			continue;
-		if (rule->spans_variables)
+		if (ending->may_start_later)
 			return true;
 		vec_for_each(item, &dfa->next) {
 			if (!(*item & STANDING) && node_of(dfa, *item)->order <= order &&

@@ -119,22 +119,6 @@ static void fold_token(struct token *token)
 	}
 }
 
-static void end_pattern(struct nfa *nfa, uint32_t at, const struct effect *effect, enum role role)
-{
-	struct node *node = &nfa->nodes.items[at];
-
-	if (!effect) {
-		vec_push(&nfa->endings, { at, node->endings, nfa->excepting.count - 1, role });
-		node->endings = nfa->endings.count - 1;
-		return;
-	}
-	if (!node->effect) {
-		node->effect = nfa->effects.count;
-		vec_extend(&nfa->effects, 1);
-	}
-	effect_add(&nfa->effects.items[node->effect], effect);
-}
-
 /* One pattern on its way into the tree. */
 struct insertion {
 	const struct pattern *pattern;
@@ -142,7 +126,25 @@ struct insertion {
 	enum view view;
 	enum role role;
 	bool denies;
+	bool may_start_later;
 };
+
+static void end_pattern(struct nfa *nfa, uint32_t at, const struct insertion *insertion)
+{
+	struct node *node = &nfa->nodes.items[at];
+
+	if (!insertion->effect) {
+		vec_push(&nfa->endings, { at, node->endings, nfa->excepting.count - 1,
+					  insertion->role, insertion->may_start_later });
+		node->endings = nfa->endings.count - 1;
+		return;
+	}
+	if (!node->effect) {
+		node->effect = nfa->effects.count;
+		vec_extend(&nfa->effects, 1);
+	}
+	effect_add(&nfa->effects.items[node->effect], insertion->effect);
+}
 
 static int insert(struct builder *builder, const struct insertion *insertion,
 		  enum variable variable, const char *glob)
@@ -167,7 +169,7 @@ static int insert(struct builder *builder, const struct insertion *insertion,
 			return ret;
 	}
 	if (!ret)
-		end_pattern(builder->nfa, at, insertion->effect, insertion->role);
+		end_pattern(builder->nfa, at, insertion);
 	return ret;
 }
 
@@ -232,13 +234,14 @@ static int add_rule(struct builder *builder, const struct rule *rule)
 				   pattern->variable == VARIABLE_GIT_DIR;
 	}
 	if (excepts)
-		vec_push(&nfa->excepting, { effect, nfa->endings.count, 0, spans_variables });
+		vec_push(&nfa->excepting, { effect, nfa->endings.count, 0 });
 
 	vec_for_each(pattern, &rule->patterns) {
 		struct insertion insertion = {
 			.pattern = pattern,
 			.effect = excepts ? NULL : &effect,
 			.role = role_of(rule, pattern, match_floats),
+			.may_start_later = spans_variables && pattern->variable,
 			.denies = rule->verb == VERB_DENY && !pattern->except,
 		};
 		int ret = add_pattern(builder, &insertion, rule);

@@ -47,13 +47,13 @@ struct ending {
 	uint32_t next; /* at the same node */
 	uint32_t rule;
 	enum role role;
+	bool may_start_later; /* where its variable's value ends, so it is never dead for sure */
 };
 
 struct excepting_rule {
 	struct effect effect;
 	uint32_t first_ending;
 	uint32_t end_ending;
-	bool spans_variables; /* so a pattern that looks dead may yet come alive */
 };
 
 /* The second view holds the denies in lower case, for case-insensitive directories. */
