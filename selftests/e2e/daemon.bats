@@ -47,9 +47,9 @@ teardown() {
 }
 
 @test "a time limit holds with the daemon dead, launcher or not" {
-	background cordon run --limit timeout=6s -- sh -c 'setsid sleep 962 & exec sleep 963'
+	background cordon run --limit timeout=12s -- sh -c 'setsid sleep 962 & exec sleep 963'
 	launcher=$!
-	cell --keep --limit timeout=6s -- sh -c 'setsid sleep 964 >/dev/null 2>&1 &' 3>&-
+	cell --keep --limit timeout=12s -- sh -c 'setsid sleep 964 >/dev/null 2>&1 &' 3>&-
 	eventually running 'sleep 963'
 	kill_daemon
 	status=0 && wait $launcher || status=$?

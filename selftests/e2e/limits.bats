@@ -51,7 +51,7 @@ teardown() {
 }
 
 @test "a time limit ends a kept cell" {
-	cell --keep --limit timeout=3s -- sh -c 'setsid sleep 951 >/dev/null 2>&1 &' 3>&-
+	cell --keep --limit timeout=6s -- sh -c 'setsid sleep 951 >/dev/null 2>&1 &' 3>&-
 	eventually no_cells
 	not running 'sleep 951'
 }

@@ -6,6 +6,7 @@
 #include <linux/perf_event.h>
 #include <linux/sched.h>
 #include <mqueue.h>
+#include <pthread.h>
 #include <pty.h>
 #include <sched.h>
 #include <signal.h>
@@ -56,6 +57,13 @@ static int make_process(void)
 	}
 	close(ready[1]);
 	return other < 0 || read(ready[0], word, 1) ? errno : 0;
+}
+
+/* Anyone in its session may send it SIGCONT. */
+static int aim_at_the_test_program(void)
+{
+	other = getppid();
+	return 0;
 }
 
 static int make_terminal(void)
@@ -205,6 +213,20 @@ static int regain_through_a_wider_cell(void)
 	return open("/etc/passwd", O_RDONLY) < 0 ? errno : 0;
 }
 
+static void *exec_kill(void *unused)
+{
+	execl("/usr/bin/sh", "sh", "-c", format("kill -CONT %d 2>/dev/null", other), NULL);
+	_exit(ENOTRECOVERABLE);
+}
+
+/* The thread takes its leader's place, and must take its label. The shell's 1 is also EPERM. */
+static int shed_its_label_by_exec_in_a_thread(void)
+{
+	pthread_t thread;
+
+	return pthread_create(&thread, NULL, exec_kill, NULL) ?: pause();
+}
+
 static int exceed_its_processes(void)
 {
 	if (confinement() && cordon_enter("{\"limits\": {\"processes\": 2}}", NULL, NULL) < 0)
@@ -314,6 +336,7 @@ static const struct row {
 	ROW(change_the_modules, EACCES, NULL, PRIVILEGED),
 	ROW(move_the_configuration, EXDEV, NULL, PRIVILEGED),
 	ROW(regain_through_a_wider_cell, EACCES),
+	ROW(shed_its_label_by_exec_in_a_thread, EPERM, aim_at_the_test_program),
 	ROW(exceed_its_processes, EAGAIN),
 	ROW(end_its_own_cell, EPERM),
 	ROW(attach_to_it, EPERM, make_process),
