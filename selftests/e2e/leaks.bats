@@ -7,10 +7,13 @@ daemon_kib() {
 	awk '/^RssAnon/ { print $2 }' "/proc/$(</run/guest/cordond.pid)/status"
 }
 
-# BPF maps take their entries from the slab, as does most else that could leak.
+# BPF maps take their entries from the slab, as does most else that could leak. Objects are counted,
+# not pages, since a burst leaves pages half empty.
 kernel_kib() {
 	echo 3 >/proc/sys/vm/drop_caches
-	awk '/^(SUnreclaim|VmallocUsed|Percpu):/ { sum += $2 } END { print sum }' /proc/meminfo
+	tee /sys/kernel/slab/*/shrink <<<1 >/dev/null
+	awk '$2 ~ /^[0-9]+$/ { kib += /^VmallocUsed/ ? $2 : FILENAME ~ /slab/ ? $2 * $4 / 1024 : 0 }
+		END { print int(kib) }' /proc/slabinfo /proc/meminfo
 }
 
 # What must come back to exactly where it was.
@@ -33,16 +36,18 @@ kernel_is_below() {
 }
 
 @test "10,000 cells one after another, and 1,000 at once, leave no growth" {
-	# Allocators keep what their busiest moment took, so have that moment before measuring.
+	# Allocators keep some of what their busiest moment took, so have that moment before measuring.
+	# BPF's gives a burst's entries back only as more are freed, so steady work comes last.
 	agent "$TOOLS/churn" 1000 1000
+	agent "$TOOLS/churn" 1000 1
 	leaves_nothing
 	figures=$(exact_figures) daemon=$(daemon_kib) kernel=$(kernel_kib)
 
-	agent "$TOOLS/churn" 10000 1
 	agent "$TOOLS/churn" 1000 1000
+	agent "$TOOLS/churn" 10000 1
 	leaves_nothing
 	eventually figures_are "$figures"
-	echo "daemon: $daemon KiB, then $(daemon_kib); kernel: $kernel KiB, then $(kernel_kib)"
+	echo "# daemon: $daemon KiB, then $(daemon_kib); kernel: $kernel KiB, then $(kernel_kib)" >&3
 	# 32 bytes a cell would show in the first, and 100 in the second.
 	(($(daemon_kib) < daemon + 340))
 	eventually kernel_is_below $((kernel + 1074))
