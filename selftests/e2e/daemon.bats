@@ -13,7 +13,10 @@ teardown() {
 	agent mkfifo fifo
 	background cordon run --name outer -- cordon run --name inner -- bash -c "$loop"
 	outer=$!
-	eventually test -e tried
+	mkdir root && mkfifo root/fifo
+	env -C root cordon run -- bash -c "$loop" >/dev/null 2>&1 3>&- &
+	roots=$!
+	eventually test -e tried -a -e root/tried
 	before=$(cordon ps --json | jq -c 'del(.age_ms)')
 
 	for _ in {1..100}; do
@@ -21,15 +24,15 @@ teardown() {
 		exits 125 cell -- touch ran
 		start_daemon
 	done
-	rm tried
-	eventually test -e tried
-	not test -e leaked -o -e ran
+	rm tried root/tried
+	eventually test -e tried -a -e root/tried
+	not test -e leaked -o -e root/leaked -o -e ran
 	same "$(cordon ps --json | jq -c 'del(.age_ms)')" "$before"
 
 	# The adopted cells can still be joined, and still end with their launcher.
 	exits 1 cell --join inner -- cat ~/.ssh/id_ed25519
 	says "Permission denied"
-	kill -9 $outer
+	kill -9 $outer $roots
 	leaves_nothing
 
 	# The control.
@@ -50,10 +53,12 @@ teardown() {
 	background cordon run --limit timeout=12s -- sh -c 'setsid sleep 962 & exec sleep 963'
 	launcher=$!
 	cell --keep --limit timeout=12s -- sh -c 'setsid sleep 964 >/dev/null 2>&1 &' 3>&-
+	cordon run --keep --limit timeout=12s -- sh -c 'setsid sleep 961 >/dev/null 2>&1 &' 3>&-
 	eventually running 'sleep 963'
 	kill_daemon
+	exits 125 cordon run -- true
 	status=0 && wait $launcher || status=$?
-	eventually not pgrep -f 'sleep 96[234]' -r S,R
+	eventually not pgrep -f 'sleep 96[1234]' -r S,R
 	exits 1 cordon doctor
 	says "start it as root"
 	start_daemon
@@ -175,4 +180,7 @@ settled() {
 	says "the kernel has no room"
 	(($(wc -c <count) <= 8))
 	test -s errors
+	leaves_nothing
+	exits 124 cordon run -w /tmp --limit timeout=6s --allow exec="$PWD" -- sh -c 'exec ./bomb >/tmp/count 2>/dev/null'
+	says "the kernel has no room"
 }
