@@ -125,6 +125,18 @@ is_free() {
 	says 'no profile is named "missing"'
 }
 
+@test "one binding too many at start-up does not free those within the limit" {
+	kill_daemon
+	echo '{"match": {"user": "agent"}, "profile": "account"}' >$BINDINGS/agent.json
+	for uid in {5001..5032}; do
+		echo "{\"match\": {\"user\": $uid}, \"profile\": \"{}\"}" >"$BINDINGS/other-$uid.json"
+	done
+	start_daemon
+	is_denied agent
+	exits 1 cordon doctor
+	says "more than 32 bindings"
+}
+
 @test "by group, by program, and only when all that is given holds" {
 	bind group '"group": "4242"'
 	is_denied setpriv --reuid=1000 --regid=1000 --groups=7,4242

@@ -102,6 +102,15 @@ teardown() {
 	test -d .git/hooks
 }
 
+@test "closing a git directory does not hide it from the next cell's denies" {
+	agent sh -c 'git init -q && mkdir -p .git/worktrees/other'
+	reopen='chmod 755 .git/worktrees && echo .. >.git/worktrees/other/commondir'
+	cell -- chmod 0 .git/worktrees
+	exits 125 cell -- sh -c "$reopen"
+	says "cannot look at the workspace's .git"
+	agent sh -c "$reopen"
+}
+
 @test "a server on loopback is reachable from the cell and from the host" {
 	background cordon run --name server -- perl -MIO::Socket -e \
 		'$s = IO::Socket::INET->new(LocalAddr => "127.0.0.1:8123", Listen => 5); print { $s->accept } "hello\n" while 1'

@@ -266,6 +266,11 @@ static int apply(bool lenient, char **error)
 	__free string_vec files = {};
 	int ret = binding_files(CONFIG_DIR, &arena, &files, error);
 
+	if (ret == -E2BIG && lenient) {
+		note_problem(*error, "those past the limit confine nobody");
+		files.count = CORDON_MAX_BINDINGS;
+		ret = 0;
+	}
 	for (size_t i = 0; !ret && i < files.count; i++)
 		ret = plan_binding(&plan, files.items[i], error);
 	if (ret)

@@ -30,10 +30,14 @@ static int cgroup_of(pid_t pid, char **path, char **error)
 	__free char *file = format("/proc/%d/cgroup", pid);
 	__free byte_vec text = {};
 	char *line;
+	int ret;
 
 	bytes_append_string(&text, "\n");
-	if (read_file(file, 1 << 16, &text))
+	ret = read_file(file, 1 << 16, &text);
+	if (ret == -ENOENT || ret == -ESRCH)
 		return fail(error, ESRCH, "process %d is gone", pid);
+	if (ret)
+		return fail(error, -ret, "cannot read %s: %s", file, strerror(-ret));
 	line = strstr(text.items, "\n0::/");
 	if (!line || access(CGROUP_FS "/cgroup.controllers", F_OK))
 		return fail(error, ENOTSUP,

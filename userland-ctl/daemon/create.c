@@ -63,7 +63,14 @@ static int make_cgroup(struct cell *cell, pid_t member, char **error)
 
 	/* Recorded first, so that the next daemon can remove it. */
 	ret = ret ?: record_write(cell, error);
-	return ret ?: cgroup_create(cell->cgroup, cell->terms.limits, error);
+	ret = ret ?: cgroup_create(cell->cgroup, cell->terms.limits, error);
+
+	/* Or the next to join would be let into a cgroup that limits nothing. */
+	if (ret && cell->cgroup) {
+		cgroup_remove(cell->cgroup);
+		free(take(cell->cgroup));
+	}
+	return ret;
 }
 
 int create_settle(struct cell *cell, char **error)
@@ -80,7 +87,11 @@ int create_settle(struct cell *cell, char **error)
 	/* Twice, for those that were forked from one not yet moved. */
 	for (int pass = 0; !ret && pass < 2; pass++) {
 		members.count = 0;
-		if (sweep_members(cell->slot, &members) || !members.count)
+		ret = sweep_members(cell->slot, &members);
+		if (ret)
+			return fail(error, -ret, "cannot list the cell's processes: %s",
+				    strerror(-ret));
+		if (!members.count)
 			return pass ? 0 : fail(error, ESRCH, "the cell has no process to limit");
 		if (!limited->cgroup)
 			ret = make_cgroup(limited, members.items[0], error);

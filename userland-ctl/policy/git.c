@@ -6,6 +6,7 @@
 #include "policy/git.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -40,16 +41,17 @@ static void add(struct boundary *boundary, enum variable variable, const char *p
 }
 
 /* Each linked worktree has a directory here, which says where git is to look for hooks. */
-static void add_repository(struct boundary *boundary, const char *directory)
+static int add_repository(struct boundary *boundary, const char *directory)
 {
 	__free char *worktrees = format("%s/worktrees", directory);
 	__close int fd = open(worktrees, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	DIR *listing = fd < 0 ? NULL : fdopendir(take_fd(fd));
+	int ret = listing || errno == ENOENT || errno == ENOTDIR ? 0 : -errno;
 	struct dirent *entry;
 
 	add(boundary, VARIABLE_GIT_DIR, directory);
 	if (!listing)
-		return;
+		return ret;
 	while ((entry = readdir(listing)) && boundary->anchors.count < MAX_ANCHORS) {
 		__free char *path = format("%s/%s", worktrees, entry->d_name);
 
@@ -57,9 +59,10 @@ static void add_repository(struct boundary *boundary, const char *directory)
 			add(boundary, VARIABLE_GIT_DIR, path);
 	}
 	closedir(listing);
+	return 0;
 }
 
-static void add_pointed_to(struct boundary *boundary, const char *workspace, const char *pointer)
+static int add_pointed_to(struct boundary *boundary, const char *workspace, const char *pointer)
 {
 	__free char *directory = follow(workspace, ".git", "gitdir: ");
 	__free char *back = directory ? follow(directory, "gitdir", "") : NULL;
@@ -68,36 +71,32 @@ static void add_pointed_to(struct boundary *boundary, const char *workspace, con
 	const char *within = common ? path_beneath(directory, common) : NULL;
 
 	if (!directory)
-		return;
+		return 0;
 	if (path_beneath(directory, workspace) || (tree && !strcmp(tree, workspace)))
-		add_repository(boundary, directory);
-	else if (back && !strcmp(back, pointer) && within && text_after(within, "/worktrees/") &&
-		 !strchr(within + strlen("/worktrees/"), '/'))
-		add_repository(boundary, common);
+		return add_repository(boundary, directory);
+	if (back && !strcmp(back, pointer) && within && text_after(within, "/worktrees/") &&
+	    !strchr(within + strlen("/worktrees/"), '/'))
+		return add_repository(boundary, common);
+	return 0;
 }
 
-void git_add_anchors(struct boundary *boundary)
+int git_add_anchors(struct boundary *boundary)
 {
 	const char *workspace = anchor_of(&boundary->anchors, VARIABLE_WORKSPACE);
 	__free char *path = NULL, *target = NULL;
 	struct stat status;
 
 	if (!workspace)
-		return;
+		return 0;
 	path = format("%s/.git", workspace);
 	if (lstat(path, &status))
-		return;
-	if (S_ISDIR(status.st_mode)) {
-		add_repository(boundary, path);
-		return;
-	}
+		return errno == ENOENT ? 0 : -errno;
+	if (S_ISDIR(status.st_mode))
+		return add_repository(boundary, path);
 
 	add(boundary, VARIABLE_GIT_FILE, path);
-	if (S_ISREG(status.st_mode)) {
-		add_pointed_to(boundary, workspace, path);
-		return;
-	}
+	if (S_ISREG(status.st_mode))
+		return add_pointed_to(boundary, workspace, path);
 	target = realpath(path, NULL);
-	if (target && path_beneath(target, workspace))
-		add_repository(boundary, target);
+	return target && path_beneath(target, workspace) ? add_repository(boundary, target) : 0;
 }

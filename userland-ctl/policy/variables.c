@@ -230,12 +230,21 @@ static bool is_mentioned(const struct boundary *boundary, enum variable variable
 
 int variables_find_rest(struct boundary *boundary, const struct options *options, char **error)
 {
+	int ret = 0;
+
 	if (options->command && is_mentioned(boundary, VARIABLE_COMMAND))
 		add_command(boundary, options->command, 0);
 	if (!options->standing && is_mentioned(boundary, VARIABLE_SSH_AUTH_SOCK))
 		add_resolved(boundary, VARIABLE_SSH_AUTH_SOCK, getenv("SSH_AUTH_SOCK"));
 	if (is_mentioned(boundary, VARIABLE_GIT_DIR) || is_mentioned(boundary, VARIABLE_GIT_FILE))
-		git_add_anchors(boundary);
+		ret = git_add_anchors(boundary);
+	/*
+	 * An earlier cell could close a directory to hide it from the denies, for the next to
+	 * reopen. Inside a cell it may be that cell's rules which hide it, and they go on holding.
+	 */
+	if (ret && !options->nested)
+		return fail(error, -ret, "cannot look at the workspace's .git or its worktrees: %s",
+			    strerror(-ret));
 	if (is_mentioned(boundary, VARIABLE_CACHE) && add_cache(boundary, options, error))
 		return -ENOTDIR;
 
