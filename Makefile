@@ -23,7 +23,8 @@ WARNINGS := -Wall -Wextra -Werror -Wformat=2 -Wmissing-prototypes -Wstrict-proto
 	-Wno-unused-parameter -Wno-missing-field-initializers
 DEFINES := -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -DBINDIR='"$(BINDIR)"' -DSBINDIR='"$(SBINDIR)"' \
 	-DLIBDIR='"$(LIBDIR)"'
-USER_FLAGS := -std=gnu11 $(WARNINGS) $(DEFINES) -iquote userland-ctl -iquote lsm-bpf -isystem build/include
+USER_FLAGS := -std=gnu11 $(WARNINGS) $(DEFINES) -iquote userland-ctl -iquote lsm-bpf -isystem build/include \
+	-isystem /usr/include/libnl3
 BPF_FLAGS := -target bpf -mcpu=v3 -O2 -g -std=gnu11 -Wall -Werror -D__TARGET_ARCH_x86 \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
 
@@ -31,13 +32,17 @@ sources = $(wildcard $(addprefix userland-ctl/,$(addsuffix /*.c,$1)))
 objects = $(patsubst %.c,build/%.o,$1)
 SHARED_SOURCES := $(call sources,common policy lib) build/shipped.c
 SHARED := $(call objects,$(SHARED_SOURCES))
+AUDIT_SOURCES := $(call sources,audit)
+AUDIT := $(call objects,$(AUDIT_SOURCES))
+# Only its SHA-256 is used. Loading the shared library would cost the daemon megabytes.
+SHA256 := -l:libcrypto.a
 PROFILES := $(filter-out %.schema.json,$(wildcard policies/*.json))
 MANUALS := $(patsubst docs/man/%.scd,build/man/%,$(wildcard docs/man/*.scd))
 
 .DELETE_ON_ERROR:
 .PHONY: all module guest install install-module install-guest-module uninstall demo shell clean FORCE
 
-all: build/cordon build/cordond build/libcordon.so.1 build/cordon.pc $(MANUALS)
+all: build/cordon build/cordond build/cordon-service build/libcordon.so.1 build/cordon.pc $(MANUALS)
 
 # Changes when the flags do, as with another PREFIX.
 build/flags: FORCE
@@ -47,14 +52,17 @@ build/flags: FORCE
 
 build/%.o: %.c build/flags
 	@mkdir -p $(@D)
-	$(CC) $(USER_FLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC -fno-semantic-interposition -MMD -c $< -o $@
+	$(CC) $(USER_FLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC -fno-semantic-interposition -MMD -MP -c $< -o $@
 
 # Static, because it starts once for every command that an agent runs.
-build/cordon: $(call objects,$(call sources,cli)) $(SHARED)
-	$(CC) $(LDFLAGS) -static-pie $^ -ljson-c -o $@
+build/cordon: $(call objects,$(call sources,cli)) $(AUDIT) $(SHARED)
+	$(CC) $(LDFLAGS) -static-pie $^ -ljson-c $(SHA256) -o $@
 
-build/cordond: $(call objects,$(call sources,daemon)) $(SHARED)
-	$(CC) $(LDFLAGS) -Wl,-z,relro,-z,now $^ -lbpf -levent_core -ljson-c -lsystemd -o $@
+build/cordond: $(call objects,$(call sources,daemon)) $(AUDIT) $(SHARED)
+	$(CC) $(LDFLAGS) -Wl,-z,relro,-z,now $^ -lbpf -levent_core -ljson-c -lnl-3 -lnl-genl-3 -lsystemd $(SHA256) -o $@
+
+build/cordon-service: $(call objects,$(call sources,service)) $(AUDIT) $(SHARED)
+	$(CC) $(LDFLAGS) -Wl,-z,relro,-z,now $^ -levent_core -levent_extra -ljson-c -lsystemd $(SHA256) -o $@
 
 build/libcordon.so.1: $(SHARED) userland-ctl/lib/libcordon.map
 	$(CC) $(LDFLAGS) -shared -Wl,-soname,$(@F),--version-script=$(lastword $^) $(SHARED) -ljson-c -o $@
@@ -98,6 +106,7 @@ build/module/$(KERNEL_RELEASE)/cordon.ko: $(MODULE_SOURCES)
 install: all
 	install -Dm755 -t $(DESTDIR)$(BINDIR) build/cordon
 	install -Dm755 -t $(DESTDIR)$(SBINDIR) build/cordond
+	install -Dm755 -t $(DESTDIR)$(LIBDIR)/cordon build/cordon-service
 	install -Dm755 -t $(DESTDIR)$(LIBDIR) build/libcordon.so.1
 	ln -sf libcordon.so.1 $(DESTDIR)$(LIBDIR)/libcordon.so
 	install -Dm644 -t $(DESTDIR)$(LIBDIR)/pkgconfig build/cordon.pc
@@ -110,13 +119,13 @@ install: all
 install-module: module
 	install -Dm644 -t $(DESTDIR)/lib/modules/$(KERNEL_RELEASE)/extra build/module/$(KERNEL_RELEASE)/cordon.ko
 
-# /etc/cordon is the administrator's, and stays.
+# /etc/cordon and the trail are the administrator's, and stay.
 uninstall:
 	rm -f $(DESTDIR)$(BINDIR)/cordon $(DESTDIR)$(SBINDIR)/cordond $(DESTDIR)$(LIBDIR)/libcordon.so* \
 		$(DESTDIR)$(LIBDIR)/pkgconfig/cordon.pc $(DESTDIR)$(INCLUDEDIR)/cordon.h \
 		$(DESTDIR)/lib/modules/*/extra/cordon.ko
 	rm -f $(foreach page,$(notdir $(MANUALS)),$(DESTDIR)$(DATADIR)/man/man*/$(page))
-	rm -rf $(DESTDIR)$(DATADIR)/cordon
+	rm -rf $(DESTDIR)$(DATADIR)/cordon $(DESTDIR)$(LIBDIR)/cordon
 
 clean:
 	rm -rf $(filter-out build/kernel,$(wildcard build/*))

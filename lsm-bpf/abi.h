@@ -6,7 +6,7 @@
 #include <linux/types.h>
 
 /* Pinned state of another layout is never adopted. Raise this with any change to this file. */
-#define CORDON_LAYOUT 1
+#define CORDON_LAYOUT 2
 
 #define CORDON_PATH_MAX	    4096 /* a path of this many bytes or more is denied */
 #define CORDON_MAX_CELLS    16384
@@ -15,6 +15,7 @@
 #define CORDON_MAX_BINDINGS 32
 #define CORDON_POOL_WORDS   (1U << 23)
 #define CORDON_FILTER_BITS  16
+#define CORDON_RING_BYTES   (1U << 22)
 
 /* The first eight are rights, which rules grant. No rule grants the rest. */
 enum cordon_op {
@@ -46,6 +47,11 @@ enum cordon_op {
 	CORDON_OP_EMPTY, /* not a denial: the cell in slot @number lost its last process or label */
 };
 
+#define CORDON_OP_NAMES                                                                           \
+	"list", "read", "load", "exec", "write", "delete", "connect", "listen", "rename", "link", \
+		"ioctl", "socket", "signal", "trace", "adjust", "fork", "capability", "ipc",      \
+		"key", "mount", "userns", "cgroup", "bpf", "perf", "io_uring"
+
 #define CORDON_RIGHTS	   8
 #define CORDON_RIGHT(name) (1U << CORDON_OP_##name)
 #define CORDON_ALL_RIGHTS  ((1U << CORDON_RIGHTS) - 1)
@@ -72,6 +78,11 @@ enum cordon_cause {
 	CORDON_ENDING,
 	CORDON_LABEL_FULL,
 	CORDON_PROCESS_LIMIT,
+	CORDON_UNRECORDED,
+	CORDON_ASKED, /* a person is asked, but the call cannot wait for the answer */
+	CORDON_DECLINED,
+	CORDON_UNANSWERED,
+	CORDON_WAITING, /* no refusal yet: the call starts again when there is an answer */
 };
 
 /*
@@ -89,8 +100,22 @@ struct cordon_label {
 #define CORDON_SLOT_MASK    (CORDON_MAX_CELLS - 1)
 #define CORDON_SLOT_COUNTED (1U << 31) /* this label is one of the cell's @processes */
 
-#define CORDON_CELL_ENDING 0x1 /* nothing may fork in it or enter it */
-#define CORDON_CELL_OPEN   0x2 /* its binding was removed: it allows everything */
+#define CORDON_CELL_ENDING   0x001 /* nothing may fork in it or enter it */
+#define CORDON_CELL_OPEN     0x002 /* its binding was removed: it allows everything */
+#define CORDON_CELL_STANDING 0x004 /* it is a binding's */
+#define CORDON_CELL_DRY_RUN  0x008 /* it records what it would refuse, and allows it */
+#define CORDON_CELL_LEARNING 0x010 /* the same, but only for what it would ask */
+#define CORDON_CELL_VERBOSE  0x020 /* what it allows is recorded too */
+#define CORDON_CELL_STRICT   0x040 /* and refused if it cannot be */
+#define CORDON_CELL_MUTED    0x080 /* it has used its share of the trail: events are only counted */
+#define CORDON_CELL_ENDED    0x100 /* the trail has its last event */
+
+enum cordon_verdict {
+	CORDON_VERDICT_ALLOW,
+	CORDON_VERDICT_DENY,
+	CORDON_VERDICT_WOULD_DENY,
+	CORDON_VERDICTS
+};
 
 /* Words of the pool. */
 struct cordon_region {
@@ -111,9 +136,13 @@ struct cordon_cell {
 	/* Only the kernel writes these three. */
 	__u32 processes;
 	__u32 labels; /* lags behind @processes by a grace period, and guards the slot */
-	__u32 lost;   /* events that found the ring full; wraps */
+	__u64 lost[CORDON_VERDICTS]; /* events that found no room */
+
+	/* Bytes of the ring that it takes up. The kernel adds to this and the daemon takes away. */
+	__u32 backlog;
 	/* The kernel only keeps these, for whoever comes after a daemon that died. */
-	__u64 deadline; /* CLOCK_MONOTONIC, or 0 */
+	__u64 lost_told[CORDON_VERDICTS]; /* how much of @lost the trail knows of */
+	__u64 deadline;			  /* CLOCK_MONOTONIC, or 0 */
 	struct cordon_region table;
 	struct cordon_region spine;
 };
@@ -184,11 +213,14 @@ struct cordon_state {
 	struct cordon_binding bindings[2][CORDON_MAX_BINDINGS];
 	__u32 binding_list;
 	__u32 uses_module;
-	__u32 keeper; /* the pid of the one whose turn it is */
+	__u32 linux_audit; /* refusals also go to the kernel's audit subsystem */
+	__u32 stalled;	   /* the trail cannot be written */
+	__u32 keeper;	   /* the pid of the one whose turn it is */
 	struct cordon_sweep sweep;
-	__u64 last_id;			 /* of a cell */
+	__u64 last_id; /* of a cell */
+	__u64 last_question;
 	__u64 last_serial;		 /* of anything else that the daemon numbers */
-	__u8 zeros[2 * CORDON_PATH_MAX]; /* to create map entries too large for the BPF stack */
+	__u8 zeros[4 * CORDON_PATH_MAX]; /* to create map entries too large for the BPF stack */
 };
 
 /* Its cells, for the module. The verifier lets no array of structures into a kfunc. */
@@ -210,17 +242,66 @@ struct cordon_pool {
 #define CORDON_KEY_TCP	    't'
 #define CORDON_KEY_UDP	    'u'
 
-/* A record in the "events" ring. The object, a path or a key, follows it. */
+#define CORDON_EVENT_QUIET    0x1 /* a rule keeps it out of reports */
+#define CORDON_EVENT_ARGV_CUT 0x2
+
 struct cordon_event {
+	__u64 time;   /* CLOCK_BOOTTIME */
+	__u64 thread; /* the address of its task */
 	struct cordon_label label;
-	__u64 cell;   /* the id of the one that refused */
+	__u64 cell;   /* the id of the one that refused, or 0 */
 	__u64 number; /* an object that is not text: a pid, a capability, an ioctl */
 	__u32 pid;
 	__u32 uid;
+	__u16 exe_length;
+	__u16 object_length;
+	__u16 argv_length;
+	__u16 innermost; /* the slot of the cell whose event it is */
 	__u8 op;
 	__u8 cause;
-	__u16 length;
-	char comm[16];
+	__u8 verdict;
+	__u8 flags;
+	__u32 size; /* of the whole record */
+};
+
+/* The "events" ring holds as much of one as is used. */
+struct cordon_record {
+	struct cordon_event event;
+	/* The program's path, the object (a path or a key), then arguments that each end in a NUL.
+	 */
+	char text[3 * CORDON_PATH_MAX];
+};
+
+/* A person's yes, in the "answers" map. */
+struct cordon_answer_key {
+	__u64 cell;
+	__u64 thread;		      /* 0 for whichever tries first */
+	char object[CORDON_PATH_MAX]; /* padded with zeros */
+};
+
+struct cordon_answer {
+	__u64 expires; /* CLOCK_MONOTONIC */
+	__u64 thread;  /* that has used it, or 0 */
+	__u32 rights;
+	__u16 spent; /* the ops that it has let begin, a bit each */
+	__u16 replays;
+};
+
+/* The module's generic netlink family, for calls that wait. */
+#define CORDON_GENL_NAME "cordon"
+
+enum cordon_genl_command {
+	CORDON_GENL_LISTEN = 1, /* TIMEOUT: send the questions here */
+	CORDON_GENL_QUESTION,	/* SLEEPER and RECORD, from the module */
+	CORDON_GENL_WAKE,	/* SLEEPER and CAUSE, which is 0 to have the call judged again */
+};
+
+enum cordon_genl_attribute {
+	CORDON_ATTRIBUTE_TIMEOUT = 1, /* u32, in milliseconds */
+	CORDON_ATTRIBUTE_SLEEPER,     /* u32 */
+	CORDON_ATTRIBUTE_RECORD,
+	CORDON_ATTRIBUTE_CAUSE, /* u8 */
+	CORDON_ATTRIBUTES
 };
 
 #endif

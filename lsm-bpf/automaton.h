@@ -24,16 +24,34 @@
 #define AUTOMATON_DEFER	     0x100
 #define AUTOMATON_MAX_DEFERS 2
 
-/* A verdict is the rights allowed, the rights denied quietly, and one flag. */
-#define VERDICT_QUIET_SHIFT CORDON_RIGHTS
+/* A verdict is the rights allowed, those denied quietly, those to ask for, and one flag. */
+#define VERDICT_QUIET_SHIFT 8
+#define VERDICT_ASK_SHIFT   24
 /* A deny names something beneath this path, so a symlink here would lead around it. */
-#define VERDICT_STEERS (1U << (2 * CORDON_RIGHTS))
+#define VERDICT_STEERS (1U << 16)
 
 #define AUTOMATON_INLINE static inline __attribute__((always_inline))
 
+/* A word has no room for the third set, and spells it as both allowed and quiet. */
+AUTOMATON_INLINE __u32 automaton_verdict_word(__u32 verdict)
+{
+	__u32 asked = verdict >> VERDICT_ASK_SHIFT;
+
+	return (verdict | asked | asked << VERDICT_QUIET_SHIFT) << AUTOMATON_VERDICT_SHIFT;
+}
+
 AUTOMATON_INLINE __u32 automaton_verdict(const __u32 *words, __u32 state)
 {
-	return words[state & (CORDON_POOL_WORDS - 1)] >> AUTOMATON_VERDICT_SHIFT;
+	__u32 bits = words[state & (CORDON_POOL_WORDS - 1)] >> AUTOMATON_VERDICT_SHIFT;
+	__u32 asked = bits & bits >> VERDICT_QUIET_SHIFT & CORDON_ALL_RIGHTS;
+
+	return (bits & ~(asked | asked << VERDICT_QUIET_SHIFT)) | asked << VERDICT_ASK_SHIFT;
+}
+
+/* The rights that are allowed, or that a person could allow. */
+AUTOMATON_INLINE __u32 verdict_attainable(__u32 verdict)
+{
+	return (verdict | verdict >> VERDICT_ASK_SHIFT) & CORDON_ALL_RIGHTS;
 }
 
 /* Returns 0 once no byte before the next '/' can change the state, so the caller may skip them. */

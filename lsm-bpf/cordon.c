@@ -4,6 +4,8 @@
 /* NOLINTBEGIN(bugprone-suspicious-include) */
 
 /* What the hooks are made of. */
+#include "ask.bpf.c"
+#include "event.bpf.c"
 #include "label.bpf.c"
 #include "match.bpf.c"
 #include "report.bpf.c"

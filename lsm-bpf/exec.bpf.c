@@ -32,6 +32,25 @@ int BPF_PROG(bprm_check_security, struct linux_binprm *bprm)
 }
 
 /*
+ * Only here are the arguments out of every other thread's reach. It is too late to refuse, but the
+ * program has not run an instruction yet.
+ */
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(process_exec)
+{
+	u64 thread = bpf_get_current_task();
+	struct cordon_label *label = current_label();
+
+	if (!label)
+		return 0;
+	if (!event_allows(CORDON_OP_EXEC, NULL, label_flags(label) & CORDON_CELL_STRICT))
+		bpf_send_signal(SIGKILL);
+	/* Most programs never have another event. */
+	bpf_map_delete_elem(&drafts, &thread);
+	return 0;
+}
+
+/*
  * Under "cordon run", no_new_privs makes set-id bits mean nothing. Without a launcher the new
  * credentials are already worked out, and a hook cannot take them back, so the exec fails.
  */

@@ -143,7 +143,7 @@ __noinline int open_judge(u64 vfsmount, u64 dentry, u32 rights)
 		if (cause != NOT_A_TERMINAL)
 			return cause;
 	}
-	return file_judge(vfsmount, dentry, rights, op);
+	return file_judge(vfsmount, dentry, rights | JUDGE_BEGINNING, op);
 }
 
 /* The one hook on the path of open and close, and the hottest. */

@@ -40,7 +40,8 @@ __noinline int endpoint_judge(const struct endpoint *endpoint, u32 op,
 
 	if (peer)
 		subject->peer = *peer;
-	return subject_judge(subject, 1U << op, op);
+	return subject_judge(subject, 1U << op | (op == CORDON_OP_CONNECT ? JUDGE_BEGINNING : 0),
+			     op);
 }
 
 static __always_inline bool is_loopback(const struct endpoint *endpoint)
@@ -106,7 +107,7 @@ static __always_inline int judge_destination(struct bpf_sock_addr *ctx, struct e
 		bpf_sk_release(receiver);
 	if (!cause)
 		return 1;
-	bpf_set_retval(-EACCES);
+	bpf_set_retval(file_error(cause));
 	return 0;
 }
 

@@ -31,6 +31,10 @@ typedef __u64 u64;
 #define S_CASEFOLD	(1 << 15)
 #define MNT_NS_INTERNAL ((void *)-EINVAL)
 #define PF_KTHREAD	0x00200000
+#define ERESTARTSYS	512
+#define SIGKILL		9
+#define NR_EXECVE	59
+#define NR_EXECVEAT	322
 
 #define MAJOR(dev) ((dev) >> 20)
 #define MINOR(dev) ((dev) & 0xfffff)
@@ -222,12 +226,18 @@ struct task_struct {
 	} *fs;
 	struct mm_struct {
 		struct file *exe_file;
+		unsigned long arg_start, arg_end;
 	} *mm;
+	u64 self_exec_id;
 	struct css_set {
 		struct cgroup {
 			struct kernfs_node *kn;
 		} *dfl_cgrp;
 	} *cgroups;
+};
+
+struct pt_regs {
+	unsigned long si, dx, orig_ax;
 };
 
 struct sock_common {
@@ -319,6 +329,16 @@ static __always_inline u64 peek_word(const void *address)
 static __always_inline struct task_struct *current_task(void)
 {
 	return (struct task_struct *)bpf_get_current_task();
+}
+
+/* Where in its own memory the caller of execve() has the arguments, or 0 in any other call. */
+static __always_inline u64 argv_of_system_call(void)
+{
+	struct pt_regs *regs =
+		(void *)address_of((void *)bpf_task_pt_regs(bpf_get_current_task_btf()));
+	u64 number = peek(regs, orig_ax);
+
+	return number == NR_EXECVE ? peek(regs, si) : number == NR_EXECVEAT ? peek(regs, dx) : 0;
 }
 
 static __always_inline struct pid *file_signal_owner(struct file *file)

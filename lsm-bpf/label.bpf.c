@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Making, growing and dropping labels, and the counts that they hold on their cells. */
 #include "label.h"
-#include "report.h"
+#include "event.h"
 
 __noinline int label_has(const struct cordon_label *label, u32 slot)
 {
@@ -17,6 +17,19 @@ __noinline int label_has(const struct cordon_label *label, u32 slot)
 			return true;
 	}
 	return false;
+}
+
+/* The flags that any of its cells has. */
+__noinline int label_flags(const struct cordon_label *label)
+{
+	struct cordon_state *shared = singleton(&state);
+	u32 flags = 0;
+
+	if (!label || !shared)
+		return 0;
+	for_each_cell(i, slot, label)
+		flags |= cell_at(shared, slot)->flags;
+	return flags;
 }
 
 static __always_inline struct cordon_label *label_create(struct cordon_state *shared, u64 leader)
@@ -57,7 +70,7 @@ __noinline int cell_put(u32 slot, bool process)
 		return 0;
 	cell = cell_at(shared, slot);
 	if (__sync_fetch_and_sub(process ? &cell->processes : &cell->labels, 1) == 1)
-		report_empty(slot);
+		event_cell_empty(slot);
 	return 0;
 }
 

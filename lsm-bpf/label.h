@@ -107,6 +107,7 @@ enum admission {
 };
 
 int label_has(const struct cordon_label *label, u32 slot);
+int label_flags(const struct cordon_label *label);
 int label_add(u64 leader, u32 slot, enum admission admission);
 int label_copy(u64 leader, const struct cordon_label *from, enum admission admission);
 int label_uncount(struct cordon_label *label);

@@ -75,6 +75,15 @@ __noinline int subject_run(struct subject *subject, u32 entry, bool as_self, boo
 	return automaton_verdict(tables->words, subject->match.state);
 }
 
+static __always_inline u32 stricter(u32 one, u32 other)
+{
+	u32 allowed = one & other & CORDON_ALL_RIGHTS;
+	u32 asked = verdict_attainable(one) & verdict_attainable(other) & ~allowed;
+	u32 rest = (one | other) & (CORDON_ALL_RIGHTS << VERDICT_QUIET_SHIFT | VERDICT_STEERS);
+
+	return allowed | rest | asked << VERDICT_ASK_SHIFT;
+}
+
 /* Fills subject->position for one cell. Returns the cause that a denial would have. */
 __noinline int subject_locate(struct subject *subject, u32 slot)
 {
@@ -99,16 +108,16 @@ __noinline int subject_locate(struct subject *subject, u32 slot)
 		return CORDON_BY_RULE;
 
 	folded = subject_run(subject, cell->entries >> 32, as_self, true);
-	position->verdict &= folded | ~CORDON_ALL_RIGHTS;
-	position->verdict |= folded & ~CORDON_ALL_RIGHTS;
+	position->verdict = stricter(position->verdict, folded);
 	match_byte(subject, '/');
 	position->folded_beneath = subject->match.state;
 	return subject->match.state ? CORDON_BY_RULE : CORDON_UNFOLDABLE;
 }
 
+/* Returns CORDON_ASKED, and has done nothing yet, if it is for a person to say. */
 __noinline int cell_judge(struct subject *subject, u32 slot, u32 rights, u32 op)
 {
-	u32 missing;
+	u32 verdict, missing;
 	int cause;
 
 	if (!subject)
@@ -118,13 +127,15 @@ __noinline int cell_judge(struct subject *subject, u32 slot, u32 rights, u32 op)
 		return CORDON_ALLOWED;
 
 	cause = subject_locate(subject, slot);
-	missing = rights & ~subject->position.verdict & CORDON_ALL_RIGHTS;
+	verdict = subject->position.verdict;
+	missing = rights & ~verdict_attainable(verdict) & CORDON_ALL_RIGHTS;
 	if (!missing) {
-		if (!(rights & subject->position.verdict & VERDICT_STEERS))
-			return CORDON_ALLOWED;
+		if (!(rights & verdict & VERDICT_STEERS))
+			return rights & ~verdict & CORDON_ALL_RIGHTS ? CORDON_ASKED :
+								       CORDON_ALLOWED;
 		cause = CORDON_STEERS;
-	} else if (!(missing & ~(subject->position.verdict >> VERDICT_QUIET_SHIFT))) {
-		op = REPORT_NOTHING;
+	} else if (!(missing & ~(verdict >> VERDICT_QUIET_SHIFT))) {
+		op |= REPORT_QUIETLY;
 	}
 	return cell_refuse(slot, op, cause, 0, subject);
 }
@@ -136,12 +147,25 @@ __noinline int subject_judge(struct subject *subject, u32 rights, u32 op)
 
 	if (!label)
 		return CORDON_ALLOWED;
-
+	if (!subject)
+		return CORDON_NO_MEMORY;
+	subject->asking = 0;
 	for_each_cell(i, slot, label) {
 		int cause = cell_judge(subject, slot, rights, op);
+
+		if (cause == CORDON_ASKED)
+			subject->asking |= 1U << i;
+		else if (cause)
+			return cause;
+	}
+	/* Nobody is troubled with a question that another cell would make idle. */
+	for (u32 i = 0; i < CORDON_LABEL_CELLS && subject->asking >> i; i++) {
+		int cause = subject->asking >> i & 1 ?
+				    subject_ask(subject, label->cells[i], rights, op) :
+				    0;
 
 		if (cause)
 			return cause;
 	}
-	return CORDON_ALLOWED;
+	return report_allowed(subject, op);
 }

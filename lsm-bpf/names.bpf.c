@@ -78,7 +78,8 @@ __noinline int gains(struct subject *subject, u32 index, u32 slot, u32 rights, b
 	subject_locate(subject, slot);
 	from = &subject->source[index];
 	to = &subject->position;
-	if (to->verdict & ~from->verdict & rights)
+	if (to->verdict & ~from->verdict & rights ||
+	    verdict_attainable(to->verdict) & ~verdict_attainable(from->verdict) & rights)
 		return true;
 	/* All that it holds moves too, and keeps its rights only where the automata agree. */
 	return directory &&

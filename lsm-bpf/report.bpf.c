@@ -1,81 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "report.h"
 
-/* A reservation's size must be a constant, and most objects are short. */
-#define SHORT_OBJECT 256
-
-struct {
-	__uint(type, BPF_MAP_TYPE_RINGBUF);
-	__uint(max_entries, 1 << 20);
-} events SEC(".maps");
-
-/* The daemon also looks for empty cells from time to time, so this may be lost. */
-__noinline int report_empty(u32 slot)
+/* A fork that is reported has failed already, on a limit, and those hold in a dry run too. */
+static __always_inline bool only_pretends(u32 flags, u32 op, int cause)
 {
-	struct cordon_event *event = bpf_ringbuf_reserve(&events, sizeof(*event), 0);
-
-	if (event) {
-		event->number = slot;
-		event->op = CORDON_OP_EMPTY;
-		event->length = 0;
-		bpf_ringbuf_submit(event, 0);
-	}
-	return 0;
-}
-
-static __always_inline struct cordon_event *reserve(struct subject *subject)
-{
-	u32 length = subject ? CORDON_PATH_MAX - subject->start : 0;
-	u8 *text = subject ? subject_text(subject, subject->start) : NULL;
-	struct cordon_event *event;
-
-	if (length < SHORT_OBJECT) {
-		event = bpf_ringbuf_reserve(&events, sizeof(*event) + SHORT_OBJECT, 0);
-		barrier_var(length);
-		if (event)
-			bpf_probe_read_kernel(event + 1, length & (SHORT_OBJECT - 1), text);
-	} else {
-		event = bpf_ringbuf_reserve(&events, sizeof(*event) + CORDON_PATH_MAX, 0);
-		barrier_var(length);
-		if (event)
-			bpf_probe_read_kernel(event + 1, length & (CORDON_PATH_MAX - 1), text);
-	}
-	if (event)
-		event->length = length;
-	return event;
+	return (flags & CORDON_CELL_DRY_RUN && op != CORDON_OP_FORK) ||
+	       (flags & CORDON_CELL_LEARNING && cause == CORDON_ASKED);
 }
 
 __noinline int cell_refuse(u32 slot, u32 op, int cause, u64 number, struct subject *subject)
 {
 	struct cordon_state *shared = singleton(&state);
-	struct task_struct *task = current_task();
-	struct cordon_event *event;
-	struct cordon_cell *cell;
+	enum cordon_verdict verdict;
+	struct draft *draft;
+	u32 flags, audit;
 
 	if (!shared)
 		return cause;
-	cell = cell_at(shared, slot);
-	if (cell->flags & CORDON_CELL_OPEN)
+	flags = cell_at(shared, slot)->flags;
+	if (flags & CORDON_CELL_OPEN)
 		return CORDON_ALLOWED;
-	if (op == REPORT_NOTHING)
-		return cause;
+	verdict = only_pretends(flags, op, cause) ? CORDON_VERDICT_WOULD_DENY : CORDON_VERDICT_DENY;
+	audit = op == REPORT_NOTHING ? 0 : label_flags(current_label());
+	if (op == REPORT_NOTHING || (op & REPORT_QUIETLY && !(audit & CORDON_CELL_VERBOSE)))
+		return verdict == CORDON_VERDICT_DENY ? cause : CORDON_ALLOWED;
 
-	event = reserve(subject);
-	if (!event) {
-		__sync_fetch_and_add(&cell->lost, 1);
-		return cause;
+	draft = draft_get();
+	event_write(draft, slot, op & ~REPORT_QUIETLY, number, subject);
+	if (draft) {
+		draft->record.event.cause = cause;
+		draft->record.event.verdict = verdict;
+		draft->record.event.flags |= op & REPORT_QUIETLY ? CORDON_EVENT_QUIET : 0;
+		if (module_loaded && shared->linux_audit)
+			cordon_audit(&draft->record);
 	}
-	event->label.cells[0] = 0;
-	mark_take(&event->label);
-	event->cell = cell->id;
-	event->number = number;
-	event->pid = peek(task, tgid);
-	event->uid = peek(task, real_cred, uid.val);
-	event->op = op;
-	event->cause = cause;
-	BPF_CORE_READ_INTO(&event->comm, task, comm);
-	bpf_ringbuf_submit(event, 0);
-	return cause;
+	if (!(audit & CORDON_CELL_STRICT))
+		event_send(draft, verdict, verdict);
+	else if (!event_send(draft, verdict, CORDON_VERDICT_DENY))
+		return cause;
+	return verdict == CORDON_VERDICT_DENY ? cause : CORDON_ALLOWED;
 }
 
 __noinline int refuse_outsider(const struct cordon_label *other, u32 op, int cause, u64 number,
@@ -85,10 +48,44 @@ __noinline int refuse_outsider(const struct cordon_label *other, u32 op, int cau
 
 	if (!label)
 		return CORDON_ALLOWED;
-
 	for_each_cell(i, slot, label) {
 		if (!label_has(other, slot) && cell_refuse(slot, op, cause, number, subject))
 			return cause;
 	}
 	return CORDON_ALLOWED;
+}
+
+__noinline int is_outsider(const struct cordon_label *other)
+{
+	struct cordon_state *shared = singleton(&state);
+	struct cordon_label *label = current_label();
+
+	if (!shared || !label)
+		return false;
+	for_each_cell(i, slot, label) {
+		if (!(cell_at(shared, slot)->flags & CORDON_CELL_OPEN) && !label_has(other, slot))
+			return true;
+	}
+	return false;
+}
+
+__noinline int report_allowed(struct subject *subject, u32 op)
+{
+	u32 flags = label_flags(current_label());
+	bool strict = flags & CORDON_CELL_STRICT;
+
+	if (!subject)
+		return CORDON_NO_MEMORY;
+	if (!(flags & CORDON_CELL_VERBOSE) &&
+	    (op != CORDON_OP_CONNECT || *subject_text(subject, subject->start) == CORDON_KEY_UDP))
+		return CORDON_ALLOWED;
+
+	if (op != CORDON_OP_EXEC)
+		return event_allows(op, subject, strict) ? CORDON_ALLOWED : CORDON_UNRECORDED;
+
+	/* An exec is recorded once it has happened. This is the last chance to refuse it. */
+	if (!strict || event_has_room())
+		return CORDON_ALLOWED;
+	event_send(NULL, CORDON_VERDICT_DENY, CORDON_VERDICT_DENY);
+	return CORDON_UNRECORDED;
 }

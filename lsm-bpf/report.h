@@ -3,10 +3,12 @@
 #ifndef CORDON_REPORT_H
 #define CORDON_REPORT_H
 
-#include "subject.h"
+#include "event.h"
 
 /* In place of an op: refuse, but keep quiet about it. */
 #define REPORT_NOTHING 0xff
+/* With an op: only where everything is recorded. */
+#define REPORT_QUIETLY 0x100
 
 /* These return @cause, or CORDON_ALLOWED if no cell in question enforces anything. */
 int cell_refuse(u32 slot, u32 op, int cause, u64 number, struct subject *subject);
@@ -20,7 +22,10 @@ static __always_inline int refuse(u32 op, int cause, u64 number, struct subject 
 	return refuse_outsider(NULL, op, cause, number, subject);
 }
 
-int report_empty(u32 slot);
+/* Whether @other lies outside any cell of the caller. */
+int is_outsider(const struct cordon_label *other);
+/* Records what every cell allows, where one of them wants that. It may yet refuse. */
+int report_allowed(struct subject *subject, u32 op);
 
 /* Spelled out as constants, because the verifier checks the range of what a hook returns. */
 static __always_inline int file_error(int cause)
@@ -32,6 +37,8 @@ static __always_inline int file_error(int cause)
 	barrier_var(error);
 	if (cause == CORDON_GAINS)
 		return -EXDEV;
+	if (cause == CORDON_WAITING)
+		return -ERESTARTSYS;
 	return error;
 }
 

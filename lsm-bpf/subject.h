@@ -42,6 +42,7 @@ struct subject {
 		bool folding;
 	} match;
 
+	u32 asking; /* the places in the label whose cells want a person to say, a bit each */
 	struct position position;
 	struct position source[CORDON_LABEL_CELLS]; /* of a rename or a link */
 
@@ -51,18 +52,24 @@ struct subject {
 
 HASH_MAP(subjects, u64, struct subject, 1);
 
-static __always_inline struct subject *subject_get(void)
+/* The calling thread's entry in @map, which is made if need be. */
+static __always_inline void *scratch_get(void *map)
 {
 	u64 thread = bpf_get_current_task();
-	struct subject *subject = bpf_map_lookup_elem(&subjects, &thread);
+	void *scratch = bpf_map_lookup_elem(map, &thread);
 	struct cordon_state *shared;
 
-	if (subject)
-		return subject;
+	if (scratch)
+		return scratch;
 	shared = singleton(&state);
 	if (shared)
-		bpf_map_update_elem(&subjects, &thread, shared->zeros, BPF_NOEXIST);
-	return bpf_map_lookup_elem(&subjects, &thread);
+		bpf_map_update_elem(map, &thread, shared->zeros, BPF_NOEXIST);
+	return bpf_map_lookup_elem(map, &thread);
+}
+
+static __always_inline struct subject *subject_get(void)
+{
+	return scratch_get(&subjects);
 }
 
 static __always_inline void subject_clear(struct subject *subject)
@@ -78,10 +85,14 @@ static __always_inline u8 *subject_text(struct subject *subject, u32 offset)
 	return &subject->text[offset & (CORDON_PATH_MAX - 1)];
 }
 
+/* Among the rights: this hook is where an open or a connection begins, and uses up a yes. */
+#define JUDGE_BEGINNING (1U << 17)
+
 int subject_prepend(struct subject *subject, u8 lead, u64 name, u32 length);
 int subject_from_path(struct subject *subject, u64 vfsmount, u64 dentry);
 int subject_run(struct subject *subject, u32 entry, bool as_self, bool folding);
 int subject_locate(struct subject *subject, u32 slot);
 int subject_judge(struct subject *subject, u32 rights, u32 op);
+int subject_ask(struct subject *subject, u32 slot, u32 rights, u32 op);
 
 #endif

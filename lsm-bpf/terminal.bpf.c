@@ -40,7 +40,7 @@ __noinline int terminal_judge(u64 vfsmount, u64 dentry, u32 op)
 		return CORDON_ALLOWED;
 
 	owner = major == UNIX98_PTY_SLAVE_MAJOR ? bpf_map_lookup_elem(&marks, &key) : NULL;
-	if (!refuse_outsider(owner, REPORT_NOTHING, CORDON_TERMINAL, 0, NULL))
+	if (!is_outsider(owner))
 		return CORDON_ALLOWED;
 	return file_refuse(vfsmount, dentry, op, CORDON_TERMINAL, 0);
 }

@@ -13,7 +13,7 @@ __noinline int abstract_judge(u64 name, u32 length, u32 op, const struct cordon_
 		return refuse(op, CORDON_TOO_LONG, 0, NULL);
 	if (peer)
 		subject->peer = *peer;
-	return subject_judge(subject, 1U << op, op);
+	return subject_judge(subject, 1U << op | JUDGE_BEGINNING, op);
 }
 
 __noinline int peer_judge(u64 sock, const struct cordon_label *mark)
@@ -23,7 +23,7 @@ __noinline int peer_judge(u64 sock, const struct cordon_label *mark)
 	struct dentry *dentry;
 	int cause;
 
-	if (!refuse_outsider(mark, REPORT_NOTHING, CORDON_OUTSIDE, 0, NULL))
+	if (!is_outsider(mark))
 		return CORDON_ALLOWED;
 
 	dentry = peek(peer, path.dentry);
@@ -43,7 +43,7 @@ __noinline int peer_judge(u64 sock, const struct cordon_label *mark)
 		return refuse(CORDON_OP_CONNECT, cause ?: CORDON_NO_MEMORY, 0, subject);
 	if (mark)
 		subject->peer = *mark;
-	return subject_judge(subject, CORDON_RIGHT(CONNECT), CORDON_OP_CONNECT);
+	return subject_judge(subject, CORDON_RIGHT(CONNECT) | JUDGE_BEGINNING, CORDON_OP_CONNECT);
 }
 
 SEC("lsm/unix_stream_connect")

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Offers the native path walk to Cordon's BPF programs. The module holds no policy. */
+/* Offers Cordon's BPF programs what they cannot do, or do slowly. The module holds no policy. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/bpf.h>
@@ -7,6 +7,8 @@
 #include <linux/btf_ids.h>
 #include <linux/module.h>
 
+#include "ask.h"
+#include "audit.h"
 #include "walk.h"
 
 #ifndef BTF_KFUNCS_START
@@ -28,6 +30,8 @@ u32 cordon_path_rights(const struct path *path, const struct cordon_label *label
 u32 cordon_entry_rights(const struct path *dir, struct dentry *entry,
 			const struct cordon_label *label, const struct cordon_cells *cells,
 			const struct cordon_pool *pool);
+int cordon_ask(const struct cordon_record *record);
+void cordon_audit(const struct cordon_record *record);
 
 __used noinline u32 cordon_path_rights(const struct path *path, const struct cordon_label *label,
 				       const struct cordon_cells *cells,
@@ -44,10 +48,32 @@ __used noinline u32 cordon_entry_rights(const struct path *dir, struct dentry *e
 	return cordon_walk_rights(dir->mnt, entry, label, cells, pool);
 }
 
+/* The verifier vouches for a record's size, and not for what it holds. */
+static bool record_is_sound(const struct cordon_record *record)
+{
+	const struct cordon_event *event = &record->event;
+
+	return !WARN_ON_ONCE(event->op >= CORDON_OP_EMPTY || event->size > sizeof(*record) ||
+			     event->exe_length + event->object_length > sizeof(record->text));
+}
+
+__used noinline int cordon_ask(const struct cordon_record *record)
+{
+	return record_is_sound(record) ? cordon_ask_park(record) : CORDON_ASKED;
+}
+
+__used noinline void cordon_audit(const struct cordon_record *record)
+{
+	if (record_is_sound(record))
+		cordon_audit_log(record);
+}
+
 /* clang-format off */
 BTF_KFUNCS_START(cordon_kfunc_ids)
 BTF_ID_FLAGS(func, cordon_path_rights)
 BTF_ID_FLAGS(func, cordon_entry_rights)
+BTF_ID_FLAGS(func, cordon_ask)
+BTF_ID_FLAGS(func, cordon_audit)
 BTF_KFUNCS_END(cordon_kfunc_ids)
 
 static const struct btf_kfunc_id_set cordon_kfuncs = {
@@ -58,19 +84,24 @@ static const struct btf_kfunc_id_set cordon_kfuncs = {
 
 static int __init cordon_init(void)
 {
+	int ret;
+
 	if (layout != CORDON_LAYOUT) {
 		pr_err("only a cordond of the same version can load this module\n");
 		return -EINVAL;
 	}
-	return register_btf_kfunc_id_set(BPF_PROG_TYPE_LSM, &cordon_kfuncs);
+	ret = register_btf_kfunc_id_set(BPF_PROG_TYPE_LSM, &cordon_kfuncs);
+	ret = ret ?: register_btf_kfunc_id_set(BPF_PROG_TYPE_CGROUP_SOCK_ADDR, &cordon_kfuncs);
+	return ret ?: cordon_ask_init();
 }
 
-/* Without an exit function a module cannot be unloaded. Programs that call it pin it. */
+/* Programs that call the module pin it, and so do sleepers. */
 static void __exit cordon_exit(void)
 {
+	cordon_ask_exit();
 }
 
 module_init(cordon_init);
 module_exit(cordon_exit);
-MODULE_DESCRIPTION("Native path walk for Cordon");
+MODULE_DESCRIPTION("Path walk, waiting for answers and audit records for Cordon");
 MODULE_LICENSE("GPL");

@@ -116,9 +116,12 @@ u32 cordon_walk_rights(struct vfsmount *mnt, struct dentry *dentry,
 
 	for (int i = 0; end && i < CORDON_LABEL_CELLS && label->cells[i]; i++) {
 		const struct cordon_cell *cell = &slots[label->cells[i] & CORDON_SLOT_MASK];
+		u32 flags = READ_ONCE(cell->flags) & (CORDON_CELL_OPEN | CORDON_CELL_VERBOSE);
 
-		if (!(READ_ONCE(cell->flags) & CORDON_CELL_OPEN))
+		if (likely(!flags))
 			rights &= match_names(pool->words, READ_ONCE(cell->entries), names, end);
+		else if (flags & CORDON_CELL_VERBOSE)
+			rights = 0; /* BPF has to record it */
 	}
 
 	if (!end || read_seqretry(&rename_lock, sequence))

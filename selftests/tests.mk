@@ -15,10 +15,14 @@ test:
 	@$(MAKE) -sj$(shell nproc) test-programs
 	@selftests/run
 
-test-programs: all $(UNIT_TESTS) $(KERNEL_TESTS) $(TEST_TOOLS) $(FUZZERS) build/servers/complete
+test-programs: all $(UNIT_TESTS) $(KERNEL_TESTS) $(TEST_TOOLS) $(FUZZERS) build/servers/complete \
+	build/sinks/complete
 
 build/servers/complete:
 	selftests/unpack-packages $(@D) openssh-server cron
+
+build/sinks/complete:
+	selftests/unpack-packages $(@D) auditd prometheus
 
 build/selftests/%.o build/sanitized/selftests/%.o: USER_FLAGS += -iquote selftests
 
@@ -34,16 +38,16 @@ sanitized = $(patsubst %.c,build/sanitized/%.o,$1)
 
 build/sanitized/%.o: %.c build/flags
 	@mkdir -p $(@D)
-	$(CLANG) $(USER_FLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -c $< -o $@
+	$(CLANG) $(USER_FLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
 
 $(UNIT_TESTS): build/%: build/sanitized/%.o \
-		$(call sanitized,$(SHARED_SOURCES) selftests/support/testing.c selftests/support/model.c)
+		$(call sanitized,$(SHARED_SOURCES) $(AUDIT_SOURCES) selftests/support/testing.c selftests/support/model.c)
 	@mkdir -p $(@D)
-	$(CLANG) $(SANITIZE) $^ -lcmocka -ljson-c -o $@
+	$(CLANG) $(SANITIZE) $^ -lcmocka -ljson-c -lcrypto -o $@
 
-$(FUZZERS): build/%: build/sanitized/%.o $(call sanitized,$(SHARED_SOURCES))
+$(FUZZERS): build/%: build/sanitized/%.o $(call sanitized,$(SHARED_SOURCES) $(AUDIT_SOURCES))
 	@mkdir -p $(@D)
-	$(CLANG) $(SANITIZE) -fsanitize=fuzzer $^ -ljson-c -o $@
+	$(CLANG) $(SANITIZE) -fsanitize=fuzzer $^ -ljson-c -lcrypto -o $@
 
 build/apparmor/complete:
 	selftests/unpack-packages $(@D) apparmor

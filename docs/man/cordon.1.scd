@@ -9,12 +9,12 @@ cordon - confine a program, and all that it starts, to what a profile grants
 Each has *--help*. Those that report take *--json*, and then print one object a line. A _cell_ is an
 id or a name.
 
-*run* [_options_] [*--name* _name_] [*--keep*] [*-q*] -- _command_...
+*run* [_options_] [*--name* _name_] [*--dry-run*] [*--keep*] [*-q*] -- _command_...
 	Runs _command_ in a new cell. What it leaves running ends with it, unless *--keep* is given.
 	The standard streams, the terminal and signals are as they would be without Cordon; other
 	descriptors are closed. A signal sent with *kill*(2) to the whole process group reaches the
 	command twice. If the command fails after denials, they are listed on stderr, unless
-	*-q* is given.
+	*-q* is given. With *--dry-run*, what this cell would deny is allowed, recorded and listed.
 
 *run* *--join* _cell_ -- _command_...
 	Runs _command_ in a live cell that lies within the caller's own.
@@ -28,11 +28,34 @@ id or a name.
 *kill* _cell_
 	Ends every process in a cell. Only its owner, from outside it, or root may.
 
+*grant* [*--lift*] _cell_ _right_=_rule_, *revoke* _cell_ _right_=_rule_
+	Changes a running cell. A grant also goes to the cells around it that the caller may change.
+	*revoke* undoes that grant, or if there was none adds a deny.
+
+*watch* [*--cell* _cell_] [*--denied*]
+	Shows events as they come. On a terminal, one key answers each question.
+
+*questions* [*--cell* _cell_], *answer* _id_ *allow*|*deny* [*--always*]
+	The same for scripts. *--always* lasts as long as the cell.
+
+*audit* [*--cell* _cell_] [*--denied*] [*--since* _time_] [*-f*] [*--directory* _dir_]
+	Prints the trail, ended cells included.
+
+*audit verify* [*--directory* _dir_]
+	Names each line that was changed, removed or moved. For root.
+
+*learn* [_options_] [*-q*] *-o* _file_ -- _command_...
+	Runs _command_, allowing what no rule covers, and drafts a profile from that.
+
+*inspect* [_options_] [*--html* _file_] [*--flatten*]
+	Prints the whole boundary, its hash and warnings; or writes it as a page, or as one profile.
+
 *check* _profile_... | *--config* _dir_
 	Validates profiles, or a directory laid out like _/etc/cordon_.
 
-*explain* [_options_] _right_ _object_
-	Prints the verdict and the rule behind it, for these options alone.
+*explain* [_options_ | *--cell* _cell_] _right_ _object_
+	Prints the verdict and the rule behind it, for these options alone, or for a running cell
+	and those around it.
 
 *diff* [*-w* _dir_] _a_ _b_
 	Prints what profile _b_ grants beyond _a_ in this workspace, with an example for each rule.
@@ -42,12 +65,12 @@ id or a name.
 	Checks the host, proves one real denial, and says how to fix what is missing.
 
 *reload*
-	Puts the bindings in _/etc/cordon/bindings.d_ into force. For root.
+	Puts the bindings and settings in _/etc/cordon_ into force. For root.
 
 *env* _cell_
 	Prints the variables of a binding's cell.
 
-*check*, *explain* and *diff* need no daemon.
+*check*, *explain*, *diff* and *inspect* need no daemon, and nor does *audit* for root.
 
 # OPTIONS
 
@@ -57,20 +80,23 @@ id or a name.
 *-w*, *--workspace* _dir_
 	The default is the enclosing cell's, or else the current directory.
 
-*--allow*, *--deny*, *--lift* _right_=_rule_
+*--allow*, *--ask*, *--deny*, *--lift* _right_=_rule_
 	One more rule. The rights are list, read, load, exec, write, delete, connect, listen, env and
 	capabilities.
 
 *--limit* _name_=_value_
 	One of timeout, processes, memory and cpus.
 
+*--audit* _level_
+	One of denials, all and strict.
+
 # EXIT STATUS
 
-*run* exits with the command's status, or 124 at the time limit, 125 if the command could not be
+*run* and *learn* exit with the command's status, or 124 at the time limit, 125 if the command could not be
 confined and did not run, 126 if it may not be executed, 127 if it was not found, and 128+_n_ if
 signal _n_ ended it.
 
-*explain* exits 0 for allow and 1 for deny. *diff* exits 0 if _b_ is within _a_ and 1 if not. Both
+*explain* exits 0 for allow, 1 for deny and 3 for ask. *diff* exits 0 if _b_ is within _a_ and 1 if not. Both
 exit 2 if they cannot tell. The others exit 0 or 1. A usage error is 2.
 
 # ENVIRONMENT
@@ -88,4 +114,5 @@ _~/.config/cordon/profiles_, _/etc/cordon/profiles_
 
 # SEE ALSO
 
-*cordond*(8), *cordon_enter*(3), and _docs/profiles.md_ in the source for the profile language.
+*cordond*(8), *cordon_enter*(3), and in the source _docs/profiles.md_ for the profile language,
+_docs/asking.md_ and _docs/audit.md_.

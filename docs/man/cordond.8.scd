@@ -11,7 +11,7 @@ cordond - load Cordon into the kernel, and make cells for its users
 # DESCRIPTION
 
 Loads and pins Cordon's BPF programs, or adopts those that are pinned along with their cells. It
-proves one denial, puts the bindings into force, and serves *cordon*(1). It stays in the foreground
+proves one denial, puts the bindings into force, serves *cordon*(1) and writes the trail. It stays in the foreground
 and logs to stderr.
 
 Cells stay confined when it stops, and bindings go on labelling. No new cell can start until it is
@@ -33,8 +33,8 @@ The first and the last count only when the programs are loaded, not when they ar
 
 # FILES
 
-_/etc/cordon_, _/run/cordon_, _/var/lib/cordon/tmp_, _/sys/fs/bpf/cordon_
+_/etc/cordon_, _/run/cordon_, _/var/lib/cordon_, _/var/log/cordon_, _/sys/fs/bpf/cordon_
 
 # SEE ALSO
 
-*cordon*(1), and _docs/servers.md_ in the source for bindings.
+*cordon*(1), and _docs/servers.md_ in the source for bindings and settings.

@@ -74,7 +74,7 @@ load helpers
 }
 
 @test "what this version cannot enforce is refused, never ignored" {
-	for member in '"ask": {}' '"audit": "all"' '"otherwise": "ask"' '"allow": {"tools": []}' \
+	for member in '"allow": {"tools": []}' \
 		'"allow": {"models": []}' '"limits": {"spend_usd": 1}' '"deny": {"connect": ["example.com"]}'; do
 		rejects "{$member}" 'this version'
 	done

@@ -93,3 +93,56 @@ leaves_nothing() {
 	eventually no_slots_used
 	same "$(ls -A /var/lib/cordon/tmp; ls -A /run/cordon/cells)" ""
 }
+
+# Replaces the daemon's settings.
+configure() {
+	echo "$1" >/etc/cordon/config.json
+	cordon reload >/dev/null
+}
+
+# events CELL FILTER: what the jq FILTER makes of each of the cell's events.
+events() {
+	cordon audit --cell "$1" --json | jq -rc "$2"
+}
+
+has_event() {
+	[[ -n $(events "$1" "select($2)") ]]
+}
+
+# Waits for one, and leaves it in $question and its number in $id.
+next_question() {
+	eventually fetch_question
+	id=${question#*'"id":'}
+	id=${id%%,*}
+}
+
+fetch_question() {
+	question=$(agent cordon questions --json | head -n1)
+	[[ -n $question ]]
+}
+
+# Starts a cell called "job", with these options, whose shell runs what in_job gives it.
+# shellcheck disable=SC2016 # the cell's shell expands these
+start_job() {
+	agent mkfifo /home/agent/app/{orders,results}
+	background cordon run -q --name job "$@" -- bash -c \
+		'while read -r order <orders; do (eval "$order") >output 2>&1; echo $? >results; done'
+	eventually has_cell job
+}
+
+order() {
+	echo "$1" >/home/agent/app/orders
+}
+
+# Returns what the last order did.
+result() {
+	local status
+	status=$(</home/agent/app/results)
+	cat /home/agent/app/output
+	return "$status"
+}
+
+in_job() {
+	order "$1"
+	result
+}

@@ -22,8 +22,8 @@ exact_figures() {
 
 	daemon_figure words
 	find "/proc/$(</run/guest/cordond.pid)/fd" /run/cordon /var/lib/cordon | wc -l
-	for pin in labels subjects writers marks; do
-		/usr/sbin/bpftool -j map dump pinned "/sys/fs/bpf/cordon/layout1/map_$pin" | jq length
+	for pin in labels subjects drafts writers marks; do
+		/usr/sbin/bpftool -j map dump pinned "/sys/fs/bpf/cordon/layout"*"/map_$pin" | jq length
 	done
 }
 

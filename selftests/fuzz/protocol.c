@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* All that the daemon reads from a caller, and all that a caller reads from the daemon. */
 #include "lib/protocol.h"
+#include "audit/digest.h"
 #include "fuzz/fuzz.h"
 #include "policy/network.h"
 #include "policy/spine.h"
@@ -12,10 +13,16 @@ static void serve(struct wire encoded_rules, struct wire encoded_terms)
 	__cleanup(spine_release) struct spine spine = {};
 	__cleanup(rules_release) rule_vec rules = {};
 	__free char *error = NULL;
+	uint64_t effort = 100000;
+	struct boundary view;
 
 	terms_decode(&encoded_terms, &terms);
-	if (rules_decode(encoded_rules, &rules) &&
-	    !table_compile(&table, &rules, &terms.anchors, &error) &&
+	if (!rules_decode(encoded_rules, &rules))
+		return;
+	view = terms_view(&terms, &rules);
+	digest_boundary(digest_rules(&rules), &view);
+	decide(&view, RIGHT_READ, "/w/aab/\xc3\xa9", &effort);
+	if (!table_compile(&table, &rules, &terms.anchors, &error) &&
 	    !spine_fit(&spine, &table, &terms.anchors))
 		abort();
 }
@@ -36,6 +43,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	admission_decode(&copy, &(struct admission){});
 	copy = in;
 	summary_decode(&copy, &(struct summary){});
+	copy = in;
+	question_decode(&copy, &(struct question){});
+	copy = in;
+	explanation_decode(&copy, &(struct explanation){});
 	denial_decode(&in, &denial);
 	free(network_text(denial.object));
 	return 0;

@@ -49,12 +49,15 @@ void model_draw(struct model *model, uint64_t *seed)
 		struct model_rule *rule = &model->rules[i];
 
 		*rule = (struct model_rule){ PICK(seed, verbs) };
+		if (model->may_ask && !random_below(seed, 4))
+			rule->verb = VERB_ASK;
 		rule->right = random_below(seed, FILE_RIGHTS);
 		rule->in_parent = random_below(seed, 2);
 		draw_pattern(model, seed, &rule->match);
 		if (!random_below(seed, 3))
 			draw_pattern(model, seed, &rule->except);
 	}
+	model->otherwise_asks = model->may_ask && !random_below(seed, 4);
 	/* Or most profiles would allow too little for a deny to show. */
 	model->rules[0].verb = VERB_ALLOW;
 	model->rules[0].match = (struct model_pattern){ model->root, { "*" }, 1 };
@@ -88,7 +91,7 @@ static void append_pattern(byte_vec *json, const struct model_pattern *pattern)
 
 static void append_rules(byte_vec *json, const struct model *model, bool in_parent)
 {
-	for (enum verb verb = VERB_ALLOW; verb <= VERB_LIFT; verb++) {
+	for (enum verb verb = VERB_ALLOW; verb <= VERB_ASK; verb++) {
 		__free char *key = format("\"%s\": {", verb_names[verb]);
 
 		bytes_append_string(json, key);
@@ -122,7 +125,7 @@ char *model_json(const struct model *model)
 	append_rules(&json, model, true);
 	bytes_append_string(&json, "}],");
 	append_rules(&json, model, false);
-	bytes_append_string(&json, "}");
+	bytes_append_string(&json, model->otherwise_asks ? "\"otherwise\": \"ask\"}" : "}");
 	return json.items;
 }
 
@@ -191,9 +194,11 @@ static bool covers(const struct model *model, const struct model_rule *rule, con
 	}
 }
 
-unsigned int model_rights(const struct model *model, const char *path)
+static void weigh(const struct model *model, const char *path, unsigned int *rights,
+		  unsigned int *asks)
 {
-	unsigned int allowed = 0, denied[2] = {}, lifted = 0;
+	unsigned int allowed = 0, denied[2] = {}, lifted = 0, covered = 0, left;
+	unsigned int offered = model->otherwise_asks ? (1 << FILE_RIGHTS) - 1 : 0;
 
 	setlocale(LC_CTYPE, "C.UTF-8");
 	for (const struct model_rule *rule = model->rules; rule < model->rules + model->count;
@@ -206,6 +211,28 @@ unsigned int model_rights(const struct model *model, const char *path)
 			denied[rule->in_parent] |= 1U << rule->right | also_covers[rule->right];
 		if (rule->verb == VERB_LIFT && !rule->in_parent)
 			lifted |= 1U << rule->right | also_grants[rule->right];
+		if (rule->verb == VERB_ASK) {
+			covered |= 1U << rule->right | also_covers[rule->right];
+			offered |= 1U << rule->right | also_grants[rule->right];
+		}
 	}
-	return allowed & ~denied[false] & ~(denied[true] & ~lifted);
+	left = ~denied[false] & ~(denied[true] & ~lifted);
+	*rights = allowed & ~covered & left;
+	*asks = (allowed | offered) & ~*rights & left;
+}
+
+unsigned int model_rights(const struct model *model, const char *path)
+{
+	unsigned int rights, asks;
+
+	weigh(model, path, &rights, &asks);
+	return rights;
+}
+
+unsigned int model_asks(const struct model *model, const char *path)
+{
+	unsigned int rights, asks;
+
+	weigh(model, path, &rights, &asks);
+	return asks;
 }

@@ -28,6 +28,8 @@ struct model {
 	const char *workspace;
 	struct model_rule rules[MODEL_MAX_RULES];
 	size_t count;
+	bool may_ask; /* set by the caller, as are the three directories */
+	bool otherwise_asks;
 };
 
 /* The names that random paths are made of. */
@@ -40,5 +42,7 @@ char *model_json(const struct model *model);
 
 /* The file rights that the model grants on @path, a bit each. */
 unsigned int model_rights(const struct model *model, const char *path);
+/* Those that it leaves to a person. */
+unsigned int model_asks(const struct model *model, const char *path);
 
 #endif

@@ -2,7 +2,8 @@
 /* Seeded properties of the compiler, the tables and the comparison. */
 #include "automaton.h"
 #include "policy/compare.h"
-#include "policy/judge.h"
+#include "policy/decide.h"
+#include "policy/flatten.h"
 #include "policy/network.h"
 #include "policy/spine.h"
 #include "support/model.h"
@@ -55,11 +56,28 @@ static uint32_t verdict(const struct loaded *loaded, enum view view, const char 
 				 table_run(loaded->words, loaded->entries[view], key));
 }
 
+static uint32_t file_verdict(const struct loaded *loaded, const char *key)
+{
+	return verdict(loaded, VIEW_EXACT, key) & (FILE_BITS | FILE_BITS << VERDICT_ASK_SHIFT);
+}
+
+static uint32_t model_verdict(const struct model *model, const char *path)
+{
+	return model_rights(model, path) | model_asks(model, path) << VERDICT_ASK_SHIFT;
+}
+
+/* 0 for deny, 1 for ask and 2 for allow. */
+static int rank(uint32_t verdict, enum right right)
+{
+	return (int)(verdict >> right & 1) + (int)(verdict_attainable(verdict) >> right & 1);
+}
+
 /* The workspace may be the home, lie in it, hold it, or have a name that rules mention. */
 static void place_model(struct model *model, uint64_t *seed, struct arena *arena)
 {
 	static const char *const places[] = { "/h", "/h/w", "/h/a", "/a", "/a/b", "/h/a.k/é" };
 
+	model->may_ask = random_below(seed, 2);
 	model->root = root;
 	model->home = arena_keep(arena, format("%s%s", root, PICK(seed, places)));
 	model->workspace = arena_keep(arena, format("%s%s", root, PICK(seed, places)));
@@ -86,14 +104,14 @@ static void automaton_agrees_with_the_model(void **state)
 
 		for (int i = 0; i < 60; i++) {
 			__free char *path = model_draw_path(&model, &seed);
-			unsigned int expected = model_rights(&model, path);
-			unsigned int got = verdict(&loaded, VIEW_EXACT, path) & FILE_BITS;
+			unsigned int expected = model_verdict(&model, path);
+			unsigned int got = file_verdict(&loaded, path);
 
 			if (got != expected)
 				fail_msg("seed %ju: %s: %#x, not %#x (home %s, workspace %s)\n%s",
 					 round, path, got, expected, model.home, model.workspace,
 					 profile);
-			allowed += __builtin_popcount(expected);
+			allowed += __builtin_popcount(expected & FILE_BITS);
 			denied += __builtin_popcount(~expected & FILE_BITS);
 		}
 	}
@@ -112,13 +130,46 @@ static void named_rule_explains_the_verdict(void **state)
 		model_draw(&model, &seed);
 		load(&loaded, arena_keep(&arena, model_json(&model)), model.workspace);
 
-		for (enum right right = 0; right <= RIGHT_DELETE; right++) {
+		for (int i = 0; i < 120; i++) {
+			static const enum outcome outcomes[] = { OUTCOME_DENY, OUTCOME_ASK,
+								 OUTCOME_ALLOW };
+			__free char *path = model_draw_path(&model, &seed);
+			enum right right = i % (RIGHT_DELETE + 1);
+
+			assert_int_equal(decide(&loaded.boundary, right, path, NULL).outcome,
+					 outcomes[rank(model_verdict(&model, path), right)]);
+		}
+	}
+}
+
+static char *flatten(const struct boundary *boundary)
+{
+	byte_vec text = {};
+
+	flatten_rules(&boundary->rules, &text);
+	flatten_settings(boundary, &text);
+	return text.items;
+}
+
+static void flat_profile_means_the_same_and_stays_as_it_is(void **state)
+{
+	for (uint64_t round = 0; round < 300; round++) {
+		__cleanup(arena_release) struct arena arena = {};
+		__cleanup(loaded_release) struct loaded loaded = {}, flat = {};
+		uint64_t seed = round;
+		struct model model;
+		const char *text;
+
+		place_model(&model, &seed, &arena);
+		model_draw(&model, &seed);
+		load(&loaded, arena_keep(&arena, model_json(&model)), model.workspace);
+		text = arena_keep(&arena, flatten(&loaded.boundary));
+		load(&flat, text, model.workspace);
+		assert_string_equal(arena_keep(&arena, flatten(&flat.boundary)), text);
+		for (int i = 0; i < 60; i++) {
 			__free char *path = model_draw_path(&model, &seed);
 
-			assert_int_equal(
-				judge_find_rule(&loaded.boundary, VERB_ALLOW, right, path) &&
-					!judge_find_rule(&loaded.boundary, VERB_DENY, right, path),
-				model_rights(&model, path) >> right & 1);
+			assert_int_equal(file_verdict(&flat, path), model_verdict(&model, path));
 		}
 	}
 }
@@ -131,19 +182,18 @@ static void check_comparison(const struct model models[2], const struct loaded l
 
 	assert_int_equal(
 		compare_rules(&loaded[0].boundary, &loaded[1].boundary, &comparison, &error), 0);
-	vec_for_each(excess, &comparison.excesses) {
-		assert_true(verdict(&loaded[1], VIEW_EXACT, excess->key) &
-			    right_bit(excess->right));
-		assert_false(verdict(&loaded[0], VIEW_EXACT, excess->key) &
-			     right_bit(excess->right));
-	}
+	vec_for_each(excess, &comparison.excesses)
+		assert_true(rank(verdict(&loaded[1], VIEW_EXACT, excess->key), excess->right) >
+			    rank(verdict(&loaded[0], VIEW_EXACT, excess->key), excess->right));
 	*within += !comparison.excesses.count;
 
 	for (int i = 0; !comparison.excesses.count && i < 300; i++) {
 		__free char *path = model_draw_path(models, seed);
+		uint32_t had = model_verdict(&models[0], path),
+			 has = model_verdict(&models[1], path);
 
-		assert_int_equal(model_rights(&models[1], path) & ~model_rights(&models[0], path),
-				 0);
+		for (enum right right = 0; right <= RIGHT_DELETE; right++)
+			assert_true(rank(has, right) <= rank(had, right));
 	}
 }
 
@@ -274,6 +324,7 @@ int main(void)
 	must(mkdtemp(root));
 	SUITE_ADD(automaton_agrees_with_the_model);
 	SUITE_ADD(named_rule_explains_the_verdict);
+	SUITE_ADD(flat_profile_means_the_same_and_stays_as_it_is);
 	SUITE_ADD(diff_is_exact);
 	SUITE_ADD(networks_and_port_ranges_are_exact);
 	SUITE_ADD(keys_and_addresses_convert_both_ways);

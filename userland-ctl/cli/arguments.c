@@ -3,46 +3,73 @@
 
 #include "cli/cli.h"
 
-/* Those with no letter. The first three are in the order of enum verb. */
-enum {
-	OPTION_ALLOW = 256,
-	OPTION_DENY,
-	OPTION_LIFT,
-	OPTION_LIMIT,
-	OPTION_NAME,
-	OPTION_KEEP,
-	OPTION_JOIN,
-	OPTION_JSON,
-	OPTION_CONFIG,
+#define FIELD(member) offsetof(struct arguments, member)
+/* What getopt_long() returns for an option with no letter is this plus its place in the table. */
+#define FIRST_KEY 256
+
+enum action {
+	SET_FLAG,
+	SET_TEXT,
+	ADD_TEXT,
+	ADD_RULE, /* whose verb stands in place of a field */
+	SET_DRY_RUN,
+	PRINT_HELP,
 };
 
-static const struct {
+static const struct known_option {
 	const char *name;
-	int key;
+	char letter;
 	unsigned int group;
+	enum action action;
+	size_t field;
 	const char *value;
 	const char *help;
 } known[] = {
-	{ "profile", 'p', TAKES_PROFILE, "PROFILE",
+	{ "profile", 'p', TAKES_PROFILE, ADD_TEXT, FIELD(plan.options.profiles), "PROFILE",
 	  "a name, a file or JSON text; repeatable (workspace)" },
-	{ "workspace", 'w', TAKES_WORKSPACE, "DIR",
+	{ "workspace", 'w', TAKES_WORKSPACE, SET_TEXT, FIELD(plan.options.workspace), "DIR",
 	  "the workspace (the enclosing cell's, else this directory)" },
-	{ "allow", OPTION_ALLOW, TAKES_PROFILE, "RIGHT=RULE",
+	{ "allow", 0, TAKES_PROFILE, ADD_RULE, VERB_ALLOW, "RIGHT=RULE",
 	  "grant more, such as read=/srv/data" },
-	{ "deny", OPTION_DENY, TAKES_PROFILE, "RIGHT=RULE", "take something away" },
-	{ "lift", OPTION_LIFT, TAKES_PROFILE, "RIGHT=RULE",
+	{ "ask", 0, TAKES_PROFILE, ADD_RULE, VERB_ASK, "RIGHT=RULE",
+	  "have a person say yes or no, in cordon watch" },
+	{ "deny", 0, TAKES_PROFILE, ADD_RULE, VERB_DENY, "RIGHT=RULE", "take something away" },
+	{ "lift", 0, TAKES_PROFILE, ADD_RULE, VERB_LIFT, "RIGHT=RULE",
 	  "exempt something from the profiles' denies" },
-	{ "limit", OPTION_LIMIT, TAKES_PROFILE, "NAME=VALUE",
+	{ "limit", 0, TAKES_PROFILE, ADD_TEXT, FIELD(plan.options.limits), "NAME=VALUE",
 	  "timeout=10m, processes=64, memory=2G or cpus=2" },
-	{ "name", OPTION_NAME, TAKES_NAME, "NAME", "what ps, kill and --join may call the cell" },
-	{ "keep", OPTION_KEEP, TAKES_RUN, NULL,
+	{ "audit", 0, TAKES_PROFILE, SET_TEXT, FIELD(plan.options.audit), "LEVEL",
+	  "what to record: denials, all or strict" },
+	{ "name", 0, TAKES_NAME, SET_TEXT, FIELD(plan.name), "NAME",
+	  "what other commands may call the cell" },
+	{ "dry-run", 0, TAKES_RUN, SET_DRY_RUN, 0, NULL,
+	  "record what this cell would deny, and allow it" },
+	{ "keep", 0, TAKES_RUN, SET_FLAG, FIELD(plan.keep), NULL,
 	  "let what the command leaves running live on, confined" },
-	{ "join", OPTION_JOIN, TAKES_RUN, "CELL", "run in a live cell and not in a new one" },
-	{ "quiet", 'q', TAKES_RUN, NULL, "do not report denials" },
-	{ "config", OPTION_CONFIG, TAKES_CONFIG, "DIR",
+	{ "join", 0, TAKES_RUN, SET_TEXT, FIELD(join), "CELL",
+	  "run in a live cell and not in a new one" },
+	{ "output", 'o', TAKES_OUTPUT, SET_TEXT, FIELD(output), "FILE",
+	  "where to write the profile" },
+	{ "quiet", 'q', TAKES_COMMAND, SET_FLAG, FIELD(quiet), NULL, "do not report denials" },
+	{ "config", 0, TAKES_CONFIG, SET_TEXT, FIELD(config), "DIR",
 	  "check a directory laid out like /etc/cordon" },
-	{ "json", OPTION_JSON, TAKES_JSON, NULL, "print one JSON object a line" },
-	{ "help", 'h', 0, NULL, "print this" },
+	{ "cell", 0, TAKES_CELL, SET_TEXT, FIELD(cell), "CELL", "the id or the name of a cell" },
+	{ "denied", 0, TAKES_DENIED, SET_FLAG, FIELD(denied), NULL,
+	  "only what was denied, or would have been" },
+	{ "since", 0, TAKES_TRAIL, SET_TEXT, FIELD(since), "TIME",
+	  "10m, 2h, 2026-03-01, or a time as in RFC 3339" },
+	{ "follow", 'f', TAKES_TRAIL, SET_FLAG, FIELD(follow), NULL, "go on as events come" },
+	{ "directory", 0, TAKES_TRAIL, SET_TEXT, FIELD(directory), "DIR",
+	  "read a copy of the trail" },
+	{ "always", 0, TAKES_ALWAYS, SET_FLAG, FIELD(always), NULL,
+	  "for as long as the cell lives, and not just once" },
+	{ "lift", 0, TAKES_LIFT, SET_FLAG, FIELD(lift), NULL,
+	  "also exempt it from the profiles' denies" },
+	{ "html", 0, TAKES_VIEW, SET_TEXT, FIELD(html), "FILE", "write one self-contained page" },
+	{ "flatten", 0, TAKES_VIEW, SET_FLAG, FIELD(flatten), NULL,
+	  "print the boundary as one profile" },
+	{ "json", 0, TAKES_JSON, SET_FLAG, FIELD(json), NULL, "print one JSON object a line" },
+	{ "help", 'h', 0, PRINT_HELP, 0, NULL, "print this" },
 };
 
 static bool takes(const struct command *command, size_t option)
@@ -57,8 +84,8 @@ static void print_help(const struct command *command)
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
 		__free char *form = format("--%s %s", known[i].name, known[i].value ?: "");
 
-		if (takes(command, i) && known[i].key < OPTION_ALLOW)
-			printf("  -%c, %-20s %s\n", known[i].key, form, known[i].help);
+		if (takes(command, i) && known[i].letter)
+			printf("  -%c, %-20s %s\n", known[i].letter, form, known[i].help);
 		else if (takes(command, i))
 			printf("      %-20s %s\n", form, known[i].help);
 	}
@@ -78,40 +105,41 @@ int usage_error(const struct command *command, const char *template, ...)
 	return EXIT_USAGE;
 }
 
-static void store(int key, struct arguments *arguments)
+bool shapes_a_cell(const struct launch_plan *plan)
 {
-	struct options *options = &arguments->plan.options;
+	const struct options *options = &plan->options;
 
-	switch (key) {
-	case 'p':
-		vec_push(&options->profiles, optarg);
+	return options->profiles.count || options->rules.count || options->limits.count ||
+	       options->workspace || options->audit || options->mode || plan->name || plan->keep;
+}
+
+static void act(const struct command *command, int key, struct arguments *arguments)
+{
+	const struct known_option *option = key < FIRST_KEY ? known : &known[key - FIRST_KEY];
+	void *field;
+
+	while (key < FIRST_KEY && option->letter != key)
+		option++;
+	field = (char *)arguments + option->field;
+	switch (option->action) {
+	case SET_FLAG:
+		*(bool *)field = true;
 		break;
-	case 'w':
-		options->workspace = optarg;
+	case SET_TEXT:
+		*(const char **)field = optarg;
 		break;
-	case OPTION_LIMIT:
-		vec_push(&options->limits, optarg);
+	case ADD_TEXT:
+		vec_push((string_vec *)field, optarg);
 		break;
-	case OPTION_NAME:
-		arguments->plan.name = optarg;
+	case ADD_RULE:
+		vec_push(&arguments->plan.options.rules, { option->field, optarg });
 		break;
-	case OPTION_KEEP:
-		arguments->plan.keep = true;
+	case SET_DRY_RUN:
+		arguments->plan.options.mode = MODE_DRY_RUN;
 		break;
-	case OPTION_JOIN:
-		arguments->join = optarg;
-		break;
-	case 'q':
-		arguments->quiet = true;
-		break;
-	case OPTION_CONFIG:
-		arguments->config = optarg;
-		break;
-	case OPTION_JSON:
-		arguments->json = true;
-		break;
-	default:
-		vec_push(&options->rules, { key - OPTION_ALLOW, optarg });
+	case PRINT_HELP:
+		print_help(command);
+		exit(EXIT_SUCCESS);
 	}
 }
 
@@ -122,31 +150,27 @@ void arguments_parse(const struct command *command, int argc, char **argv,
 	char letters[2 * ARRAY_SIZE(known) + 3], *letter = letters;
 	int key;
 
-	letter = stpcpy(letter, command->takes & TAKES_RUN ? "+:" : ":");
+	letter = stpcpy(letter, command->takes & TAKES_COMMAND ? "+:" : ":");
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
 		if (!takes(command, i))
 			continue;
 		*option++ = (struct option){ known[i].name, known[i].value != NULL, NULL,
-					     known[i].key };
-		if (known[i].key < OPTION_ALLOW) {
-			*letter++ = (char)known[i].key;
+					     known[i].letter ?: FIRST_KEY + (int)i };
+		if (known[i].letter) {
+			*letter++ = known[i].letter;
 			letter = stpcpy(letter, known[i].value ? ":" : "");
 		}
 	}
 
 	while ((key = getopt_long(argc, argv, letters, options, NULL)) != -1) {
-		if (key == 'h') {
-			print_help(command);
-			exit(EXIT_SUCCESS);
-		}
 		if (key == ':')
 			exit(usage_error(command, "%s needs a value", argv[optind - 1]));
-		if (key == '?' && optopt && optopt < OPTION_ALLOW)
+		if (key == '?' && optopt && optopt < FIRST_KEY)
 			exit(usage_error(command, "unknown option -%c; see --help", optopt));
 		if (key == '?')
 			exit(usage_error(command, "unknown option %s; see --help",
 					 argv[optind - 1]));
-		store(key, arguments);
+		act(command, key, arguments);
 	}
 
 	arguments->operands = argv + optind;

@@ -6,6 +6,7 @@
 
 #include "cli/cli.h"
 #include "policy/binding.h"
+#include "policy/config.h"
 #include "policy/glob.h"
 #include "policy/judge.h"
 
@@ -66,11 +67,19 @@ static bool check_binding(const struct arguments *arguments, const char *file)
 	return announce(arguments, file, ret, error);
 }
 
-static bool has_bindings_directory(const char *config)
+static bool has_entry(const char *config, const char *name)
 {
-	__free char *path = format("%s/bindings.d", config);
+	__free char *path = format("%s/%s", config, name);
 
 	return !access(path, F_OK);
+}
+
+static bool check_settings(const struct arguments *arguments)
+{
+	__free char *file = format("%s/" CONFIG_FILE, arguments->config), *error = NULL;
+	int ret = config_read(arguments->config, &(struct config){}, &error);
+
+	return announce(arguments, file, ret, error);
 }
 
 static bool check_config(const struct arguments *arguments)
@@ -94,8 +103,11 @@ static bool check_config(const struct arguments *arguments)
 	glob_quote(&pattern, arguments->config);
 	bytes_append_string(&pattern, "/profiles/*.json");
 	glob(pattern.items, 0, NULL, &profiles);
-	if (!profiles.gl_pathc && !bindings.count && !has_bindings_directory(arguments->config)) {
-		ret = fail(&error, ENOENT, "%s has neither bindings.d nor profiles",
+	if (has_entry(arguments->config, CONFIG_FILE)) {
+		ok = check_settings(arguments);
+	} else if (!profiles.gl_pathc && !has_entry(arguments->config, "bindings.d")) {
+		ret = fail(&error, ENOENT,
+			   "%s has neither bindings.d nor profiles nor " CONFIG_FILE,
 			   arguments->config);
 		return announce(arguments, arguments->config, ret, error);
 	}

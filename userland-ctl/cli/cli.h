@@ -12,17 +12,35 @@
 #define EXIT_USAGE 2
 
 /* Groups of options, for a command to say which it takes. */
-#define TAKES_PROFILE	0x01 /* -p, --allow, --deny, --lift, --limit */
+#define TAKES_PROFILE	0x01 /* -p, --allow, --ask, --deny, --lift, --limit, --audit */
 #define TAKES_WORKSPACE 0x02
 #define TAKES_NAME	0x04
-#define TAKES_RUN	0x08 /* --keep, --join, -q; and options end at the first operand */
+#define TAKES_RUN	0x08 /* --dry-run, --keep, --join */
 #define TAKES_JSON	0x10
 #define TAKES_CONFIG	0x20
+#define TAKES_COMMAND	0x40 /* -q; and options end at the first operand */
+#define TAKES_CELL	0x80
+#define TAKES_DENIED	0x100
+#define TAKES_TRAIL	0x200 /* --since, -f, --directory */
+#define TAKES_ALWAYS	0x400
+#define TAKES_LIFT	0x800
+#define TAKES_VIEW	0x1000 /* --html, --flatten */
+#define TAKES_OUTPUT	0x2000
 
 struct arguments {
 	struct launch_plan plan;
 	const char *join;
 	const char *config;
+	const char *cell;
+	const char *since;
+	const char *directory;
+	const char *html;
+	const char *output;
+	bool denied;
+	bool follow;
+	bool always;
+	bool lift;
+	bool flatten;
 	bool quiet;
 	bool json;
 	char **operands; /* ends with NULL */
@@ -43,19 +61,27 @@ struct command {
 
 #define ANY_NUMBER INT32_MAX
 
-extern const struct command attach_command, check_command, diff_command, doctor_command,
-	env_command, explain_command, kill_command, ps_command, reload_command, run_command;
+extern const struct command answer_command, attach_command, audit_command, check_command,
+	diff_command, doctor_command, env_command, explain_command, grant_command, inspect_command,
+	kill_command, learn_command, ps_command, questions_command, reload_command, revoke_command,
+	run_command, watch_command;
 
 /* Exits after --help, or a mistake. */
 void arguments_parse(const struct command *command, int argc, char **argv,
 		     struct arguments *arguments);
 int usage_error(const struct command *command, const char *template, ...) __printf(2, 3);
 
+/* Whether any option was given that says what a new cell is to be. */
+bool shapes_a_cell(const struct launch_plan *plan);
+
 /* One line, in which nothing can steer the terminal. */
 void print_line(FILE *stream, const char *template, ...) __printf(2, 3);
 
 /* Prints "cordon: MESSAGE" on stderr and returns @status. */
 int complain(int status, const char *message);
+
+/* "1m05s" */
+char *duration_text(uint64_t milliseconds);
 
 /* A NULL @text becomes null. */
 void json_add_text(json_object *object, const char *key, const char *text);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "audit/describe.h"
 #include "cli/cli.h"
-#include "cli/describe.h"
 #include "policy/compare.h"
 
 static int load(const struct arguments *arguments, const char *profile, struct boundary *boundary,
@@ -48,10 +48,11 @@ static size_t print_rights(const struct arguments *arguments, const struct compa
 {
 	vec_for_each(excess, &comparison->excesses) {
 		const struct rule *rule = excess->granted_by;
+		bool asks = rule && rule->verb != VERB_ALLOW;
 		__free char *key = describe_key(excess->right, excess->key);
 		__free char *place = rule ? origin_text(&rule->origin) : NULL;
-		__free char *why =
-			format("allowed by %s: %s", place ?: "?", rule ? rule->text : "?");
+		__free char *why = format("%s by %s: %s", asks ? "asked for" : "allowed",
+					  place ?: "?", rule ? rule->text : "?");
 
 		/* A stand-in reads better without the slash that made it a path. */
 		print_excess(arguments, right_names[excess->right],

@@ -7,6 +7,7 @@
 
 #include "cli/cli.h"
 #include "common/files.h"
+#include "common/paths.h"
 
 enum health {
 	HEALTHY,
@@ -96,6 +97,21 @@ static struct finding check_module(struct client *client)
 	};
 }
 
+static struct finding check_trail(struct client *client)
+{
+	__free char *error = NULL;
+	struct status status;
+
+	if (client_status(client, &status, &error))
+		return (struct finding){ AILING, copy_string("unknown without the daemon") };
+	if (*status.trail_problem)
+		return (struct finding){
+			AILING, copy_string(status.trail_problem),
+			"make room there; until then strict cells are denied everything"
+		};
+	return (struct finding){ HEALTHY, copy_string("events are stored in " LOG_DIR) };
+}
+
 /* In a child, which the cell then keeps. Exits 0 if what worked before entering fails after. */
 static int try_denial(void)
 {
@@ -156,7 +172,8 @@ static int doctor(struct arguments *arguments)
 		struct finding (*run)(struct client *client);
 	} checks[] = {
 		{ "kernel", check_kernel }, { "btf", check_btf },	{ "lsm", check_lsm },
-		{ "daemon", check_daemon }, { "module", check_module }, { "denial", check_denial },
+		{ "daemon", check_daemon }, { "module", check_module }, { "trail", check_trail },
+		{ "denial", check_denial },
 	};
 	__cleanup(client_release) struct client client = {};
 	bool broken = false;

@@ -1,57 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
-#include <unistd.h>
 
+#include "audit/describe.h"
+#include "automaton.h"
 #include "cli/cli.h"
-#include "cli/describe.h"
+#include "cli/object.h"
 #include "common/files.h"
 #include "common/paths.h"
 #include "filesystems.h"
 #include "policy/judge.h"
 #include "policy/names.h"
-#include "policy/network.h"
-#include "policy/symlinks.h"
 #include "policy/variables.h"
 
-static int path_key(const struct boundary *boundary, enum right right, const char *object,
-		    char **key, char **error)
-{
-	__free char *path = NULL, *directory = NULL, *absolute = NULL;
-	int ret = variables_expand(boundary, object, &path, error);
-
-	if (ret)
-		return ret;
-	if (!path)
-		return fail(error, ENOENT, "%s has a variable with no value here", object);
-	if (*path != '/' && !(directory = getcwd(NULL, 0)))
-		return fail(error, errno, "cannot find the current directory: %m");
-
-	/* Deleting a symlink leaves what it points to alone. */
-	absolute = format("%s/%s", directory ?: "", path);
-	*key = symlinks_final_path(absolute, right != RIGHT_DELETE);
-	return 0;
-}
-
-static int find_key(const struct boundary *boundary, enum right right, const char *object,
-		    char **key, char **error)
-{
-	const char *socket = text_after(object, "unix:");
-
-	if (!*object)
-		return fail(error, EINVAL, "the object is empty");
-	if (right == RIGHT_ENV || right == RIGHT_CAPABILITIES)
-		return names_key(right, object, key, error);
-	if (right != RIGHT_CONNECT && right != RIGHT_LISTEN)
-		return path_key(boundary, right, object, key, error);
-	if (!socket)
-		return network_key(object, key, error);
-	if (*socket != CORDON_KEY_ABSTRACT)
-		return path_key(boundary, right, socket, key, error);
-	*key = copy_string(socket);
-	return 0;
-}
+#define EXIT_ASK 3
 
 /* What the kernel refuses before it looks at any rule. */
 static enum cordon_cause refused_anyway(enum right right, const char *key)
@@ -81,51 +43,83 @@ static enum cordon_cause refused_anyway(enum right right, const char *key)
 	return CORDON_ALLOWED;
 }
 
-static int print_verdict(const struct arguments *arguments, const struct boundary *boundary,
-			 enum right right, const char *key, bool granted)
+static int print_verdict(const struct arguments *arguments, enum right right, const char *key,
+			 struct explanation verdict)
 {
 	enum cordon_cause cause = refused_anyway(right, key);
-	const struct rule *rule =
-		cause ? NULL :
-			judge_find_rule(boundary, granted ? VERB_ALLOW : VERB_DENY, right, key);
-	__free char *object = describe_key(right, key), *why = NULL, *place = NULL;
-	bool allowed = granted && !cause;
+	__free char *object = describe_key(right, key);
 	json_object *result;
 
-	if (cause) {
-		why = copy_string(describe_cause(cause));
-	} else if (allowed) {
-		place = rule ? describe_rule(rule) : NULL;
-		why = format("allowed by %s", place ?: "the rules");
+	if (cause)
+		verdict = (struct explanation){ OUTCOME_DENY, verdict.cell, "", "",
+						describe_cause(cause) };
+	if (arguments->json) {
+		result = json_object_new_object();
+		json_add_text(result, "verdict", outcome_names[verdict.outcome]);
+		json_add_text(result, "op", right_names[right]);
+		json_add_text(result, "object", object);
+		json_add_text(result, "rule", *verdict.rule ? verdict.rule : NULL);
+		json_add_text(result, "pattern", *verdict.rule ? verdict.pattern : NULL);
+		json_add_text(result, "why", verdict.why);
+		if (verdict.cell)
+			json_add_number(result, "cell", verdict.cell);
+		json_print(result);
 	} else {
-		why = describe_refusal(boundary, right, key);
+		print_line(stdout, "%s %s %s: %s", outcome_names[verdict.outcome],
+			   right_names[right], object, verdict.why);
 	}
-	if (!arguments->json) {
-		print_line(stdout, "%s %s %s: %s", allowed ? "allow" : "deny", right_names[right],
-			   object, why);
-		return !allowed;
-	}
+	return verdict.outcome == OUTCOME_ASK ? EXIT_ASK : verdict.outcome == OUTCOME_DENY;
+}
 
-	free(place);
-	place = rule ? origin_text(&rule->origin) : NULL;
-	result = json_object_new_object();
-	json_add_text(result, "verdict", allowed ? "allow" : "deny");
-	json_add_text(result, "op", right_names[right]);
-	json_add_text(result, "object", object);
-	json_add_text(result, "rule", place);
-	json_add_text(result, "pattern", rule ? rule->text : NULL);
-	json_add_text(result, "why", why);
-	json_print(result);
-	return !allowed;
+static int explain_cell(const struct arguments *arguments, enum right right, const char *object)
+{
+	__cleanup(launch_release) struct launch launch = {};
+	__free char *error = NULL, *key = NULL, *why = NULL;
+	struct explanation verdict;
+
+	if (shapes_a_cell(&arguments->plan))
+		return usage_error(&explain_command,
+				   "--cell takes a cell as it is, and no option but --json");
+	if (launch_existing(&launch, REQUEST_DESCRIBE, arguments->cell, &error) ||
+	    object_key(&launch.boundary, right, object, &key, &error) ||
+	    object_explain(&launch, right, key, &verdict, &error))
+		return complain(EXIT_USAGE, error);
+	verdict.why = why = object_advice(&launch, right, key, &verdict);
+	return print_verdict(arguments, right, key, verdict);
+}
+
+static int explain_options(const struct arguments *arguments, enum right right, const char *object)
+{
+	__cleanup(boundary_release) struct boundary boundary = {};
+	__free char *error = NULL, *key = NULL, *place = NULL, *why = NULL;
+	struct decision decision;
+	uint32_t verdict;
+
+	if (boundary_load(&boundary, &arguments->plan.options, &error))
+		return complain(EXIT_USAGE, error);
+	vec_push(&boundary.anchors, { VARIABLE_TMP, SOME_TMP });
+	if (object_key(&boundary, right, object, &key, &error) ||
+	    judge_compiled(&boundary, key, &verdict, &error))
+		return complain(EXIT_USAGE, error);
+
+	/* The verdict is the automaton's. The rules only put it into words. */
+	decision = decide(&boundary, right, key, NULL);
+	decision.outcome = verdict & right_bit(right)			  ? OUTCOME_ALLOW :
+			   verdict_attainable(verdict) & right_bit(right) ? OUTCOME_ASK :
+									    OUTCOME_DENY;
+	place = decision.rule ? origin_text(&decision.rule->origin) : NULL;
+	why = decision.outcome == OUTCOME_DENY ? describe_refusal(&boundary, right, key) :
+						 describe_decision(decision);
+	return print_verdict(arguments, right, key,
+			     (struct explanation){ decision.outcome, 0, place ?: "",
+						   place ? decision.rule->text : "", why });
 }
 
 static int explain(struct arguments *arguments)
 {
-	__cleanup(boundary_release) struct boundary boundary = {};
-	__free char *error = NULL, *key = NULL, *program = NULL;
+	__free char *error = NULL, *program = NULL;
 	const char *object = arguments->operands[1];
 	enum right right;
-	uint32_t verdict;
 
 	if (right_from_name(arguments->operands[0], &right, &error))
 		return usage_error(&explain_command, "%s", error);
@@ -133,27 +127,21 @@ static int explain(struct arguments *arguments)
 		program = find_program(object);
 	if (program)
 		arguments->plan.options.command = object = program;
-	if (boundary_load(&boundary, &arguments->plan.options, &error))
-		return complain(EXIT_USAGE, error);
-
-	/* No cell exists, so its directory is one that none will have. */
-	vec_push(&boundary.anchors, { VARIABLE_TMP, CELL_TMP_DIR "/0" });
-	if (find_key(&boundary, right, object, &key, &error) ||
-	    judge_compiled(&boundary, key, &verdict, &error))
-		return complain(EXIT_USAGE, error);
-	return print_verdict(arguments, &boundary, right, key, verdict & right_bit(right));
+	return arguments->cell ? explain_cell(arguments, right, object) :
+				 explain_options(arguments, right, object);
 }
 
 const struct command explain_command = {
 	.name = "explain",
-	.synopsis = "[OPTION]... RIGHT OBJECT",
+	.synopsis = "[OPTION... | --cell CELL] RIGHT OBJECT",
 	.summary = "Say whether a cell could do something, and by which rule",
 	.details =
 		"OBJECT is a path, ADDRESS:PORT, unix:PATH, or a variable's or capability's name.\n"
-		"It answers for these options alone, not for a cell around the caller.\n"
-		"Needs no daemon. Exits 0 for allow, 1 for deny, and 2 if it cannot tell.\n",
+		"With --cell it answers for that running cell and those around it. Without, it\n"
+		"answers for these options alone, and needs no daemon.\n"
+		"Exits 0 for allow, 1 for deny, 3 for ask, and 2 if it cannot tell.\n",
 	.example = "cordon explain read ~/.ssh/id_ed25519",
-	.takes = TAKES_PROFILE | TAKES_WORKSPACE | TAKES_JSON,
+	.takes = TAKES_PROFILE | TAKES_WORKSPACE | TAKES_CELL | TAKES_JSON,
 	.min_operands = 2,
 	.max_operands = 2,
 	.run = explain,

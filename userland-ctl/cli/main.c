@@ -2,8 +2,10 @@
 #include "cli/cli.h"
 
 static const struct command *const commands[] = {
-	&run_command,	  &attach_command, &ps_command,	    &kill_command,   &check_command,
-	&explain_command, &diff_command,   &doctor_command, &reload_command, &env_command,
+	&run_command,	 &attach_command,  &ps_command,	       &kill_command,	 &grant_command,
+	&revoke_command, &watch_command,   &questions_command, &answer_command,	 &audit_command,
+	&check_command,	 &explain_command, &diff_command,      &inspect_command, &learn_command,
+	&doctor_command, &reload_command,  &env_command,
 };
 
 static int print_help(FILE *stream, int status)
@@ -12,7 +14,7 @@ static int print_help(FILE *stream, int status)
 	      "Confines a program, and all that it starts, to what a profile grants.\n\n",
 	      stream);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(stream, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+		fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
 	fputs("\nEach command has --help.\nExample: cordon run -- make test\n", stream);
 	return status;
 }

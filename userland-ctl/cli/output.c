@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 
+#include <inttypes.h>
+
 #include "cli/cli.h"
 
 void print_line(FILE *stream, const char *template, ...)
@@ -41,4 +43,15 @@ void json_print(json_object *object)
 {
 	puts(json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE));
 	json_object_put(object);
+}
+
+char *duration_text(uint64_t milliseconds)
+{
+	uint64_t seconds = milliseconds / 1000;
+
+	if (seconds >= 3600)
+		return format("%" PRIu64 "h%02" PRIu64 "m", seconds / 3600, seconds / 60 % 60);
+	if (seconds >= 60)
+		return format("%" PRIu64 "m%02" PRIu64 "s", seconds / 60, seconds % 60);
+	return format("%" PRIu64 "s", seconds);
 }

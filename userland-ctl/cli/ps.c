@@ -47,6 +47,7 @@ static void print_json(const struct summary *cell)
 	json_add_text(object, "workspace", *cell->workspace ? cell->workspace : NULL);
 	json_add_number(object, "uid", cell->owner);
 	json_add_bool(object, "binding", cell->standing);
+	json_add_bool(object, "dry_run", cell->dry_run);
 	json_add_number(object, "processes", cell->processes);
 	json_add_number(object, "age_ms", cell->age);
 	for (int limit = 0; limit < LIMIT_COUNT; limit++) {
@@ -57,17 +58,6 @@ static void print_json(const struct summary *cell)
 	json_print(object);
 }
 
-static char *duration(uint64_t milliseconds)
-{
-	uint64_t seconds = milliseconds / 1000;
-
-	if (seconds >= 3600)
-		return format("%" PRIu64 "h%02" PRIu64 "m", seconds / 3600, seconds / 60 % 60);
-	if (seconds >= 60)
-		return format("%" PRIu64 "m%02" PRIu64 "s", seconds / 60, seconds % 60);
-	return format("%" PRIu64 "s", seconds);
-}
-
 static char *limits_text(const struct summary *cell)
 {
 	byte_vec text = {};
@@ -75,7 +65,7 @@ static char *limits_text(const struct summary *cell)
 	for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
 		uint64_t value = cell->limits[limit];
 		__free char *amount =
-			limit == LIMIT_TIMEOUT ? duration(value) : limit_text(limit, value);
+			limit == LIMIT_TIMEOUT ? duration_text(value) : limit_text(limit, value);
 		__free char *item =
 			format("%s%s=%s", text.count ? "," : "", limit_names[limit], amount);
 
@@ -86,13 +76,14 @@ static char *limits_text(const struct summary *cell)
 
 static void add_tree(struct listing *listing, const struct summary *cell, int depth)
 {
+	__free char *profile = text_printable(cell->profile);
 	char *columns[COLUMNS] = {
 		format("%*s%" PRIu64, 2 * depth, "", cell->id),
 		text_printable(cell->name),
-		text_printable(cell->profile),
+		format("%s%s", profile, cell->dry_run ? " (dry run)" : ""),
 		format("%u", cell->owner),
 		format("%" PRIu64, cell->processes),
-		duration(cell->age),
+		duration_text(cell->age),
 		limits_text(cell),
 		text_printable(cell->workspace),
 	};

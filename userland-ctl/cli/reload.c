@@ -31,7 +31,7 @@ static int reload(struct arguments *arguments)
 const struct command reload_command = {
 	.name = "reload",
 	.synopsis = "[--json]",
-	.summary = "Put the bindings in /etc/cordon into force (root only)",
+	.summary = "Put the bindings and settings in /etc/cordon into force (root only)",
 	.details =
 		"Running processes that match are confined at once. A bad file changes nothing.\n",
 	.example = "sudo cordon reload",

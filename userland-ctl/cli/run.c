@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "cli/run.h"
+
 #include <errno.h>
 #include <linux/capability.h>
 #include <signal.h>
@@ -6,16 +8,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
 #include "cli/report.h"
 #include "cli/supervise.h"
 #include "policy/judge.h"
 #include "policy/variables.h"
-
-#define EXIT_TIMEOUT	    124
-#define EXIT_NOT_CONFINED   125
-#define EXIT_CANNOT_EXECUTE 126
-#define EXIT_NOT_FOUND	    127
 
 /* Takes the place of any of the same name. */
 static void set_variable(string_vec *environment, const char *variable)
@@ -59,6 +55,12 @@ static int shed_privilege(uint64_t listed, char **error)
 		       0;
 }
 
+/* A dry run has to let root use them, to learn which it needs. */
+static uint64_t kept_capabilities(const struct launch *launch)
+{
+	return launch->boundary.mode == MODE_DRY_RUN ? UINT64_MAX : launch->capabilities;
+}
+
 /* The command was typed in the caller's directory, with the caller's PATH. */
 static char *locate(const struct launch *launch, const char *command)
 {
@@ -81,7 +83,8 @@ static int become_command(struct launch *launch, char **argv)
 	ret = ret ?: launch_change_directory(launch, &error);
 	if (ret > 0 && (here = getcwd(NULL, 0)))
 		set_variable(&environment, pwd = format("PWD=%s", here));
-	if (ret < 0 || shed_privilege(launch->capabilities, &error) || launch_enter(launch, &error))
+	if (ret < 0 || shed_privilege(kept_capabilities(launch), &error) ||
+	    launch_enter(launch, &error))
 		return complain(EXIT_NOT_CONFINED, error);
 	if (close_range(STDERR_FILENO + 1, ~0U, 0))
 		return complain(EXIT_NOT_CONFINED, "cannot close the inherited descriptors");
@@ -109,7 +112,7 @@ static void close_all_but_stderr(int connection)
 static int see_through(struct launch *launch, struct supervision *supervision,
 		       const struct arguments *arguments)
 {
-	bool leaves_cell = arguments->plan.keep || arguments->join;
+	bool leaves_cell = arguments->plan.keep || arguments->join, reports;
 	int status = supervise_wait(supervision), ret;
 	__free char *error = NULL;
 	struct wire reply;
@@ -122,10 +125,12 @@ static int see_through(struct launch *launch, struct supervision *supervision,
 		if (!arguments->quiet)
 			complain(status, "the time limit was reached");
 	}
-	if (status && !arguments->quiet && ret)
-		complain(status,
-			 "cordond was restarted or stopped, so what was denied is not known");
-	else if (status && !arguments->quiet)
+	reports = !arguments->quiet && (status || launch->boundary.mode == MODE_DRY_RUN);
+	if (reports && ret)
+		complain(
+			status,
+			"cordond was restarted or stopped; \"cordon audit --denied\" has what was denied");
+	else if (reports)
 		report_denials(launch, reply);
 
 	if (status == 128 + SIGKILL && !arguments->quiet && launch->admission.needs_settling)
@@ -136,40 +141,39 @@ static int see_through(struct launch *launch, struct supervision *supervision,
 	return status;
 }
 
-static bool shapes_a_cell(const struct launch_plan *plan)
+int run_in_cell(struct launch *launch, struct arguments *arguments)
 {
-	return plan->options.profiles.count || plan->options.rules.count ||
-	       plan->options.limits.count || plan->options.workspace || plan->name || plan->keep;
-}
-
-static int run(struct arguments *arguments)
-{
-	__cleanup(launch_release) struct launch launch = {};
 	struct supervision supervision = {};
 	__free char *error = NULL;
 	pid_t child;
 
-	if (arguments->join && shapes_a_cell(&arguments->plan))
-		return usage_error(&run_command,
-				   "--join takes a cell as it is, and no option but -q");
-
 	arguments->plan.options.command = arguments->operands[0];
-	if (arguments->join ? launch_existing(&launch, REQUEST_JOIN, arguments->join, &error) :
-			      launch_create(&launch, &arguments->plan, &error))
+	if (arguments->join ? launch_existing(launch, REQUEST_JOIN, arguments->join, &error) :
+			      launch_create(launch, &arguments->plan, &error))
 		return complain(EXIT_NOT_CONFINED, error);
-	if (!launch.admission.time_left)
+	if (!launch->admission.time_left)
 		return complain(EXIT_TIMEOUT, "the time limit was reached");
 
-	child = supervise_fork(&supervision, launch.admission.time_left);
+	child = supervise_fork(&supervision, launch->admission.time_left);
 	if (child < 0) {
 		print_line(stderr, "cordon: cannot start a process: %m");
 		return EXIT_NOT_CONFINED;
 	}
 	if (!child)
-		_exit(become_command(&launch, arguments->operands));
+		_exit(become_command(launch, arguments->operands));
+	if (launch->boundary.mode != MODE_LEARN)
+		close_all_but_stderr(launch->client.fd);
+	return see_through(launch, &supervision, arguments);
+}
 
-	close_all_but_stderr(launch.client.fd);
-	return see_through(&launch, &supervision, arguments);
+static int run(struct arguments *arguments)
+{
+	__cleanup(launch_release) struct launch launch = {};
+
+	if (arguments->join && shapes_a_cell(&arguments->plan))
+		return usage_error(&run_command,
+				   "--join takes a cell as it is, and no option but -q");
+	return run_in_cell(&launch, arguments);
 }
 
 const struct command run_command = {
@@ -181,7 +185,7 @@ const struct command run_command = {
 		"Exits with the command's status, or: 124 time limit, 125 could not be confined\n"
 		"and did not run, 126 not allowed to execute, 127 not found, 128+N signal N.\n",
 	.example = "cordon run --allow connect=localhost:5432 --limit timeout=10m -- make test",
-	.takes = TAKES_PROFILE | TAKES_WORKSPACE | TAKES_NAME | TAKES_RUN,
+	.takes = TAKES_PROFILE | TAKES_WORKSPACE | TAKES_NAME | TAKES_RUN | TAKES_COMMAND,
 	.min_operands = 1,
 	.max_operands = ANY_NUMBER,
 	.run = run,

@@ -80,6 +80,26 @@ void bytes_append_string(byte_vec *bytes, const char *string)
 	bytes_append(bytes, string, strlen(string));
 }
 
+void bytes_printf(byte_vec *bytes, const char *template, ...)
+{
+	__free char *text = NULL;
+	va_list arguments;
+
+	va_start(arguments, template);
+	text = vformat(template, arguments);
+	va_end(arguments);
+	bytes_append_string(bytes, text);
+}
+
+void bytes_consume(byte_vec *bytes, size_t count)
+{
+	if (!count)
+		return;
+	bytes->count -= count;
+	memmove(bytes->items, bytes->items + count, bytes->count);
+	bytes->items[bytes->count] = '\0';
+}
+
 void *arena_keep(struct arena *arena, void *block)
 {
 	vec_push(&arena->blocks, block);

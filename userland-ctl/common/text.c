@@ -78,6 +78,54 @@ char *text_valid(const char *text)
 	return escape(text, false, "");
 }
 
+bool text_is_valid(const char *text)
+{
+	uint32_t point;
+	size_t length;
+
+	while (*text && (length = decode((const unsigned char *)text, &point)))
+		text += length;
+	return !*text;
+}
+
+/* json-c passes stray bytes and C1 controls on, and is too slow for every event. */
+void text_append_json(byte_vec *out, const char *text)
+{
+	bytes_append(out, "\"", 1);
+	while (*text) {
+		const char *plain = text;
+		uint32_t point;
+		size_t length;
+
+		while (*text >= ' ' && *text < 0x7f && *text != '"' && *text != '\\')
+			text++;
+		bytes_append(out, plain, text - plain);
+		if (!*text)
+			break;
+		length = decode((const unsigned char *)text, &point);
+		if (!length)
+			bytes_printf(out, "\\\\x%02x", (unsigned char)*text);
+		else if (steers_terminal(point))
+			bytes_printf(out, "\\u%04x", point);
+		else
+			bytes_printf(out, length == 1 ? "\\%.*s" : "%.*s", (int)length, text);
+		text += length ?: 1;
+	}
+	bytes_append(out, "\"", 1);
+}
+
+void text_append_html(byte_vec *out, const char *text)
+{
+	__free char *printable = text_printable(text);
+
+	for (const char *at = printable; *at; at++) {
+		if (strchr("<>&\"'", *at))
+			bytes_printf(out, "&#%d;", *at);
+		else
+			bytes_append(out, at, 1);
+	}
+}
+
 char *text_shell_word(const char *text)
 {
 	static const char bare[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -132,6 +180,15 @@ const char *text_after(const char *text, const char *prefix)
 	size_t length = strlen(prefix);
 
 	return strncmp(text, prefix, length) ? NULL : text + length;
+}
+
+void text_to_hex(char *hex, const void *bytes, size_t size)
+{
+	for (const uint8_t *byte = bytes; size--; byte++) {
+		*hex++ = "0123456789abcdef"[*byte >> 4];
+		*hex++ = "0123456789abcdef"[*byte & 0xf];
+	}
+	*hex = '\0';
 }
 
 bool text_to_number(const char *text, uint64_t max, uint64_t *number)

@@ -22,6 +22,11 @@ char *text_printable(const char *text);
 /* Valid UTF-8 for JSON, which can escape controls itself: only stray bytes become \xNN. */
 char *text_valid(const char *text);
 
+bool text_is_valid(const char *text);
+/* As a JSON string that is also printable. Stray bytes become \xNN, as in text_valid(). */
+void text_append_json(byte_vec *out, const char *text);
+/* Printable, and plain text in an element or an attribute. */
+void text_append_html(byte_vec *out, const char *text);
 /* One word for a shell, printable too. */
 char *text_shell_word(const char *text);
 
@@ -30,6 +35,9 @@ const char *text_nearest(const char *word, const char *const *words, size_t coun
 
 /* What follows @prefix, or NULL. */
 const char *text_after(const char *text, const char *prefix);
+
+/* Writes two digits for each byte, and a NUL. */
+void text_to_hex(char *hex, const void *bytes, size_t size);
 
 /* Decimal digits and nothing else. */
 bool text_to_number(const char *text, uint64_t max, uint64_t *number);

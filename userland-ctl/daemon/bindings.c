@@ -8,7 +8,7 @@
 
 #include "common/paths.h"
 #include "daemon/accounts.h"
-#include "daemon/cell.h"
+#include "daemon/audit.h"
 #include "daemon/pool.h"
 #include "daemon/quota.h"
 #include "daemon/record.h"
@@ -113,7 +113,7 @@ static int plan_cell(struct plan *plan, const struct binding *binding,
 	if (!ret && change->is_new) {
 		exchange_placements(change);
 		ret = cell_set_terms(change->cell, wire_from(&change->terms), error);
-		ret = ret ?: cell_publish(change->cell, error);
+		ret = ret ?: cell_publish(change->cell, NULL, error);
 	}
 	if (!ret && bpf_map_update_elem(kernel.standing, &key, &change->cell->slot, BPF_ANY))
 		ret = fail(error, errno, "cannot tell the kernel of %s: %m", name);
@@ -188,18 +188,26 @@ static void commit(struct plan *plan)
 	struct cordon_binding *old = list_in_force();
 	__free char *error = NULL;
 
+	/* While the rules that they were judged by can still be named. */
+	audit_catch_up(NULL);
 	vec_for_each(change, &plan->changes) {
 		struct cell *cell = change->cell;
+		bool differs;
 
 		if (change->is_new) {
 			change->is_new = false;
 			continue;
 		}
+		differs =
+			change->placement.table->ruleset != cell->placement.table->ruleset ||
+			change->terms.count != cell->encoded_terms.count ||
+			memcmp(change->terms.items, cell->encoded_terms.items, change->terms.count);
 		exchange_placements(change);
 		cell_set_terms(cell, wire_from(&change->terms), &error);
 		cell_update_kernel(cell);
-		__atomic_fetch_and(&cell_in_kernel(cell)->flags, ~CORDON_CELL_OPEN,
-				   __ATOMIC_SEQ_CST);
+		cell_set_flags(cell, CORDON_CELL_OPEN, 0);
+		if (differs)
+			audit_boundary(cell, NULL, "reload");
 		if (record_write(cell, &error))
 			log_line("%s", error);
 	}
@@ -218,7 +226,8 @@ static void open_unbound_cells(const struct plan *plan)
 		if (!cell || !cell->binding || is_planned(plan, cell))
 			continue;
 		cell_in_kernel(cell)->max_processes = UINT32_MAX;
-		__atomic_fetch_or(&cell_in_kernel(cell)->flags, CORDON_CELL_OPEN, __ATOMIC_SEQ_CST);
+		cell_set_flags(cell, CORDON_CELL_OPEN | CORDON_CELL_VERBOSE | CORDON_CELL_STRICT,
+			       CORDON_CELL_OPEN);
 		cell_advance(cell);
 	}
 }

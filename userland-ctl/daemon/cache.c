@@ -9,6 +9,7 @@
 #include "common/files.h"
 #include "common/paths.h"
 #include "daemon/kernel.h"
+#include "daemon/metrics.h"
 #include "daemon/pool.h"
 #include "daemon/quota.h"
 #include "lib/protocol.h"
@@ -19,7 +20,6 @@
 static TAILQ_HEAD(, ruleset) rulesets = TAILQ_HEAD_INITIALIZER(rulesets);
 static TAILQ_HEAD(table_list, cached_table) tables = TAILQ_HEAD_INITIALIZER(tables);
 static size_t idle_tables;
-static uint64_t compilations;
 
 static char *ruleset_path(uint64_t id)
 {
@@ -43,10 +43,35 @@ void ruleset_put(struct ruleset *ruleset)
 		return;
 	path = ruleset_path(ruleset->id);
 	unlink(path);
-	quota_refund(ruleset->owner, RESOURCE_BYTES, ruleset->bytes.count);
+	quota_refund(ruleset->owner, RESOURCE_BYTES, ruleset->bytes.count + ruleset->rules_size);
 	TAILQ_REMOVE(&rulesets, ruleset, link);
+	rules_release(&ruleset->rules);
+	free(ruleset->digest);
 	free(ruleset->bytes.items);
 	free(ruleset);
+}
+
+const rule_vec *ruleset_rules(struct ruleset *ruleset)
+{
+	if (ruleset->rules_size)
+		return &ruleset->rules;
+	if (!rules_decode(wire_from(&ruleset->bytes), &ruleset->rules))
+		rules_release(&ruleset->rules);
+	ruleset->rules_size = 1 + ruleset->rules.capacity * sizeof(struct rule);
+	vec_for_each(rule, &ruleset->rules)
+		ruleset->rules_size += rule->patterns.capacity * sizeof(struct pattern) +
+				       rule->exceptions.capacity * sizeof(char *);
+	quota_force(ruleset->owner, RESOURCE_BYTES, ruleset->rules_size);
+	return &ruleset->rules;
+}
+
+SHA256_CTX ruleset_digest(struct ruleset *ruleset)
+{
+	if (!ruleset->digest) {
+		ruleset->digest = zalloc(sizeof(*ruleset->digest));
+		*ruleset->digest = digest_rules(ruleset_rules(ruleset));
+	}
+	return *ruleset->digest;
 }
 
 static void table_free(struct cached_table *cached)
@@ -152,7 +177,7 @@ int cache_add(struct ruleset *ruleset, struct table *table, char **error)
 	uint32_t *words;
 	int ret = allocate(ruleset->owner, table->size, &region, &words, error);
 
-	compilations++;
+	metrics->compilations++;
 	if (ret)
 		return ret;
 	table_emit(table, region.base, words);
@@ -278,9 +303,4 @@ void cache_prune_files(void)
 			unlink(files.gl_pathv[i]);
 	}
 	globfree(&files);
-}
-
-uint64_t cache_compilations(void)
-{
-	return compilations;
 }

@@ -6,6 +6,7 @@
 #include <sys/queue.h>
 #include <sys/types.h>
 
+#include "audit/digest.h"
 #include "policy/table.h"
 
 /* Never shared between users, so that one cannot learn of another's or spend their quota. */
@@ -15,6 +16,10 @@ struct ruleset {
 	uid_t owner;
 	unsigned int users;
 	byte_vec bytes;
+	/* Worked out when they are first needed. */
+	rule_vec rules;
+	size_t rules_size;
+	SHA256_CTX *digest;
 };
 
 struct cached_table {
@@ -34,6 +39,9 @@ struct placement {
 
 int ruleset_get(uid_t owner, struct wire rules, struct ruleset **ruleset, char **error);
 void ruleset_put(struct ruleset *ruleset);
+/* Empty if the list was lost. */
+const rule_vec *ruleset_rules(struct ruleset *ruleset);
+SHA256_CTX ruleset_digest(struct ruleset *ruleset);
 
 /* Takes over @table, compiled from @ruleset. */
 int cache_add(struct ruleset *ruleset, struct table *table, char **error);
@@ -49,7 +57,5 @@ void cache_adopt(uid_t owner, uint64_t ruleset_id, const struct cordon_cell *cel
 
 /* Removes the files of rule lists that no adopted cell has. */
 void cache_prune_files(void);
-
-uint64_t cache_compilations(void);
 
 #endif

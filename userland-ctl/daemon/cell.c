@@ -4,7 +4,10 @@
 #include <errno.h>
 #include <sys/param.h>
 
+#include "daemon/audit.h"
 #include "daemon/cgroup.h"
+#include "daemon/metrics.h"
+#include "daemon/questions.h"
 #include "daemon/quota.h"
 #include "daemon/record.h"
 #include "daemon/sweep.h"
@@ -12,12 +15,13 @@
 #include "policy/names.h"
 
 #define MAX_RETRY_MS 1000
+/* Enough steps to look through the largest sensible profile once. */
+#define MAX_EFFORT 4000000
 /* Something outside the cell has been moved into its cgroup, and is not ours to end. */
 #define MAX_CGROUP_RETRIES 12
 
 struct cell *cells[CORDON_MAX_CELLS];
 static uint32_t end_slot = SELF_TEST_SLOT + 1;
-static size_t count;
 
 struct cell *cell_next(const struct cell *cell)
 {
@@ -28,9 +32,18 @@ struct cell *cell_next(const struct cell *cell)
 	return NULL;
 }
 
+struct cell *cell_by_id(uint64_t id)
+{
+	struct cell *cell = NULL;
+
+	while (id && (cell = cell_next(cell)) && cell->id != id)
+		;
+	return cell;
+}
+
 size_t cell_count(void)
 {
-	return count;
+	return metrics->cells;
 }
 
 /* Read with a full barrier, which orders it after a store of CORDON_CELL_ENDING. */
@@ -51,6 +64,11 @@ static void wake_after(struct cell *cell, uint64_t milliseconds)
 	if (!cell->timer)
 		cell->timer = must(evtimer_new(events, on_timer, cell));
 	evtimer_add(cell->timer, &delay);
+}
+
+void cell_wake(struct cell *cell)
+{
+	wake_after(cell, 0);
 }
 
 static void retry(struct cell *cell)
@@ -75,7 +93,7 @@ struct cell *cell_new(uint32_t slot, uid_t owner)
 	cell->owner = cell->user = owner;
 	cell->id = cell_in_kernel(cell)->id ?: ++kernel.state->last_id;
 	end_slot = MAX(end_slot, slot + 1);
-	count++;
+	metrics->cells++;
 	return cell;
 }
 
@@ -104,6 +122,39 @@ int cell_set_terms(struct cell *cell, struct wire terms, char **error)
 	return 0;
 }
 
+void cell_set_flags(struct cell *cell, uint32_t mask, uint32_t flags)
+{
+	__u32 *shared = &cell_in_kernel(cell)->flags, old = *shared;
+
+	while (!__atomic_compare_exchange_n(shared, &old, (old & ~mask) | flags, true,
+					    __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
+		;
+}
+
+bool cell_decide(struct cell *cell, enum right right, const char *key, struct decision *decision)
+{
+	struct boundary view =
+		terms_view(&cell->terms, ruleset_rules(cell->placement.table->ruleset));
+	uint64_t effort = MAX_EFFORT, start = now_ns();
+	__free char *error = NULL;
+
+	if (!view.rules.count || quota_charge(cell->owner, RESOURCE_TIME, 0, &error))
+		return false;
+	*decision = decide(&view, right, key, &effort);
+	quota_force(cell->owner, RESOURCE_TIME, now_ns() - start);
+	return effort;
+}
+
+static void update_flags(struct cell *cell)
+{
+	static const uint32_t of_level[AUDIT_LEVELS] = { 0, CORDON_CELL_VERBOSE,
+							 CORDON_CELL_VERBOSE | CORDON_CELL_STRICT };
+	static const uint32_t of_mode[MODES] = { 0, CORDON_CELL_DRY_RUN, CORDON_CELL_LEARNING };
+
+	cell_set_flags(cell, of_level[AUDIT_STRICT] | CORDON_CELL_DRY_RUN | CORDON_CELL_LEARNING,
+		       of_level[cell->terms.audit] | of_mode[cell->terms.mode]);
+}
+
 void cell_update_kernel(struct cell *cell)
 {
 	struct cordon_cell *shared = cell_in_kernel(cell);
@@ -116,6 +167,7 @@ void cell_update_kernel(struct cell *cell)
 	__atomic_store_n(&shared->entries,
 			 (uint64_t)entries[VIEW_FOLDED] << 32 | entries[VIEW_EXACT],
 			 __ATOMIC_SEQ_CST);
+	update_flags(cell);
 }
 
 static uint64_t deadline_of(const struct cell *cell, uint64_t now)
@@ -126,7 +178,7 @@ static uint64_t deadline_of(const struct cell *cell, uint64_t now)
 	return timeout == UNLIMITED ? 0 : now + MIN(timeout, 1ULL << 42) * NS_PER_MS;
 }
 
-int cell_publish(struct cell *cell, char **error)
+int cell_publish(struct cell *cell, const struct ucred *by, char **error)
 {
 	struct cordon_cell *shared = cell_in_kernel(cell);
 	int ret = record_write(cell, error) ?: tmpdir_create(cell->tmp, cell->user, error);
@@ -137,13 +189,18 @@ int cell_publish(struct cell *cell, char **error)
 	shared->born = now_ns();
 	shared->deadline = deadline_of(cell, shared->born);
 	shared->parent = cell->parent ? cell->parent->slot : 0;
-	shared->flags = 0;
+	shared->flags = cell->binding ? CORDON_CELL_STANDING : 0;
+	shared->backlog = 0;
+	memset(shared->lost, 0, sizeof(shared->lost));
+	memset(shared->lost_told, 0, sizeof(shared->lost_told));
 	cell_update_kernel(cell);
 	__atomic_store_n(&shared->id, cell->id, __ATOMIC_SEQ_CST);
 	while (!shared->ticket)
 		arc4random_buf(&shared->ticket, sizeof(shared->ticket));
 
 	cell->stage = STAGE_LIVE;
+	metrics->cells_started++;
+	audit_boundary(cell, by, "start");
 	if (shared->deadline)
 		wake_after(cell, cell->terms.limits[LIMIT_TIMEOUT]);
 	return 0;
@@ -152,7 +209,7 @@ int cell_publish(struct cell *cell, char **error)
 void cell_watch(struct cell *cell, struct watcher *watcher)
 {
 	watcher->cell = cell;
-	watcher->lost_before = cell_in_kernel(cell)->lost;
+	watcher->lost_before = cell_lost_denials(cell);
 	LIST_INSERT_HEAD(&cell->watchers, watcher, link);
 }
 
@@ -173,6 +230,9 @@ static void cell_free(struct cell *cell)
 {
 	struct cell *parent = cell->parent;
 
+	/* Whatever the ring still has of it could not be named later. */
+	if (cell_in_kernel(cell)->id)
+		audit_end(cell);
 	/* From here on the next daemon finds nothing in the slot, and so clears its words. */
 	__atomic_store_n(&cell_in_kernel(cell)->entries, 0, __ATOMIC_SEQ_CST);
 	__atomic_store_n(&cell_in_kernel(cell)->id, 0, __ATOMIC_SEQ_CST);
@@ -181,7 +241,7 @@ static void cell_free(struct cell *cell)
 	quota_refund(cell->owner, RESOURCE_BYTES, cell->encoded_terms.count);
 
 	cells[cell->slot] = NULL;
-	count--;
+	metrics->cells--;
 	while (end_slot > SELF_TEST_SLOT + 1 && !cells[end_slot - 1])
 		end_slot--;
 
@@ -203,6 +263,8 @@ static void become_gone(void *context)
 	struct cell *cell = context;
 	struct watcher *watcher;
 
+	if (cell->stage != STAGE_DRAFT)
+		audit_end(cell);
 	cell->stage = STAGE_GONE;
 	quota_refund(cell->owner, RESOURCE_CELLS, 1);
 	if (cell->parent && !--cell->parent->live_children)
@@ -237,9 +299,10 @@ static void finish_ending(struct cell *cell)
 
 static void begin_ending(struct cell *cell)
 {
-	__atomic_fetch_or(&cell_in_kernel(cell)->flags, CORDON_CELL_ENDING, __ATOMIC_SEQ_CST);
+	cell_set_flags(cell, CORDON_CELL_ENDING, CORDON_CELL_ENDING);
 	cell_in_kernel(cell)->ticket = 0;
 	cell->stage = STAGE_ENDING;
+	questions_review(cell);
 
 	for (struct cell *other = NULL; cell->live_children && (other = cell_next(other));) {
 		if (other->parent == cell && other->stage == STAGE_LIVE) {
@@ -271,8 +334,7 @@ static bool has_reason_to_live(struct cell *cell)
 	if (shared->deadline)
 		wake_after(cell, howmany(shared->deadline - now, NS_PER_MS));
 
-	LIST_FOREACH(watcher, &cell->watchers, link)
-	{
+	LIST_FOREACH(watcher, &cell->watchers, link) {
 		if (watcher->holds)
 			return true;
 	}

@@ -3,6 +3,8 @@
 #ifndef CORDON_CELL_H
 #define CORDON_CELL_H
 
+#include <sys/socket.h>
+
 #include "daemon/compiler.h"
 #include "daemon/kernel.h"
 #include "lib/protocol.h"
@@ -21,7 +23,7 @@ struct watcher {
 	struct cell *cell;
 	bool holds;	      /* the cell lives on while it has no processes */
 	bool ends_it;	      /* when the watcher goes */
-	uint32_t lost_before; /* the kernel's count of lost events when it began */
+	uint64_t lost_before; /* cell_lost_denials() when it began */
 	void (*on_gone)(struct watcher *watcher);
 	void (*on_denial)(struct watcher *watcher, const struct denial *denial);
 };
@@ -56,6 +58,8 @@ struct cell {
 	LIST_HEAD(, watcher) watchers;
 	struct event *timer;
 	unsigned int retries;
+	unsigned int questions; /* that are open */
+	uint64_t share_used;	/* of the trail, in bytes */
 };
 
 extern struct cell *cells[CORDON_MAX_CELLS];
@@ -70,6 +74,21 @@ static inline bool cell_is_open(const struct cell *cell)
 	return cell_in_kernel(cell)->flags & CORDON_CELL_OPEN;
 }
 
+static inline uint64_t cell_lost_denials(const struct cell *cell)
+{
+	const struct cordon_cell *shared = cell_in_kernel(cell);
+
+	return shared->lost[CORDON_VERDICT_DENY] + shared->lost[CORDON_VERDICT_WOULD_DENY];
+}
+
+/* Sets the flags in @mask as they are in @flags, at one instant. */
+void cell_set_flags(struct cell *cell, uint32_t mask, uint32_t flags);
+/* Names the rule for @key. Fails if that takes more of the daemon's time than the owner may have.
+ */
+bool cell_decide(struct cell *cell, enum right right, const char *key, struct decision *decision);
+
+/* NULL if there is none, as for 0. */
+struct cell *cell_by_id(uint64_t id);
 /* Goes through the cells in the order of their slots. Start with NULL. */
 struct cell *cell_next(const struct cell *cell);
 size_t cell_count(void);
@@ -84,8 +103,8 @@ int cell_set_terms(struct cell *cell, struct wire terms, char **error);
 /* Tells the kernel the cell's present placement and limits. */
 void cell_update_kernel(struct cell *cell);
 
-/* Makes a draft live. It must have its placement. */
-int cell_publish(struct cell *cell, char **error);
+/* Makes a draft live. It must have its placement. @by may be NULL. */
+int cell_publish(struct cell *cell, const struct ucred *by, char **error);
 
 void cell_watch(struct cell *cell, struct watcher *watcher);
 void cell_unwatch(struct watcher *watcher);
@@ -93,6 +112,8 @@ void cell_unwatch(struct watcher *watcher);
 /* These two may free the cell. */
 void cell_end(struct cell *cell);
 void cell_advance(struct cell *cell);
+/* Has cell_advance() called from the event loop. */
+void cell_wake(struct cell *cell);
 
 /* Leaves out cells that have gone since the label was taken. */
 void confines_from_label(struct confines *confines, const struct cordon_label *label);

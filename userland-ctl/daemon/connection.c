@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "common/paths.h"
+#include "daemon/amend.h"
 #include "daemon/create.h"
 #include "daemon/quota.h"
 #include "daemon/requests.h"
@@ -22,6 +23,7 @@ static const struct timeval patience = { 60, 0 };
 static void connection_free(struct connection *connection)
 {
 	create_abandon(connection);
+	amend_abandon(connection);
 	cell_unwatch(&connection->watcher);
 	tally_release(&connection->tally);
 	quota_refund(connection->peer.uid, RESOURCE_BYTES, connection->charged);

@@ -18,7 +18,8 @@ struct connection {
 	bool closing;		   /* once the reply is out */
 
 	struct tally tally;
-	struct draft *draft; /* a cell that is being compiled for it */
+	struct amendment *amendment; /* that it is waiting for */
+	struct draft *draft;	     /* a cell that is being compiled for it */
 };
 
 int connections_start(char **error);

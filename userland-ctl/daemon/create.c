@@ -13,6 +13,7 @@
 #include "daemon/record.h"
 #include "daemon/sweep.h"
 #include "daemon/tmpdir.h"
+#include "daemon/trail.h"
 
 /* Building a spine takes the daemon's own time. */
 #define MAX_ANCHOR_BYTES (64 << 10)
@@ -139,7 +140,7 @@ static int complete(struct draft *draft, char **error)
 
 	if (!draft->connection || (cell->parent && cell->parent->stage != STAGE_LIVE))
 		return fail(error, ESRCH, "the caller's cell has ended");
-	ret = cell_publish(cell, error);
+	ret = cell_publish(cell, &draft->connection->peer, error);
 	if (ret)
 		return ret;
 
@@ -207,6 +208,13 @@ static int check_anchors(const struct cell *cell, char **error)
 	return 0;
 }
 
+static int check_trail(const struct cell *cell, char **error)
+{
+	if (cell->terms.audit == AUDIT_STRICT && *trail_problem())
+		return fail(error, EIO, "the audit is strict, and cordond %s", trail_problem());
+	return 0;
+}
+
 static int check_target(const struct caller *caller, pid_t target, char **error)
 {
 	__free char *path = format("/proc/%d", target);
@@ -267,6 +275,7 @@ int create_cell(struct connection *connection, const struct caller *caller,
 	ret = cell_set_terms(cell, request->terms, error);
 	ret = ret ?: check_name(cell, error);
 	ret = ret ?: check_anchors(cell, error);
+	ret = ret ?: check_trail(cell, error);
 	ret = ret ?: ruleset_get(caller->uid, request->rules, &ruleset, error);
 	if (ret) {
 		cell_end(cell);

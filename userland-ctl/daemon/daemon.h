@@ -4,8 +4,10 @@
 #define CORDON_DAEMON_H
 
 #include <event2/event.h>
+#include <time.h>
 
 #include "common/text.h"
+#include "policy/config.h"
 
 #define NS_PER_MS 1000000ULL
 
@@ -16,13 +18,19 @@ struct settings {
 };
 
 extern struct settings settings;
+extern struct config config;
 extern struct event_base *events;
 
 /* One line on stderr, whatever the arguments hold. */
 void log_line(const char *template, ...) __printf(1, 2);
 
+uint64_t clock_ns(clockid_t clock);
+
 /* The clock of the kernel's labels. */
-uint64_t now_ns(void);
+static inline uint64_t now_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
+}
 
 static inline struct timeval after_ms(uint64_t milliseconds)
 {

@@ -88,6 +88,7 @@ static int open_pins(const char *directory, char **error)
 	ret = ret ?: open_pin(directory, "map_events", &kernel.events, error);
 	ret = ret ?: open_pin(directory, "map_socket_marks", &kernel.socket_marks, error);
 	ret = ret ?: open_pin(directory, "map_standing", &kernel.standing, error);
+	ret = ret ?: open_pin(directory, "map_answers", &kernel.answers, error);
 	ret = ret ?: open_pin(directory, "link_sweep_tasks", &kernel.sweep, error);
 	if (ret)
 		return ret;
@@ -109,6 +110,7 @@ static int prove_denial(char **error)
 	pid_t child;
 
 	cell->max_processes = UINT32_MAX;
+	cell->flags = CORDON_CELL_MUTED;
 	arc4random_buf(&cell->ticket, sizeof(cell->ticket));
 	child = fork();
 	if (!child) {

@@ -15,6 +15,7 @@ struct kernel {
 	int events;
 	int socket_marks;
 	int standing;
+	int answers;
 	int sweep;
 	bool module;
 	bool adopted; /* an earlier daemon loaded it */

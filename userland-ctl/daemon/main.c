@@ -12,13 +12,20 @@
 #include <unistd.h>
 
 #include "common/paths.h"
+#include "daemon/audit.h"
 #include "daemon/bindings.h"
+#include "daemon/configure.h"
 #include "daemon/connection.h"
 #include "daemon/keeper.h"
+#include "daemon/parking.h"
+#include "daemon/questions.h"
+#include "daemon/quota.h"
 #include "daemon/record.h"
 #include "daemon/ring.h"
+#include "daemon/trail.h"
 
 #define EXIT_USAGE 2
+#define CHECKUP_MS 5000
 
 struct settings settings = { .use_module = true, .cells_per_user = 4096 };
 struct event_base *events;
@@ -44,11 +51,11 @@ void log_line(const char *template, ...)
 	fprintf(stderr, "cordond: %s\n", printable);
 }
 
-uint64_t now_ns(void)
+uint64_t clock_ns(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * 1000 * NS_PER_MS + now.tv_nsec;
 }
 
@@ -133,7 +140,42 @@ static void raise_descriptor_limit(void)
 static void on_stop(int signal, short what, void *context)
 {
 	unlink(CONTROL_SOCKET);
+	audit_catch_up(NULL);
+	trail_flush();
 	event_base_loopbreak(events);
+}
+
+/* For what no event announces, and for the news that found the ring full. */
+static void on_checkup(int fd, short what, void *context)
+{
+	audit_catch_up(NULL);
+	questions_tidy();
+	quota_renew(RESOURCE_TIME);
+	for (uint32_t slot = 0; cell_count() && slot < CORDON_MAX_CELLS; slot++) {
+		if (cells[slot]) {
+			audit_renew_share(cells[slot], CHECKUP_MS);
+			cell_advance(cells[slot]);
+		}
+	}
+}
+
+static int resume(char **error)
+{
+	struct timeval interval = after_ms(CHECKUP_MS);
+	int ret = configure_start(error);
+
+	ret = ret ?: ring_open(error);
+	ret = ret ?: trail_start(error);
+	ret = ret ?: records_adopt(error);
+	ret = ret ?: parking_start(error);
+	if (ret)
+		return ret;
+	configure_sinks();
+	ring_start();
+	event_add(must(event_new(events, -1, EV_PERSIST, on_checkup, NULL)), &interval);
+	on_checkup(-1, 0, NULL);
+	bindings_start();
+	return 0;
 }
 
 static int start(char **error)
@@ -157,10 +199,9 @@ static int start(char **error)
 	events = must(event_base_new());
 	evsignal_add(must(evsignal_new(events, SIGTERM, on_stop, NULL)), NULL);
 	evsignal_add(must(evsignal_new(events, SIGINT, on_stop, NULL)), NULL);
-	ret = records_adopt(error) ?: ring_start(error);
+	ret = resume(error);
 	if (ret)
 		return ret;
-	bindings_start();
 
 	/* Loading the programs took far more memory than serving does. */
 	malloc_trim(0);

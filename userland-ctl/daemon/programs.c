@@ -74,6 +74,7 @@ static int configure(struct cordon *skeleton, char **error)
 	bpf_map__set_max_entries(skeleton->maps.labels, tasks);
 	bpf_map__set_max_entries(skeleton->maps.subjects, tasks);
 	bpf_map__set_max_entries(skeleton->maps.writers, tasks);
+	bpf_map__set_max_entries(skeleton->maps.drafts, tasks);
 	return 0;
 }
 

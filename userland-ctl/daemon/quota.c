@@ -40,6 +40,8 @@ int quota_charge(uid_t user, enum resource resource, uint64_t amount, char **err
 		{ CORDON_POOL_WORDS / 8 * 5, "words of automata" },
 		{ settings.cells_per_user + 64, "connections to cordond" },
 		{ 64 << 20, "bytes of rules and requests" },
+		{ 256, "open questions" },
+		{ 2000 * NS_PER_MS, "nanoseconds of the daemon's time" },
 	};
 
 	if (user && *usage(user, resource) + amount > caps[resource].cap)
@@ -57,4 +59,10 @@ void quota_force(uid_t user, enum resource resource, uint64_t amount)
 void quota_refund(uid_t user, enum resource resource, uint64_t amount)
 {
 	*usage(user, resource) -= amount;
+}
+
+void quota_renew(enum resource resource)
+{
+	vec_for_each(account, &accounts)
+		account->used[resource] = 0;
 }

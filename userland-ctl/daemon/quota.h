@@ -11,6 +11,8 @@ enum resource {
 	RESOURCE_POOL_WORDS,
 	RESOURCE_CONNECTIONS,
 	RESOURCE_BYTES, /* of the daemon's own memory */
+	RESOURCE_QUESTIONS,
+	RESOURCE_TIME, /* spent on naming rules, in nanoseconds */
 	RESOURCE_COUNT
 };
 
@@ -20,5 +22,7 @@ int quota_charge(uid_t user, enum resource resource, uint64_t amount, char **err
 void quota_force(uid_t user, enum resource resource, uint64_t amount);
 
 void quota_refund(uid_t user, enum resource resource, uint64_t amount);
+/* Refunds everyone all that they have used. */
+void quota_renew(enum resource resource);
 
 #endif

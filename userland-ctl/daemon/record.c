@@ -102,7 +102,6 @@ static bool started_before(pid_t pid, uint64_t born)
 	__free char *path = format("/proc/%d/stat", pid);
 	__free byte_vec text = {};
 	uint64_t tick = 1000 * NS_PER_MS / sysconf(_SC_CLK_TCK), suspended;
-	struct timespec boot;
 	const char *field;
 
 	if (read_file(path, 4096, &text))
@@ -112,8 +111,7 @@ static bool started_before(pid_t pid, uint64_t born)
 		field = strchr(field + 1, ' ');
 
 	suspended = -now_ns();
-	clock_gettime(CLOCK_BOOTTIME, &boot);
-	suspended += boot.tv_sec * 1000 * NS_PER_MS + boot.tv_nsec;
+	suspended += clock_ns(CLOCK_BOOTTIME);
 	return field && strtoull(field, NULL, 10) * tick <= born + suspended;
 }
 

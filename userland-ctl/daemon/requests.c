@@ -6,24 +6,19 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "daemon/amend.h"
+#include "daemon/audit.h"
 #include "daemon/bindings.h"
+#include "daemon/configure.h"
 #include "daemon/create.h"
+#include "daemon/inquiry.h"
+#include "daemon/metrics.h"
 #include "daemon/pool.h"
-#include "daemon/ring.h"
+#include "daemon/questions.h"
 #include "daemon/sweep.h"
-
-/* From a handler that has seen to its own reply. */
-#define ANSWERED 1
+#include "daemon/trail.h"
 
 #define MAX_KILL_PASSES 40
-
-struct call {
-	struct connection *connection;
-	const struct request *request;
-	struct caller caller;
-	byte_vec reply;
-	char *error;
-};
 
 static const char *workspace_of(const struct cell *cell)
 {
@@ -32,14 +27,20 @@ static const char *workspace_of(const struct cell *cell)
 	return !workspace ? "" : *workspace ? workspace : "/";
 }
 
+static const char *problem(void)
+{
+	return *bindings_problem() ? bindings_problem() : configure_problem();
+}
+
 static int handle_status(struct call *call)
 {
 	struct status status = {
 		.workspace = workspace_of(caller_cell(&call->caller)),
-		.problem = bindings_problem(),
+		.problem = problem(),
+		.trail_problem = trail_problem(),
 		.confined = call->caller.confines.count,
 		.module = kernel.module,
-		.compilations = cache_compilations(),
+		.compilations = metrics->compilations,
 		.pool_words_used = pool_words_used(),
 		.slots_used = cell_count(),
 	};
@@ -102,6 +103,7 @@ static void send_report(struct watcher *watcher)
 	struct connection *connection = (struct connection *)watcher;
 	__free byte_vec reply = {};
 
+	trail_flush();
 	tally_encode(&connection->tally, &reply);
 	connection_reply(connection, &reply);
 }
@@ -112,12 +114,11 @@ static int handle_finish(struct call *call)
 	struct watcher *watcher = &call->connection->watcher;
 	struct cell *cell;
 
-	ring_drain();
 	cell = watcher->cell;
+	audit_catch_up(cell);
 	watcher->holds = false;
 	if (cell)
-		call->connection->tally.unlisted +=
-			cell_in_kernel(cell)->lost - watcher->lost_before;
+		call->connection->tally.unlisted += cell_lost_denials(cell) - watcher->lost_before;
 
 	if (cell && watcher->ends_it) {
 		watcher->on_gone = send_report;
@@ -151,7 +152,12 @@ static void cap_limits(const struct cell *cell, uint64_t limits[LIMIT_COUNT])
 
 static int handle_list(struct call *call)
 {
-	ring_drain();
+	/* The news of a cell that has just lost its last process may still be in the ring. */
+	for (uint32_t slot = 0; slot < CORDON_MAX_CELLS; slot++) {
+		if (cells[slot] && cells[slot]->stage == STAGE_LIVE &&
+		    !cell_in_kernel(cells[slot])->processes)
+			cell_advance(cells[slot]);
+	}
 	if (caller_identify(call->connection, &call->caller, &call->error))
 		return -ESRCH;
 
@@ -165,6 +171,7 @@ static int handle_list(struct call *call)
 			.profile = cell->terms.profile,
 			.workspace = workspace_of(cell),
 			.standing = cell->binding,
+			.dry_run = cell->terms.mode != MODE_ENFORCE,
 			.age = (now_ns() - shared->born) / NS_PER_MS,
 			.processes = shared->processes,
 		};
@@ -181,6 +188,7 @@ static int handle_list(struct call *call)
 
 static void confirm_kill(struct watcher *watcher)
 {
+	trail_flush();
 	connection_reply((struct connection *)watcher, NULL);
 }
 
@@ -219,15 +227,17 @@ static int handle_kill(struct call *call)
 
 static int handle_reload(struct call *call)
 {
+	__cleanup(configuration_release) struct configuration next = { .metrics_listener = -1 };
 	int count;
 
 	if (call->caller.uid || call->caller.confines.count)
 		return fail(&call->error, EPERM, "only root, outside any cell, may reload");
-	count = bindings_reload(&call->error);
+	count = configuration_prepare(&next, &call->error) ?: bindings_reload(&call->error);
 	if (count < 0)
 		return count;
+	configuration_apply(&next);
 	wire_put_number(&call->reply, count);
-	wire_put_string(&call->reply, bindings_problem());
+	wire_put_string(&call->reply, problem());
 	return 0;
 }
 
@@ -245,6 +255,11 @@ static const struct {
 	[REQUEST_KILL] = { handle_kill, true },
 	[REQUEST_DESCRIBE] = { handle_describe, false },
 	[REQUEST_RELOAD] = { handle_reload, false },
+	[REQUEST_TRAIL] = { handle_trail, false },
+	[REQUEST_QUESTIONS] = { handle_questions, false },
+	[REQUEST_ANSWER] = { handle_answer, false },
+	[REQUEST_AMEND] = { handle_amend, false },
+	[REQUEST_EXPLAIN] = { handle_explain, false },
 };
 
 void request_handle(struct connection *connection, const struct request *request)

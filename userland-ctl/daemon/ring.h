@@ -1,11 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The kernel's events: denials go to those who watch the cell, and an empty cell moves on. */
+/* Taking the kernel's events out of its ring. */
 #ifndef CORDON_RING_H
 #define CORDON_RING_H
 
-int ring_start(char **error);
+#include <stdint.h>
 
-/* Handles every event so far, and so may free cells. */
+int ring_open(char **error);
+/* Handles what came while there was no daemon, and from then on whatever comes. */
+void ring_start(void);
+
+/* Handles every event so far. It frees no cell, and does nothing if it is running already. */
 void ring_drain(void);
+/* Gives the kernel back the room up to @position. */
+void ring_release(uint64_t position);
 
 #endif

@@ -34,7 +34,7 @@ void tally_add(struct tally *tally, const struct denial *denial)
 		if (known->op == denial->op && known->cause == denial->cause &&
 		    known->cell == denial->cell && known->number == denial->number &&
 		    !strcmp(known->object, denial->object)) {
-			known->count++;
+			known->count += denial->count;
 			return;
 		}
 	}

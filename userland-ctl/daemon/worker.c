@@ -2,13 +2,9 @@
 #include "daemon/worker.h"
 
 #include <errno.h>
-#include <grp.h>
-#include <linux/capability.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/pidfd.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,20 +17,11 @@ struct worker {
 
 static bool shed_privilege(const struct job *job)
 {
-	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
-	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {};
-
 	signal(SIGTERM, SIG_DFL);
 	signal(SIGINT, SIG_DFL);
-	/*
-	 * The real user stays nobody. So the one that it works for cannot stop it, and a binding,
-	 * which waits for all three ids, does not take it for that user's.
-	 */
 	return !munmap(kernel.state, sizeof(*kernel.state)) &&
 	       dup2(job->fd, WORKER_FD) == WORKER_FD && !close_range(WORKER_FD + 1, ~0U, 0) &&
-	       !setgroups(0, NULL) && !setresgid(NOBODY, NOBODY, NOBODY) &&
-	       !setresuid(NOBODY, job->user, NOBODY - 1) && !syscall(SYS_capset, &header, none) &&
-	       !prctl(PR_SET_DUMPABLE, 0) && !prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+	       privilege_shed(job->user);
 }
 
 static void on_exit_of_worker(int pidfd, short what, void *context)

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#define NOBODY 65534
+#include "common/privilege.h"
 
 struct job {
 	uid_t user; /* to run as */

@@ -63,8 +63,8 @@ int launch_create(struct launch *launch, const struct launch_plan *plan, char **
 
 int launch_existing(struct launch *launch, enum request_kind kind, const char *cell, char **error)
 {
-	struct boundary *boundary = &launch->boundary;
 	struct terms terms = {};
+	rule_vec rules = {};
 	struct wire reply;
 	int ret = client_call(&launch->client, &(struct request){ kind, cell }, &reply, error);
 
@@ -72,14 +72,10 @@ int launch_existing(struct launch *launch, enum request_kind kind, const char *c
 		return ret;
 
 	admission_decode(&reply, &launch->admission);
-	reply.failed |= !rules_decode(wire_blob(&reply), &boundary->rules);
+	reply.failed |= !rules_decode(wire_blob(&reply), &rules);
 	terms_decode(&reply, &terms);
-
-	boundary->name = terms.profile;
-	boundary->uid = launch->admission.user;
-	boundary->anchors = terms.anchors;
-	boundary->settings = terms.settings;
-	boundary->workdir = *terms.workdir ? terms.workdir : NULL;
+	launch->boundary = terms_view(&terms, &rules);
+	launch->boundary.uid = launch->admission.user;
 	launch->capabilities = terms.capabilities;
 	return client_check(&reply, error);
 }

@@ -33,6 +33,8 @@ void terms_encode(const struct terms *terms, byte_vec *out)
 	}
 	wire_put_number(out, terms->capabilities);
 	limits_encode(terms->limits, out);
+	wire_put_number(out, terms->audit);
+	wire_put_number(out, terms->mode);
 	wire_put_number(out, terms->keep);
 }
 
@@ -50,6 +52,8 @@ void terms_decode(struct wire *in, struct terms *terms)
 	}
 	terms->capabilities = wire_number(in, UINT64_MAX);
 	limits_decode(in, terms->limits);
+	terms->audit = wire_number(in, AUDIT_LEVELS - 1);
+	terms->mode = wire_number(in, MODES - 1);
 	terms->keep = wire_number(in, 1);
 }
 
@@ -60,10 +64,25 @@ void terms_release(struct terms *terms)
 	*terms = (struct terms){};
 }
 
+struct boundary terms_view(const struct terms *terms, const rule_vec *rules)
+{
+	struct boundary view = { .name = terms->profile,
+				 .rules = *rules,
+				 .anchors = terms->anchors,
+				 .settings = terms->settings,
+				 .workdir = *terms->workdir ? terms->workdir : NULL,
+				 .audit = terms->audit,
+				 .mode = terms->mode };
+
+	memcpy(view.limits, terms->limits, sizeof(view.limits));
+	return view;
+}
+
 void status_encode(const struct status *status, byte_vec *out)
 {
 	wire_put_string(out, status->workspace);
 	wire_put_string(out, status->problem);
+	wire_put_string(out, status->trail_problem);
 	wire_put_number(out, status->confined);
 	wire_put_number(out, status->module);
 	wire_put_number(out, status->compilations);
@@ -75,6 +94,7 @@ void status_decode(struct wire *in, struct status *status)
 {
 	status->workspace = wire_string(in, SIZE_MAX);
 	status->problem = wire_string(in, SIZE_MAX);
+	status->trail_problem = wire_string(in, SIZE_MAX);
 	status->confined = wire_number(in, 1);
 	status->module = wire_number(in, 1);
 	status->compilations = wire_number(in, UINT64_MAX);
@@ -115,6 +135,7 @@ void summary_encode(const struct summary *summary, byte_vec *out)
 	wire_put_string(out, summary->profile);
 	wire_put_string(out, summary->workspace);
 	wire_put_number(out, summary->standing);
+	wire_put_number(out, summary->dry_run);
 	wire_put_number(out, summary->age);
 	wire_put_number(out, summary->processes);
 	limits_encode(summary->limits, out);
@@ -129,6 +150,7 @@ void summary_decode(struct wire *in, struct summary *summary)
 	summary->profile = wire_string(in, SIZE_MAX);
 	summary->workspace = wire_string(in, SIZE_MAX);
 	summary->standing = wire_number(in, 1);
+	summary->dry_run = wire_number(in, 1);
 	summary->age = wire_number(in, INT64_MAX);
 	summary->processes = wire_number(in, UINT32_MAX);
 	limits_decode(in, summary->limits);
@@ -138,6 +160,7 @@ void denial_encode(const struct denial *denial, byte_vec *out)
 {
 	wire_put_number(out, denial->op);
 	wire_put_number(out, denial->cause);
+	wire_put_number(out, denial->verdict);
 	wire_put_number(out, denial->cell);
 	wire_put_string(out, denial->profile);
 	wire_put_number(out, denial->number);
@@ -148,12 +171,65 @@ void denial_encode(const struct denial *denial, byte_vec *out)
 void denial_decode(struct wire *in, struct denial *denial)
 {
 	denial->op = wire_number(in, CORDON_OP_EMPTY - 1);
-	denial->cause = wire_number(in, CORDON_PROCESS_LIMIT);
+	denial->cause = wire_number(in, CORDON_WAITING);
+	denial->verdict = wire_number(in, CORDON_VERDICTS - 1);
 	denial->cell = wire_number(in, UINT64_MAX);
 	denial->profile = wire_string(in, SIZE_MAX);
 	denial->number = wire_number(in, UINT64_MAX);
 	denial->object = wire_string(in, SIZE_MAX);
 	denial->count = wire_number(in, UINT64_MAX);
+}
+
+void question_encode(const struct question *question, byte_vec *out)
+{
+	wire_put_number(out, question->id);
+	wire_put_number(out, question->cell);
+	wire_put_string(out, question->name);
+	wire_put_string(out, question->profile);
+	wire_put_number(out, question->pid);
+	wire_put_number(out, question->uid);
+	wire_put_string(out, question->exe);
+	wire_put_number(out, question->right);
+	wire_put_string(out, question->key);
+	wire_put_string(out, question->why);
+	wire_put_number(out, question->time_left);
+	wire_put_number(out, question->waiting);
+}
+
+void question_decode(struct wire *in, struct question *question)
+{
+	question->id = wire_number(in, INT64_MAX);
+	question->cell = wire_number(in, INT64_MAX);
+	question->name = wire_string(in, SIZE_MAX);
+	question->profile = wire_string(in, SIZE_MAX);
+	question->pid = (pid_t)wire_number(in, INT32_MAX);
+	question->uid = wire_number(in, UINT32_MAX);
+	question->exe = wire_string(in, SIZE_MAX);
+	question->right = wire_number(in, CORDON_RIGHTS - 1);
+	question->key = wire_string(in, SIZE_MAX);
+	question->why = wire_string(in, SIZE_MAX);
+	question->time_left = wire_number(in, INT64_MAX);
+	question->waiting = wire_number(in, 1);
+}
+
+void explanation_encode(const struct explanation *explanation, byte_vec *out)
+{
+	wire_put_number(out, explanation->outcome);
+	wire_put_number(out, explanation->cell);
+	wire_put_string(out, explanation->rule);
+	wire_put_string(out, explanation->pattern);
+	wire_put_string(out, explanation->why);
+	wire_put_number(out, explanation->liftable);
+}
+
+void explanation_decode(struct wire *in, struct explanation *explanation)
+{
+	explanation->outcome = wire_number(in, OUTCOMES - 1);
+	explanation->cell = wire_number(in, INT64_MAX);
+	explanation->rule = wire_string(in, SIZE_MAX);
+	explanation->pattern = wire_string(in, SIZE_MAX);
+	explanation->why = wire_string(in, SIZE_MAX);
+	explanation->liftable = wire_number(in, 1);
 }
 
 void request_encode(const struct request *request, byte_vec *out)
@@ -164,6 +240,7 @@ void request_encode(const struct request *request, byte_vec *out)
 	wire_put_blob(out, request->rules.next, request->rules.left);
 	wire_put_blob(out, request->terms.next, request->terms.left);
 	wire_put_number(out, request->pid);
+	wire_put_blob(out, request->details.next, request->details.left);
 }
 
 int request_decode(struct wire in, struct request *request, char **error)
@@ -177,6 +254,7 @@ int request_decode(struct wire in, struct request *request, char **error)
 	request->rules = wire_blob(&in);
 	request->terms = wire_blob(&in);
 	request->pid = (pid_t)wire_number(&in, INT32_MAX);
+	request->details = wire_blob(&in);
 	if (!wire_finished(&in) || request->terms.left > MAX_TERMS_SIZE)
 		return fail(error, EPROTO, "the request is malformed");
 	return 0;
@@ -185,8 +263,14 @@ int request_decode(struct wire in, struct request *request, char **error)
 int boundary_encode(const struct boundary *boundary, const char *name, bool keep, byte_vec *rules,
 		    byte_vec *terms, char **error)
 {
-	struct terms view = { name ?: "",	 boundary->name,     boundary->workdir ?: "",
-			      boundary->anchors, boundary->settings, .keep = keep };
+	struct terms view = { name ?: "",
+			      boundary->name,
+			      boundary->workdir ?: "",
+			      boundary->anchors,
+			      boundary->settings,
+			      .audit = boundary->audit,
+			      .mode = boundary->mode,
+			      .keep = keep };
 	int ret = judge_capabilities(boundary, &view.capabilities, error);
 
 	if (ret)

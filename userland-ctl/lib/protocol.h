@@ -7,9 +7,9 @@
 #ifndef CORDON_PROTOCOL_H
 #define CORDON_PROTOCOL_H
 
-#include "policy/boundary.h"
+#include "policy/decide.h"
 
-#define PROTOCOL_VERSION 1
+#define PROTOCOL_VERSION 2
 #define MAX_MESSAGE_SIZE (16 << 20)
 #define MAX_TERMS_SIZE	 (256 << 10)
 #define MAX_NAME_LENGTH	 128
@@ -25,6 +25,12 @@ enum request_kind {
 	REQUEST_KILL,	  /* cell */
 	REQUEST_DESCRIBE, /* cell -> admission without a ticket, rules, terms */
 	REQUEST_RELOAD,	  /* -> number of bindings, a warning */
+	REQUEST_TRAIL, /* details: file, offset -> enum progress, file, offset, a problem, lines */
+	REQUEST_QUESTIONS, /* -> questions */
+	REQUEST_ANSWER,	   /* details: id, yes, always -> nothing that matters */
+	REQUEST_AMEND,	   /* cell, rules: one grant, lift or deny -> whether one was undone, ids of
+			      cells */
+	REQUEST_EXPLAIN,   /* cell, details: right, key -> explanation */
 	REQUEST_COUNT
 };
 
@@ -37,12 +43,15 @@ struct terms {
 	setting_vec settings;
 	uint64_t capabilities;
 	uint64_t limits[LIMIT_COUNT];
+	enum audit_level audit;
+	enum mode mode;
 	bool keep;
 };
 
 struct status {
 	const char *workspace; /* of the caller's cell */
-	const char *problem;   /* with the bindings */
+	const char *problem;   /* with the files in /etc/cordon */
+	const char *trail_problem;
 	bool confined;
 	bool module;
 	uint64_t compilations;
@@ -69,6 +78,7 @@ struct summary {
 	const char *profile;
 	const char *workspace;
 	bool standing;
+	bool dry_run; /* or learning */
 	uint64_t age; /* in milliseconds, as the timeout */
 	uint64_t processes;
 	uint64_t limits[LIMIT_COUNT];
@@ -77,6 +87,7 @@ struct summary {
 struct denial {
 	enum cordon_op op;
 	enum cordon_cause cause;
+	enum cordon_verdict verdict;
 	uint64_t cell; /* the one that refused */
 	const char *profile;
 	uint64_t number;
@@ -84,10 +95,37 @@ struct denial {
 	uint64_t count;
 };
 
+struct question {
+	uint64_t id;
+	uint64_t cell; /* the one that asks */
+	const char *name;
+	const char *profile;
+	pid_t pid;
+	uid_t uid;
+	const char *exe;
+	enum right right;
+	const char *key;
+	const char *why;
+	uint64_t time_left; /* in milliseconds */
+	bool waiting;	    /* else the call has failed, and a yes is for its next try */
+};
+
+/* The strictest answer among a cell and those around it. */
+struct explanation {
+	enum outcome outcome;
+	uint64_t cell;
+	const char *rule;
+	const char *pattern;
+	const char *why;
+	bool liftable;
+};
+
 /* What is decoded points into the input, whose @failed tells whether it was sound. */
 void terms_encode(const struct terms *terms, byte_vec *out);
 void terms_decode(struct wire *in, struct terms *terms);
 void terms_release(struct terms *terms);
+/* A boundary that shares its vectors with @terms and @rules. Release it or those, not both. */
+struct boundary terms_view(const struct terms *terms, const rule_vec *rules);
 void status_encode(const struct status *status, byte_vec *out);
 void status_decode(struct wire *in, struct status *status);
 void admission_encode(const struct admission *admission, byte_vec *out);
@@ -96,6 +134,10 @@ void summary_encode(const struct summary *summary, byte_vec *out);
 void summary_decode(struct wire *in, struct summary *summary);
 void denial_encode(const struct denial *denial, byte_vec *out);
 void denial_decode(struct wire *in, struct denial *denial);
+void question_encode(const struct question *question, byte_vec *out);
+void question_decode(struct wire *in, struct question *question);
+void explanation_encode(const struct explanation *explanation, byte_vec *out);
+void explanation_decode(struct wire *in, struct explanation *explanation);
 
 /* A request as the daemon sees it. Fields that its kind lacks are empty. */
 struct request {
@@ -104,6 +146,7 @@ struct request {
 	struct wire rules;
 	struct wire terms;
 	pid_t pid;
+	struct wire details;
 };
 
 void request_encode(const struct request *request, byte_vec *out);

@@ -143,9 +143,9 @@ int binding_parse(const char *file, const byte_vec *text, struct binding *bindin
 		return ret;
 
 	dry_run = json_object_object_get(top, "dry_run");
-	if (dry_run && strcmp(json_object_get_string(dry_run), "false"))
-		return reject(binding, dry_run, error,
-			      "in this version \"dry_run\" can only be false");
+	if (dry_run && !json_object_is_type(dry_run, json_type_boolean))
+		return reject(binding, dry_run, error, "\"dry_run\" must be true or false");
+	binding->dry_run = json_object_get_boolean(dry_run);
 	if (!binding->profile)
 		return reject(binding, top, error, "a binding needs a \"profile\"");
 	if (binding->workspace && *binding->workspace != '/')
@@ -176,6 +176,7 @@ int binding_boundary(const struct binding *binding, const char *config_dir, uid_
 	struct options options = { .profiles = { &profile, 1, 1 },
 				   .workspace = binding->workspace,
 				   .command = binding->exe,
+				   .mode = binding->dry_run ? MODE_DRY_RUN : MODE_ENFORCE,
 				   .standing = true,
 				   .uid = uid,
 				   .home = home,

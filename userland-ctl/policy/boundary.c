@@ -14,6 +14,8 @@
 #include "policy/symlinks.h"
 #include "policy/variables.h"
 
+const char *const audit_level_names[AUDIT_LEVELS] = { "denials", "all", "strict" };
+
 static const struct origin command_line = { .file = "the command line" };
 static const struct origin built_in = { .file = "Cordon" };
 
@@ -69,6 +71,12 @@ int boundary_add_patterns(struct boundary *boundary, struct rule *rule, const ch
 		return fail(error, E2BIG, "a pattern may be %d bytes long", MAX_PATTERN_LENGTH);
 	if (!*text)
 		return fail(error, EINVAL, "a rule cannot be empty");
+	if (rule->verb == VERB_ASK && rule->right >= CORDON_RIGHTS)
+		return fail(error, EINVAL,
+			    "\"%s\" is settled when the cell starts, so nobody can be asked",
+			    right_names[rule->right]);
+	if (except)
+		vec_push(&rule->exceptions, boundary_keep(boundary, text));
 
 	switch (rule->right) {
 	case RIGHT_CONNECT:
@@ -112,19 +120,39 @@ static int split_flag(const char *flag, const char *form, char **name, const cha
 	return 0;
 }
 
+int boundary_add_flag(struct boundary *boundary, struct rule model, const char *flag, char **error)
+{
+	__free char *right = NULL;
+	int ret =
+		split_flag(flag, "RIGHT=RULE, such as read=/srv/data", &right, &model.text, error);
+
+	ret = blame(ret ?: right_from_name(right, &model.right, error), model.origin, error);
+	return ret ?: add_text_rule(boundary, &model, error);
+}
+
+int boundary_set_audit(struct boundary *boundary, const char *level, char **error)
+{
+	for (enum audit_level known = 0; known < AUDIT_LEVELS; known++) {
+		if (!strcmp(level, audit_level_names[known])) {
+			boundary->audit = known;
+			return 0;
+		}
+	}
+	return fail(error, EINVAL, "audit cannot be \"%s\"; it takes denials, all or strict",
+		    level);
+}
+
 /* The flags act as one more profile, which extends all the others. */
 static int add_flags(struct boundary *boundary, const struct options *options, unsigned int layer,
 		     char **error)
 {
+	if (options->audit && boundary_set_audit(boundary, options->audit, error))
+		return blame(-EINVAL, command_line, error);
 	vec_for_each(flag, &options->rules) {
-		struct rule rule = { flag->verb, .layer = layer, .reach = (1ULL << layer) - 1,
-				     .origin = command_line };
-		__free char *right = NULL;
-		int ret = split_flag(flag->text, "RIGHT=RULE, such as read=/srv/data", &right,
-				     &rule.text, error);
+		struct rule model = { flag->verb, .layer = layer, .reach = (1ULL << layer) - 1,
+				      .origin = command_line };
+		int ret = boundary_add_flag(boundary, model, flag->text, error);
 
-		ret = blame(ret ?: right_from_name(right, &rule.right, error), command_line, error);
-		ret = ret ?: add_text_rule(boundary, &rule, error);
 		if (ret)
 			return ret;
 	}
@@ -161,7 +189,7 @@ static const struct {
 	{ VERB_DENY, RIGHT_WRITE, LOG_DIR, OWN_FILES },
 	{ VERB_DENY, RIGHT_WRITE, BINDIR "/cordon", OWN_FILES },
 	{ VERB_DENY, RIGHT_WRITE, SBINDIR "/cordond", OWN_FILES },
-	{ VERB_DENY, RIGHT_WRITE, LIBDIR "/libcordon.so*", OWN_FILES },
+	{ VERB_DENY, RIGHT_WRITE, LIBDIR "/{libcordon.so*,cordon}", OWN_FILES },
 	/* All of them: modprobe's own files could name another module "cordon". */
 	{ VERB_DENY, RIGHT_WRITE, "/lib/modules", "the kernel's modules" },
 };
@@ -209,6 +237,35 @@ static int protect_directories(struct boundary *boundary, char **error)
 					     "${TMP}", true, error);
 }
 
+/* To the kernel, learning is asking and being told yes. So an ask that was written must deny. */
+static void prepare_to_learn(struct boundary *boundary)
+{
+	vec_for_each(rule, &boundary->rules) {
+		if (rule->verb == VERB_ASK)
+			rule->verb = VERB_DENY;
+	}
+	boundary->otherwise = (struct origin){ .file = "otherwise" };
+}
+
+static int add_otherwise(struct boundary *boundary, char **error)
+{
+	static const char every_key[][3] = {
+		"",
+		{ CORDON_KEY_ABSTRACT, '*' },
+		{ CORDON_KEY_TCP, '*' },
+		{ CORDON_KEY_UDP, '*' },
+	};
+	struct rule model = { VERB_OTHERWISE, .origin = boundary->otherwise,
+			      .text = "no rule covers it" };
+	struct rule *rule = boundary_add_rule(boundary, &model, error);
+	int ret = rule ? 0 : -E2BIG;
+
+	for (size_t i = 0; !ret && i < ARRAY_SIZE(every_key); i++)
+		ret = boundary_add_pattern(boundary, rule, (struct pattern){ .glob = every_key[i] },
+					   error);
+	return ret;
+}
+
 int boundary_load(struct boundary *boundary, const struct options *options, char **error)
 {
 	__free string_vec sources = {};
@@ -232,7 +289,11 @@ int boundary_load(struct boundary *boundary, const struct options *options, char
 	if (!ret && !options->nested)
 		ret = protect_directories(boundary, error);
 	ret = ret ?: variables_find_rest(boundary, options, error);
-	return ret ?: symlinks_resolve(boundary, error);
+	ret = ret ?: symlinks_resolve(boundary, error);
+	boundary->mode = options->mode;
+	if (options->mode == MODE_LEARN)
+		prepare_to_learn(boundary);
+	return ret || !boundary->otherwise.file ? ret : add_otherwise(boundary, error);
 }
 
 void boundary_release(struct boundary *boundary)

@@ -11,6 +11,22 @@
 
 #define DEFAULT_PROFILE "workspace"
 
+enum audit_level {
+	AUDIT_DENIALS, /* with execs and connections */
+	AUDIT_ALL,
+	AUDIT_STRICT,
+	AUDIT_LEVELS
+};
+
+extern const char *const audit_level_names[AUDIT_LEVELS];
+
+enum mode {
+	MODE_ENFORCE,
+	MODE_DRY_RUN,
+	MODE_LEARN, /* a dry run only for what no rule covers */
+	MODES
+};
+
 struct flag_rule {
 	enum verb verb;
 	const char *text; /* RIGHT=RULE */
@@ -22,9 +38,11 @@ struct options {
 	string_vec limits;     /* NAME=VALUE */
 	const char *workspace; /* NULL for the current directory */
 	const char *command;   /* as it would be typed, or NULL */
-	bool starting;	       /* so ${CACHE} is to be created */
-	bool nested;	       /* the caller is in a cell already */
-	bool comparing;	       /* so where a profile is stored must make no difference */
+	const char *audit;     /* a level, or NULL */
+	enum mode mode;
+	bool starting;	/* so ${CACHE} is to be created */
+	bool nested;	/* the caller is in a cell already */
+	bool comparing; /* so where a profile is stored must make no difference */
 
 	/* For a binding, or another's process: the user is not the caller, and a home directory
 	 * holds no profiles. */
@@ -53,12 +71,20 @@ struct boundary {
 	setting_vec settings;
 	const char *workdir;
 	uint64_t limits[LIMIT_COUNT];
+	enum audit_level audit;
+	enum mode mode;
+	struct origin otherwise; /* where it says to ask; has no file if it denies */
 };
 
 /* Release it even on failure. */
 int boundary_load(struct boundary *boundary, const struct options *options, char **error);
 void boundary_release(struct boundary *boundary);
 void options_release(struct options *options);
+
+int boundary_set_audit(struct boundary *boundary, const char *level, char **error);
+
+/* Adds a rule in the image of @model, from a @flag of the form RIGHT=RULE. */
+int boundary_add_flag(struct boundary *boundary, struct rule model, const char *flag, char **error);
 
 /* Parses @text and adds its patterns to @rule, as matches or as exceptions. */
 int boundary_add_patterns(struct boundary *boundary, struct rule *rule, const char *text,

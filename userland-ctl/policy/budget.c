@@ -35,7 +35,8 @@ static const struct {
 	[LIMIT_CPUS] = { { { "", 1000 } }, "a number such as 2 or 0.5" },
 };
 
-static int parse_amount(enum limit limit, const char *text, uint64_t *value, char **error)
+int amount_parse(enum limit limit, const char *name, const char *text, uint64_t *value,
+		 char **error)
 {
 	const char *rest = text;
 	uint64_t digits = 0, scale = 0;
@@ -56,15 +57,14 @@ static int parse_amount(enum limit limit, const char *text, uint64_t *value, cha
 		if (strcmp(rest, unit->name) || (unit->size == 1 && amount % scale))
 			continue;
 		if (amount / scale > MAX_LIMIT)
-			return fail(error, ERANGE, "%s \"%s\" is too large", limit_names[limit],
-				    text);
+			return fail(error, ERANGE, "%s \"%s\" is too large", name, text);
 		/* The kernel hands out no less than a millisecond in a hundred. */
 		if (limit == LIMIT_CPUS && amount / scale < 10)
 			return fail(error, ERANGE, "nothing can run on less than 0.01 cpus");
 		*value = amount / scale;
 		return 0;
 	}
-	return fail(error, EINVAL, "%s cannot be \"%s\"; it takes %s", limit_names[limit], text,
+	return fail(error, EINVAL, "%s cannot be \"%s\"; it takes %s", name, text,
 		    kinds[limit].example);
 }
 
@@ -72,7 +72,7 @@ int limit_set(uint64_t limits[LIMIT_COUNT], const char *name, const char *value,
 {
 	for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
 		if (!strcmp(name, limit_names[limit]))
-			return parse_amount(limit, value, &limits[limit], error);
+			return amount_parse(limit, name, value, &limits[limit], error);
 	}
 	if (text_after(name, "tool_") || text_after(name, "spend_"))
 		return fail(error, ENOTSUP, "this version cannot enforce the limit \"%s\"", name);

@@ -17,6 +17,9 @@ enum limit {
 
 extern const char *const limit_names[LIMIT_COUNT];
 
+/* Reads an amount in the units of @kind. Messages call it @name. */
+int amount_parse(enum limit kind, const char *name, const char *text, uint64_t *value,
+		 char **error);
 int limit_set(uint64_t limits[LIMIT_COUNT], const char *name, const char *value, char **error);
 
 /* As a profile would say it. */

@@ -5,13 +5,15 @@
 #include <errno.h>
 #include <search.h>
 
+#include "automaton.h"
 #include "common/text.h"
+#include "policy/decide.h"
 #include "policy/dfa.h"
 #include "policy/judge.h"
 #include "policy/names.h"
 
 #define MAX_VISITS (1 << 21)
-/* Naming the rule behind an excess is slow, and many excesses come from one rule. */
+/* Many excesses come from one rule. */
 #define MAX_LOOKUPS (4 * MAX_EXCESSES)
 
 /* A third automaton, which admits only keys that can occur. */
@@ -96,11 +98,15 @@ static uint8_t excess_at(struct search *search, const struct visit *visit)
 {
 	static const uint8_t complete[] = { SHAPE_ROOT, SHAPE_PATH, SHAPE_ABSTRACT, SHAPE_VARIABLE,
 					    SHAPE_ADDRESS };
+	uint32_t had, has;
 
 	if (!memchr(complete, visit->shape, sizeof(complete)))
 		return 0;
-	return dfa_verdict(&search->dfas[1], visit->states[1]) &
-	       ~dfa_verdict(&search->dfas[0], visit->states[0]) & ~visit->reported;
+	had = dfa_verdict(&search->dfas[0], visit->states[0]);
+	has = dfa_verdict(&search->dfas[1], visit->states[1]);
+	/* To ask is more than to deny, and less than to allow. */
+	return ((has & ~had) | (verdict_attainable(has) & ~verdict_attainable(had))) &
+	       ~visit->reported;
 }
 
 static int compare_visits(const void *a, const void *b)
@@ -181,7 +187,7 @@ static void record(struct search *search, enum right right, const char *key)
 		comparison->more = true;
 		return;
 	}
-	rule = judge_find_rule(search->second, VERB_ALLOW, right, key);
+	rule = decide(search->second, right, key, NULL).rule;
 	vec_for_each(known, &comparison->excesses) {
 		if (known->right == right && known->granted_by == rule)
 			return;
@@ -200,8 +206,7 @@ static void record_all(struct search *search, const struct visit *visit, uint8_t
 	/* Leave out what follows from another excess, as reading does from writing. */
 	for (enum right right = 0; right < CORDON_RIGHTS; right++) {
 		if (excess & right_bit(right))
-			excess &=
-				~rule_bits(&(struct rule){ VERB_ALLOW, right }) | right_bit(right);
+			excess &= ~right_grants(right) | right_bit(right);
 	}
 	for (enum right right = 0; right < CORDON_RIGHTS; right++) {
 		if (excess & right_bit(right))

@@ -106,7 +106,7 @@ static void write_table(const struct compiler *compiler, struct table *table)
 	table->size = compiler->packer.size;
 	words = vec_extend(&table->words, table->size + AUTOMATON_ROW_WORDS);
 	vec_for_each(row, &compiler->rows) {
-		words[row->state] = row->verdict << AUTOMATON_VERDICT_SHIFT | TABLE_VERDICT_MARK;
+		words[row->state] = automaton_verdict_word(row->verdict) | TABLE_VERDICT_MARK;
 		words[row->state + 1] = row->skips ? 0 : renumber(compiler, row->fallback);
 		for (; edge < row->end_edge; edge++) {
 			uint32_t word = compiler->edges.items[edge];

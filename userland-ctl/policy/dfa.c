@@ -105,10 +105,11 @@ static bool is_next(const struct dfa *dfa, const struct dfa_state *state,
 /* The state that has the items in dfa->next. */
 static uint32_t intern(struct dfa *dfa, struct effect above)
 {
-	uint64_t hash =
-		mix(mix(mix(0, above.denied), above.lifted), above.allowed << 8 | above.quiet);
-	uint64_t *place;
+	uint64_t words[sizeof(above) / sizeof(uint64_t)], hash = 0, *place;
 
+	memcpy(words, &above, sizeof(words));
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		hash = mix(hash, words[i]);
 	sort_unique(dfa, &dfa->next);
 	vec_for_each(item, &dfa->next)
 		hash = mix(hash, *item);
@@ -319,11 +320,24 @@ uint32_t dfa_run(struct dfa *dfa, uint32_t state, const char *text)
 	return state;
 }
 
+static uint32_t verdict_of(const struct effect *effect)
+{
+	uint32_t offered = effect->offered | (effect->otherwise & ~effect->quiet);
+	uint32_t allowed = effect->allowed;
+	uint32_t asked = ((allowed & effect->questioned) | (~allowed & offered)) & ~effect->settled;
+
+	for (uint64_t denied = effect->denied & ~effect->lifted; denied; denied >>= 8) {
+		allowed &= ~denied;
+		asked &= ~denied;
+	}
+	return (allowed & ~asked) | asked << VERDICT_ASK_SHIFT |
+	       (effect->quiet & ~(allowed | asked)) << VERDICT_QUIET_SHIFT;
+}
+
 uint32_t dfa_verdict(struct dfa *dfa, uint32_t state)
 {
 	struct effect effect = settle(dfa, state);
 	uint32_t verdict = 0;
-	uint64_t denied;
 
 	vec_for_each(standing, &dfa->standings) {
 		if (!(*standing & EXCLUDED))
@@ -334,9 +348,7 @@ uint32_t dfa_verdict(struct dfa *dfa, uint32_t state)
 		if (!(item & (STANDING | INSIDE)) && node_of(dfa, item)->steers)
 			verdict = VERDICT_STEERS;
 	}
-	for (denied = effect.denied & ~effect.lifted; denied; denied >>= 8)
-		effect.allowed &= ~denied;
-	return verdict | effect.allowed | (effect.quiet & ~effect.allowed) << VERDICT_QUIET_SHIFT;
+	return verdict | verdict_of(&effect);
 }
 
 uint32_t dfa_join(struct dfa *dfa, uint32_t state, enum view view, uint32_t variables)

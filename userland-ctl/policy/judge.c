@@ -31,66 +31,6 @@ int judge_compiled(const struct boundary *boundary, const char *key, uint32_t *v
 	return 0;
 }
 
-struct search {
-	const struct boundary *boundary;
-	enum verb verb;
-	uint8_t bit;
-	const char *key;
-};
-
-/* Whether one of the rules from @first to before @end is what the search is for. */
-static bool found_among(const struct search *search, size_t first, size_t end)
-{
-	const struct rule *all = search->boundary->rules.items;
-	struct pattern itself = {};
-	struct rule allow_itself = { VERB_ALLOW, __builtin_ctz(search->bit),
-				     .patterns = { &itself, 1 } };
-	__cleanup(dfa_release) struct dfa dfa = {};
-	__free rule_vec rules = {};
-	__free byte_vec glob = {};
-	__free char *error = NULL;
-	bool allowed;
-
-	/* A deny shows only by what it takes away. */
-	if (search->verb == VERB_DENY) {
-		glob_quote(&glob, search->key);
-		itself.glob = glob.items;
-		vec_push(&rules, allow_itself);
-	}
-	for (size_t i = 0; i < search->boundary->rules.count; i++) {
-		if (rule_bits(&all[i]) & search->bit &&
-		    (all[i].verb == VERB_LIFT ||
-		     (all[i].verb == search->verb && i >= first && i < end)))
-			vec_push(&rules, all[i]);
-	}
-
-	if (dfa_init(&dfa, &rules, &search->boundary->anchors, &error))
-		return false;
-	allowed = dfa_verdict(&dfa, dfa_run(&dfa, dfa_start(&dfa, VIEW_EXACT), search->key)) &
-		  search->bit;
-	return allowed == (search->verb == VERB_ALLOW);
-}
-
-/* An automaton does not remember which rule made a verdict, so halve the list until one is left. */
-const struct rule *judge_find_rule(const struct boundary *boundary, enum verb verb,
-				   enum right right, const char *key)
-{
-	struct search search = { boundary, verb, right_bit(right), key };
-	size_t first = 0, end = boundary->rules.count;
-
-	if (!found_among(&search, first, end))
-		return NULL;
-	while (end - first > 1) {
-		size_t middle = first + (end - first) / 2;
-
-		if (found_among(&search, first, middle))
-			end = middle;
-		else
-			first = middle;
-	}
-	return &boundary->rules.items[first];
-}
-
 static int build_for_right(struct dfa *dfa, const struct boundary *boundary, enum right right,
 			   char **error)
 {

@@ -9,10 +9,6 @@
 int judge_compiled(const struct boundary *boundary, const char *key, uint32_t *verdict,
 		   char **error);
 
-/* The first allow rule that covers @key for @right, or the first deny that is not lifted there. */
-const struct rule *judge_find_rule(const struct boundary *boundary, enum verb verb,
-				   enum right right, const char *key);
-
 /* The capabilities that it lists, a bit each. */
 int judge_capabilities(const struct boundary *boundary, uint64_t *capabilities, char **error);
 

@@ -243,20 +243,61 @@ int network_key(const char *text, char **key, char **error)
 	return 0;
 }
 
-char *network_text(const char *key)
+bool network_key_is_internet(const char *key)
 {
-	size_t bytes = key[0] && key[1] == '4' ? 4 : 16;
-	char address[INET6_ADDRSTRLEN];
+	return *key == CORDON_KEY_TCP || *key == CORDON_KEY_UDP;
+}
+
+static bool address_of_key(const char *key, union address *address)
+{
+	size_t bytes = key[1] == '4' ? 4 : 16;
 	uint8_t raw[16 + 2] = {};
 
-	if (*key != CORDON_KEY_TCP && *key != CORDON_KEY_UDP)
-		return format("unix:%s", key);
 	if (strspn(key + 1, HEX) != 1 + bytes * 2 + PORT_DIGITS)
-		return copy_string(key);
-
+		return false;
 	for (size_t i = 0; i < bytes * 2 + PORT_DIGITS; i++)
 		raw[i / 2] = raw[i / 2] << 4 | (strchr(HEX, key[2 + i]) - HEX);
-	inet_ntop(bytes == 4 ? AF_INET : AF_INET6, raw, address, sizeof(address));
-	return format(bytes == 4 ? "%s%s:%d" : "%s[%s]:%d", *key == CORDON_KEY_UDP ? "udp:" : "",
-		      address, raw[bytes] << 8 | raw[bytes + 1]);
+	*address = (union address){ .v6.sin6_family = bytes == 4 ? AF_INET : AF_INET6 };
+	memcpy(bytes == 4 ? (void *)&address->v4.sin_addr : &address->v6.sin6_addr, raw, bytes);
+	memcpy(&address->v4.sin_port, raw + bytes, sizeof(address->v4.sin_port));
+	return true;
+}
+
+bool network_key_is_loopback(const char *key)
+{
+	union address address;
+
+	if (!network_key_is_internet(key) || !address_of_key(key, &address))
+		return false;
+	if (address.any.sa_family == AF_INET)
+		return ntohl(address.v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+	return IN6_IS_ADDR_LOOPBACK(&address.v6.sin6_addr);
+}
+
+char *network_text(const char *key)
+{
+	char text[INET6_ADDRSTRLEN];
+	union address address;
+	bool v4;
+
+	if (!network_key_is_internet(key))
+		return format("unix:%s", key);
+	if (!address_of_key(key, &address))
+		return copy_string(key);
+	v4 = address.any.sa_family == AF_INET;
+	inet_ntop(address.any.sa_family, v4 ? (void *)&address.v4.sin_addr : &address.v6.sin6_addr,
+		  text, sizeof(text));
+	return format(v4 ? "%s%s:%d" : "%s[%s]:%d", *key == CORDON_KEY_UDP ? "udp:" : "", text,
+		      ntohs(address.v4.sin_port));
+}
+
+int network_address(const char *text, union address *address, char **error)
+{
+	__free char *key = NULL;
+
+	if (network_key(text, &key, error) || *key != CORDON_KEY_TCP ||
+	    !address_of_key(key, address))
+		return fail(error, EINVAL,
+			    "\"%s\" is not an address and a port, such as 127.0.0.1:9464", text);
+	return 0;
 }

@@ -48,8 +48,16 @@ static struct effect effect_of(const struct builder *builder, const struct rule 
 	uint64_t bits = rule_bits(rule);
 	struct effect effect = {};
 
-	if (rule->verb == VERB_ALLOW)
+	if (rule->verb == VERB_ALLOW || rule->verb == VERB_GRANT)
 		effect.allowed = bits;
+	if (rule->verb == VERB_GRANT)
+		effect.settled = bits;
+	if (rule->verb == VERB_OTHERWISE)
+		effect.otherwise = bits;
+	if (rule->verb == VERB_ASK) {
+		effect.questioned = bits;
+		effect.offered = right_grants(rule->right);
+	}
 	if (rule->verb == VERB_QUIET)
 		effect.quiet = bits;
 	if (rule->verb == VERB_DENY)
@@ -212,23 +220,30 @@ static bool floats(const struct pattern *pattern)
  * Where a match and its exception can both occur at any depth, remembering which came last would
  * triple the states for each such rule. A deny can do without, and is only the tighter for it.
  */
-static enum role role_of(const struct rule *rule, const struct pattern *pattern, bool match_floats)
+bool rule_narrows(const struct rule *rule)
+{
+	vec_for_each(pattern, &rule->patterns) {
+		if (rule->verb == VERB_DENY && !pattern->except && floats(pattern))
+			return true;
+	}
+	return false;
+}
+
+enum role pattern_role(const struct pattern *pattern, bool narrows)
 {
 	if (!pattern->except)
 		return ROLE_MATCHES;
-	return rule->verb == VERB_DENY && match_floats && floats(pattern) ? ROLE_NARROWS :
-									    ROLE_EXCLUDES;
+	return narrows && floats(pattern) ? ROLE_NARROWS : ROLE_EXCLUDES;
 }
 
 static int add_rule(struct builder *builder, const struct rule *rule)
 {
 	struct effect effect = effect_of(builder, rule);
 	struct nfa *nfa = builder->nfa;
-	bool excepts = false, match_floats = false, spans_variables = false;
+	bool excepts = false, spans_variables = false, narrows = rule_narrows(rule);
 
 	vec_for_each(pattern, &rule->patterns) {
 		excepts |= pattern->except;
-		match_floats |= !pattern->except && floats(pattern);
 		/* One git directory can lie in another, so its patterns may start twice. */
 		spans_variables |= pattern->variable != rule->patterns.items->variable ||
 				   pattern->variable == VARIABLE_GIT_DIR;
@@ -240,9 +255,9 @@ static int add_rule(struct builder *builder, const struct rule *rule)
 		struct insertion insertion = {
 			.pattern = pattern,
 			.effect = excepts ? NULL : &effect,
-			.role = role_of(rule, pattern, match_floats),
+			.role = pattern_role(pattern, narrows),
 			.may_start_later = spans_variables && pattern->variable,
-			.denies = rule->verb == VERB_DENY && !pattern->except,
+			.denies = rule_restricts(rule) && !pattern->except,
 		};
 		int ret = add_pattern(builder, &insertion, rule);
 

@@ -15,8 +15,13 @@
 struct effect {
 	uint64_t denied;
 	uint64_t lifted;
-	uint32_t allowed;
-	uint32_t quiet;
+	uint8_t allowed;
+	uint8_t quiet;
+	uint8_t questioned; /* asked for even if allowed */
+	uint8_t offered;    /* asked for unless allowed */
+	uint8_t settled;    /* never asked for */
+	uint8_t otherwise;  /* offered unless quiet */
+	uint16_t padding;   /* effects are compared as bytes */
 };
 
 /* Indices start at 1 here, so that 0 can mean none. */
@@ -41,6 +46,10 @@ enum role {
 	ROLE_NARROWS,  /* cancels a match of the very same path, and nothing else */
 };
 
+/* Whether its exceptions may have ROLE_NARROWS, which is what pattern_role() must be told. */
+bool rule_narrows(const struct rule *rule);
+enum role pattern_role(const struct pattern *pattern, bool narrows);
+
 /* The end of one pattern of a rule that has exceptions. */
 struct ending {
 	uint32_t node;
@@ -56,7 +65,7 @@ struct excepting_rule {
 	uint32_t end_ending;
 };
 
-/* The second view holds the denies in lower case, for case-insensitive directories. */
+/* The second view holds the denies and asks in lower case, for case-insensitive directories. */
 enum view {
 	VIEW_EXACT,
 	VIEW_FOLDED,
@@ -85,6 +94,10 @@ static inline void effect_add(struct effect *sum, const struct effect *effect)
 	sum->lifted |= effect->lifted;
 	sum->allowed |= effect->allowed;
 	sum->quiet |= effect->quiet;
+	sum->questioned |= effect->questioned;
+	sum->offered |= effect->offered;
+	sum->settled |= effect->settled;
+	sum->otherwise |= effect->otherwise;
 }
 
 static inline uint8_t fold_case(uint8_t byte)

@@ -199,14 +199,25 @@ static int read_version(const struct reader *reader, const char *key, json_objec
 
 static int read_otherwise(const struct reader *reader, const char *key, json_object *value)
 {
-	if (!strcmp(json_object_get_string(value), "deny"))
-		return 0;
-	return reject(reader, value, "in this version \"otherwise\" can only be \"deny\"");
+	const char *verb = json_object_get_string(value);
+	struct origin *otherwise = &reader->loader->boundary->otherwise;
+
+	if (!strcmp(verb, "deny"))
+		*otherwise = (struct origin){};
+	else if (!strcmp(verb, "ask"))
+		*otherwise = document_origin(reader->source->file, value);
+	else
+		return reject(reader, value, "\"otherwise\" must be \"deny\" or \"ask\"");
+	return 0;
 }
 
-static int refuse_key(const struct reader *reader, const char *key, json_object *value)
+static int read_audit(const struct reader *reader, const char *key, json_object *value)
 {
-	return reject(reader, value, "this version cannot enforce \"%s\"", key);
+	struct loader *loader = reader->loader;
+
+	return blame_value(
+		reader, value,
+		boundary_set_audit(loader->boundary, json_object_get_string(value), loader->error));
 }
 
 /* A type of json_type_null leaves the check to the function. */
@@ -220,6 +231,7 @@ static const struct {
 	{ "description", json_type_string, NULL },
 	{ "extends", json_type_array, NULL }, /* read first, wherever it stands */
 	{ "allow", json_type_object, read_rules },
+	{ "ask", json_type_object, read_rules },
 	{ "deny", json_type_object, read_rules },
 	{ "lift", json_type_object, read_rules },
 	{ "quiet", json_type_object, read_rules },
@@ -227,8 +239,7 @@ static const struct {
 	{ "workdir", json_type_string, read_workdir },
 	{ "limits", json_type_object, read_limits },
 	{ "otherwise", json_type_string, read_otherwise },
-	{ "ask", json_type_null, refuse_key },
-	{ "audit", json_type_null, refuse_key },
+	{ "audit", json_type_string, read_audit },
 };
 
 static int read_member(const struct reader *reader, const char *key, json_object *value)

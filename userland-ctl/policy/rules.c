@@ -18,7 +18,8 @@ const char *const right_names[RIGHT_COUNT] = {
 	"delete", "connect", "listen", "env",  "capabilities",
 };
 
-const char *const verb_names[VERB_COUNT] = { "allow", "deny", "lift", "quiet" };
+const char *const verb_names[VERB_COUNT] = { "allow", "deny",	   "lift", "quiet",
+					     "ask",   "otherwise", "grant" };
 
 const char *const variable_names[VARIABLE_COUNT] = {
 	NULL,	   "WORKSPACE", "HOME",	    "TMP",	     "CACHE",
@@ -41,16 +42,23 @@ uint8_t right_bit(enum right right)
 	return right < CORDON_RIGHTS ? 1U << right : LIST;
 }
 
+uint8_t right_grants(enum right right)
+{
+	return right_bit(right) | implied[right].grants;
+}
+
 uint8_t rule_bits(const struct rule *rule)
 {
 	uint8_t bits = right_bit(rule->right);
 
-	if (rule->verb == VERB_DENY)
+	if (rule->verb == VERB_OTHERWISE)
+		return CORDON_ALL_RIGHTS;
+	if (rule_restricts(rule))
 		return bits | implied[rule->right].covers;
 	/* A quiet read must not hide an attempt to write. */
 	if (rule->verb == VERB_QUIET)
 		return bits | (implied[rule->right].covers & (LIST | DELETE));
-	return bits | implied[rule->right].grants;
+	return right_grants(rule->right);
 }
 
 int right_from_name(const char *name, enum right *right, char **error)
@@ -74,10 +82,16 @@ char *origin_text(const struct origin *origin)
 	return format("%s:%u", origin->file, origin->line);
 }
 
+void rule_release(struct rule *rule)
+{
+	free(rule->patterns.items);
+	free(rule->exceptions.items);
+}
+
 void rules_release(rule_vec *rules)
 {
 	vec_for_each(rule, rules)
-		free(rule->patterns.items);
+		rule_release(rule);
 	free(rules->items);
 	*rules = (rule_vec){};
 }
@@ -100,12 +114,15 @@ void rules_encode(const rule_vec *rules, byte_vec *out)
 			wire_put_number(out, pattern->except);
 			wire_put_string(out, pattern->glob);
 		}
+		wire_put_number(out, rule->exceptions.count);
+		vec_for_each(exception, &rule->exceptions)
+			wire_put_string(out, *exception);
 	}
 }
 
 bool rules_decode(struct wire in, rule_vec *rules)
 {
-	size_t patterns_left = MAX_PATTERNS;
+	size_t patterns_left = MAX_PATTERNS, exceptions_left = MAX_PATTERNS;
 
 	for (size_t count = wire_number(&in, MAX_RULES); count && !in.failed; count--) {
 		struct rule *rule = vec_extend(rules, 1);
@@ -117,7 +134,7 @@ bool rules_decode(struct wire in, rule_vec *rules)
 		rule->reach = wire_number(&in, UINT64_MAX);
 		rule->origin.file = wire_string(&in, SIZE_MAX);
 		rule->origin.line = wire_number(&in, UINT32_MAX);
-		rule->text = wire_string(&in, SIZE_MAX);
+		rule->text = wire_string(&in, MAX_PATTERN_LENGTH);
 		rule->reason = wire_string(&in, SIZE_MAX);
 		rule->reason = *rule->reason ? rule->reason : NULL;
 		patterns = wire_number(&in, patterns_left);
@@ -128,6 +145,9 @@ bool rules_decode(struct wire in, rule_vec *rules)
 			pattern->except = wire_number(&in, 1);
 			pattern->glob = wire_string(&in, MAX_PATTERN_LENGTH);
 		}
+		patterns = wire_number(&in, exceptions_left);
+		for (exceptions_left -= patterns; patterns && !in.failed; patterns--)
+			vec_push(&rule->exceptions, wire_string(&in, MAX_PATTERN_LENGTH));
 	}
 	return wire_finished(&in);
 }

@@ -40,6 +40,10 @@ enum verb {
 	VERB_DENY,
 	VERB_LIFT,
 	VERB_QUIET,
+	VERB_ASK,
+	/* No profile has these as keys. */
+	VERB_OTHERWISE, /* ask for what no other rule covers */
+	VERB_GRANT,	/* allow, with no more asking */
 	VERB_COUNT
 };
 
@@ -84,6 +88,7 @@ struct rule {
 	/* For people. These take no part in matching. */
 	struct origin origin;
 	const char *text;
+	string_vec exceptions;
 	const char *reason;
 };
 
@@ -100,14 +105,29 @@ typedef VEC(struct anchor) anchor_vec;
 /* The verdict bit that stands for @right. */
 uint8_t right_bit(enum right right);
 
-/* The verdict bits that a rule grants, denies, lifts or quiets. */
+/* The verdict bits that an allow of @right, or a yes to it, grants. */
+uint8_t right_grants(enum right right);
+/* The verdict bits that a rule grants, denies, lifts, quiets or puts in question. */
 uint8_t rule_bits(const struct rule *rule);
+
+/* Whether it takes away, and so must hold under every name that a file has. */
+static inline bool rule_restricts(const struct rule *rule)
+{
+	return rule->verb == VERB_DENY || rule->verb == VERB_ASK;
+}
+
+/* Cordon's own rules, and those that change a running cell, are of no profile. */
+static inline bool rule_is_written(const struct rule *rule)
+{
+	return rule->layer != MAX_LAYERS;
+}
 
 int right_from_name(const char *name, enum right *right, char **error);
 
 /* "workspace.json:14", or "the command line". */
 char *origin_text(const struct origin *origin);
 
+void rule_release(struct rule *rule);
 void rules_release(rule_vec *rules);
 
 /* What is decoded points into the input. */

@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "automaton.h"
 #include "common/files.h"
 #include "common/text.h"
 #include "policy/dfa.h"
@@ -132,7 +133,7 @@ static void find_detours(const struct boundary *boundary, struct arena *arena, d
 			struct detour detour = {
 				.rule = rule - boundary->rules.items,
 				.except = pattern->except,
-				.grants = (rule->verb == VERB_DENY) == pattern->except,
+				.grants = rule_restricts(rule) == pattern->except,
 			};
 
 			if (!pattern->variable)
@@ -158,7 +159,8 @@ static bool could_be_planted(struct dfa *writable, const struct route *route)
 	vec_for_each(link, &route->links) {
 		uint32_t state = dfa_run(writable, dfa_start(writable, VIEW_EXACT), *link);
 
-		if (dfa_verdict(writable, state) & CORDON_RIGHT(WRITE) || writable->exhausted)
+		if (verdict_attainable(dfa_verdict(writable, state)) & CORDON_RIGHT(WRITE) ||
+		    writable->exhausted)
 			return true;
 	}
 	return false;

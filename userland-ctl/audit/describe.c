@@ -1,35 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cli/describe.h"
+#include "audit/describe.h"
+
+#include <inttypes.h>
 
 #include "common/files.h"
 #include "common/text.h"
 #include "policy/glob.h"
-#include "policy/judge.h"
+#include "policy/names.h"
 #include "policy/network.h"
 
 const char *describe_op(enum cordon_op op)
 {
-	static const char *const names[] = {
-		[CORDON_OP_RENAME] = "rename",
-		[CORDON_OP_LINK] = "link",
-		[CORDON_OP_IOCTL] = "ioctl",
-		[CORDON_OP_SOCKET] = "socket",
-		[CORDON_OP_SIGNAL] = "signal",
-		[CORDON_OP_TRACE] = "trace",
-		[CORDON_OP_ADJUST] = "adjust",
-		[CORDON_OP_FORK] = "fork",
-		[CORDON_OP_CAPABILITY] = "capability",
-		[CORDON_OP_IPC] = "ipc",
-		[CORDON_OP_KEY] = "key",
-		[CORDON_OP_MOUNT] = "mount",
-		[CORDON_OP_USERNS] = "userns",
-		[CORDON_OP_CGROUP] = "cgroup",
-		[CORDON_OP_BPF] = "bpf",
-		[CORDON_OP_PERF] = "perf",
-		[CORDON_OP_IO_URING] = "io_uring",
-	};
+	static const char *const names[CORDON_OP_EMPTY] = { CORDON_OP_NAMES };
 
-	return op < CORDON_RIGHTS ? right_names[op] : names[op];
+	return names[op];
 }
 
 const char *describe_cause(enum cordon_cause cause)
@@ -56,6 +40,12 @@ const char *describe_cause(enum cordon_cause cause)
 		[CORDON_LABEL_FULL] = "the process is in too many cells",
 		[CORDON_PROCESS_LIMIT] =
 			"the limit on processes is reached; see --limit processes=N",
+		[CORDON_UNRECORDED] = "it could not be recorded, and the audit is strict",
+		[CORDON_ASKED] =
+			"it needs a yes and cannot wait for one; answer in \"cordon watch\", then try again",
+		[CORDON_DECLINED] = "the answer was no",
+		[CORDON_UNANSWERED] = "nobody answered; \"cordon watch\" shows the questions",
+		[CORDON_WAITING] = "it is waiting for an answer",
 	};
 
 	return texts[cause];
@@ -70,6 +60,29 @@ char *describe_key(enum right right, const char *key)
 	return copy_string(*key ? key : "/");
 }
 
+char *describe_object(const struct denial *denial)
+{
+	switch (denial->op) {
+	case CORDON_OP_SIGNAL:
+	case CORDON_OP_TRACE:
+	case CORDON_OP_ADJUST:
+		return denial->number ? format("process %" PRIu64, denial->number) :
+					copy_string("a file's owner");
+	case CORDON_OP_CAPABILITY:
+		return copy_string(
+			denial->number < CAPABILITY_COUNT ? capability_names[denial->number] : "?");
+	case CORDON_OP_SOCKET:
+		return format("family %" PRIu64, denial->number);
+	case CORDON_OP_IOCTL:
+		return format("%#" PRIx64 " %s", denial->number, denial->object);
+	default:
+		if (denial->op < CORDON_RIGHTS &&
+		    (*denial->object || cause_is_of_rules(denial->cause)))
+			return describe_key((enum right)denial->op, denial->object);
+		return copy_string(*denial->object ? denial->object : "-");
+	}
+}
+
 char *describe_rule(const struct rule *rule)
 {
 	__free char *place = origin_text(&rule->origin);
@@ -77,19 +90,33 @@ char *describe_rule(const struct rule *rule)
 	return format("%s: %s", place, rule->reason ?: rule->text);
 }
 
-static char *flag_for(const char *option, enum right right, const char *key)
+char *describe_argument(enum right right, const char *key)
 {
-	__free char *object = describe_key(right, key), *word = NULL;
+	__free char *object = describe_key(right, key);
 	__free byte_vec rule = {};
 
-	bytes_append_string(&rule, right_names[right]);
-	bytes_append_string(&rule, "=");
-	if (*key == CORDON_KEY_TCP || *key == CORDON_KEY_UDP)
+	bytes_printf(&rule, "%s=", right_names[right]);
+	if (network_key_is_internet(key))
 		bytes_append_string(&rule, object);
 	else
 		glob_quote(&rule, object);
-	word = text_shell_word(rule.items);
+	return text_shell_word(rule.items);
+}
+
+static char *flag_for(const char *option, enum right right, const char *key)
+{
+	__free char *word = describe_argument(right, key);
+
 	return format(" --%s %s", option, word);
+}
+
+char *describe_decision(struct decision decision)
+{
+	static const char *const verbs[OUTCOMES] = { "allowed", "denied", "asked for" };
+	__free char *rule = decision.rule ? describe_rule(decision.rule) : NULL;
+
+	return rule ? format("%s by %s", verbs[decision.outcome], rule) :
+		      copy_string("no rule allows it");
 }
 
 /* If @key is in the .git of a directory above the workspace, that directory as a shell word. */
@@ -105,8 +132,8 @@ static char *repository_around(const struct boundary *boundary, const char *key)
 
 char *describe_refusal(const struct boundary *boundary, enum right right, const char *key)
 {
-	const struct rule *deny = judge_find_rule(boundary, VERB_DENY, right, key);
-	bool granted = judge_find_rule(boundary, VERB_ALLOW, right, key);
+	const struct rule *deny = decide_find_rule(boundary, VERB_DENY, right, key);
+	bool granted = decide_find_rule(boundary, VERB_ALLOW, right, key);
 	__free char *allow = granted ? copy_string("") : flag_for("allow", right, key);
 	__free char *rule = deny ? describe_rule(deny) : NULL, *lift = NULL;
 	__free char *repository = repository_around(boundary, key);

@@ -4,10 +4,22 @@
 #define CORDON_DESCRIBE_H
 
 #include "lib/protocol.h"
+#include "policy/decide.h"
 
 const char *describe_op(enum cordon_op op);
 const char *describe_cause(enum cordon_cause cause);
 
+/* Whether it was the rules that spoke, and not something that holds in every cell. */
+static inline bool cause_is_of_rules(enum cordon_cause cause)
+{
+	return cause <= CORDON_BY_RULE || cause >= CORDON_ASKED;
+}
+
+char *describe_object(const struct denial *denial);
+/* RIGHT=RULE for just this key, as one word for a shell. */
+char *describe_argument(enum right right, const char *key);
+/* "denied by secrets.json:6: private keys" */
+char *describe_decision(struct decision decision);
 /* A key, as a person would write it after RIGHT= */
 char *describe_key(enum right right, const char *key);
 

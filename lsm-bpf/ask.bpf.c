@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What is left to a person: finding their yes, or putting the question. */
+#include "report.h"
+
+/* One call passes several hooks, and a script is read after it is run. A yes lasts for those. */
+#define YES_LINGERS_NS (10 * 1000000000ULL)
+#define MAX_REPLAYS    16
+
+HASH_MAP(answers, struct cordon_answer_key, struct cordon_answer, 1 << 14);
+
+/* The key has the whole object, because a cell could choose two that share a hash. */
+static __always_inline struct cordon_answer_key *
+key_for(struct draft *draft, struct subject *subject, struct cordon_state *shared, u32 slot)
+{
+	struct cordon_answer_key *key = (void *)&draft->record.text[CORDON_PATH_MAX];
+
+	bpf_probe_read_kernel(key, sizeof(*key), shared->zeros);
+	bpf_probe_read_kernel(key->object,
+			      (CORDON_PATH_MAX - subject->start) & (CORDON_PATH_MAX - 1),
+			      subject_text(subject, subject->start));
+	key->cell = cell_at(shared, slot)->id;
+	return key;
+}
+
+/* Whether the call that used @answer is being made again, because it needed a second yes. */
+static __always_inline bool is_replay(struct cordon_answer *answer, struct draft *draft)
+{
+	return draft->resuming && answer->replays++ < MAX_REPLAYS;
+}
+
+/* A yes is for one thread, and for one open or connection. */
+__noinline int answer_use(struct cordon_answer *answer, struct draft *draft, u32 rights, u32 op)
+{
+	u64 thread = bpf_get_current_task(), now = bpf_ktime_get_ns(), user;
+	u32 beginning = rights & JUDGE_BEGINNING ? 1U << op : 0;
+
+	if (!answer || !draft || rights & ~answer->rights & CORDON_ALL_RIGHTS)
+		return false;
+	if (!answer->thread && now > answer->expires)
+		return false;
+	user = __sync_val_compare_and_swap(&answer->thread, 0, thread);
+	if (user && user != thread)
+		return false;
+
+	if (!user || is_replay(answer, draft)) {
+		answer->expires = now + YES_LINGERS_NS;
+	} else if (now > answer->expires || answer->spent & beginning) {
+		/* Or the call, once it is made again, would pass for a replay whatever the answer.
+		 */
+		answer->rights = 0;
+		return false;
+	}
+	if (!user)
+		draft->resuming = false;
+	answer->spent |= beginning;
+	return true;
+}
+
+__noinline int subject_ask(struct subject *subject, u32 slot, u32 rights, u32 op)
+{
+	struct cordon_state *shared = singleton(&state);
+	struct draft *draft = draft_get();
+	struct cordon_answer_key *key;
+	int cause = CORDON_ASKED;
+
+	if (!shared || !subject || !draft)
+		return cell_refuse(slot, op, CORDON_NO_MEMORY, 0, subject);
+	if (cell_at(shared, slot)->flags &
+	    (CORDON_CELL_OPEN | CORDON_CELL_DRY_RUN | CORDON_CELL_LEARNING))
+		return cell_refuse(slot, op, cause, 0, subject);
+
+	key = key_for(draft, subject, shared, slot);
+	if (answer_use(bpf_map_lookup_elem(&answers, key), draft, rights, op))
+		return CORDON_ALLOWED;
+	key->thread = bpf_get_current_task();
+	if (answer_use(bpf_map_lookup_elem(&answers, key), draft, rights, op))
+		return CORDON_ALLOWED;
+
+	if (module_loaded) {
+		event_write(draft, slot, op, 0, subject);
+		cause = cordon_ask(&draft->record);
+	}
+	draft->resuming = cause == CORDON_WAITING;
+	return draft->resuming ? cause : cell_refuse(slot, op, cause ?: CORDON_ASKED, 0, subject);
+}

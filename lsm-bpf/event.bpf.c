@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "event.h"
+
+#define PATH_MASK (CORDON_PATH_MAX - 1)
+/* The last third of the text, where a program's path is built backwards. */
+#define WORKBENCH (2 * CORDON_PATH_MAX)
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, CORDON_RING_BYTES);
+} events SEC(".maps");
+
+/* The daemon also looks for empty cells from time to time, so this may be lost. */
+__noinline int event_cell_empty(u32 slot)
+{
+	struct cordon_event *event = bpf_ringbuf_reserve(&events, sizeof(*event), 0);
+
+	if (event) {
+		event->number = slot;
+		event->op = CORDON_OP_EMPTY;
+		bpf_ringbuf_submit(event, 0);
+	}
+	return 0;
+}
+
+/* No verdict rests on this path, so one climb will do. One that is too long is left empty. */
+static long program_step(u32 index, struct draft **context)
+{
+	struct draft *draft = *context;
+	struct dentry *dentry = (void *)draft->cursor, *parent = peek(dentry, d_parent);
+	struct mount *mount = (void *)draft->mount;
+	u32 length = peek(dentry, d_name.len);
+	char *place;
+
+	if (dentry == peek(mount, mnt.mnt_root)) {
+		draft->cursor = (u64)peek(mount, mnt_mountpoint);
+		draft->mount = (u64)peek(mount, mnt_parent);
+		return draft->mount == (u64)mount;
+	}
+	if (length > NAME_MAX || length + 1 >= draft->start) {
+		draft->start = CORDON_PATH_MAX;
+		return 1;
+	}
+	draft->start -= length + 1;
+	place = &draft->record.text[WORKBENCH + (draft->start & PATH_MASK)];
+	*place = '/';
+	barrier_var(length);
+	bpf_probe_read_kernel(place + 1, length & NAME_MAX, peek(dentry, d_name.name));
+	draft->cursor = (u64)parent;
+	return parent == dentry;
+}
+
+static __always_inline void write_program(struct draft *draft, struct task_struct *task)
+{
+	struct file *program = peek(task, mm, exe_file);
+	u64 exec_id = peek(task, self_exec_id) + 1;
+	struct draft *context = draft;
+	u32 length;
+
+	if (draft->exec_id == exec_id || !program)
+		return;
+	draft->exec_id = exec_id;
+	draft->mount = (u64)outer(peek(program, f_path.mnt), struct mount, mnt);
+	draft->cursor = (u64)peek(program, f_path.dentry);
+	draft->start = CORDON_PATH_MAX;
+	bpf_loop(2 * CORDON_PATH_MAX, program_step, &context, 0);
+
+	length = (CORDON_PATH_MAX - draft->start) & PATH_MASK;
+	draft->record.event.exe_length = length;
+	bpf_probe_read_kernel(draft->record.text, length,
+			      &draft->record.text[WORKBENCH + (draft->start & PATH_MASK)]);
+}
+
+static __always_inline char *arguments_of(struct draft *draft)
+{
+	struct cordon_event *event = &draft->record.event;
+
+	return &draft->record
+			.text[(event->exe_length & PATH_MASK) + (event->object_length & PATH_MASK)];
+}
+
+static long copy_argument(u32 index, struct draft **context)
+{
+	struct draft *draft = *context;
+	struct cordon_event *event = &draft->record.event;
+	u64 room = (PATH_MASK - event->argv_length) & PATH_MASK, argument = 0;
+	u64 offset = event->exe_length + event->object_length + event->argv_length;
+	long size;
+
+	bpf_probe_read_user(&argument, sizeof(argument), (u64 *)draft->cursor + index);
+	if (!argument)
+		return 1;
+	barrier_var(offset);
+	size = offset > WORKBENCH ?
+		       0 :
+		       bpf_probe_read_user_str(&draft->record.text[offset], room, (void *)argument);
+	if (size > 0)
+		event->argv_length += size;
+	if (size > 0 && size < room)
+		return 0;
+	event->flags |= CORDON_EVENT_ARGV_CUT;
+	return 1;
+}
+
+/* Of a refused exec there is only what the caller asked for, in memory that it can still change. */
+static __always_inline void write_asked_arguments(struct draft *draft)
+{
+	struct draft *context = draft;
+
+	draft->cursor = argv_of_system_call();
+	bpf_loop(CORDON_PATH_MAX, copy_argument, &context, 0);
+}
+
+static __always_inline void write_own_arguments(struct draft *draft, struct task_struct *task)
+{
+	u64 start = peek(task, mm, arg_start), length = peek(task, mm, arg_end) - start;
+
+	if (length > PATH_MASK) {
+		length = PATH_MASK;
+		draft->record.event.flags |= CORDON_EVENT_ARGV_CUT;
+	}
+	barrier_var(length);
+	if (bpf_probe_read_user(arguments_of(draft), length & PATH_MASK, (void *)start))
+		draft->record.event.flags |= CORDON_EVENT_ARGV_CUT;
+	else
+		draft->record.event.argv_length = length;
+}
+
+__noinline int event_write(struct draft *draft, u32 slot, u32 op, u64 number,
+			   struct subject *subject)
+{
+	struct cordon_state *shared = singleton(&state);
+	struct task_struct *task = current_task();
+	struct cordon_event *event;
+
+	if (!draft || !shared)
+		return 0;
+	event = &draft->record.event;
+	event->time = bpf_ktime_get_boot_ns();
+	event->thread = (u64)task;
+	mark_take(&event->label);
+	event->cell = slot ? cell_at(shared, slot)->id : 0;
+	event->number = number;
+	event->pid = peek(task, tgid);
+	event->uid = peek(task, real_cred, uid.val);
+	event->op = op;
+	event->cause = CORDON_ALLOWED;
+	event->flags = 0;
+	event->object_length = 0;
+	event->argv_length = 0;
+
+	write_program(draft, task);
+	if (subject) {
+		u32 length = (CORDON_PATH_MAX - subject->start) & PATH_MASK;
+
+		event->object_length = length;
+		bpf_probe_read_kernel(&draft->record.text[event->exe_length & PATH_MASK], length,
+				      subject_text(subject, subject->start));
+	}
+	if (op == CORDON_OP_EXEC && slot)
+		write_asked_arguments(draft);
+	else if (op == CORDON_OP_EXEC)
+		write_own_arguments(draft, task);
+	event->size =
+		sizeof(*event) + event->exe_length + event->object_length + event->argv_length;
+	return 0;
+}
+
+/* The last cell that the caller was started in, or else its last binding's. */
+__noinline int innermost_slot(const struct cordon_label *label)
+{
+	struct cordon_state *shared = singleton(&state);
+	u32 last = 0;
+
+	if (!label || !shared)
+		return 0;
+	for (int i = CORDON_LABEL_CELLS - 1; i >= 0; i--) {
+		u32 slot = label->cells[i] & CORDON_SLOT_MASK;
+
+		if (slot && !(cell_at(shared, slot)->flags & CORDON_CELL_STANDING))
+			return slot;
+		last = last ?: slot;
+	}
+	return last;
+}
+
+/*
+ * A tree of cells may take up as much of the ring as is still free, and a cell within it half of
+ * that. So however many are noisy, room is left for one that is not.
+ */
+__noinline int cells_have_room(u32 slot, u32 size, u32 flags)
+{
+	u32 free = CORDON_RING_BYTES - bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA);
+	struct cordon_state *shared = singleton(&state);
+	struct cordon_label *label = current_label();
+	struct cordon_cell *outermost, *innermost;
+
+	if (!shared || !label)
+		return false;
+	if (shared->stalled && flags & CORDON_CELL_STRICT)
+		return false;
+	outermost = cell_at(shared, label->cells[0]);
+	innermost = cell_at(shared, slot);
+	return !((outermost->flags | innermost->flags) & CORDON_CELL_MUTED) &&
+	       outermost->backlog + size <= free &&
+	       (innermost == outermost || innermost->backlog + size <= free / 2);
+}
+
+__noinline int event_has_room(void)
+{
+	struct cordon_label *label = current_label();
+
+	return cells_have_room(innermost_slot(label), sizeof(struct cordon_record),
+			       label_flags(label));
+}
+
+static __always_inline void add_backlog(struct cordon_cell *outermost,
+					struct cordon_cell *innermost, int bytes)
+{
+	__sync_fetch_and_add(&outermost->backlog, bytes);
+	if (innermost != outermost)
+		__sync_fetch_and_add(&innermost->backlog, bytes);
+}
+
+__noinline int event_send(struct draft *draft, enum cordon_verdict verdict,
+			  enum cordon_verdict if_lost)
+{
+	struct cordon_state *shared = singleton(&state);
+	struct cordon_label *label = current_label();
+	u64 size = draft ? draft->record.event.size : 0, kind = if_lost;
+	struct cordon_cell *outermost, *innermost;
+	u32 slot = innermost_slot(label);
+
+	if (!shared || !label)
+		return false;
+	outermost = cell_at(shared, label->cells[0]);
+	innermost = cell_at(shared, slot);
+	if (draft && cells_have_room(slot, size, label_flags(label))) {
+		draft->record.event.verdict = verdict;
+		draft->record.event.innermost = slot;
+		/* First, or the daemon could take away what has not been added. */
+		add_backlog(outermost, innermost, size);
+		barrier_var(size);
+		if (size <= sizeof(draft->record) &&
+		    !bpf_ringbuf_output(&events, &draft->record, size, 0))
+			return true;
+		add_backlog(outermost, innermost, -size);
+	}
+	barrier_var(kind);
+	if (kind < CORDON_VERDICTS)
+		__sync_fetch_and_add(&innermost->lost[kind], 1);
+	return false;
+}

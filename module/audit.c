@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Refusals as records of the kernel's audit subsystem, which needs no daemon of ours. */
+#include <linux/audit.h>
+#include <linux/in6.h>
+#include <linux/kernel.h>
+
+#include "audit.h"
+
+#define HEX_CHUNK   64 /* the most that %ph prints */
+#define PORT_DIGITS 4
+
+/* The subsystem's own convention, whose helper is not exported: quoted if plain, else in hex. */
+static void log_untrusted(struct audit_buffer *buffer, const char *key, const u8 *text, int length)
+{
+	int plain = 0;
+
+	while (plain < length && text[plain] > ' ' && text[plain] < 0x7f && text[plain] != '"')
+		plain++;
+	if (plain == length) {
+		audit_log_format(buffer, " %s=\"%.*s\"", key, length, text);
+		return;
+	}
+	audit_log_format(buffer, " %s=", key);
+	for (int at = 0; at < length; at += HEX_CHUNK)
+		audit_log_format(buffer, "%*phN", min(length - at, HEX_CHUNK), text + at);
+}
+
+/* Returns false if @key is not that of an IP address. */
+static bool log_address(struct audit_buffer *buffer, const char *key, int length)
+{
+	int bytes = (length - 2 - PORT_DIGITS) / 2;
+	struct in6_addr address;
+	__be16 port;
+
+	if ((bytes != 4 && bytes != sizeof(address)) ||
+	    (*key != CORDON_KEY_TCP && *key != CORDON_KEY_UDP) ||
+	    hex2bin(address.s6_addr, key + 2, bytes) ||
+	    hex2bin((u8 *)&port, key + length - PORT_DIGITS, sizeof(port)))
+		return false;
+	if (bytes == 4)
+		audit_log_format(buffer, " daddr=%pI4", &address);
+	else
+		audit_log_format(buffer, " daddr=%pI6c", &address);
+	audit_log_format(buffer, " dest=%u protocol=%s", ntohs(port),
+			 *key == CORDON_KEY_TCP ? "tcp" : "udp");
+	return true;
+}
+
+void cordon_audit_log(const struct cordon_record *record)
+{
+	static const char *const op_names[] = { CORDON_OP_NAMES };
+	const struct cordon_event *event = &record->event;
+	const char *object = record->text + event->exe_length;
+	struct audit_buffer *buffer;
+
+	buffer = audit_log_start(audit_context(), GFP_ATOMIC | __GFP_NOWARN, AUDIT_AVC);
+	if (!buffer)
+		return;
+	/* ausearch takes this type apart only in the form that SELinux gave it. */
+	audit_log_format(buffer, "avc:  denied  { %s } for  pid=%u", op_names[event->op],
+			 event->pid);
+	log_untrusted(buffer, "comm", current->comm, strnlen(current->comm, TASK_COMM_LEN));
+	log_untrusted(buffer, "exe", record->text, event->exe_length);
+	if (!event->object_length)
+		audit_log_format(buffer, " number=%llu", event->number);
+	else if (!log_address(buffer, object, event->object_length))
+		log_untrusted(buffer, "path", object, event->object_length);
+	audit_log_format(buffer,
+			 " uid=%u scontext=cordon:%llu tcontext=cordon tclass=cordon permissive=%d",
+			 event->uid, event->cell, event->verdict == CORDON_VERDICT_WOULD_DENY);
+	audit_log_end(buffer);
+}

@@ -1,0 +1,122 @@
+# Changing a running cell.
+# shellcheck disable=SC2016,SC2088 # the cell's shell, or Cordon, expands these
+load helpers
+
+setup() {
+	fresh_home
+	agent sh -c 'mkdir ~/data && echo one >~/data/a && echo KEY=1 >.env'
+}
+
+teardown() {
+	end_all_cells
+}
+
+@test "a long job gets one more directory without a restart, and loses it again" {
+	start_job
+	exits 1 in_job 'cat ~/data/a'
+	exits 1 agent cordon explain --cell job read ~/data/a
+	says "run cordon grant $(cordon ps --json | jq .cell) read=$HOME/data/a"
+
+	agent cordon grant job 'read=~/data'
+	same "$(in_job 'cat ~/data/a')" one
+	exits 1 in_job 'echo >~/data/a'
+	exits 0 agent cordon explain --cell job read ~/data/a
+	says "allowed by cordon grant"
+
+	kill_daemon
+	start_daemon
+	exits 0 agent cordon revoke job "read=$HOME/data/"
+	says "took back"
+	exits 1 in_job 'cat ~/data/a'
+	says "Permission denied"
+	same "$(events job 'select(.op == "grant" or .op == "revoke") | [.op, .object, .uid]' | xargs)" \
+		"[grant,read=~/data,1000] [revoke,read=$HOME/data/,1000]"
+}
+
+@test "a deny needs --lift, and Cordon's own files stay closed even so" {
+	start_job
+	exits 0 agent cordon grant job read=.env
+	says "it is still closed: denied by secrets.json"
+	says "cordon grant --lift"
+	exits 1 in_job 'cat .env'
+	agent cordon grant --lift job read=.env
+	same "$(in_job 'cat .env')" KEY=1
+	agent cordon revoke job read=.env
+	exits 1 in_job 'cat .env'
+
+	agent mkdir -p ~/.config/cordon
+	exits 0 agent cordon grant --lift job 'write=~/.config/cordon'
+	says "Cordon's own files"
+	exits 1 in_job 'touch ~/.config/cordon/x'
+}
+
+@test "revoke also takes what the profile gave, until that is granted again" {
+	start_job --allow connect=127.0.0.1:9
+	exits 1 in_job 'echo >/dev/tcp/127.0.0.1/9'
+	says "Connection refused"
+	agent cordon revoke job connect=127.0.0.1:9
+	exits 1 in_job 'echo >/dev/tcp/127.0.0.1/9'
+	says "Permission denied"
+	agent cordon grant job connect=127.0.0.1:9
+	exits 1 in_job 'echo >/dev/tcp/127.0.0.1/9'
+	says "Connection refused"
+}
+
+@test "a grant goes to the cells around, and not to those within" {
+	agent mkdir sub
+	start_job
+	order 'cordon run --name middle -w sub -- cordon run --name inner -- sleep 970 >/dev/null 2>&1 &'
+	result
+	eventually has_cell inner
+	same "$(agent cordon grant --json middle 'read=../../data' | jq '.cells | length')" 2
+	for name in job middle; do same "$(cell --join $name -- cat ~/data/a)" one; done
+	exits 1 cell --join inner -- cat ~/data/a
+	agent cordon revoke middle 'read=~/data'
+	for name in job middle; do exits 1 cell --join $name -- cat ~/data/a; done
+
+	# From inside, the caller's own cell is out of reach.
+	exits 0 in_job 'cordon grant middle "read=~/data"'
+	says "in the enclosing cell"
+	exits 1 cell --join middle -- cat ~/data/a
+}
+
+@test "a cell cannot change itself, nor a stranger change it" {
+	start_job
+	exits 1 in_job 'cordon grant job "read=~/data"'
+	says "from outside it"
+	exits 1 cell -- cordon grant job 'read=~/data'
+	exits 1 as nobody cordon grant job read=/
+	exits 1 in_job 'cat ~/data/a'
+	exits 2 agent cordon grant job 'raed=~/data'
+	says 'did you mean "read"'
+	exits 2 agent cordon grant job env=PATH
+	cordon grant job 'read=~/data'
+	same "$(in_job 'cat ~/data/a')" one
+}
+
+@test "a link that the cell planted turns no grant into another" {
+	start_job
+	in_job 'ln -s ~/data wanted'
+	exits 0 agent cordon grant job read=wanted
+	says "leads through a symlink"
+	exits 1 in_job 'cat ~/data/a'
+}
+
+@test "while rules are swapped, also by several at once, nothing else flickers and no change is lost" {
+	start_job --allow exec=$TOOLS
+	order "until [[ -e stop ]]; do $TOOLS/flood 1 200 /etc/passwd ~/.ssh/id_ed25519; done | sort -u"
+	changers=()
+	for name in a b c; do
+		(agent cordon grant job read=/srv/$name && agent cordon grant job read=/opt/$name && agent cordon revoke job read=/opt/$name) 3>&- &
+		changers+=($!)
+	done
+	for changer in "${changers[@]}"; do wait "$changer"; done
+	touch stop
+	same "$(result)" "100 100"
+	for name in a b c; do
+		agent cordon explain --cell job read /srv/$name
+		exits 1 agent cordon explain --cell job read /opt/$name
+	done
+	cordon kill job
+	leaves_nothing
+}

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "audit/digest.h"
+
+#include "common/text.h"
+#include "policy/flatten.h"
+
+struct digest digest_finish(SHA256_CTX *context)
+{
+	uint8_t raw[SHA256_DIGEST_LENGTH];
+	struct digest digest;
+
+	SHA256_Final(raw, context);
+	text_to_hex(digest.hex, raw, sizeof(raw));
+	return digest;
+}
+
+SHA256_CTX digest_rules(const rule_vec *rules)
+{
+	__free byte_vec text = {};
+	SHA256_CTX context;
+
+	flatten_rules(rules, &text);
+	SHA256_Init(&context);
+	SHA256_Update(&context, text.items, text.count);
+	return context;
+}
+
+struct digest digest_boundary(SHA256_CTX of_rules, const struct boundary *boundary)
+{
+	__free byte_vec text = {};
+
+	flatten_settings(boundary, &text);
+	SHA256_Update(&of_rules, text.items, text.count);
+	return digest_finish(&of_rules);
+}

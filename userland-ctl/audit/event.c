@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "audit/event.h"
+
+#include <inttypes.h>
+
+#include "common/text.h"
+
+json_object *event_parse(struct wire line)
+{
+	struct json_tokener *tokener;
+	struct heading heading;
+	json_object *event;
+
+	if (line.left > MAX_LINE || !line_heading(line, &heading))
+		return NULL;
+	tokener = must(json_tokener_new());
+	event = json_tokener_parse_ex(tokener, line.next, (int)line.left);
+	json_tokener_free(tokener);
+	return event;
+}
+
+const char *event_text(json_object *event, const char *key)
+{
+	return json_object_get_string(json_object_object_get(event, key)) ?: "";
+}
+
+uint64_t event_number(json_object *event, const char *key)
+{
+	return json_object_get_uint64(json_object_object_get(event, key));
+}
+
+char *event_object(json_object *event)
+{
+	const char *hex = event_text(event, "object_hex");
+	size_t length = strlen(hex) / 2;
+	char *bytes;
+
+	if (!length)
+		return copy_string(event_text(event, "object"));
+	bytes = zalloc(length + 1);
+	for (size_t i = 0; i < length; i++)
+		bytes[i] = (char)strtoul((char[]){ hex[2 * i], hex[2 * i + 1], '\0' }, NULL, 16);
+	return bytes;
+}
+
+static void append_arguments(byte_vec *out, json_object *event)
+{
+	json_object *argv = json_object_object_get(event, "argv");
+
+	for (size_t i = 1;
+	     json_object_is_type(argv, json_type_array) && i < json_object_array_length(argv);
+	     i++) {
+		__free char *word = text_shell_word(
+			json_object_get_string(json_object_array_get_idx(argv, i)) ?: "");
+
+		bytes_printf(out, " %s", word);
+	}
+	if (json_object_object_get(event, "argv_cut"))
+		bytes_append_string(out, " ...");
+}
+
+static void append_why(byte_vec *out, json_object *event)
+{
+	const char *rule = event_text(event, "rule"), *reason = event_text(event, "reason");
+
+	if (!*reason)
+		return;
+	bytes_append_string(out, " (");
+	if (event_number(event, "refused_by"))
+		bytes_printf(out, "cell %" PRIu64 ", ", event_number(event, "refused_by"));
+	if (*rule && strcmp(rule, "otherwise") && strcmp(rule, "Cordon"))
+		bytes_printf(out, "%s: ", rule);
+	bytes_printf(out, "%s)", reason);
+}
+
+char *event_sentence(json_object *event)
+{
+	const char *op = event_text(event, "op"), *object = event_text(event, "object"),
+		   *exe = event_text(event, "exe");
+	const char *verdict = event_text(event, "verdict");
+	uint64_t count = event_number(event, "count");
+	byte_vec out = {};
+
+	bytes_printf(&out, "cell %" PRIu64 ": ", event_number(event, "cell"));
+	if (!strcmp(op, "lost")) {
+		bytes_printf(&out, "lost %" PRIu64 " \"%s\" %s", count, verdict,
+			     count == 1 ? "event" : "events");
+	} else if (json_object_object_get(event, "hash")) {
+		bytes_printf(&out, "%s with \"%s\"%s%s", op, event_text(event, "profile"),
+			     *object ? " in " : "", object);
+	} else if (!strcmp(op, "end")) {
+		bytes_append_string(&out, op);
+	} else if (!strcmp(op, "grant") || !strcmp(op, "revoke")) {
+		bytes_printf(&out, "%s %s by uid %" PRIu64, op, object, event_number(event, "uid"));
+	} else if (!strcmp(op, "answer")) {
+		bytes_printf(&out, "answer %s to %s by uid %" PRIu64, verdict, object,
+			     event_number(event, "uid"));
+	} else {
+		bytes_printf(&out, "%s %s %s", verdict, op, object);
+		append_arguments(&out, event);
+		if (!strcmp(op, "exec") && !strcmp(exe, object))
+			bytes_printf(&out, " as process %" PRIu64, event_number(event, "pid"));
+		else
+			bytes_printf(&out, " by %s[%" PRIu64 "]", basename(exe),
+				     event_number(event, "pid"));
+		if (count)
+			bytes_printf(&out, ", %" PRIu64 " times", count);
+	}
+	append_why(&out, event);
+	return out.items;
+}

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One line of the trail. It is JSON, but its first members and its last always stand in the same
+ * order and hold no user's text, so that root can sift and check lines without a JSON parser.
+ */
+#ifndef CORDON_LINE_H
+#define CORDON_LINE_H
+
+#include "audit/digest.h"
+
+#define TRAIL_VERSION  1
+#define MAX_LINE       (256 << 10) /* more than the longest that is written */
+#define TIME_LENGTH    27	   /* of 2026-01-02T03:04:05.678901Z */
+#define BOOT_ID_LENGTH 36
+
+extern const char *const verdict_names[CORDON_VERDICTS];
+
+/* Where the trail stands after a line. Before the first, @link is all '0'. */
+struct chain {
+	uint64_t seq;
+	struct digest link;
+};
+
+struct heading {
+	uint64_t seq;
+	char time[TIME_LENGTH + 1];
+	char boot_id[BOOT_ID_LENGTH + 1];
+	uint64_t cell;
+	uint64_t within[CORDON_LABEL_CELLS]; /* the other cells that confine it; ends at a 0 */
+	uid_t owner;			     /* of the cell */
+	uid_t uid;
+	enum cordon_verdict verdict;
+};
+
+/* A NULL text is written as null down to @rule, and left out from there on, as are zeros. */
+struct entry {
+	struct heading heading;
+	const char *host;
+	const char *profile;
+	pid_t pid;
+	const char *exe;
+	const char *op;
+	const char *object;
+	const char *rule;
+	const char *reason;
+	const char *name;
+	const char *hash;
+	uint64_t refused_by;
+	uint64_t count;
+	struct wire argv; /* strings that each end in a NUL; only the last may lack it */
+	bool argv_cut;
+	bool quiet;
+};
+
+struct chain chain_start(void);
+/* Gives the entry the next number, and moves @chain on. */
+void line_append(byte_vec *out, const struct entry *entry, struct chain *chain);
+void line_format_time(char text[TIME_LENGTH + 1], uint64_t nanoseconds);
+
+/* Takes the next whole line off @text, without its newline. */
+bool line_next(struct wire *text, struct wire *line);
+bool line_heading(struct wire line, struct heading *heading);
+/* What the line says of itself. */
+bool line_chain(struct wire line, struct chain *chain);
+/* Whether it is, to the byte, what was written after @before. */
+bool line_follows(struct wire line, const struct chain *before);
+
+/* Whether its process was confined by cell @id. */
+bool heading_is_in(const struct heading *heading, uint64_t id);
+
+#endif

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/survey.h"
+
+#include "common/text.h"
+#include "policy/judge.h"
+
+static void add_fact(struct survey *survey, const char *group, char *name, char *value)
+{
+	struct arena *arena = &survey->boundary.arena;
+
+	vec_push(&survey->facts, { group, arena_keep(arena, name), arena_keep(arena, value) });
+}
+
+static void list_facts(struct survey *survey)
+{
+	const struct boundary *boundary = &survey->boundary;
+
+	vec_for_each(anchor, &boundary->anchors)
+		add_fact(survey, "variables", format("${%s}", variable_names[anchor->variable]),
+			 copy_string(*anchor->path ? anchor->path : "/"));
+	vec_for_each(setting, &boundary->settings)
+		add_fact(survey, "env", copy_string(setting->name), copy_string(setting->value));
+	for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+		if (boundary->limits[limit] != UNLIMITED)
+			add_fact(survey, "limits", copy_string(limit_names[limit]),
+				 limit_text(limit, boundary->limits[limit]));
+	}
+	if (boundary->workdir)
+		add_fact(survey, "settings", copy_string("workdir"),
+			 copy_string(boundary->workdir));
+	add_fact(survey, "settings", copy_string("otherwise"),
+		 copy_string(boundary->otherwise.file ? "ask" : "deny"));
+	add_fact(survey, "settings", copy_string("audit"),
+		 copy_string(audit_level_names[boundary->audit]));
+}
+
+int survey_take(struct survey *survey, const struct options *options, char **error)
+{
+	struct boundary *boundary = &survey->boundary;
+	int ret = boundary_load(boundary, options, error) ?:
+			  judge_compiled(boundary, NULL, NULL, error);
+
+	if (ret)
+		return ret;
+	survey->hash = digest_boundary(digest_rules(&boundary->rules), boundary);
+	list_facts(survey);
+	hazards_warn(boundary, &survey->warnings);
+	return 0;
+}
+
+void survey_release(struct survey *survey)
+{
+	boundary_release(&survey->boundary);
+	free(survey->warnings.items);
+	free(survey->facts.items);
+}
+
+char *survey_pattern(const struct rule *rule)
+{
+	byte_vec text = {};
+
+	bytes_append_string(&text, rule->text);
+	vec_for_each(exception, &rule->exceptions)
+		bytes_printf(&text, "%s%s", exception == rule->exceptions.items ? " except " : ", ",
+			     *exception);
+	return text.items;
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef CORDON_PRIVILEGE_H
+#define CORDON_PRIVILEGE_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#define NOBODY 65534
+
+/* For root: gives up every capability for good, and keeps its ids. */
+bool privilege_shed_capabilities(void);
+/* The same, to work as @user. */
+bool privilege_shed(uid_t user);
+
+#endif

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Changing the rules of running cells. */
+#ifndef CORDON_AMEND_H
+#define CORDON_AMEND_H
+
+#include "daemon/call.h"
+
+enum amendment_kind {
+	AMEND_GRANT,
+	AMEND_GRANT_AND_LIFT,
+	AMEND_REVOKE,
+	AMEND_ANSWER, /* the rule's verb says which */
+};
+
+/* All the cells change or none does. The reply comes when no hook can still see the old rules. */
+int amend(struct call *call, struct cell *cell, const struct rule *rule, enum amendment_kind kind);
+int handle_amend(struct call *call);
+/* The connection is going away. */
+void amend_abandon(struct connection *connection);
+
+#endif

@@ -1,0 +1,295 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "daemon/audit.h"
+
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "audit/describe.h"
+#include "daemon/metrics.h"
+#include "daemon/questions.h"
+#include "daemon/ring.h"
+#include "daemon/trail.h"
+
+#define MS_PER_DAY (24 * 3600 * 1000)
+/* A user chooses these texts, and they are repeated in every event. */
+#define MAX_RULE_TEXT 1024
+
+/* While the trail cannot be written, this much waits. Beyond it, events are only counted. */
+#define MAX_WAITING_EVENTS (4 << 20)
+#define MAX_WAITING_DEEDS  (8 << 20)
+
+/* No cell has this slot, so it counts the losses that belong to none. */
+#define NO_CELL (&kernel.state->cells[0])
+
+void record_unpack(const struct cordon_record *record, struct record_text *text)
+{
+	const char *object = record->text + record->event.exe_length;
+
+	*(char *)mempcpy(text->exe, record->text, record->event.exe_length) = '\0';
+	for (size_t i = 0; i < record->event.object_length; i++)
+		text->key[i] = object[i] ?: CORDON_KEY_ABSTRACT;
+	text->key[record->event.object_length] = '\0';
+}
+
+static void count_as_lost(struct cordon_cell *cell, enum cordon_verdict verdict, uint64_t count)
+{
+	__atomic_fetch_add(&cell->lost[verdict], count, __ATOMIC_RELAXED);
+}
+
+static void introduce(const struct cell *cell, struct entry *entry)
+{
+	entry->heading.cell = cell->id;
+	entry->heading.owner = cell->owner;
+	entry->profile = cell->terms.profile;
+	entry->name = *cell->terms.name ? cell->terms.name : NULL;
+}
+
+/* A cell within another gets half, so that it cannot silence the one around it. */
+static uint64_t share_of(const struct cell *cell)
+{
+	return config.cell_share >> !!cell->enclosing[0];
+}
+
+/* Or one cell could turn the whole trail over, and with it everyone else's past. */
+static void charge_share(struct cell *cell, size_t bytes)
+{
+	cell->share_used += bytes;
+	if (cell->share_used > share_of(cell))
+		cell_set_flags(cell, CORDON_CELL_MUTED, CORDON_CELL_MUTED);
+}
+
+void audit_renew_share(struct cell *cell, uint64_t milliseconds)
+{
+	uint64_t renewed = (unsigned __int128)share_of(cell) * milliseconds / MS_PER_DAY;
+
+	cell->share_used -= MIN(cell->share_used, renewed + 1);
+	if (cell->share_used <= share_of(cell))
+		cell_set_flags(cell, CORDON_CELL_MUTED, 0);
+}
+
+static const char *keep_short(struct arena *arena, char *text)
+{
+	if (strnlen(text, MAX_RULE_TEXT + 1) > MAX_RULE_TEXT)
+		memcpy(text + MAX_RULE_TEXT - 3, "...", sizeof("..."));
+	return arena_keep(arena, text);
+}
+
+static void name_rule(struct cell *judge, const struct denial *denial, struct entry *entry,
+		      struct arena *arena)
+{
+	struct decision decision;
+
+	if (denial->cause) {
+		entry->rule = "Cordon";
+		entry->reason = describe_cause(denial->cause);
+	}
+	if (!cause_is_of_rules(denial->cause))
+		return;
+	if (!cell_decide(judge, (enum right)denial->op, denial->object, &decision)) {
+		entry->rule = "unknown";
+		return;
+	}
+	/* The kernel knows better, as of letter case, and a rule that disagrees is not the one. */
+	if (denial->cause && decision.outcome == OUTCOME_ALLOW) {
+		entry->rule = "unknown";
+	} else if (!decision.rule ||
+		   (decision.rule->verb == VERB_OTHERWISE && judge->terms.mode == MODE_LEARN)) {
+		entry->rule = denial->cause ? "otherwise" : NULL;
+		entry->reason = denial->cause ? "no rule allows it" : NULL;
+	} else if (denial->cause || decision.outcome != OUTCOME_DENY) {
+		entry->rule = keep_short(arena, origin_text(&decision.rule->origin));
+		if (denial->cause == CORDON_BY_RULE || denial->verdict == CORDON_VERDICT_WOULD_DENY)
+			entry->reason = keep_short(
+				arena, must(strndup(decision.rule->reason ?: decision.rule->text,
+						    MAX_RULE_TEXT + 1)));
+	}
+}
+
+static void tell_watchers(const struct confines *confines, const struct denial *denial)
+{
+	struct watcher *watcher;
+
+	for (size_t i = 0; i < confines->count; i++) {
+		const struct cell *cell = confines->cells[i];
+
+		/* What was not really refused matters only to whoever asked for a dry run. */
+		if (denial->verdict == CORDON_VERDICT_WOULD_DENY &&
+		    (cell->id != denial->cell || cell->terms.mode != MODE_DRY_RUN))
+			continue;
+		LIST_FOREACH(watcher, &cell->watchers, link) {
+			if (watcher->on_denial)
+				watcher->on_denial(watcher, denial);
+		}
+	}
+}
+
+static void store(const struct cordon_record *record, const struct record_text *text,
+		  const struct confines *confines, struct cell *judge, const struct denial *denial)
+{
+	const struct cordon_event *event = &record->event;
+	__cleanup(arena_release) struct arena arena = {};
+	struct cell *cell = cells[event->innermost];
+	struct entry entry = {
+		.heading = { .uid = event->uid, .verdict = event->verdict },
+		.pid = (pid_t)event->pid,
+		.exe = *text->exe ? text->exe : NULL,
+		.op = describe_op(event->op),
+		.object = arena_keep(&arena, describe_object(denial)),
+		.refused_by = judge != cell ? judge->id : 0,
+		.count = denial->count > 1 ? denial->count : 0,
+		.argv_cut = event->flags & CORDON_EVENT_ARGV_CUT,
+		.quiet = event->flags & CORDON_EVENT_QUIET,
+	};
+	size_t size;
+
+	introduce(cell, &entry);
+	for (size_t i = 0, others = 0; i < confines->count; i++) {
+		if (confines->cells[i] != cell)
+			entry.heading.within[others++] = confines->cells[i]->id;
+	}
+	if (event->op == CORDON_OP_EXEC)
+		entry.argv = (struct wire){ record->text + event->exe_length + event->object_length,
+					    event->argv_length };
+	line_format_time(entry.heading.time,
+			 clock_ns(CLOCK_REALTIME) - (clock_ns(CLOCK_BOOTTIME) - event->time));
+	name_rule(judge, denial, &entry, &arena);
+
+	size = trail_append(&entry);
+	metrics->events[event->op][event->verdict] += denial->count;
+	charge_share(cell, size);
+	if (confines->cells[0] != cell)
+		charge_share(confines->cells[0], size);
+}
+
+void audit_record(const struct cordon_record *record, uint64_t count)
+{
+	const struct cordon_event *event = &record->event;
+	struct cell *cell = cells[event->innermost], *judge = cell;
+	struct denial denial = {
+		event->op,     event->cause, event->verdict, event->cell, .number = event->number,
+		.count = count
+	};
+	struct confines confines;
+	struct record_text text;
+	bool strict = false;
+
+	confines_from_label(&confines, &event->label);
+	if (!cell || !confines.count) {
+		count_as_lost(NO_CELL, event->verdict, count);
+		return;
+	}
+	for (size_t i = 0; i < confines.count; i++) {
+		judge = confines.cells[i]->id == event->cell ? confines.cells[i] : judge;
+		strict |= confines.cells[i]->terms.audit == AUDIT_STRICT;
+	}
+	record_unpack(record, &text);
+	denial.profile = judge->terms.profile;
+	denial.object = event->op == CORDON_OP_EXEC && !event->cause ? text.exe : text.key;
+
+	if (event->cause == CORDON_ASKED && event->verdict == CORDON_VERDICT_DENY)
+		questions_raise(record, NOT_ASLEEP);
+	/* A strict cell's events are of things done, and it has been stopped from doing more. */
+	if (trail_backlog() > MAX_WAITING_EVENTS && *trail_problem() && !strict) {
+		count_as_lost(cell_in_kernel(cell), event->verdict, count);
+		return;
+	}
+	if (event->cause && !(event->flags & CORDON_EVENT_QUIET))
+		tell_watchers(&confines, &denial);
+	store(record, &text, &confines, judge, &denial);
+}
+
+static void append_for(const struct cell *cell, struct entry *entry)
+{
+	if (cell) {
+		introduce(cell, entry);
+		memcpy(entry->heading.within, cell->enclosing, sizeof(cell->enclosing));
+	}
+	trail_append(entry);
+}
+
+static void tell_losses(struct cell *cell)
+{
+	struct cordon_cell *shared = cell ? cell_in_kernel(cell) : NO_CELL;
+	struct checkpoint checkpoint = { .cell = shared->id, .slot = cell ? cell->slot : 0 };
+	bool any = false;
+
+	for (enum cordon_verdict verdict = 0; verdict < CORDON_VERDICTS; verdict++) {
+		uint64_t lost = __atomic_load_n(&shared->lost[verdict], __ATOMIC_RELAXED);
+		struct entry entry = {
+			.heading = { .uid = cell ? cell->user : 0, .verdict = verdict },
+			.op = "lost",
+			.count = lost - shared->lost_told[verdict],
+			.reason = shared->flags & CORDON_CELL_MUTED ?
+					  "the cell has used up its share of the trail" :
+					  "there was no room for them",
+		};
+
+		if (!entry.count)
+			continue;
+		checkpoint.lost_told[verdict] = lost;
+		metrics->lost += entry.count;
+		append_for(cell, &entry);
+		any = true;
+	}
+	if (any)
+		trail_commit(&checkpoint);
+}
+
+void audit_catch_up(struct cell *cell)
+{
+	ring_drain();
+	/* The counts keep, so they need not add to what waits. */
+	if (*trail_problem())
+		return;
+	tell_losses(cell);
+	for (struct cell *other = NULL; !cell && (other = cell_next(other));) {
+		if (other->stage != STAGE_DRAFT)
+			tell_losses(other);
+	}
+}
+
+void audit_deed(struct cell *cell, const struct ucred *by, struct entry *entry)
+{
+	ring_drain();
+	if (trail_backlog() > MAX_WAITING_DEEDS) {
+		count_as_lost(NO_CELL, entry->heading.verdict, 1);
+		return;
+	}
+	entry->heading.uid = by ? by->uid : 0;
+	entry->pid = by ? by->pid : getpid();
+	append_for(cell, entry);
+	trail_commit(&(struct checkpoint){});
+}
+
+void audit_boundary(struct cell *cell, const struct ucred *by, const char *op)
+{
+	static const char *const modes[MODES] = { NULL, "a dry run", "learning" };
+	struct ruleset *ruleset = cell->placement.table->ruleset;
+	struct boundary view = terms_view(&cell->terms, ruleset_rules(ruleset));
+	struct digest hash = digest_boundary(ruleset_digest(ruleset), &view);
+	const char *workspace = anchor_of(&view.anchors, VARIABLE_WORKSPACE);
+
+	audit_deed(cell, by,
+		   &(struct entry){ .op = op,
+				    .object = !workspace || *workspace ? workspace : "/",
+				    .reason = modes[view.mode],
+				    .hash = hash.hex });
+}
+
+void audit_end(struct cell *cell)
+{
+	struct cordon_cell *shared = cell_in_kernel(cell);
+
+	ring_drain();
+	if (trail_backlog() <= MAX_WAITING_DEEDS)
+		tell_losses(cell);
+	for (enum cordon_verdict verdict = 0; verdict < CORDON_VERDICTS; verdict++) {
+		uint64_t lost = shared->lost[verdict];
+
+		count_as_lost(NO_CELL, verdict, lost - shared->lost_told[verdict]);
+		shared->lost_told[verdict] = lost;
+	}
+	if (!(shared->flags & CORDON_CELL_ENDED))
+		audit_deed(cell, NULL, &(struct entry){ .op = "end" });
+	cell_set_flags(cell, CORDON_CELL_ENDED, CORDON_CELL_ENDED);
+}

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "daemon/configure.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "audit/store.h"
+#include "common/files.h"
+#include "common/paths.h"
+#include "daemon/kernel.h"
+#include "daemon/metrics.h"
+#include "daemon/parking.h"
+#include "daemon/services.h"
+#include "daemon/trail.h"
+
+struct config config;
+struct metrics *metrics;
+
+static struct service journal = { "journal" }, exporter = { "metrics", { -1, -1 }, 2 };
+static char *problem;
+static bool unreadable; /* the file, at start-up */
+
+const char *configure_problem(void)
+{
+	return problem ?: "";
+}
+
+static void note_problem(const char *message)
+{
+	log_line("%s", message);
+	set_error(&problem, "%s", message);
+}
+
+static int listen_for_scrapes(const union address *address, int *listener, char **error)
+{
+	__close int fd =
+		socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) ||
+	    bind(fd, &address->any, sizeof(*address)) || listen(fd, SOMAXCONN))
+		return fail(error, errno,
+			    CONFIG_DIR "/" CONFIG_FILE ": cannot listen for metrics: %m");
+	*listener = take_fd(fd);
+	return 0;
+}
+
+static void replace_listener(int listener)
+{
+	service_stop(&exporter);
+	close_descriptor(&exporter.fds[0]);
+	exporter.fds[0] = listener;
+	if (listener >= 0)
+		service_start(&exporter);
+}
+
+/* The journal gets what comes from now on, and after a restart what it has missed. */
+static int place_journal_cursor(char **error)
+{
+	struct cursor cursor = CURSOR_AT_END;
+	__free byte_vec none = {};
+	int ret;
+
+	if (!read_file(JOURNAL_CURSOR, sizeof(cursor), &none) && none.count == sizeof(cursor))
+		return 0;
+	trail_flush();
+	ret = store_read(LOG_DIR, &cursor, &none, error);
+	if (ret < 0)
+		return ret;
+	ret = replace_file(JOURNAL_CURSOR, &cursor, sizeof(cursor));
+	return ret ? fail(error, -ret, "cannot write " JOURNAL_CURSOR ": %s", strerror(-ret)) : 0;
+}
+
+static void apply_sinks(void)
+{
+	__free char *error = NULL;
+
+	kernel.state->linux_audit = config.linux_audit;
+	if (config.linux_audit && !kernel.module)
+		note_problem(CONFIG_DIR "/" CONFIG_FILE
+					": \"linux_audit\" needs cordon.ko, which is not loaded");
+	if (!config.journald) {
+		service_stop(&journal);
+		unlink(JOURNAL_CURSOR);
+	} else if (place_journal_cursor(&error)) {
+		note_problem(error);
+	} else {
+		service_start(&journal);
+	}
+}
+
+int configure_start(char **error)
+{
+	int fd = exporter.fds[1] = memfd_create("metrics", MFD_CLOEXEC);
+	__free char *mistake = NULL;
+
+	if (fd < 0 || ftruncate(fd, sizeof(*metrics)) ||
+	    (metrics = mmap(NULL, sizeof(*metrics), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)) ==
+		    MAP_FAILED)
+		return fail(error, errno, "cannot make room for the metrics: %m");
+	unreadable = config_read(CONFIG_DIR, &config, &mistake);
+	if (unreadable) {
+		/* The file may ask for a longer trail than the default would leave. */
+		config.max_size = UINT64_MAX;
+		set_error(&mistake, "%s; the defaults hold, but none of the trail is deleted",
+			  mistake);
+		note_problem(mistake);
+	}
+	return 0;
+}
+
+void configure_sinks(void)
+{
+	__free char *error = NULL;
+	int listener = -1;
+
+	if (config.metrics.any.sa_family && listen_for_scrapes(&config.metrics, &listener, &error))
+		note_problem(error);
+	replace_listener(listener);
+	if (!unreadable)
+		apply_sinks();
+}
+
+int configuration_prepare(struct configuration *next, char **error)
+{
+	const union address *address = &next->config.metrics;
+	int ret = config_read(CONFIG_DIR, &next->config, error);
+
+	if (ret || !address->any.sa_family ||
+	    (exporter.fds[0] >= 0 && !memcmp(address, &config.metrics, sizeof(address->v6))))
+		return ret;
+	return listen_for_scrapes(address, &next->metrics_listener, error);
+}
+
+void configuration_apply(struct configuration *next)
+{
+	config = next->config;
+	free(take(problem));
+	if (next->metrics_listener >= 0 || !config.metrics.any.sa_family)
+		replace_listener(take_fd(next->metrics_listener));
+	apply_sinks();
+	parking_configure();
+}
+
+void configuration_release(struct configuration *next)
+{
+	close_descriptor(&next->metrics_listener);
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The questions that wait for a person. */
+#ifndef CORDON_QUESTIONS_H
+#define CORDON_QUESTIONS_H
+
+#include "daemon/call.h"
+
+/* In place of a sleeper's number: the call has failed already. */
+#define NOT_ASLEEP (-1)
+
+void questions_raise(const struct cordon_record *record, int64_t sleeper);
+/* Closes those that the cell's rules have settled since, or all if it has ended. */
+void questions_review(struct cell *cell);
+/* From time to time: clears away each yes that has run out. */
+void questions_tidy(void);
+
+int handle_questions(struct call *call);
+int handle_answer(struct call *call);
+
+#endif

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Keeping a service (see service/service.h) running. */
+#ifndef CORDON_SERVICES_H
+#define CORDON_SERVICES_H
+
+#include "daemon/daemon.h"
+#include "service/service.h"
+
+struct service {
+	const char *name;
+	int fds[SERVICE_MAX_FDS];
+	size_t fd_count;
+	pid_t pid; /* 0 while it is not running */
+	struct event *exit;
+	struct event *restart; /* NULL while it is not wanted */
+};
+
+/* Does nothing if it has been started. It is started again whenever it ends. */
+void service_start(struct service *service);
+void service_stop(struct service *service);
+
+#endif

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "daemon/spool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "common/files.h"
+#include "common/paths.h"
+#include "daemon/kernel.h"
+#include "daemon/ring.h"
+
+#define MAX_SPOOL (1UL << 30)
+
+static int spool = -1;
+static off_t spooled;
+static bool broken; /* what came after a gap would not follow on */
+
+static void apply(const struct checkpoint *checkpoint)
+{
+	struct cordon_cell *cell = &kernel.state->cells[checkpoint->slot & CORDON_SLOT_MASK];
+
+	ring_release(checkpoint->ring_position);
+	for (int verdict = 0; cell->id == checkpoint->cell && verdict < CORDON_VERDICTS; verdict++)
+		cell->lost_told[verdict] =
+			MAX(cell->lost_told[verdict], checkpoint->lost_told[verdict]);
+}
+
+int spool_open(byte_vec *lines, char **error)
+{
+	__free byte_vec content = {};
+	struct wire in;
+	int ret;
+
+	spool = open(SPOOL_FILE, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+	ret = spool < 0 ? -errno : read_all(spool, MAX_SPOOL, &content);
+	if (ret)
+		return fail(error, -ret, "cannot read " SPOOL_FILE ": %s", strerror(-ret));
+
+	for (in = wire_from(&content); in.left;) {
+		struct wire note = wire_blob(&in), text = wire_blob(&in);
+		struct checkpoint checkpoint;
+
+		/* Half a frame was never acted on, so the kernel still has what it was made from.
+		 */
+		if (in.failed || note.left != sizeof(checkpoint))
+			break;
+		memcpy(&checkpoint, note.next, sizeof(checkpoint));
+		if (kernel.adopted)
+			apply(&checkpoint);
+		bytes_append(lines, text.next, text.left);
+		spooled = (off_t)(content.count - in.left);
+	}
+	return ftruncate(spool, spooled) ? fail(error, errno, "cannot repair " SPOOL_FILE ": %m") :
+					   0;
+}
+
+void spool_commit(struct wire lines, const struct checkpoint *checkpoint)
+{
+	__free byte_vec frame = {};
+	int ret = 0;
+
+	if (lines.left && !broken) {
+		wire_put_blob(&frame, checkpoint, sizeof(*checkpoint));
+		wire_put_blob(&frame, lines.next, lines.left);
+		ret = write_all(spool, frame.items, frame.count);
+		spooled += (off_t)frame.count;
+	}
+	if (ret) {
+		log_line("cannot write " SPOOL_FILE ": %s; events wait in memory alone",
+			 strerror(-ret));
+		broken = true;
+	}
+	apply(checkpoint);
+}
+
+void spool_clear(void)
+{
+	if (spooled && !ftruncate(spool, 0))
+		spooled = broken = false;
+}

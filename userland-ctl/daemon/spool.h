@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Lines pass through a file under /run on their way to the trail, together with a note of how far
+ * they account for what the kernel holds. One write makes both true, so whenever the daemon dies,
+ * the next stores each event exactly once.
+ */
+#ifndef CORDON_SPOOL_H
+#define CORDON_SPOOL_H
+
+#include "abi.h"
+#include "common/wire.h"
+
+/* What the kernel is told once the lines are safe. Zeros say nothing. */
+struct checkpoint {
+	uint64_t ring_position;
+	/* How many of one cell's losses are now known. */
+	uint64_t cell;
+	uint64_t slot;
+	uint64_t lost_told[CORDON_VERDICTS];
+};
+
+/* Appends the lines that an earlier daemon left, and repeats its checkpoints. */
+int spool_open(byte_vec *lines, char **error);
+/* Keeps the lines, and then acts on the checkpoint. */
+void spool_commit(struct wire lines, const struct checkpoint *checkpoint);
+/* They are all in the trail. */
+void spool_clear(void);
+
+#endif

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "policy/config.h"
+
+#include <errno.h>
+#include <stddef.h>
+#include <sys/param.h>
+
+#include "common/files.h"
+#include "common/text.h"
+#include "policy/document.h"
+
+#define MIN_FILE_SIZE	(4 << 10)
+#define MAX_ASK_TIMEOUT (24 * 3600 * 1000)
+
+/* A size of 0 is worked out from max_size. */
+static const struct config defaults = { .max_size = 512 << 20, .ask_timeout = 120000 };
+
+static int read_flag(const char *key, json_object *value, void *flag, char **error)
+{
+	if (!json_object_is_type(value, json_type_boolean))
+		return fail(error, EINVAL, "\"%s\" must be true or false", key);
+	*(bool *)flag = json_object_get_boolean(value);
+	return 0;
+}
+
+static int read_size(const char *key, json_object *value, void *size, char **error)
+{
+	int ret = amount_parse(LIMIT_MEMORY, key, json_object_get_string(value), size, error);
+
+	if (!ret && *(uint64_t *)size < MIN_FILE_SIZE)
+		return fail(error, ERANGE, "%s must be %dK or more", key, MIN_FILE_SIZE >> 10);
+	return ret;
+}
+
+static int read_time(const char *key, json_object *value, void *time, char **error)
+{
+	int ret = amount_parse(LIMIT_TIMEOUT, key, json_object_get_string(value), time, error);
+
+	if (!ret && *(uint64_t *)time > MAX_ASK_TIMEOUT)
+		return fail(error, ERANGE, "%s may be up to a day", key);
+	return ret;
+}
+
+static int read_address(const char *key, json_object *value, void *address, char **error)
+{
+	return network_address(json_object_get_string(value), address, error);
+}
+
+static const struct member {
+	const char *name; /* SECTION.KEY */
+	int (*read)(const char *key, json_object *value, void *field, char **error);
+	size_t field;
+} members[] = {
+	{ "audit.max_size", read_size, offsetof(struct config, max_size) },
+	{ "audit.file_size", read_size, offsetof(struct config, file_size) },
+	{ "audit.cell_share", read_size, offsetof(struct config, cell_share) },
+	{ "audit.journald", read_flag, offsetof(struct config, journald) },
+	{ "audit.linux_audit", read_flag, offsetof(struct config, linux_audit) },
+	{ "ask.timeout", read_time, offsetof(struct config, ask_timeout) },
+	{ "metrics.listen", read_address, offsetof(struct config, metrics) },
+};
+
+static int read_member(const char *section, const char *key, json_object *value,
+		       struct config *config, char **error)
+{
+	__free char *name = format("%s.%s", section, key);
+
+	for (const struct member *member = members; member < members + ARRAY_SIZE(members);
+	     member++) {
+		if (!strcmp(name, member->name))
+			return member->read(key, value, (char *)config + member->field, error);
+	}
+	return fail(error, EINVAL, "unknown key \"%s\"; did you mean \"%s\"?", name,
+		    text_nearest(name, &members->name, ARRAY_SIZE(members), sizeof(*members)));
+}
+
+static int read_section(const char *file, const char *section, json_object *object,
+			struct config *config, char **error)
+{
+	if (!json_object_is_type(object, json_type_object))
+		return blame(
+			fail(error, EINVAL,
+			     "\"%s\" must be an object, as in {\"audit\": {\"journald\": true}}",
+			     section),
+			document_origin(file, object), error);
+	json_object_object_foreach(object, key, value) {
+		int ret = read_member(section, key, value, config, error);
+
+		if (ret)
+			return blame(ret, document_origin(file, value), error);
+	}
+	return 0;
+}
+
+static void derive_sizes(struct config *config)
+{
+	config->file_size = config->file_size ?: MAX(config->max_size / 16, MIN_FILE_SIZE);
+	config->cell_share = config->cell_share ?: config->max_size / 4;
+}
+
+int config_parse(const char *file, const byte_vec *text, struct config *config, char **error)
+{
+	__cleanup(document_release) json_object *top = NULL;
+	struct config read = defaults;
+	int ret = document_parse(file, text->items, text->count, &top, error);
+
+	if (ret)
+		return ret;
+	json_object_object_foreach(top, section, object) {
+		ret = read_section(file, section, object, &read, error);
+		if (ret)
+			return ret;
+	}
+	derive_sizes(&read);
+	if (read.max_size / read.file_size < 2 || read.max_size / read.file_size > MAX_TRAIL_FILES)
+		return fail(error, ERANGE, "%s: max_size must be from 2 to %d times file_size",
+			    file, MAX_TRAIL_FILES);
+	*config = read;
+	return 0;
+}
+
+int config_read(const char *config_dir, struct config *config, char **error)
+{
+	__free char *file = format("%s/" CONFIG_FILE, config_dir);
+	__free byte_vec text = {};
+	int ret = read_file(file, MAX_DOCUMENT_SIZE, &text);
+
+	*config = defaults;
+	derive_sizes(config);
+	if (ret == -ENOENT)
+		return 0;
+	if (ret)
+		return fail(error, -ret, "cannot read %s: %s", file, strerror(-ret));
+	return config_parse(file, &text, config, error);
+}

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "common/privilege.h"
+#include "common/text.h"
+#include "service/service.h"
+
+static const struct service {
+	const char *name;
+	int (*serve)(char **error);
+	bool keeps_root_id; /* to read root's files, and to be believed by journald */
+} services[] = {
+	{ "journal", serve_journal, true },
+	{ "metrics", serve_metrics, false },
+};
+
+static int run(const struct service *service, pid_t daemon, char **error)
+{
+	if (!(service->keeps_root_id ? privilege_shed_capabilities() : privilege_shed(NOBODY)))
+		return fail(error, errno, "cannot give up privileges: %m");
+	/* Only now, since a change of ids clears it. */
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != daemon)
+		return fail(error, ESRCH, "cordond has gone");
+	signal(SIGPIPE, SIG_IGN);
+	return service->serve(error);
+}
+
+int main(int argc, char **argv)
+{
+	__free char *error = NULL, *printable = NULL;
+	uint64_t daemon;
+
+	for (size_t i = 0;
+	     argc == 3 && text_to_number(argv[2], INT32_MAX, &daemon) && i < ARRAY_SIZE(services);
+	     i++) {
+		if (strcmp(argv[1], services[i].name))
+			continue;
+		run(&services[i], (pid_t)daemon, &error);
+		printable = text_printable(error);
+		fprintf(stderr, "cordond: %s: %s\n", argv[1], printable);
+		return EXIT_FAILURE;
+	}
+	fputs("cordon-service: only cordond starts this\n", stderr);
+	return 2;
+}

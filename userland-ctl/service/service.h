@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the daemon keeps running beside it, because it parses what strangers send or may have to
+ * wait. Each is a fresh start of one program, so it has nothing of the daemon's but descriptors.
+ */
+#ifndef CORDON_SERVICE_H
+#define CORDON_SERVICE_H
+
+#define SERVICE_FIRST_FD 3
+#define SERVICE_MAX_FDS	 2
+
+/* These return only on failure. */
+int serve_journal(char **error);
+/* Gets a listening socket, and the memory that holds a struct metrics. */
+int serve_metrics(char **error);
+
+#endif
