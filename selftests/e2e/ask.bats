@@ -30,7 +30,7 @@ screen_says() {
 	exits 1 result
 	same "${output%%$'\n'*}" one
 	says "Permission denied"
-	same "$(events job 'select(.op == "answer" or .op == "read") | [.op, .verdict, .uid, .reason]' | xargs)" \
+	same "$(events "$job" 'select(.op == "answer" or .op == "read") | [.op, .verdict, .uid, .reason]' | xargs)" \
 		"[answer,allow,1000,null] [answer,deny,1000,null] [read,deny,1000,the answer was no]"
 	# To ask about reading is not to offer writing.
 	exits 1 in_job 'echo >~/docs/a'
@@ -155,7 +155,7 @@ screen_says() {
 	start_job --ask 'read=~/docs'
 	eventually screen_says 'start with "workspace"'
 
-	order 'cat ~/docs/a ~/docs/b ~/docs/?]*'
+	order "cat ~/docs/a ~/docs/b ~/docs/${name@Q}"
 	eventually screen_says "(job) read $HOME/docs/a ?"
 	tmux send-keys y
 	eventually screen_says "(job) read $HOME/docs/b ?"

@@ -1,5 +1,5 @@
 # The trail: what it holds, who may read it, and that it adds up whatever goes wrong.
-# shellcheck disable=SC2016,SC2088 # the cell's shell, or Cordon, expands these
+# shellcheck disable=SC2016,SC2088,SC2154 # the cell's shell, or Cordon, expands these; start_job sets $job
 load helpers
 
 TRAIL=/var/log/cordon
@@ -108,7 +108,7 @@ new_trail() {
 	new_trail 200M
 	background cordon run -q --name flood --allow exec=$TOOLS --deny read=closed -- "$TOOLS/flood" 4 100000 closed/*
 	flood=$!
-	eventually has_cell flood
+	eventually grep -qs '"name":"flood"' $TRAIL/audit.jsonl
 	kills=0
 	while kill -0 $flood 2>/dev/null; do
 		sleep 0.$((RANDOM % 9 + 1))
@@ -144,7 +144,7 @@ new_trail() {
 	exits 1 in_job 'cat closed/{1..40}'
 	not grep -q '"name":"job".*closed' $TRAIL/audit.jsonl
 	start_daemon
-	same "$(stored job deny) $(lost job)" "40 0"
+	same "$(stored "$job" deny) $(lost "$job")" "40 0"
 	lost=$(lost noisy)
 	same $(($(stored noisy deny) + lost)) 16000
 	((lost > 0))
@@ -157,18 +157,18 @@ new_trail() {
 	kill -CONT "$(</run/guest/cordond.pid)"
 	echo "# $opened performed, $denied refused" >&3
 	((opened > 0 && denied > 0 && opened + denied == 100000))
-	same "$(stored job allow)" "$opened"
-	(($(lost job) >= denied))
+	same "$(stored "$job" allow)" "$opened"
+	(($(lost "$job") >= denied))
 }
 
 @test "a cell that has used its share is only counted, and others go on" {
 	configure '{"audit": {"cell_share": "16K"}}'
 	start_job --deny read=closed --allow exec=$TOOLS
 	in_job "$TOOLS/flood 1 80 closed/{1..40}"
-	same "$(stored job deny)" 80
+	same "$(stored "$job" deny)" 80
 	in_job "$TOOLS/flood 1 80 closed/{1..40}"
-	same "$(stored job deny) $(lost job)" "80 80"
-	has_event job '.op == "lost" and (.reason | test("share"))'
+	same "$(stored "$job" deny) $(lost "$job")" "80 80"
+	has_event "$job" '.op == "lost" and (.reason | test("share"))'
 	exits 1 cell --name other --deny read=closed -- cat closed/1
 	same "$(stored other deny)" 1
 	configure '{}'
@@ -199,7 +199,7 @@ new_trail() {
 	kill_daemon
 	start_daemon
 	rm $TRAIL/filler
-	same "$(stored job deny) $(lost job) $(lost strict)" "40 0 1"
+	same "$(stored "$job" deny) $(lost "$job") $(lost strict)" "40 0 1"
 	exits 0 cordon audit verify
 	does_not_say "not finished"
 	cell --audit strict -- touch made

@@ -1,5 +1,5 @@
 # Changing a running cell.
-# shellcheck disable=SC2016,SC2088 # the cell's shell, or Cordon, expands these
+# shellcheck disable=SC2016,SC2088,SC2154 # the cell's shell, or Cordon, expands these; start_job sets $job
 load helpers
 
 setup() {
@@ -29,7 +29,7 @@ teardown() {
 	says "took back"
 	exits 1 in_job 'cat ~/data/a'
 	says "Permission denied"
-	same "$(events job 'select(.op == "grant" or .op == "revoke") | [.op, .object, .uid]' | xargs)" \
+	same "$(events "$job" 'select(.op == "grant" or .op == "revoke") | [.op, .object, .uid]' | xargs)" \
 		"[grant,read=~/data,1000] [revoke,read=$HOME/data/,1000]"
 }
 

@@ -128,6 +128,8 @@ start_job() {
 	background cordon run -q --name job "$@" -- bash -c \
 		'while read -r order <orders; do (eval "$order") >output 2>&1; echo $? >results; done'
 	eventually has_cell job
+	# shellcheck disable=SC2034 # for the test: the trail also has earlier cells of this name
+	job=$(cordon ps --json | jq 'select(.name == "job") | .cell')
 }
 
 order() {

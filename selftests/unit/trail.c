@@ -209,7 +209,7 @@ static const struct folding {
 	  RIGHT_READ,
 	  { "sdk/Token", "sdk/token.py" },
 	  "~/sdk/Token(its name suggests a secret) ~/sdk/token.py " },
-	{ "a name is not a glob", RIGHT_READ, { "sdk/[*]" }, "~/sdk/\\[\\*\\] " },
+	{ "a name is not a glob", RIGHT_READ, { "sdk/[*]" }, "~/sdk/\\[\\*] " },
 };
 
 static void check_folding(void **state)

@@ -250,7 +250,10 @@ void audit_catch_up(struct cell *cell)
 
 void audit_deed(struct cell *cell, const struct ucred *by, struct entry *entry)
 {
-	ring_drain();
+	/* What the cell has done comes first. One that has done nothing need not wait for others'.
+	 */
+	if (cell_in_kernel(cell)->backlog)
+		ring_drain();
 	if (trail_backlog() > MAX_WAITING_DEEDS) {
 		count_as_lost(NO_CELL, entry->heading.verdict, 1);
 		return;

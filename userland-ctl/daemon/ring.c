@@ -15,6 +15,7 @@
 #define FOLD_DISTANCE 16 /* how many other events may lie between two that are folded */
 /* Waking for each event would cost more than storing it. */
 #define GATHER_MS	     10
+#define TURN_BYTES	     (128 << 10) /* of events, after which callers get a turn */
 #define MAX_WAITS_FOR_WRITER 20
 
 struct batch {
@@ -57,10 +58,14 @@ int ring_open(char **error)
 	return 0;
 }
 
+static uint64_t produced(void)
+{
+	return __atomic_load_n(ring.producer, __ATOMIC_ACQUIRE);
+}
+
 void ring_release(uint64_t position)
 {
-	if (position > *ring.consumer &&
-	    position <= __atomic_load_n(ring.producer, __ATOMIC_ACQUIRE))
+	if (position > *ring.consumer && position <= produced())
 		__atomic_store_n(ring.consumer, position, __ATOMIC_RELEASE);
 }
 
@@ -123,10 +128,8 @@ static uint64_t gather(struct batch *batch, uint64_t position, uint64_t end)
 	return position;
 }
 
-/* Stops at what was there when it began, so a flood cannot keep the daemon here. */
-void ring_drain(void)
+static void drain_to(uint64_t end)
 {
-	uint64_t end = __atomic_load_n(ring.producer, __ATOMIC_ACQUIRE);
 	static struct batch batch;
 
 	if (ring.draining)
@@ -146,6 +149,12 @@ void ring_drain(void)
 	ring.draining = false;
 }
 
+/* Stops at what was there when it began, so a flood cannot keep the daemon here. */
+void ring_drain(void)
+{
+	drain_to(produced());
+}
+
 static void on_readable(int fd, short what, void *context)
 {
 	struct timeval delay = after_ms(GATHER_MS);
@@ -155,16 +164,22 @@ static void on_readable(int fd, short what, void *context)
 
 static void on_gathered(int fd, short what, void *context)
 {
-	ring_drain();
+	uint64_t end = produced(), turn_end = *ring.consumer + TURN_BYTES;
+
+	drain_to(MIN(end, turn_end));
 	trail_flush();
-	event_add(ring.readable, NULL);
+	if (end > turn_end)
+		evtimer_add(ring.gathered, &(struct timeval){});
+	else
+		event_add(ring.readable, NULL);
 }
 
 void ring_start(void)
 {
 	ring.readable = must(event_new(events, kernel.events, EV_READ, on_readable, NULL));
 	ring.gathered = must(evtimer_new(events, on_gathered, NULL));
-	on_gathered(-1, 0, NULL);
+	ring_drain();
+	event_add(ring.readable, NULL);
 	/* The last daemon may have died between storing events and giving back their room. */
 	for (struct cell *cell = NULL; (cell = cell_next(cell));)
 		refund(cell->slot, UINT32_MAX);
