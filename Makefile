@@ -56,16 +56,16 @@ build/%.o: %.c build/flags
 
 # Static, because it starts once for every command that an agent runs.
 build/cordon: $(call objects,$(call sources,cli)) $(AUDIT) $(SHARED)
-	$(CC) $(LDFLAGS) -static-pie $^ -ljson-c $(SHA256) -o $@
+	$(CC) $(LDFLAGS) -static-pie $^ -ljson-c -lidn2 -lunistring $(SHA256) -o $@
 
-build/cordond: $(call objects,$(call sources,daemon)) $(AUDIT) $(SHARED)
-	$(CC) $(LDFLAGS) -Wl,-z,relro,-z,now $^ -lbpf -levent_core -ljson-c -lnl-3 -lnl-genl-3 -lsystemd $(SHA256) -o $@
+build/cordond: $(call objects,$(call sources,daemon gate/parse)) $(AUDIT) $(SHARED)
+	$(CC) $(LDFLAGS) -Wl,-z,relro,-z,now $^ -lbpf -levent_core -ljson-c -lidn2 -lnl-3 -lnl-genl-3 -lsystemd $(SHA256) -o $@
 
-build/cordon-service: $(call objects,$(call sources,service)) $(AUDIT) $(SHARED)
-	$(CC) $(LDFLAGS) -Wl,-z,relro,-z,now $^ -levent_core -levent_extra -ljson-c -lsystemd $(SHA256) -o $@
+build/cordon-service: $(call objects,$(call sources,service gate gate/parse)) $(AUDIT) $(SHARED)
+	$(CC) $(LDFLAGS) -Wl,-z,relro,-z,now $^ -levent_core -levent_extra -ljson-c -lidn2 -lsystemd $(SHA256) -o $@
 
 build/libcordon.so.1: $(SHARED) userland-ctl/lib/libcordon.map
-	$(CC) $(LDFLAGS) -shared -Wl,-soname,$(@F),--version-script=$(lastword $^) $(SHARED) -ljson-c -o $@
+	$(CC) $(LDFLAGS) -shared -Wl,-soname,$(@F),--version-script=$(lastword $^) $(SHARED) -ljson-c -lidn2 -o $@
 
 build/cordon.pc: userland-ctl/lib/cordon.pc.in build/flags
 	sed 's|@VERSION@|$(VERSION)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@LIBDIR@|$(LIBDIR)|' $< >$@
@@ -132,4 +132,4 @@ clean:
 
 include qemu-test/guest.mk
 -include selftests/tests.mk
--include $(wildcard $(foreach top,build build/sanitized,$(top)/userland-ctl/*/*.d $(top)/selftests/*/*.d))
+-include $(wildcard $(foreach top,build build/sanitized,$(top)/userland-ctl/*/*.d $(top)/userland-ctl/*/*/*.d $(top)/selftests/*/*.d))

@@ -79,6 +79,11 @@ enum cordon_cause {
 	CORDON_LABEL_FULL,
 	CORDON_PROCESS_LIMIT,
 	CORDON_UNRECORDED,
+	CORDON_NO_GATE,
+	CORDON_NOT_GIVEN,
+	CORDON_TCP_ONLY,
+	CORDON_LOCAL, /* these two are the gate's */
+	CORDON_NO_SITE,
 	CORDON_ASKED, /* a person is asked, but the call cannot wait for the answer */
 	CORDON_DECLINED,
 	CORDON_UNANSWERED,
@@ -109,6 +114,7 @@ struct cordon_label {
 #define CORDON_CELL_STRICT   0x040 /* and refused if it cannot be */
 #define CORDON_CELL_MUTED    0x080 /* it has used its share of the trail: events are only counted */
 #define CORDON_CELL_ENDED    0x100 /* the trail has its last event */
+#define CORDON_CELL_NAMES    0x200 /* a rule names a host, so its DNS is never direct */
 
 enum cordon_verdict {
 	CORDON_VERDICT_ALLOW,
@@ -133,15 +139,17 @@ struct cordon_cell {
 	__u32 parent; /* a slot, or 0 */
 	__u32 flags;
 	__u32 max_processes;
-	/* Only the kernel writes these three. */
+	/* Only the kernel writes these four. */
 	__u32 processes;
 	__u32 labels; /* lags behind @processes by a grace period, and guards the slot */
 	__u64 lost[CORDON_VERDICTS]; /* events that found no room */
+	__u64 last_flow;	     /* CLOCK_MONOTONIC; when it last sent something to the gate */
 
 	/* Bytes of the ring that it takes up. The kernel adds to this and the daemon takes away. */
 	__u32 backlog;
 	/* The kernel only keeps these, for whoever comes after a daemon that died. */
 	__u64 lost_told[CORDON_VERDICTS]; /* how much of @lost the trail knows of */
+	__u64 share_used;		  /* of the trail, in bytes */
 	__u64 deadline;			  /* CLOCK_MONOTONIC, or 0 */
 	struct cordon_region table;
 	struct cordon_region spine;
@@ -204,6 +212,53 @@ struct cordon_swept {
 	__u32 outcome;
 };
 
+/* An IPv4 address is held as a mapped IPv6 one, so that it has only one spelling. */
+struct cordon_endpoint {
+	__u32 address[4];
+	__u16 port; /* in host order */
+	__u16 udp;
+};
+
+#define CORDON_DNS_PORT		 53
+#define CORDON_NAME_MAX		 253
+#define CORDON_NAMES_PER_ADDRESS 8
+/* An address that stands for a name is IPv4, and can also be written after
+ * fd63:6f72:646f:6e00::/96. */
+#define CORDON_STAND_IN_PREFIX 0xfd636f72, 0x646f6e00, 0
+
+/*
+ * In the "names" map, under an endpoint whose port counts the names of one address: either the
+ * name that a cell was given a stand-in address for, or one from /etc/hosts.
+ */
+struct cordon_name {
+	__u64 cell; /* 0 if it is from /etc/hosts */
+	__u32 slot;
+	__u32 length;
+	char text[CORDON_NAME_MAX + 3];
+};
+
+/* What a socket was led to the gate for. The "flows" map has it under that socket's own endpoint.
+ */
+struct cordon_flow {
+	struct cordon_label label;
+	__u64 published; /* CLOCK_MONOTONIC */
+	struct cordon_endpoint to;
+	__u16 door_port;
+	__u16 innermost;
+	__u32 pid;
+	__u32 uid;
+	char name[CORDON_NAME_MAX + 3]; /* empty for DNS */
+};
+
+/* One of the gate's sockets on loopback. The cookie tells it from whoever takes the port later. */
+struct cordon_door {
+	__u64 cookie;
+	__u64 port;
+};
+
+/* Their places: 2 for UDP, plus 1 for IPv6. */
+#define CORDON_DOORS 4
+
 /* The one value of the "state" map, which the daemon maps into its memory. */
 struct cordon_state {
 	/* Labels per hash of a task's address, so that most outsiders skip the real lookup. */
@@ -217,6 +272,8 @@ struct cordon_state {
 	__u32 stalled;	   /* the trail cannot be written */
 	__u32 keeper;	   /* the pid of the one whose turn it is */
 	struct cordon_sweep sweep;
+	struct cordon_door doors[CORDON_DOORS];
+	__u64 last_stand_in;
 	__u64 last_id; /* of a cell */
 	__u64 last_question;
 	__u64 last_serial;		 /* of anything else that the daemon numbers */
@@ -237,8 +294,10 @@ struct cordon_pool {
  * Besides paths, an automaton reads these keys:
  *   @NAME                     an abstract unix socket, with '@' for each NUL
  *   {t,u}{4,6}ADDRESSPORT     TCP or UDP, in 8 or 32 and then 4 lower-case hex digits
+ *   nNAME:PORT                TCP to a host, by its name in lower case
  */
 #define CORDON_KEY_ABSTRACT '@'
+#define CORDON_KEY_NAME	    'n'
 #define CORDON_KEY_TCP	    't'
 #define CORDON_KEY_UDP	    'u'
 
@@ -247,7 +306,7 @@ struct cordon_pool {
 
 struct cordon_event {
 	__u64 time;   /* CLOCK_BOOTTIME */
-	__u64 thread; /* the address of its task */
+	__u64 thread; /* its start time and its id, as one number */
 	struct cordon_label label;
 	__u64 cell;   /* the id of the one that refused, or 0 */
 	__u64 number; /* an object that is not text: a pid, a capability, an ioctl */
@@ -293,6 +352,7 @@ struct cordon_answer {
 enum cordon_genl_command {
 	CORDON_GENL_LISTEN = 1, /* TIMEOUT: send the questions here */
 	CORDON_GENL_QUESTION,	/* SLEEPER and RECORD, from the module */
+	CORDON_GENL_KILLED,	/* SLEEPER, from the module */
 	CORDON_GENL_WAKE,	/* SLEEPER and CAUSE, which is 0 to have the call judged again */
 };
 

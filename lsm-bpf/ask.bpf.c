@@ -31,7 +31,7 @@ static __always_inline bool is_replay(struct cordon_answer *answer, struct draft
 /* A yes is for one thread, and for one open or connection. */
 __noinline int answer_use(struct cordon_answer *answer, struct draft *draft, u32 rights, u32 op)
 {
-	u64 thread = bpf_get_current_task(), now = bpf_ktime_get_ns(), user;
+	u64 thread = thread_identity(), now = bpf_ktime_get_ns(), user;
 	u32 beginning = rights & JUDGE_BEGINNING ? 1U << op : 0;
 
 	if (!answer || !draft || rights & ~answer->rights & CORDON_ALL_RIGHTS)
@@ -72,7 +72,7 @@ __noinline int subject_ask(struct subject *subject, u32 slot, u32 rights, u32 op
 	key = key_for(draft, subject, shared, slot);
 	if (answer_use(bpf_map_lookup_elem(&answers, key), draft, rights, op))
 		return CORDON_ALLOWED;
-	key->thread = bpf_get_current_task();
+	key->thread = thread_identity();
 	if (answer_use(bpf_map_lookup_elem(&answers, key), draft, rights, op))
 		return CORDON_ALLOWED;
 

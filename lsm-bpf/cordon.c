@@ -27,6 +27,7 @@
 #include "terminal.bpf.c"
 
 /* Sockets. */
+#include "gate.bpf.c"
 #include "inet.bpf.c"
 #include "socket.bpf.c"
 #include "unix.bpf.c"

@@ -137,7 +137,7 @@ __noinline int event_write(struct draft *draft, u32 slot, u32 op, u64 number,
 		return 0;
 	event = &draft->record.event;
 	event->time = bpf_ktime_get_boot_ns();
-	event->thread = (u64)task;
+	event->thread = thread_identity();
 	mark_take(&event->label);
 	event->cell = slot ? cell_at(shared, slot)->id : 0;
 	event->number = number;

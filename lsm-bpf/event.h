@@ -23,11 +23,20 @@ static __always_inline struct draft *draft_get(void)
 	return scratch_get(&drafts);
 }
 
+/* Unlike the address of its task, this is not soon another's. */
+static __always_inline u64 thread_identity(void)
+{
+	struct task_struct *task = current_task();
+
+	return peek(task, start_time) << 22 | peek(task, pid);
+}
+
 int cordon_ask(const struct cordon_record *record) __weak __ksym;
 void cordon_audit(const struct cordon_record *record) __weak __ksym;
 
 /* @slot is that of the cell which refuses, or 0. */
 int event_write(struct draft *draft, u32 slot, u32 op, u64 number, struct subject *subject);
+int innermost_slot(const struct cordon_label *label);
 /* For an event of any size. */
 int event_has_room(void);
 /* Returns whether it worked. If not, as with no @draft, it is counted as lost. */

@@ -3,9 +3,7 @@
  * Reaching an IP address. These programs sit on the root cgroup and not in LSM hooks: there they
  * see TCP Fast Open and unconnected UDP with no cost to other sends, and can look up a listener.
  */
-#include "socket.h"
-
-#define LOOPBACK bpf_htonl(0x7f000001)
+#include "gate.h"
 
 __noinline int prepend_hex(struct subject *subject, u32 value, int digits)
 {
@@ -18,14 +16,12 @@ __noinline int prepend_hex(struct subject *subject, u32 value, int digits)
 	return 0;
 }
 
-__noinline int endpoint_judge(const struct endpoint *endpoint, u32 op,
-			      const struct cordon_label *peer)
+__noinline int subject_from_endpoint(struct subject *subject,
+				     const struct cordon_endpoint *endpoint,
+				     const struct cordon_label *peer)
 {
-	struct subject *subject = subject_get();
-
 	if (!subject || !endpoint)
-		return refuse(op, CORDON_NO_MEMORY, 0, NULL);
-
+		return 0;
 	subject_clear(subject);
 	prepend_hex(subject, endpoint->port, 4);
 	prepend_hex(subject, bpf_ntohl(endpoint->address[3]), 8);
@@ -40,42 +36,18 @@ __noinline int endpoint_judge(const struct endpoint *endpoint, u32 op,
 
 	if (peer)
 		subject->peer = *peer;
-	return subject_judge(subject, 1U << op | (op == CORDON_OP_CONNECT ? JUDGE_BEGINNING : 0),
-			     op);
+	return 0;
 }
 
-static __always_inline bool is_loopback(const struct endpoint *endpoint)
+__noinline int endpoint_judge(const struct cordon_endpoint *endpoint, u32 op,
+			      const struct cordon_label *peer)
 {
-	if (endpoint_is_ipv4(endpoint))
-		return bpf_ntohl(endpoint->address[3]) >> 24 == 127;
-	return !endpoint->address[0] && !endpoint->address[1] && !endpoint->address[2] &&
-	       endpoint->address[3] == bpf_htonl(1);
-}
+	struct subject *subject = subject_get();
 
-/* The socket that a packet from @ctx to a loopback address would reach. */
-static __always_inline struct bpf_sock *find_receiver(struct bpf_sock_addr *ctx,
-						      const struct endpoint *to)
-{
-	struct bpf_sock_tuple tuple = {};
-	u32 size = sizeof(tuple.ipv6);
-	/* A UDP peer may be connected to us. For TCP, only a listener will do. */
-	u16 from = to->udp ? bpf_htons(ctx->sk->src_port) : 0;
-
-	if (endpoint_is_ipv4(to)) {
-		size = sizeof(tuple.ipv4);
-		tuple.ipv4.saddr = LOOPBACK;
-		tuple.ipv4.daddr = to->address[3];
-		tuple.ipv4.sport = from;
-		tuple.ipv4.dport = bpf_htons(to->port);
-	} else {
-		tuple.ipv6.saddr[3] = to->address[3];
-		tuple.ipv6.daddr[3] = to->address[3];
-		tuple.ipv6.sport = from;
-		tuple.ipv6.dport = bpf_htons(to->port);
-	}
-	if (to->udp)
-		return bpf_sk_lookup_udp(ctx, &tuple, size, BPF_F_CURRENT_NETNS, 0);
-	return bpf_sk_lookup_tcp(ctx, &tuple, size, BPF_F_CURRENT_NETNS, 0);
+	if (!subject || !endpoint)
+		return refuse(op, CORDON_NO_MEMORY, 0, NULL);
+	subject_from_endpoint(subject, endpoint, peer);
+	return subject_judge(subject, 1U << op, op);
 }
 
 /* With these options a cell could sit on an outsider's port, pass as its owner, and step away. */
@@ -85,68 +57,110 @@ static __always_inline bool shares_port(struct sock_common *receiver, bool udp)
 	       (udp && BPF_CORE_READ_BITFIELD_PROBED(receiver, skc_reuse));
 }
 
-static __always_inline int judge_destination(struct bpf_sock_addr *ctx, struct endpoint *to)
+/* Leaves what is to be judged in the subject. */
+static __always_inline enum route
+find_route(struct bpf_sock_addr *ctx, const struct cordon_endpoint *to, struct subject *subject)
 {
-	struct sock *sk = (void *)address_of(ctx->sk);
+	struct bpf_sock *receiver = is_loopback(to) ? find_receiver(ctx, to) : NULL;
 	struct cordon_label *mark = NULL;
-	struct bpf_sock *receiver;
-	int cause;
+	enum route route;
 
-	/* NFS, for one, connects in the context of whoever needs it. */
-	if (BPF_CORE_READ_BITFIELD_PROBED(sk, sk_kern_sock))
-		return 1;
+	if (receiver && !shares_port((void *)address_of(receiver), to->udp))
+		mark = bpf_sk_storage_get(&socket_marks, receiver, NULL, 0);
+	route = route_choose(subject, to, mark);
+	if (receiver)
+		bpf_sk_release(receiver);
+	return route;
+}
+
+/* Returns a cause. It may change @to, to one of the gate's doors. */
+static __always_inline int judge_destination(struct bpf_sock_addr *ctx, struct cordon_endpoint *to,
+					     bool connecting)
+{
+	const u32 rights = CORDON_RIGHT(CONNECT) | JUDGE_BEGINNING, op = CORDON_OP_CONNECT;
+	struct sock *sk = (void *)address_of(ctx->sk);
+	struct subject *subject;
+	struct cordon_endpoint door = {};
+	enum route route;
+	int cause;
 
 	to->port = bpf_ntohs(ctx->user_port);
 	to->udp = ctx->protocol != IPPROTO_TCP;
-	receiver = is_loopback(to) ? find_receiver(ctx, to) : NULL;
-	if (receiver && !shares_port((void *)address_of(receiver), to->udp))
-		mark = bpf_sk_storage_get(&socket_marks, receiver, NULL, 0);
+	/* NFS, for one, connects in the context of whoever needs it. */
+	if (BPF_CORE_READ_BITFIELD_PROBED(sk, sk_kern_sock))
+		return CORDON_ALLOWED;
+	subject = subject_get();
+	if (!subject)
+		return refuse(op, CORDON_NO_MEMORY, 0, NULL);
 
-	cause = endpoint_judge(to, CORDON_OP_CONNECT, mark);
-	if (receiver)
-		bpf_sk_release(receiver);
-	if (!cause)
-		return 1;
+	route = find_route(ctx, to, subject);
+	if (route == ROUTE_DIRECT)
+		return subject_judge(subject, rights, op);
+	/* getaddrinfo() connects a UDP socket to each address, only to sort them. */
+	if (route != ROUTE_DNS && to->udp)
+		return refuse(connecting ? REPORT_NOTHING : op, CORDON_TCP_ONLY, 0, subject);
+	if (route == ROUTE_NOT_GIVEN)
+		return refuse(op, CORDON_NOT_GIVEN, 0, subject);
+	if (!find_door(ctx, to, &door))
+		return refuse(op, CORDON_NO_GATE, 0, subject);
+
+	cause = route == ROUTE_NAME ? subject_judge(subject, rights, op) : CORDON_ALLOWED;
+	cause = cause ?: lead_to_gate(ctx, to, &door, route == ROUTE_NAME ? subject : NULL);
+	*to = door;
+	return cause;
+}
+
+static __always_inline int fail_with(int cause)
+{
 	bpf_set_retval(file_error(cause));
 	return 0;
 }
 
 /* To the kernel, no address means this host: whichever address the socket is bound to. Pin it. */
-static __always_inline int judge_ipv4(struct bpf_sock_addr *ctx)
+static __always_inline int judge_ipv4(struct bpf_sock_addr *ctx, bool connecting)
 {
-	struct endpoint to = {};
+	struct cordon_endpoint to = {};
+	int cause;
 
 	if (!current_label())
 		return 1;
-	if (!ctx->user_ip4)
-		ctx->user_ip4 = LOOPBACK;
-	endpoint_set_ipv4(&to, ctx->user_ip4);
-	return judge_destination(ctx, &to);
+	endpoint_set_ipv4(&to, ctx->user_ip4 ?: LOOPBACK);
+	cause = judge_destination(ctx, &to, connecting);
+	if (cause)
+		return fail_with(cause);
+	ctx->user_ip4 = to.address[3];
+	ctx->user_port = bpf_htons(to.port);
+	return 1;
 }
 
-static __always_inline int judge_ipv6(struct bpf_sock_addr *ctx)
+static __always_inline int judge_ipv6(struct bpf_sock_addr *ctx, bool connecting)
 {
-	struct endpoint to = {
+	struct cordon_endpoint to = {
 		{ ctx->user_ip6[0], ctx->user_ip6[1], ctx->user_ip6[2], ctx->user_ip6[3] },
 	};
+	int cause;
 
 	if (!current_label())
 		return 1;
 	if (!to.address[3] && endpoint_is_ipv4(&to))
-		ctx->user_ip6[3] = to.address[3] = LOOPBACK;
+		to.address[3] = LOOPBACK;
 	else if (!(to.address[0] | to.address[1] | to.address[2] | to.address[3]))
-		ctx->user_ip6[3] = to.address[3] = bpf_htonl(1);
-	return judge_destination(ctx, &to);
+		to.address[3] = bpf_htonl(1);
+	cause = judge_destination(ctx, &to, connecting);
+	if (cause)
+		return fail_with(cause);
+	set_ipv6(ctx, &to);
+	return 1;
 }
 
-#define DESTINATION_HOOK(hook, judge)       \
-	SEC("cgroup/" #hook)                \
-	int hook(struct bpf_sock_addr *ctx) \
-	{                                   \
-		return judge(ctx);          \
+#define DESTINATION_HOOK(hook, judge, connecting) \
+	SEC("cgroup/" #hook)                      \
+	int hook(struct bpf_sock_addr *ctx)       \
+	{                                         \
+		return judge(ctx, connecting);    \
 	}
 
-DESTINATION_HOOK(connect4, judge_ipv4)
-DESTINATION_HOOK(sendmsg4, judge_ipv4)
-DESTINATION_HOOK(connect6, judge_ipv6)
-DESTINATION_HOOK(sendmsg6, judge_ipv6)
+DESTINATION_HOOK(connect4, judge_ipv4, true)
+DESTINATION_HOOK(sendmsg4, judge_ipv4, false)
+DESTINATION_HOOK(connect6, judge_ipv6, true)
+DESTINATION_HOOK(sendmsg6, judge_ipv6, false)

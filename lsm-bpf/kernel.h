@@ -202,7 +202,9 @@ struct task_struct {
 	unsigned long atomic_flags;
 	unsigned int in_execve : 1;
 	int exit_state;
+	int pid;
 	int tgid;
+	u64 start_time;
 	char comm[16];
 	struct task_struct *group_leader;
 	struct task_struct *real_parent;
@@ -248,6 +250,9 @@ struct sock_common {
 	u16 skc_family;
 	u8 skc_reuse : 4;
 	u8 skc_reuseport : 1;
+	struct {
+		long long counter;
+	} skc_cookie;
 	struct in6_addr {
 		u32 words[4];
 	} skc_v6_daddr, skc_v6_rcv_saddr;

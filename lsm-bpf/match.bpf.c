@@ -140,6 +140,28 @@ __noinline int cell_judge(struct subject *subject, u32 slot, u32 rights, u32 op)
 	return cell_refuse(slot, op, cause, 0, subject);
 }
 
+/* What the strictest cell's rules say to a connection, with nothing refused or recorded. */
+__noinline int subject_rank(struct subject *subject)
+{
+	struct cordon_state *shared = singleton(&state);
+	struct cordon_label *label = current_label();
+
+	if (!shared || !label || !subject)
+		return RANK_DENY;
+	subject->rank = RANK_ALLOW;
+	for_each_cell(i, slot, label) {
+		u32 verdict = subject_run(subject, cell_at(shared, slot)->entries, false, false);
+
+		if (cell_at(shared, slot)->flags & CORDON_CELL_OPEN ||
+		    verdict & CORDON_RIGHT(CONNECT))
+			continue;
+		if (!(verdict_attainable(verdict) & CORDON_RIGHT(CONNECT)))
+			return RANK_DENY;
+		subject->rank = RANK_ASK;
+	}
+	return subject->rank;
+}
+
 /* Every cell must grant @rights. With VERDICT_STEERS among them, none may have that flag. */
 __noinline int subject_judge(struct subject *subject, u32 rights, u32 op)
 {

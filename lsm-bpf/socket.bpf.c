@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which sockets a cell may have, and where they may listen. */
-#include "socket.h"
+#include "gate.h"
 
 #define IPV6_2292RTHDR	    5
 #define IPV6_2292PKTOPTIONS 6
@@ -48,27 +48,12 @@ int BPF_PROG(socket_post_create, struct socket *socket, int family, int type, in
 	return socket_mark(sk);
 }
 
-static __always_inline void endpoint_of_sock(struct endpoint *endpoint, struct sock *sk, bool peer)
-{
-	struct sock_common *common = (void *)sk;
-
-	endpoint->udp = peek(sk, sk_protocol) == IPPROTO_UDP;
-	endpoint->port = peer ? bpf_ntohs(peek(common, skc_dport)) : peek(common, skc_num);
-	if (peek(common, skc_family) == AF_INET)
-		endpoint_set_ipv4(endpoint,
-				  peer ? peek(common, skc_daddr) : peek(common, skc_rcv_saddr));
-	else
-		bpf_probe_read_kernel(endpoint->address, sizeof(endpoint->address),
-				      peer ? inner(common, struct sock_common, skc_v6_daddr) :
-					     inner(common, struct sock_common, skc_v6_rcv_saddr));
-}
-
 /* A connection made elsewhere is judged as if the cell made it. The rest is judged when used. */
 __noinline int socket_judge_received(u64 address, const struct cordon_label *mark)
 {
 	struct sock *sk = (void *)address;
 	u16 family = peek(sk, __sk_common.skc_family);
-	struct endpoint peer = {};
+	struct cordon_endpoint peer = {};
 
 	if (!kind_is_listed(family, peek(sk, sk_type), peek(sk, sk_protocol)))
 		return refuse(CORDON_OP_SOCKET, CORDON_UNLISTED, family, NULL);
@@ -103,7 +88,7 @@ SEC("lsm/socket_bind")
 int BPF_PROG(socket_bind, struct socket *socket, void *raw, int length)
 {
 	u16 family = family_of(socket);
-	struct endpoint local = {};
+	struct cordon_endpoint local = {};
 	struct address address;
 
 	if (!current_label())
@@ -132,7 +117,7 @@ int BPF_PROG(socket_bind, struct socket *socket, void *raw, int length)
 SEC("lsm/socket_listen")
 int BPF_PROG(socket_listen, struct socket *socket)
 {
-	struct endpoint local = {};
+	struct cordon_endpoint local = {};
 
 	if (!current_label() || family_of(socket) == AF_UNIX)
 		return 0;
@@ -178,8 +163,13 @@ __noinline int has_routing_message(u64 control, u64 length)
 SEC("lsm/socket_sendmsg")
 int BPF_PROG(socket_sendmsg, struct socket *socket, struct msghdr *message)
 {
-	if (!message->msg_controllen || socket->type != SOCK_DGRAM ||
-	    family_of(socket) != AF_INET6 || !current_label() ||
+	struct sock *sk = socket->sk;
+
+	if (socket->type != SOCK_DGRAM || !sk || sk->__sk_common.skc_family == AF_UNIX)
+		return 0;
+	/* A connected socket has no port yet when it is led to the gate. */
+	flow_announce(bpf_sk_storage_get(&redirects, sk, NULL, 0), address_of(sk));
+	if (!message->msg_controllen || family_of(socket) != AF_INET6 || !current_label() ||
 	    !has_routing_message(address_of(message->msg_control), message->msg_controllen))
 		return 0;
 	return file_error(refuse(CORDON_OP_SOCKET, CORDON_ALWAYS, AF_INET6, NULL));

@@ -22,14 +22,9 @@
 #define NETLINK_ROUTE 0
 #define NETLINK_AUDIT 9
 
-/* An IPv4 address is held as a mapped IPv6 one, so that it has only one spelling. */
-struct endpoint {
-	u32 address[4];
-	u16 port; /* in host order */
-	bool udp;
-};
+#define LOOPBACK bpf_htonl(0x7f000001)
 
-static __always_inline void endpoint_set_ipv4(struct endpoint *endpoint, u32 address)
+static __always_inline void endpoint_set_ipv4(struct cordon_endpoint *endpoint, u32 address)
 {
 	endpoint->address[0] = 0;
 	endpoint->address[1] = 0;
@@ -37,10 +32,60 @@ static __always_inline void endpoint_set_ipv4(struct endpoint *endpoint, u32 add
 	endpoint->address[3] = address;
 }
 
-static __always_inline bool endpoint_is_ipv4(const struct endpoint *endpoint)
+static __always_inline bool endpoint_is_ipv4(const struct cordon_endpoint *endpoint)
 {
 	return !endpoint->address[0] && !endpoint->address[1] &&
 	       endpoint->address[2] == bpf_htonl(0xffff);
+}
+
+static __always_inline void endpoint_of_sock(struct cordon_endpoint *endpoint, struct sock *sk,
+					     bool peer)
+{
+	struct sock_common *common = (void *)sk;
+
+	endpoint->udp = peek(sk, sk_protocol) == IPPROTO_UDP;
+	endpoint->port = peer ? bpf_ntohs(peek(common, skc_dport)) : peek(common, skc_num);
+	if (peek(common, skc_family) == AF_INET)
+		endpoint_set_ipv4(endpoint,
+				  peer ? peek(common, skc_daddr) : peek(common, skc_rcv_saddr));
+	else
+		bpf_probe_read_kernel(endpoint->address, sizeof(endpoint->address),
+				      peer ? inner(common, struct sock_common, skc_v6_daddr) :
+					     inner(common, struct sock_common, skc_v6_rcv_saddr));
+}
+
+static __always_inline bool is_loopback(const struct cordon_endpoint *endpoint)
+{
+	if (endpoint_is_ipv4(endpoint))
+		return bpf_ntohl(endpoint->address[3]) >> 24 == 127;
+	return !endpoint->address[0] && !endpoint->address[1] && !endpoint->address[2] &&
+	       endpoint->address[3] == bpf_htonl(1);
+}
+
+/* The socket that a packet from @ctx to a loopback address would reach. */
+static __always_inline struct bpf_sock *find_receiver(struct bpf_sock_addr *ctx,
+						      const struct cordon_endpoint *to)
+{
+	struct bpf_sock_tuple tuple = {};
+	u32 size = sizeof(tuple.ipv6);
+	/* A UDP peer may be connected to us. For TCP, only a listener will do. */
+	u16 from = to->udp ? bpf_htons(ctx->sk->src_port) : 0;
+
+	if (endpoint_is_ipv4(to)) {
+		size = sizeof(tuple.ipv4);
+		tuple.ipv4.saddr = LOOPBACK;
+		tuple.ipv4.daddr = to->address[3];
+		tuple.ipv4.sport = from;
+		tuple.ipv4.dport = bpf_htons(to->port);
+	} else {
+		tuple.ipv6.saddr[3] = to->address[3];
+		tuple.ipv6.daddr[3] = to->address[3];
+		tuple.ipv6.sport = from;
+		tuple.ipv6.dport = bpf_htons(to->port);
+	}
+	if (to->udp)
+		return bpf_sk_lookup_udp(ctx, &tuple, size, BPF_F_CURRENT_NETNS, 0);
+	return bpf_sk_lookup_tcp(ctx, &tuple, size, BPF_F_CURRENT_NETNS, 0);
 }
 
 static __always_inline int socket_mark(struct sock *sk)
@@ -50,7 +95,10 @@ static __always_inline int socket_mark(struct sock *sk)
 	return 0;
 }
 
-int endpoint_judge(const struct endpoint *endpoint, u32 op, const struct cordon_label *peer);
+int prepend_hex(struct subject *subject, u32 value, int digits);
+int subject_from_endpoint(struct subject *subject, const struct cordon_endpoint *endpoint,
+			  const struct cordon_label *peer);
+int endpoint_judge(const struct cordon_endpoint *endpoint, u32 op, const struct cordon_label *peer);
 int abstract_judge(u64 name, u32 length, u32 op, const struct cordon_label *peer);
 
 #endif

@@ -43,6 +43,7 @@ struct subject {
 	} match;
 
 	u32 asking; /* the places in the label whose cells want a person to say, a bit each */
+	u32 rank;
 	struct position position;
 	struct position source[CORDON_LABEL_CELLS]; /* of a rename or a link */
 
@@ -85,6 +86,12 @@ static __always_inline u8 *subject_text(struct subject *subject, u32 offset)
 	return &subject->text[offset & (CORDON_PATH_MAX - 1)];
 }
 
+enum rank {
+	RANK_DENY,
+	RANK_ASK,
+	RANK_ALLOW,
+};
+
 /* Among the rights: this hook is where an open or a connection begins, and uses up a yes. */
 #define JUDGE_BEGINNING (1U << 17)
 
@@ -92,6 +99,7 @@ int subject_prepend(struct subject *subject, u8 lead, u64 name, u32 length);
 int subject_from_path(struct subject *subject, u64 vfsmount, u64 dentry);
 int subject_run(struct subject *subject, u32 entry, bool as_self, bool folding);
 int subject_locate(struct subject *subject, u32 slot);
+int subject_rank(struct subject *subject);
 int subject_judge(struct subject *subject, u32 rights, u32 op);
 int subject_ask(struct subject *subject, u32 slot, u32 rights, u32 op);
 

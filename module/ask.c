@@ -57,6 +57,32 @@ static void sleeper_wake(struct sleeper *sleeper, enum cordon_cause cause)
 	complete(&sleeper->woken);
 }
 
+/* Without a @record, it says that the sleeper was killed. */
+static struct sk_buff *message_new(u32 id, const struct cordon_record *record)
+{
+	size_t size =
+		nla_total_size(sizeof(id)) + (record ? nla_total_size(record->event.size) : 0);
+	struct sk_buff *message = genlmsg_new(size, GFP_ATOMIC | __GFP_NOWARN);
+	u8 command = record ? CORDON_GENL_QUESTION : CORDON_GENL_KILLED;
+	void *header = message ? genlmsg_put(message, 0, 0, &family, 0, command) : NULL;
+
+	if (!header || nla_put_u32(message, CORDON_ATTRIBUTE_SLEEPER, id) ||
+	    (record && nla_put(message, CORDON_ATTRIBUTE_RECORD, record->event.size, record))) {
+		nlmsg_free(message);
+		return NULL;
+	}
+	genlmsg_end(message, header);
+	return message;
+}
+
+static void withdraw_question(const struct sleeper *sleeper, u32 port)
+{
+	struct sk_buff *message = message_new(sleeper->id, NULL);
+
+	if (message)
+		genlmsg_unicast(&init_net, message, port);
+}
+
 static void sleep_for_answer(struct callback_head *work)
 {
 	struct sleeper *sleeper = container_of(work, struct sleeper, work);
@@ -72,6 +98,8 @@ static void sleep_for_answer(struct callback_head *work)
 	} else if (!wait_for_completion_interruptible_timeout(&sleeper->woken,
 							      READ_ONCE(timeout))) {
 		cause = CORDON_UNANSWERED;
+	} else if (fatal_signal_pending(current)) {
+		withdraw_question(sleeper, port);
 	}
 
 	spin_lock(&lock);
@@ -113,22 +141,6 @@ static enum cordon_cause collect_refusal(u32 digest)
 	return cause;
 }
 
-static struct sk_buff *question_new(const struct cordon_record *record, u32 id)
-{
-	size_t size = nla_total_size(sizeof(id)) + nla_total_size(record->event.size);
-	struct sk_buff *message = genlmsg_new(size, GFP_ATOMIC | __GFP_NOWARN);
-	void *header =
-		message ? genlmsg_put(message, 0, 0, &family, 0, CORDON_GENL_QUESTION) : NULL;
-
-	if (!header || nla_put_u32(message, CORDON_ATTRIBUTE_SLEEPER, id) ||
-	    nla_put(message, CORDON_ATTRIBUTE_RECORD, record->event.size, record)) {
-		nlmsg_free(message);
-		return NULL;
-	}
-	genlmsg_end(message, header);
-	return message;
-}
-
 static bool sleeper_add(const struct cordon_record *record, u32 digest)
 {
 	struct sleeper *sleeper = kzalloc(sizeof(*sleeper), GFP_ATOMIC | __GFP_NOWARN);
@@ -139,7 +151,7 @@ static bool sleeper_add(const struct cordon_record *record, u32 digest)
 	sleeper->id = ++last_id;
 	sleeper->digest = digest;
 	sleeper->cause = CORDON_WAITING;
-	sleeper->question = question_new(record, sleeper->id);
+	sleeper->question = message_new(sleeper->id, record);
 	init_completion(&sleeper->woken);
 	init_task_work(&sleeper->work, sleep_for_answer);
 	list_add(&sleeper->link, &sleepers);

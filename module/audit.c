@@ -6,7 +6,6 @@
 
 #include "audit.h"
 
-#define HEX_CHUNK   64 /* the most that %ph prints */
 #define PORT_DIGITS 4
 
 /* The subsystem's own convention, whose helper is not exported: quoted if plain, else in hex. */
@@ -21,28 +20,30 @@ static void log_untrusted(struct audit_buffer *buffer, const char *key, const u8
 		return;
 	}
 	audit_log_format(buffer, " %s=", key);
-	for (int at = 0; at < length; at += HEX_CHUNK)
-		audit_log_format(buffer, "%*phN", min(length - at, HEX_CHUNK), text + at);
+	for (int at = 0; at < length; at++)
+		audit_log_format(buffer, "%02X", text[at]);
 }
 
-/* Returns false if @key is not that of an IP address. */
+/* Returns false if @key is not that of a host. */
 static bool log_address(struct audit_buffer *buffer, const char *key, int length)
 {
 	int bytes = (length - 2 - PORT_DIGITS) / 2;
 	struct in6_addr address;
 	__be16 port;
 
-	if ((bytes != 4 && bytes != sizeof(address)) ||
-	    (*key != CORDON_KEY_TCP && *key != CORDON_KEY_UDP) ||
-	    hex2bin(address.s6_addr, key + 2, bytes) ||
+	if (length <= 2 + PORT_DIGITS || *key == '/' || *key == CORDON_KEY_ABSTRACT ||
 	    hex2bin((u8 *)&port, key + length - PORT_DIGITS, sizeof(port)))
 		return false;
-	if (bytes == 4)
+	if (*key == CORDON_KEY_NAME)
+		log_untrusted(buffer, "dname", key + 1, length - 2 - PORT_DIGITS);
+	else if (bytes > sizeof(address) || hex2bin(address.s6_addr, key + 2, bytes))
+		return false;
+	else if (bytes == 4)
 		audit_log_format(buffer, " daddr=%pI4", &address);
 	else
 		audit_log_format(buffer, " daddr=%pI6c", &address);
 	audit_log_format(buffer, " dest=%u protocol=%s", ntohs(port),
-			 *key == CORDON_KEY_TCP ? "tcp" : "udp");
+			 *key == CORDON_KEY_UDP ? "udp" : "tcp");
 	return true;
 }
 

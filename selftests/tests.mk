@@ -27,13 +27,14 @@ build/sinks/complete:
 build/selftests/%.o build/sanitized/selftests/%.o: USER_FLAGS += -iquote selftests
 
 $(KERNEL_TESTS): %: %.o $(call objects,$(wildcard selftests/support/*.c)) $(SHARED)
-	$(CC) $(LDFLAGS) $^ -lcmocka -luring -ljson-c -o $@
+	$(CC) $(LDFLAGS) $^ -lcmocka -luring -ljson-c -lidn2 -o $@
 
 $(TEST_TOOLS) $(BENCH_TOOLS): %: %.o $(SHARED)
-	$(CC) $(LDFLAGS) $^ -ljson-c -o $@
+	$(CC) $(LDFLAGS) $^ -ljson-c -lidn2 -o $@
 
 # What runs on the host runs under the sanitizers.
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+PURE_SOURCES := $(SHARED_SOURCES) $(AUDIT_SOURCES) $(call sources,gate/parse)
 sanitized = $(patsubst %.c,build/sanitized/%.o,$1)
 
 build/sanitized/%.o: %.c build/flags
@@ -41,13 +42,13 @@ build/sanitized/%.o: %.c build/flags
 	$(CLANG) $(USER_FLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
 
 $(UNIT_TESTS): build/%: build/sanitized/%.o \
-		$(call sanitized,$(SHARED_SOURCES) $(AUDIT_SOURCES) selftests/support/testing.c selftests/support/model.c)
+		$(call sanitized,$(PURE_SOURCES) selftests/support/testing.c selftests/support/model.c)
 	@mkdir -p $(@D)
-	$(CLANG) $(SANITIZE) $^ -lcmocka -ljson-c -lcrypto -o $@
+	$(CLANG) $(SANITIZE) $^ -lcmocka -ljson-c -lidn2 -lcrypto -o $@
 
-$(FUZZERS): build/%: build/sanitized/%.o $(call sanitized,$(SHARED_SOURCES) $(AUDIT_SOURCES))
+$(FUZZERS): build/%: build/sanitized/%.o $(call sanitized,$(PURE_SOURCES))
 	@mkdir -p $(@D)
-	$(CLANG) $(SANITIZE) -fsanitize=fuzzer $^ -ljson-c -lcrypto -o $@
+	$(CLANG) $(SANITIZE) -fsanitize=fuzzer $^ -ljson-c -lidn2 -lcrypto -o $@
 
 build/apparmor/complete:
 	selftests/unpack-packages $(@D) apparmor
@@ -68,14 +69,17 @@ TIDY := clang-tidy-19 --quiet --warnings-as-errors='*'
 
 lint:
 	@qemu-test/install-packages lint
-	@$(MAKE) -sk -j$(shell nproc) lint-format lint-shell lint-module lint-bpf $(addprefix tidy/,$(USER_C))
+	@$(MAKE) -sk -j$(shell nproc) lint-format lint-shell lint-python lint-module lint-bpf $(addprefix tidy/,$(USER_C))
 
-.PHONY: lint-format lint-shell lint-module lint-bpf
+.PHONY: lint-format lint-shell lint-python lint-module lint-bpf
 lint-format:
 	clang-format-19 --dry-run --Werror $(C_FILES)
 
 lint-shell:
 	shellcheck $(sort $(SCRIPTS))
+
+lint-python:
+	/usr/bin/python3 -m flake8 --max-line-length 120 selftests
 
 tidy/%: build/include/cordon.skel.h
 	$(TIDY) $* -- $(USER_FLAGS) -iquote selftests 2>/dev/null

@@ -49,7 +49,7 @@ warnings() {
 }
 
 @test "the page is one file in which a user's text stays text" {
-	odd=$'</title></svg><script>alert("x")</script>\e[2J\xff&amp;\''
+	odd=$'</title></svg><script>alert("x")</script>\ec\xff&amp;\''
 	mkdir -p "w/${odd//\//}"
 	cordon inspect -w w/* --allow "read=/$odd" --allow "connect=unix:@$odd" --html page.html
 	/usr/bin/python3 - <<-'EOF'
@@ -65,7 +65,7 @@ warnings() {
 		page.feed(open("page.html", encoding="utf-8").read())
 		assert "svg" in page.tags and "script" not in page.tags, page.tags
 		assert not {"src", "href"} & page.attributes, page.attributes
-		assert r"""/</title></svg><script>alert("x")</script>\x1b[2J\xff&amp;'""" in page.text
+		assert r"""/</title></svg><script>alert("x")</script>\x1bc\xff&amp;'""" in page.text
 	EOF
 	not grep -q $'\e' < <(cordon inspect -w w/* --allow "read=/$odd")
 	exits 1 cordon inspect --allow "read=/$odd" --flatten
@@ -104,6 +104,8 @@ warnings() {
 		{"audit": {"journald": "yes"}}|must be true or false
 		{"audit": {"max_size": "1GB"}}|max_size cannot be "1GB"
 		{"audit": {"max_size": "1M", "file_size": "1M"}}|from 2 to 512 times
+		{"audti": {}}|did you mean "audit"
+		{"metrics": {"listen": "127.0.0.1:0"}}|an address and a port
 		{"metrics": {"listen": "9464"}}|an address and a port
 		{"ask": {"timeout": "2d"}}|up to a day
 	EOF

@@ -79,8 +79,7 @@ screen_says() {
 	kill "$(<pid)"
 	exits 143 result
 	not test -e ~/docs/c
-	cordon kill job
-	same "$(agent cordon questions)" ""
+	eventually not fetch_question
 }
 
 @test "no answer in time is a denial, and so is no daemon" {
@@ -161,7 +160,7 @@ screen_says() {
 	eventually screen_says "(job) read $HOME/docs/b ?"
 	tmux send-keys n Enter
 	eventually screen_says '\x1b]0;owned\x07\x1b[2J'"' ?"
-	tmux send-keys a
+	tmux send-keys a A
 	exits 1 result
 	says $'one\ncat: /home/agent/docs/b: Permission denied\none'
 	eventually screen_says "deny read $HOME/docs/b by cat"

@@ -83,6 +83,8 @@ new_trail() {
 	(cd /tmp && HOME=/nonexistent as nobody cordon run --name theirs -- true)
 	exits 1 cell --name mine -- cat ~/.ssh/id_ed25519
 	same "$(agent cordon audit --cell theirs; as nobody cordon audit --cell mine)" ""
+	exits 0 agent cordon audit --cell theirs
+	says "has nothing of a cell"
 	same "$(cordon audit --cell theirs | wc -l) $(agent cordon audit --cell mine --denied --since 1h | wc -l)" "3 1"
 	same "$(agent cordon audit --cell mine --since "$(date -d '1 hour' +%FT%T%:z)")" ""
 	exits 1 agent cordon audit verify
@@ -106,22 +108,24 @@ new_trail() {
 
 @test "100,000 denied opens are stored or counted, each once, while the daemon is killed in mid-write" {
 	new_trail 200M
-	background cordon run -q --name flood --allow exec=$TOOLS --deny read=closed -- "$TOOLS/flood" 4 100000 closed/*
-	flood=$!
-	eventually grep -qs '"name":"flood"' $TRAIL/audit.jsonl
-	kills=0
-	while kill -0 $flood 2>/dev/null; do
-		sleep 0.$((RANDOM % 9 + 1))
-		kill_daemon
-		start_daemon
-		kills=$((kills + 1))
+	start_job --allow exec=$TOOLS --deny read=closed
+	for _ in {1..5}; do
+		order "$TOOLS/flood 4 20000 closed/{1..40}"
+		for _ in 1 2; do
+			sleep 0.$((RANDOM % 9 + 1))
+			kill_daemon
+			cordond </dev/null >>/var/log/cordond.log 2>&1 3>&- &
+			echo $! >/run/guest/cordond.pid
+			disown
+			sleep 0.5
+		done
+		same "$(result)" "0 20000"
 	done
-	grep -qx '0 100000' "$BATS_TEST_TMPDIR/log"
-	eventually no_cells
-	stored=$(stored flood deny) lost=$(lost flood)
-	echo "# $stored stored, $lost lost, $kills kills" >&3
+	kill_daemon
+	start_daemon
+	stored=$(stored "$job" deny) lost=$(lost "$job")
+	echo "# $stored stored, $lost lost" >&3
 	same $((stored + lost)) 100000
-	((kills > 1))
 	cordon audit verify
 }
 
@@ -168,6 +172,10 @@ new_trail() {
 	same "$(stored "$job" deny)" 80
 	in_job "$TOOLS/flood 1 80 closed/{1..40}"
 	same "$(stored "$job" deny) $(lost "$job")" "80 80"
+	kill_daemon
+	start_daemon
+	in_job "$TOOLS/flood 1 80 closed/{1..40}"
+	same "$(stored "$job" deny) $(lost "$job")" "80 160"
 	has_event "$job" '.op == "lost" and (.reason | test("share"))'
 	exits 1 cell --name other --deny read=closed -- cat closed/1
 	same "$(stored other deny)" 1

@@ -74,10 +74,41 @@ teardown() {
 	agent cordon revoke middle 'read=~/data'
 	for name in job middle; do exits 1 cell --join $name -- cat ~/data/a; done
 
+	agent cordon grant inner 'read=~/data'
+	cordon kill inner
+	exits 0 agent cordon revoke job 'read=~/data'
+	says "took back"
+	exits 1 cell --join job -- cat ~/data/a
+
 	# From inside, the caller's own cell is out of reach.
 	exits 0 in_job 'cordon grant middle "read=~/data"'
 	says "in the enclosing cell"
 	exits 1 cell --join middle -- cat ~/data/a
+}
+
+@test "what is revoked from a binding stays so through a reload and a restart" {
+	echo '{"match": {"user": "agent"}, "profile": "account"}' >/etc/cordon/bindings.d/agent.json
+	cordon reload
+	cordon revoke agent 'read=~/data'
+	cordon reload
+	kill_daemon
+	start_daemon
+	exits 1 su agent -c 'cat ~/data/a'
+	says "Permission denied"
+	cordon grant agent 'read=~/data'
+	same "$(su agent -c 'cat ~/data/a')" one
+	rm /etc/cordon/bindings.d/agent.json
+	cordon reload
+}
+
+@test "the report names a revocation" {
+	agent mkfifo go
+	background cordon run --name late -- sh -c 'read x <go; ls'
+	eventually has_cell late
+	agent cordon revoke late list=.
+	echo >go
+	not wait $!
+	grep -q 'list .* denied by "cordon revoke"' "$BATS_TEST_TMPDIR/log"
 }
 
 @test "a cell cannot change itself, nor a stranger change it" {

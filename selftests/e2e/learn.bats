@@ -78,6 +78,12 @@ teardown() {
 	done
 	grep -q '"timeout": "5m"' ~/p.json
 
+	echo '{"extends": ["temp-only"], "allow": {"list": ["~"]}}' >secrets.json
+	exits 127 agent cordon learn -p ./secrets.json -o ~/q.json -- sh -c 'cat ~/.ssh/id_ed25519; absent'
+	says "Permission denied"
+	grep -q '"secrets"]' ~/q.json
+	exits 127 agent cordon learn -o ~/ran -- absent
+	not test -e ~/ran
 	exits 125 agent cordon learn -p ~/p.json -o ~/p.json -- touch ran
 	exits 125 agent cordon learn -o /etc/p.json -- touch ran
 	not test -e ran

@@ -41,6 +41,14 @@ const char *describe_cause(enum cordon_cause cause)
 		[CORDON_PROCESS_LIMIT] =
 			"the limit on processes is reached; see --limit processes=N",
 		[CORDON_UNRECORDED] = "it could not be recorded, and the audit is strict",
+		[CORDON_NO_GATE] =
+			"names need cordond, which is down or in another network namespace",
+		[CORDON_NOT_GIVEN] = "this address stands for a name that another cell looked up",
+		[CORDON_TCP_ONLY] = "a host that is known by name can be reached only over TCP",
+		[CORDON_LOCAL] =
+			"a name may lead to this host or its link only if a rule allows the address",
+		[CORDON_NO_SITE] =
+			"its TLS or HTTP did not say plainly which site it is for; allow the address instead",
 		[CORDON_ASKED] =
 			"it needs a yes and cannot wait for one; answer in \"cordon watch\", then try again",
 		[CORDON_DECLINED] = "the answer was no",

@@ -88,6 +88,8 @@ char *event_sentence(json_object *event)
 	} else if (json_object_object_get(event, "hash")) {
 		bytes_printf(&out, "%s with \"%s\"%s%s", op, event_text(event, "profile"),
 			     *object ? " in " : "", object);
+	} else if (!strcmp(op, "relay")) {
+		bytes_printf(&out, "relay %s", object);
 	} else if (!strcmp(op, "end")) {
 		bytes_append_string(&out, op);
 	} else if (!strcmp(op, "grant") || !strcmp(op, "revoke")) {
@@ -98,6 +100,8 @@ char *event_sentence(json_object *event)
 	} else {
 		bytes_printf(&out, "%s %s %s", verdict, op, object);
 		append_arguments(&out, event);
+		if (*event_text(event, "via"))
+			bytes_printf(&out, " by way of %s", event_text(event, "via"));
 		if (!strcmp(op, "exec") && !strcmp(exe, object))
 			bytes_printf(&out, " as process %" PRIu64, event_number(event, "pid"));
 		else

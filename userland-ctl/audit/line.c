@@ -96,6 +96,8 @@ static void put_details(byte_vec *out, const struct entry *entry)
 		put_text(out, ",\"reason\":", entry->reason);
 	if (entry->name)
 		put_text(out, ",\"name\":", entry->name);
+	if (entry->via)
+		put_text(out, ",\"via\":", entry->via);
 	if (entry->hash)
 		put_text(out, ",\"hash\":", entry->hash);
 	if (entry->refused_by)

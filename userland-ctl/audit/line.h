@@ -44,6 +44,7 @@ struct entry {
 	const char *rule;
 	const char *reason;
 	const char *name;
+	const char *via;
 	const char *hash;
 	uint64_t refused_by;
 	uint64_t count;

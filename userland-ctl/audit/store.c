@@ -196,6 +196,13 @@ static int read_lines(int fd, uint64_t *offset, byte_vec *lines)
 	return got == MAX_LINE;
 }
 
+static bool has_shrunk(int fd, uint64_t offset)
+{
+	struct stat status;
+
+	return offset && (fd < 0 || (!fstat(fd, &status) && (uint64_t)status.st_size < offset));
+}
+
 int store_read(const char *directory, struct cursor *cursor, byte_vec *lines, char **error)
 {
 	struct cursor was = *cursor;
@@ -205,8 +212,10 @@ int store_read(const char *directory, struct cursor *cursor, byte_vec *lines, ch
 
 	if (cursor->file != was.file)
 		cursor->offset = 0;
-	if (!ret && was.file && cursor->file > was.file)
+	if (!ret && was.file && (cursor->file > was.file || has_shrunk(fd, cursor->offset))) {
+		cursor->offset = 0;
 		return READ_SKIPPED;
+	}
 	if (!ret && fd >= 0 && was.file == CURSOR_AT_END.file)
 		ret = store_tail(fd, &cursor->offset, NULL);
 	else if (!ret && fd >= 0)

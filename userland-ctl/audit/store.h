@@ -42,7 +42,7 @@ int store_tail(int fd, uint64_t *end, struct chain *last);
 enum progress {
 	READ_TO_END,
 	READ_MORE,
-	READ_SKIPPED, /* the cursor's file was deleted, and it has moved to the oldest */
+	READ_SKIPPED, /* the cursor's file was deleted or cut, and it has moved to what is left */
 };
 
 /* Appends a bounded number of whole lines, and moves on. Returns an enum progress. */

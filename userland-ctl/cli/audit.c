@@ -92,6 +92,11 @@ static int audit(struct arguments *arguments)
 	if (feed_read(&feed, &error))
 		return complain(EXIT_FAILURE, error);
 	fflush(stdout);
+	if (feed.cell && !feed.cell_seen && !feed.named.count && !arguments->follow &&
+	    confinement() <= 0)
+		print_line(stderr,
+			   "cordon: the trail has nothing of a cell \"%s\" that you may see",
+			   feed.cell);
 	if (feed.damaged)
 		print_line(stderr,
 			   "cordon: %" PRIu64 " damaged %s left out; see \"cordon audit verify\"",

@@ -135,11 +135,10 @@ const struct command explain_command = {
 	.name = "explain",
 	.synopsis = "[OPTION... | --cell CELL] RIGHT OBJECT",
 	.summary = "Say whether a cell could do something, and by which rule",
-	.details =
-		"OBJECT is a path, ADDRESS:PORT, unix:PATH, or a variable's or capability's name.\n"
-		"With --cell it answers for that running cell and those around it. Without, it\n"
-		"answers for these options alone, and needs no daemon.\n"
-		"Exits 0 for allow, 1 for deny, 3 for ask, and 2 if it cannot tell.\n",
+	.details = "OBJECT is a path, HOST:PORT, unix:PATH, or a variable's or capability's name.\n"
+		   "With --cell it answers for that running cell and those around it. Without, it\n"
+		   "answers for these options alone, and needs no daemon.\n"
+		   "Exits 0 for allow, 1 for deny, 3 for ask, and 2 if it cannot tell.\n",
 	.example = "cordon explain read ~/.ssh/id_ed25519",
 	.takes = TAKES_PROFILE | TAKES_WORKSPACE | TAKES_CELL | TAKES_JSON,
 	.min_operands = 2,

@@ -34,6 +34,7 @@ static bool is_wanted(struct feed *feed, struct wire line, const struct heading 
 	    (text_to_number(feed->cell, UINT64_MAX, &id) ? !heading_is_in(heading, id) :
 							   !is_of_named_cell(feed, line, heading)))
 		return false;
+	feed->cell_seen = true;
 	return (!feed->denied || heading->verdict != CORDON_VERDICT_ALLOW) &&
 	       strcmp(heading->time, feed->since) >= 0;
 }
@@ -79,10 +80,31 @@ static int next_lines(struct feed *feed, byte_vec *lines, char **error)
 	return ret;
 }
 
+/* The lines of a cell within it have only the id, and may be the first that this sees. */
+static void find_live_cells(struct feed *feed)
+{
+	__free char *error = NULL;
+	struct summary cell;
+	struct wire reply;
+
+	if (client_call(&feed->client, &(struct request){ REQUEST_LIST }, &reply, &error)) {
+		client_release(&feed->client);
+		return;
+	}
+	while (reply.left) {
+		summary_decode(&reply, &cell);
+		if (!strcmp(cell.name, feed->cell))
+			vec_push(&feed->named, cell.id);
+	}
+}
+
 int feed_read(struct feed *feed, char **error)
 {
 	int ret;
 
+	if (feed->cell && !feed->directory && !feed->begun)
+		find_live_cells(feed);
+	feed->begun = true;
 	do {
 		__free byte_vec lines = {};
 		struct wire text, line;

@@ -23,6 +23,8 @@ struct feed {
 	struct client client;
 	number_vec named; /* the cells that have had that name */
 	uint64_t damaged; /* lines */
+	bool begun;
+	bool cell_seen;
 	bool warned;
 };
 

@@ -20,6 +20,7 @@ struct lesson {
 	use_vec uses;
 	struct draft draft;
 	uint64_t lost;
+	bool ran;
 	size_t unnoted;
 	struct arena arena;
 };
@@ -75,6 +76,8 @@ static void take_event(struct feed *feed, struct wire line)
 	json_object *event = event_parse(line);
 	uint64_t judge = event_number(event, "refused_by") ?: event_number(event, "cell");
 
+	lesson->ran |=
+		strcmp(event_text(event, "op"), "start") && strcmp(event_text(event, "op"), "end");
 	if (!strcmp(event_text(event, "op"), "lost"))
 		lesson->lost += event_number(event, "count");
 	else if (!strcmp(event_text(event, "verdict"), "deny") &&
@@ -98,7 +101,7 @@ static int choose_profiles(struct arguments *arguments, char **error)
 {
 	__cleanup(boundary_release) struct boundary boundary = {};
 	struct options *options = &arguments->plan.options;
-	bool has_secrets = false;
+	__cleanup(boundary_release) struct boundary with_secrets = {};
 	int ret;
 
 	if (!options->profiles.count)
@@ -106,7 +109,6 @@ static int choose_profiles(struct arguments *arguments, char **error)
 	options->nested = confinement() > 0;
 	ret = boundary_load(&boundary, options, error);
 	vec_for_each(rule, &boundary.rules) {
-		has_secrets |= !strcmp(basename(rule->origin.file), SECRETS ".json");
 		if (rule->origin.line && strchr(rule->origin.file, '.') &&
 		    is_same_file(rule->origin.file, arguments->output))
 			ret = -EEXIST;
@@ -119,8 +121,10 @@ static int choose_profiles(struct arguments *arguments, char **error)
 		return fail(error, EEXIST,
 			    "the draft would extend %s, and so cannot take its place",
 			    arguments->output);
-	if (!has_secrets)
-		vec_push(&options->profiles, SECRETS);
+	/* A profile is read once, so if this adds nothing it is there already. */
+	vec_push(&options->profiles, SECRETS);
+	ret = ret ?: boundary_load(&with_secrets, options, error);
+	options->profiles.count -= with_secrets.rules.count == boundary.rules.count;
 	return ret;
 }
 
@@ -191,7 +195,7 @@ static void summarise(const struct draft *draft, const char *file)
 static int learn(struct arguments *arguments)
 {
 	__cleanup(lesson_release) struct lesson lesson = {
-		{ CURSOR_AT_END, .denied = true, .on_line = take_event },
+		{ CURSOR_AT_END, .on_line = take_event },
 		.draft = { &arguments->plan.options, arguments->operands[0] },
 	};
 	__cleanup(outfile_release) struct outfile output = { -1 };
@@ -209,13 +213,17 @@ static int learn(struct arguments *arguments)
 
 	arguments->plan.options.mode = MODE_LEARN;
 	status = run_in_cell(&launch, arguments);
-	if (!launch.admission.id || status == EXIT_NOT_CONFINED || status == EXIT_NOT_FOUND)
+	if (!launch.admission.id)
 		return status;
 	if (status)
 		note(&lesson,
 		     format("The command exited with %d, so it may not have done all that it needs to.",
 			    status));
-	if (conclude(&lesson, &launch, &text, &error) || outfile_write(&output, &text, &error))
+	if (conclude(&lesson, &launch, &text, &error))
+		return complain(EXIT_NOT_CONFINED, error);
+	if (status && !lesson.ran)
+		return complain(status, "the command did not run, so nothing was written");
+	if (outfile_write(&output, &text, &error))
 		return complain(EXIT_NOT_CONFINED, error);
 	if (!arguments->quiet)
 		summarise(&lesson.draft, arguments->output);

@@ -10,12 +10,26 @@
 /* A longer object pushes its own reason to the right, and not everyone's. */
 #define MAX_COLUMN 48
 
+static char *object_of(const struct denial *denial)
+{
+	__free char *object = describe_object(denial);
+
+	return *denial->via ? format("%s (by way of %s)", object, denial->via) : take(object);
+}
+
 static char *reason_for(const struct launch *launch, const struct denial *denial)
 {
 	if (denial->cause == CORDON_ASKED && denial->verdict == CORDON_VERDICT_WOULD_DENY)
 		return copy_string("a person would be asked");
+	if (denial->cause == CORDON_LOCAL) {
+		__free char *argument = describe_argument(RIGHT_CONNECT, denial->object);
+
+		return format("%s; add --allow %s", describe_cause(denial->cause), argument);
+	}
 	if (denial->cause != CORDON_BY_RULE)
 		return copy_string(describe_cause(denial->cause));
+	if (denial->amended)
+		return copy_string("denied by \"cordon revoke\", or by an answer for good");
 	if (denial->cell == launch->admission.id)
 		return describe_refusal(&launch->boundary, (enum right)denial->op, denial->object);
 	return format("denied by %s cell %" PRIu64 " (profile \"%s\")",
@@ -33,7 +47,7 @@ void report_denials(const struct launch *launch, struct wire reply)
 	while (reply.left)
 		denial_decode(&reply, vec_extend(&denials, 1));
 	vec_for_each(denial, &denials) {
-		__free char *object = describe_object(denial);
+		__free char *object = object_of(denial);
 
 		total += denial->count;
 		pretended |= denial->verdict == CORDON_VERDICT_WOULD_DENY;
@@ -50,7 +64,7 @@ void report_denials(const struct launch *launch, struct wire reply)
 				"were",
 		   launch->boundary.name, launch->admission.id);
 	vec_for_each(denial, &denials) {
-		__free char *object = describe_object(denial), *reason = reason_for(launch, denial);
+		__free char *object = object_of(denial), *reason = reason_for(launch, denial);
 
 		print_line(stderr, "  %-8s %-*s   %s", describe_op(denial->op), width, object,
 			   reason);

@@ -12,6 +12,7 @@
 /* A key that was meant for a question that has just gone must not answer the next. */
 #define DEAF_AFTER_LOSS_MS 1500
 
+/* Those that last are capitals, so that no word typed by habit begins with one. */
 static const struct choice {
 	char key;
 	bool yes;
@@ -19,9 +20,9 @@ static const struct choice {
 	const char *word;
 } choices[] = {
 	{ 'y', true, false, "yes" },
-	{ 'a', true, true, "always" },
+	{ 'A', true, true, "always" },
 	{ 'n', false, false, "no" },
-	{ 'd', false, true, "never" },
+	{ 'D', false, true, "deny always" },
 };
 
 struct watch {
@@ -75,7 +76,7 @@ static void prompt(struct watch *watch, const struct question *question)
 {
 	tcflush(STDIN_FILENO, TCIFLUSH);
 	question_print(question, false);
-	fputs("  Allow? [y] once  [a] always  [n] no  [d] never: \a", stdout);
+	fputs("  Allow? [y] once  [n] no  [A] always  [D] deny always: \a", stdout);
 	watch->prompted = question->id;
 }
 
@@ -117,7 +118,7 @@ static bool read_key(struct watch *watch)
 		return false;
 	for (const struct choice *choice = choices;
 	     watch->prompted && choice < choices + ARRAY_SIZE(choices); choice++) {
-		if (tolower((unsigned char)key) != choice->key)
+		if (key != choice->key && tolower((unsigned char)key) != choice->key)
 			continue;
 		puts(choice->word);
 		if (question_answer(&watch->feed.client, watch->prompted, choice->yes,

@@ -97,12 +97,14 @@ static struct rule variant(const struct amendment *amendment, const struct cell 
 	return rule;
 }
 
-/* Two spellings of one path come to the same first pattern. */
+/*
+ * Two spellings of one path come to the same first pattern. In an ancestor, only what it got for
+ * this cell's sake counts.
+ */
 static bool is_same(const struct rule *rule, const struct rule *model)
 {
-	return !rule_is_written(rule) && text_after(rule->origin.file, "cordon ") &&
-	       rule->right == model->right && !strcmp(rule->reason ?: "", model->reason ?: "") &&
-	       rule->patterns.count &&
+	return rule_is_amendment(rule) && rule->right == model->right && rule->patterns.count &&
+	       (!model->reason || !strcmp(rule->reason ?: "", model->reason)) &&
 	       (!strcmp(rule->text, model->text) ||
 		(rule->patterns.count == model->patterns.count + rule->exceptions.count &&
 		 model->patterns.count == 1 &&

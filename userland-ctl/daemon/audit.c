@@ -53,8 +53,8 @@ static uint64_t share_of(const struct cell *cell)
 /* Or one cell could turn the whole trail over, and with it everyone else's past. */
 static void charge_share(struct cell *cell, size_t bytes)
 {
-	cell->share_used += bytes;
-	if (cell->share_used > share_of(cell))
+	cell_in_kernel(cell)->share_used += bytes;
+	if (cell_in_kernel(cell)->share_used > share_of(cell))
 		cell_set_flags(cell, CORDON_CELL_MUTED, CORDON_CELL_MUTED);
 }
 
@@ -62,8 +62,8 @@ void audit_renew_share(struct cell *cell, uint64_t milliseconds)
 {
 	uint64_t renewed = (unsigned __int128)share_of(cell) * milliseconds / MS_PER_DAY;
 
-	cell->share_used -= MIN(cell->share_used, renewed + 1);
-	if (cell->share_used <= share_of(cell))
+	cell_in_kernel(cell)->share_used -= MIN(cell_in_kernel(cell)->share_used, renewed + 1);
+	if (cell_in_kernel(cell)->share_used <= share_of(cell))
 		cell_set_flags(cell, CORDON_CELL_MUTED, 0);
 }
 
@@ -74,7 +74,7 @@ static const char *keep_short(struct arena *arena, char *text)
 	return arena_keep(arena, text);
 }
 
-static void name_rule(struct cell *judge, const struct denial *denial, struct entry *entry,
+static void name_rule(struct cell *judge, struct denial *denial, struct entry *entry,
 		      struct arena *arena)
 {
 	struct decision decision;
@@ -98,6 +98,7 @@ static void name_rule(struct cell *judge, const struct denial *denial, struct en
 		entry->reason = denial->cause ? "no rule allows it" : NULL;
 	} else if (denial->cause || decision.outcome != OUTCOME_DENY) {
 		entry->rule = keep_short(arena, origin_text(&decision.rule->origin));
+		denial->amended = rule_is_amendment(decision.rule);
 		if (denial->cause == CORDON_BY_RULE || denial->verdict == CORDON_VERDICT_WOULD_DENY)
 			entry->reason = keep_short(
 				arena, must(strndup(decision.rule->reason ?: decision.rule->text,
@@ -124,7 +125,7 @@ static void tell_watchers(const struct confines *confines, const struct denial *
 }
 
 static void store(const struct cordon_record *record, const struct record_text *text,
-		  const struct confines *confines, struct cell *judge, const struct denial *denial)
+		  const struct confines *confines, struct cell *judge, struct denial *denial)
 {
 	const struct cordon_event *event = &record->event;
 	__cleanup(arena_release) struct arena arena = {};
@@ -135,6 +136,7 @@ static void store(const struct cordon_record *record, const struct record_text *
 		.exe = *text->exe ? text->exe : NULL,
 		.op = describe_op(event->op),
 		.object = arena_keep(&arena, describe_object(denial)),
+		.via = *denial->via ? denial->via : NULL,
 		.refused_by = judge != cell ? judge->id : 0,
 		.count = denial->count > 1 ? denial->count : 0,
 		.argv_cut = event->flags & CORDON_EVENT_ARGV_CUT,
@@ -161,13 +163,13 @@ static void store(const struct cordon_record *record, const struct record_text *
 		charge_share(confines->cells[0], size);
 }
 
-void audit_record(const struct cordon_record *record, uint64_t count)
+void audit_record(const struct cordon_record *record, uint64_t count, const char *via)
 {
 	const struct cordon_event *event = &record->event;
 	struct cell *cell = cells[event->innermost], *judge = cell;
 	struct denial denial = {
-		event->op,     event->cause, event->verdict, event->cell, .number = event->number,
-		.count = count
+		event->op,	event->cause, event->verdict, event->cell, .number = event->number,
+		.count = count, .via = via
 	};
 	struct confines confines;
 	struct record_text text;
@@ -193,18 +195,18 @@ void audit_record(const struct cordon_record *record, uint64_t count)
 		count_as_lost(cell_in_kernel(cell), event->verdict, count);
 		return;
 	}
+	store(record, &text, &confines, judge, &denial);
 	if (event->cause && !(event->flags & CORDON_EVENT_QUIET))
 		tell_watchers(&confines, &denial);
-	store(record, &text, &confines, judge, &denial);
 }
 
-static void append_for(const struct cell *cell, struct entry *entry)
+static size_t append_for(const struct cell *cell, struct entry *entry)
 {
 	if (cell) {
 		introduce(cell, entry);
 		memcpy(entry->heading.within, cell->enclosing, sizeof(cell->enclosing));
 	}
-	trail_append(entry);
+	return trail_append(entry);
 }
 
 static void tell_losses(struct cell *cell)
@@ -260,8 +262,18 @@ void audit_deed(struct cell *cell, const struct ucred *by, struct entry *entry)
 	}
 	entry->heading.uid = by ? by->uid : 0;
 	entry->pid = by ? by->pid : getpid();
-	append_for(cell, entry);
+	charge_share(cell, append_for(cell, entry));
 	trail_commit(&(struct checkpoint){});
+}
+
+bool audit_admits(struct cell *cell, enum cordon_verdict verdict)
+{
+	bool admits = !(cell_in_kernel(cell)->flags & CORDON_CELL_MUTED) &&
+		      trail_backlog() <= MAX_WAITING_EVENTS;
+
+	if (!admits)
+		count_as_lost(cell_in_kernel(cell), verdict, 1);
+	return admits;
 }
 
 void audit_boundary(struct cell *cell, const struct ucred *by, const char *op)

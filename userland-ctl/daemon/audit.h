@@ -14,12 +14,14 @@ struct record_text {
 
 void record_unpack(const struct cordon_record *record, struct record_text *text);
 
-/* For the ring, which commits it. It happened @count times. */
-void audit_record(const struct cordon_record *record, uint64_t count);
+/* The caller commits it. It happened @count times. @via is as in a struct denial. */
+void audit_record(const struct cordon_record *record, uint64_t count, const char *via);
 
 /* Something that @by did to the cell, or the daemon itself if that is NULL. Adds who the cell is.
  */
 void audit_deed(struct cell *cell, const struct ucred *by, struct entry *entry);
+/* For what a cell causes without going through the ring. If there is no room, counts it as lost. */
+bool audit_admits(struct cell *cell, enum cordon_verdict verdict);
 /* With the hash of its boundary. */
 void audit_boundary(struct cell *cell, const struct ucred *by, const char *op);
 void audit_end(struct cell *cell);

@@ -63,6 +63,30 @@ static struct cell *standing_cell(const char *binding, uid_t user, bool *is_new)
 	return cell;
 }
 
+/* What was granted or revoked lasts as long as the cell, through a reload and a restart. */
+static void carry_amendments(const struct change *change, struct boundary *boundary)
+{
+	bool denies_all = !boundary->rules.count;
+	const rule_vec *rules;
+
+	if (change->is_new)
+		return;
+	rules = ruleset_rules(change->cell->placement.table->ruleset);
+	vec_for_each(old, rules) {
+		struct rule copy = *old;
+
+		if (!rule_is_amendment(old) || (denies_all && old->verb != VERB_DENY))
+			continue;
+		copy.patterns = (typeof(copy.patterns)){};
+		copy.exceptions = (string_vec){};
+		vec_for_each(pattern, &old->patterns)
+			vec_push(&copy.patterns, *pattern);
+		vec_for_each(exception, &old->exceptions)
+			vec_push(&copy.exceptions, *exception);
+		vec_push(&boundary->rules, copy);
+	}
+}
+
 static int place(struct change *change, struct boundary *boundary, const char *name, char **error)
 {
 	struct ruleset *ruleset = NULL;
@@ -70,6 +94,7 @@ static int place(struct change *change, struct boundary *boundary, const char *n
 	int ret;
 
 	change->terms.count = 0;
+	carry_amendments(change, boundary);
 	ret = boundary_encode(boundary, name, true, &rules, &change->terms, error);
 	ret = ret ?: ruleset_get(0, wire_from(&rules), &ruleset, error);
 	vec_push(&boundary->anchors, { VARIABLE_TMP, change->cell->tmp });
@@ -226,7 +251,9 @@ static void open_unbound_cells(const struct plan *plan)
 		if (!cell || !cell->binding || is_planned(plan, cell))
 			continue;
 		cell_in_kernel(cell)->max_processes = UINT32_MAX;
-		cell_set_flags(cell, CORDON_CELL_OPEN | CORDON_CELL_VERBOSE | CORDON_CELL_STRICT,
+		cell_set_flags(cell,
+			       CORDON_CELL_OPEN | CORDON_CELL_VERBOSE | CORDON_CELL_STRICT |
+				       CORDON_CELL_NAMES,
 			       CORDON_CELL_OPEN);
 		cell_advance(cell);
 	}

@@ -51,6 +51,18 @@ void ruleset_put(struct ruleset *ruleset)
 	free(ruleset);
 }
 
+static void note_hosts(struct ruleset *ruleset, const struct rule *rule)
+{
+	vec_for_each(pattern, &rule->patterns) {
+		const char *glob = pattern->glob;
+
+		if (rule->right != RIGHT_CONNECT || pattern->variable || rule->verb == VERB_QUIET)
+			continue;
+		ruleset->names_hosts |= *glob == CORDON_KEY_NAME && !text_after(glob + 1, "*:");
+		ruleset->denies_addresses |= *glob == CORDON_KEY_TCP && rule->verb == VERB_DENY;
+	}
+}
+
 const rule_vec *ruleset_rules(struct ruleset *ruleset)
 {
 	if (ruleset->rules_size)
@@ -58,9 +70,11 @@ const rule_vec *ruleset_rules(struct ruleset *ruleset)
 	if (!rules_decode(wire_from(&ruleset->bytes), &ruleset->rules))
 		rules_release(&ruleset->rules);
 	ruleset->rules_size = 1 + ruleset->rules.capacity * sizeof(struct rule);
-	vec_for_each(rule, &ruleset->rules)
+	vec_for_each(rule, &ruleset->rules) {
+		note_hosts(ruleset, rule);
 		ruleset->rules_size += rule->patterns.capacity * sizeof(struct pattern) +
 				       rule->exceptions.capacity * sizeof(char *);
+	}
 	quota_force(ruleset->owner, RESOURCE_BYTES, ruleset->rules_size);
 	return &ruleset->rules;
 }

@@ -10,11 +10,14 @@
 #include "daemon/questions.h"
 #include "daemon/quota.h"
 #include "daemon/record.h"
+#include "daemon/standins.h"
 #include "daemon/sweep.h"
 #include "daemon/tmpdir.h"
 #include "policy/names.h"
 
 #define MAX_RETRY_MS 1000
+/* For the gate to deliver what a command sent just before it exited. */
+#define FLOW_GRACE_NS (10000 * NS_PER_MS)
 /* Enough steps to look through the largest sensible profile once. */
 #define MAX_EFFORT 4000000
 /* Something outside the cell has been moved into its cgroup, and is not ours to end. */
@@ -150,9 +153,14 @@ static void update_flags(struct cell *cell)
 	static const uint32_t of_level[AUDIT_LEVELS] = { 0, CORDON_CELL_VERBOSE,
 							 CORDON_CELL_VERBOSE | CORDON_CELL_STRICT };
 	static const uint32_t of_mode[MODES] = { 0, CORDON_CELL_DRY_RUN, CORDON_CELL_LEARNING };
+	struct ruleset *ruleset = cell->placement.table->ruleset;
 
-	cell_set_flags(cell, of_level[AUDIT_STRICT] | CORDON_CELL_DRY_RUN | CORDON_CELL_LEARNING,
-		       of_level[cell->terms.audit] | of_mode[cell->terms.mode]);
+	ruleset_rules(ruleset);
+	cell_set_flags(cell,
+		       of_level[AUDIT_STRICT] | CORDON_CELL_DRY_RUN | CORDON_CELL_LEARNING |
+			       CORDON_CELL_NAMES,
+		       of_level[cell->terms.audit] | of_mode[cell->terms.mode] |
+			       (ruleset->names_hosts ? CORDON_CELL_NAMES : 0));
 }
 
 void cell_update_kernel(struct cell *cell)
@@ -191,6 +199,8 @@ int cell_publish(struct cell *cell, const struct ucred *by, char **error)
 	shared->parent = cell->parent ? cell->parent->slot : 0;
 	shared->flags = cell->binding ? CORDON_CELL_STANDING : 0;
 	shared->backlog = 0;
+	shared->last_flow = 0;
+	shared->share_used = 0;
 	memset(shared->lost, 0, sizeof(shared->lost));
 	memset(shared->lost_told, 0, sizeof(shared->lost_told));
 	cell_update_kernel(cell);
@@ -237,6 +247,7 @@ static void cell_free(struct cell *cell)
 	__atomic_store_n(&cell_in_kernel(cell)->entries, 0, __ATOMIC_SEQ_CST);
 	__atomic_store_n(&cell_in_kernel(cell)->id, 0, __ATOMIC_SEQ_CST);
 	placement_release(&cell->placement);
+	stand_ins_release(cell);
 	record_remove(cell->slot);
 	quota_refund(cell->owner, RESOURCE_BYTES, cell->encoded_terms.count);
 
@@ -341,6 +352,16 @@ static bool has_reason_to_live(struct cell *cell)
 	return (cell->binding && !cell_is_open(cell)) || read_count(&shared->processes);
 }
 
+static bool awaits_gate(struct cell *cell)
+{
+	uint64_t last = cell_in_kernel(cell)->last_flow, now = now_ns();
+
+	if (!cell_in_kernel(cell)->id || !last || now > last + FLOW_GRACE_NS)
+		return false;
+	wake_after(cell, howmany(last + FLOW_GRACE_NS - now, NS_PER_MS) + 1);
+	return true;
+}
+
 void cell_advance(struct cell *cell)
 {
 	if (cell->stage == STAGE_LIVE && !has_reason_to_live(cell))
@@ -349,7 +370,7 @@ void cell_advance(struct cell *cell)
 	if (cell->stage == STAGE_ENDING)
 		finish_ending(cell);
 	else if (cell->stage == STAGE_GONE && !cell->children &&
-		 !read_count(&cell_in_kernel(cell)->labels))
+		 !read_count(&cell_in_kernel(cell)->labels) && !awaits_gate(cell))
 		cell_free(cell);
 }
 

@@ -28,6 +28,12 @@ struct watcher {
 	void (*on_denial)(struct watcher *watcher, const struct denial *denial);
 };
 
+/* An address that the cell was given for a name. */
+struct stand_in {
+	uint32_t address;
+	char *name;
+};
+
 /* The cells that confine a process, outermost first. */
 struct confines {
 	struct cell *cells[CORDON_LABEL_CELLS];
@@ -58,8 +64,8 @@ struct cell {
 	LIST_HEAD(, watcher) watchers;
 	struct event *timer;
 	unsigned int retries;
-	unsigned int questions; /* that are open */
-	uint64_t share_used;	/* of the trail, in bytes */
+	VEC(struct stand_in) stand_ins; /* the one that was looked up longest ago is first */
+	unsigned int questions;		/* that are open */
 };
 
 extern struct cell *cells[CORDON_MAX_CELLS];

@@ -39,7 +39,9 @@ static int listen_for_scrapes(const union address *address, int *listener, char 
 	__close int fd =
 		socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 
+	/* The one that it replaces may have the same port, and stays until the reload is sure. */
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) ||
+	    setsockopt(fd, SOL_SOCKET, SO_REUSEPORT, &(int){ 1 }, sizeof(int)) ||
 	    bind(fd, &address->any, sizeof(*address)) || listen(fd, SOMAXCONN))
 		return fail(error, errno,
 			    CONFIG_DIR "/" CONFIG_FILE ": cannot listen for metrics: %m");

@@ -9,6 +9,7 @@
 
 #include "common/files.h"
 #include "daemon/cgroup.h"
+#include "daemon/hosts.h"
 #include "daemon/quota.h"
 #include "daemon/record.h"
 #include "daemon/sweep.h"
@@ -140,6 +141,7 @@ static int complete(struct draft *draft, char **error)
 
 	if (!draft->connection || (cell->parent && cell->parent->stage != STAGE_LIVE))
 		return fail(error, ESRCH, "the caller's cell has ended");
+	hosts_refresh();
 	ret = cell_publish(cell, &draft->connection->peer, error);
 	if (ret)
 		return ret;

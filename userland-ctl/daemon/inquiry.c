@@ -71,6 +71,13 @@ static void explain(struct call *call, const struct cell *cell, struct decision 
 	__free char *place = rule ? origin_text(&rule->origin) : NULL,
 		    *why = describe_decision(decision);
 
+	if (cell->terms.mode == MODE_DRY_RUN && decision.outcome != OUTCOME_ALLOW)
+		set_error(&why, "%s, but in this dry run it goes through", why);
+	if (cell->terms.audit == AUDIT_STRICT && decision.outcome != OUTCOME_DENY &&
+	    (*trail_problem() || cell_in_kernel(cell)->flags & CORDON_CELL_MUTED))
+		set_error(&why, "%s, but the audit is strict and nothing can be recorded just now",
+			  why);
+
 	explanation_encode(
 		&(struct explanation){ decision.outcome, cell->id, place ?: "",
 				       rule ? rule->text : "", why,

@@ -89,6 +89,8 @@ static int open_pins(const char *directory, char **error)
 	ret = ret ?: open_pin(directory, "map_socket_marks", &kernel.socket_marks, error);
 	ret = ret ?: open_pin(directory, "map_standing", &kernel.standing, error);
 	ret = ret ?: open_pin(directory, "map_answers", &kernel.answers, error);
+	ret = ret ?: open_pin(directory, "map_names", &kernel.names, error);
+	ret = ret ?: open_pin(directory, "map_flows", &kernel.flows, error);
 	ret = ret ?: open_pin(directory, "link_sweep_tasks", &kernel.sweep, error);
 	if (ret)
 		return ret;

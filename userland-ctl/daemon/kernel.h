@@ -16,6 +16,8 @@ struct kernel {
 	int socket_marks;
 	int standing;
 	int answers;
+	int names;
+	int flows;
 	int sweep;
 	bool module;
 	bool adopted; /* an earlier daemon loaded it */

@@ -16,6 +16,8 @@
 #include "daemon/bindings.h"
 #include "daemon/configure.h"
 #include "daemon/connection.h"
+#include "daemon/gate.h"
+#include "daemon/hosts.h"
 #include "daemon/keeper.h"
 #include "daemon/parking.h"
 #include "daemon/questions.h"
@@ -150,6 +152,7 @@ static void on_checkup(int fd, short what, void *context)
 {
 	audit_catch_up(NULL);
 	questions_tidy();
+	hosts_refresh();
 	quota_renew(RESOURCE_TIME);
 	for (uint32_t slot = 0; cell_count() && slot < CORDON_MAX_CELLS; slot++) {
 		if (cells[slot]) {
@@ -168,6 +171,7 @@ static int resume(char **error)
 	ret = ret ?: trail_start(error);
 	ret = ret ?: records_adopt(error);
 	ret = ret ?: parking_start(error);
+	ret = ret ?: gate_start(error);
 	if (ret)
 		return ret;
 	configure_sinks();

@@ -55,7 +55,7 @@ void parking_wake(uint32_t sleeper, enum cordon_cause cause)
 	message_send(message);
 }
 
-static int on_question(struct nl_msg *message, void *context)
+static int on_message(struct nl_msg *message, void *context)
 {
 	static const struct nla_policy policy[CORDON_ATTRIBUTES] = {
 		[CORDON_ATTRIBUTE_SLEEPER] = { .type = NLA_U32 },
@@ -64,14 +64,18 @@ static int on_question(struct nl_msg *message, void *context)
 	};
 	struct nlattr *attributes[CORDON_ATTRIBUTES];
 	struct cordon_record record;
+	uint32_t sleeper;
 
 	/* Only the kernel has port 0. */
 	if (nlmsg_get_src(message)->nl_pid ||
 	    genlmsg_parse(nlmsg_hdr(message), 0, attributes, CORDON_ATTRIBUTES - 1, policy) ||
-	    !attributes[CORDON_ATTRIBUTE_SLEEPER] || !attributes[CORDON_ATTRIBUTE_RECORD])
+	    !attributes[CORDON_ATTRIBUTE_SLEEPER])
 		return NL_SKIP;
-	nla_memcpy(&record, attributes[CORDON_ATTRIBUTE_RECORD], sizeof(record));
-	questions_raise(&record, nla_get_u32(attributes[CORDON_ATTRIBUTE_SLEEPER]));
+	sleeper = nla_get_u32(attributes[CORDON_ATTRIBUTE_SLEEPER]);
+	if (genlmsg_hdr(nlmsg_hdr(message))->cmd == CORDON_GENL_KILLED)
+		questions_withdraw(sleeper);
+	else if (nla_memcpy(&record, attributes[CORDON_ATTRIBUTE_RECORD], sizeof(record)))
+		questions_raise(&record, sleeper);
 	return NL_OK;
 }
 
@@ -100,7 +104,7 @@ int parking_start(char **error)
 	setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &size, sizeof(size));
 	nl_socket_disable_auto_ack(channel);
 	nl_socket_set_nonblocking(channel);
-	nl_socket_modify_cb(channel, NL_CB_VALID, NL_CB_CUSTOM, on_question, NULL);
+	nl_socket_modify_cb(channel, NL_CB_VALID, NL_CB_CUSTOM, on_message, NULL);
 	event_add(must(event_new(events, fd, EV_READ | EV_PERSIST, on_readable, NULL)), NULL);
 	parking_configure();
 	return 0;

@@ -13,6 +13,7 @@
 /* The first block stays zero, for state 0. */
 static char taken[BLOCKS] = { true };
 static uint64_t blocks_used;
+static char *view = MAP_FAILED;
 
 static void mark(struct cordon_region region, bool value)
 {
@@ -69,6 +70,28 @@ void pool_unmap(uint32_t *words, struct cordon_region region)
 	size_t slack = offset_in_page(region);
 
 	munmap((char *)words - slack, slack + region.size * sizeof(uint32_t));
+}
+
+const uint32_t *pool_show(struct cordon_region region)
+{
+	size_t slack = offset_in_page(region), start = region.base * sizeof(uint32_t) - slack;
+
+	if (view == MAP_FAILED)
+		view = mmap(NULL, sizeof(struct cordon_pool), PROT_READ,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (view == MAP_FAILED)
+		return NULL;
+	if (region.size && mmap(view + start, slack + region.size * sizeof(uint32_t), PROT_READ,
+				MAP_SHARED | MAP_FIXED, kernel.pool, (off_t)start) == MAP_FAILED)
+		return NULL;
+	return (const uint32_t *)view;
+}
+
+void pool_hide_all(void)
+{
+	if (view != MAP_FAILED)
+		munmap(view, sizeof(struct cordon_pool));
+	view = MAP_FAILED;
 }
 
 /* A word left behind could pass for an edge of whichever state comes to lie before it. */

@@ -21,6 +21,11 @@ void pool_free(struct cordon_region *region);
 uint32_t *pool_map(struct cordon_region region);
 void pool_unmap(uint32_t *words, struct cordon_region region);
 
+/* The pool, for reading, with @region in it and zeros where nothing has been shown. NULL on
+ * failure. */
+const uint32_t *pool_show(struct cordon_region region);
+void pool_hide_all(void);
+
 /* Clears all that is not reserved, which an earlier daemon may have left half written. */
 bool pool_scrub(void);
 

@@ -107,7 +107,7 @@ static bool is_settled(struct cell *cell, enum right right, const char *key)
 	struct decision decision;
 
 	return cell_decide(cell, right, key, &decision) && decision.outcome != OUTCOME_ASK &&
-	       decision.rule && !rule_is_written(decision.rule);
+	       decision.rule && rule_is_amendment(decision.rule);
 }
 
 void questions_raise(const struct cordon_record *record, int64_t sleeper)
@@ -126,6 +126,22 @@ void questions_raise(const struct cordon_record *record, int64_t sleeper)
 	else if (sleeper != NOT_ASLEEP &&
 		 (!open || !add_sleeper(open, (struct sleeper){ sleeper, event->thread })))
 		parking_wake(sleeper, CORDON_UNANSWERED);
+}
+
+void questions_withdraw(uint32_t id)
+{
+	struct open_question *open;
+
+	TAILQ_FOREACH(open, &questions, link) {
+		vec_for_each(sleeper, &open->sleepers) {
+			if (sleeper->id != id)
+				continue;
+			*sleeper = open->sleepers.items[--open->sleepers.count];
+			if (!open->sleepers.count && !open->awaits_retry)
+				question_close(open, CORDON_UNANSWERED);
+			return;
+		}
+	}
 }
 
 void questions_review(struct cell *cell)

@@ -9,6 +9,7 @@
 #define NOT_ASLEEP (-1)
 
 void questions_raise(const struct cordon_record *record, int64_t sleeper);
+void questions_withdraw(uint32_t sleeper);
 /* Closes those that the cell's rules have settled since, or all if it has ended. */
 void questions_review(struct cell *cell);
 /* From time to time: clears away each yes that has run out. */

@@ -41,6 +41,7 @@ int quota_charge(uid_t user, enum resource resource, uint64_t amount, char **err
 		{ settings.cells_per_user + 64, "connections to cordond" },
 		{ 64 << 20, "bytes of rules and requests" },
 		{ 256, "open questions" },
+		{ 16384, "addresses that stand for names" },
 		{ 2000 * NS_PER_MS, "nanoseconds of the daemon's time" },
 	};
 

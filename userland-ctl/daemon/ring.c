@@ -141,7 +141,7 @@ static void drain_to(uint64_t end)
 		if (checkpoint.ring_position == *ring.consumer)
 			usleep(100 * ++waits);
 		for (size_t i = 0; i < batch.count; i++)
-			audit_record(batch.items[i].record, batch.items[i].count);
+			audit_record(batch.items[i].record, batch.items[i].count, "");
 		trail_commit(&checkpoint);
 		if (batch.count == MAX_BATCH && !*trail_problem())
 			trail_flush();

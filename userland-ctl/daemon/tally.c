@@ -6,13 +6,14 @@
 
 static size_t size_of(const struct denial *denial)
 {
-	return strlen(denial->object) + strlen(denial->profile);
+	return strlen(denial->object) + strlen(denial->profile) + strlen(denial->via);
 }
 
 static void denial_release(struct denial *denial)
 {
 	free((char *)denial->object);
 	free((char *)denial->profile);
+	free((char *)denial->via);
 }
 
 /* What made a command fail is more likely among the last denials than the first. */
@@ -44,6 +45,7 @@ void tally_add(struct tally *tally, const struct denial *denial)
 		drop_oldest(tally);
 	copy.object = copy_string(denial->object);
 	copy.profile = copy_string(denial->profile);
+	copy.via = copy_string(denial->via);
 	tally->bytes += size_of(denial);
 	vec_push(&tally->denials, copy);
 }

@@ -269,6 +269,22 @@ static int mend(int fd, uint64_t end)
 	return 0;
 }
 
+/* For when the ends are lost, and the live file is missing or new. */
+static void find_rotated_tail(struct chain *last)
+{
+	__free number_vec numbers = {};
+	__free char *path = NULL;
+	__close int fd = -1;
+	uint64_t end;
+
+	if (store_list(LOG_DIR, &numbers) || !numbers.count)
+		return;
+	path = store_path(LOG_DIR, numbers.items[numbers.count - 1]);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd >= 0)
+		store_tail(fd, &end, last);
+}
+
 static int read_boot_id(char **error)
 {
 	__free byte_vec text = {};
@@ -295,8 +311,12 @@ int trail_start(char **error)
 
 	/* Where the file falls short of the ends, the gap stays for "verify" to find. */
 	trail.ends = (struct ends){ chain_start(), chain_start() };
-	ends_read(LOG_DIR, &trail.ends);
+	if (ends_read(LOG_DIR, &trail.ends))
+		find_rotated_tail(&stored);
 	ret = fd < 0 ? 0 : store_tail(fd, &end, &stored);
+	if (stored.seq && !trail.ends.last.seq)
+		log_line(LOG_DIR "/" ENDS_FILE
+				 " is missing or damaged; going on from the last line");
 	if (stored.seq > trail.ends.last.seq)
 		trail.ends.last = stored;
 	kernel.state->last_id = MAX(kernel.state->last_id, trail.ends.last_cell);

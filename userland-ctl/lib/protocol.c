@@ -166,6 +166,8 @@ void denial_encode(const struct denial *denial, byte_vec *out)
 	wire_put_number(out, denial->number);
 	wire_put_string(out, denial->object);
 	wire_put_number(out, denial->count);
+	wire_put_number(out, denial->amended);
+	wire_put_string(out, denial->via);
 }
 
 void denial_decode(struct wire *in, struct denial *denial)
@@ -178,6 +180,8 @@ void denial_decode(struct wire *in, struct denial *denial)
 	denial->number = wire_number(in, UINT64_MAX);
 	denial->object = wire_string(in, SIZE_MAX);
 	denial->count = wire_number(in, UINT64_MAX);
+	denial->amended = wire_number(in, 1);
+	denial->via = wire_string(in, SIZE_MAX);
 }
 
 void question_encode(const struct question *question, byte_vec *out)

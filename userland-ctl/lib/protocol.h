@@ -93,6 +93,9 @@ struct denial {
 	uint64_t number;
 	const char *object;
 	uint64_t count;
+	bool amended; /* the rule came after the start, so the launcher does not have it */
+	const char
+		*via; /* the name that it connected to, if the gate refused something else; or "" */
 };
 
 struct question {

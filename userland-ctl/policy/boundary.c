@@ -241,8 +241,10 @@ static int protect_directories(struct boundary *boundary, char **error)
 static void prepare_to_learn(struct boundary *boundary)
 {
 	vec_for_each(rule, &boundary->rules) {
-		if (rule->verb == VERB_ASK)
-			rule->verb = VERB_DENY;
+		if (rule->verb != VERB_ASK)
+			continue;
+		rule->verb = VERB_DENY;
+		rule->layer = MAX_LAYERS; /* no lift reached it as an ask */
 	}
 	boundary->otherwise = (struct origin){ .file = "otherwise" };
 }
@@ -252,6 +254,7 @@ static int add_otherwise(struct boundary *boundary, char **error)
 	static const char every_key[][3] = {
 		"",
 		{ CORDON_KEY_ABSTRACT, '*' },
+		{ CORDON_KEY_NAME, '*' },
 		{ CORDON_KEY_TCP, '*' },
 		{ CORDON_KEY_UDP, '*' },
 	};

@@ -9,6 +9,7 @@
 #include "common/text.h"
 #include "policy/decide.h"
 #include "policy/dfa.h"
+#include "policy/hostname.h"
 #include "policy/judge.h"
 #include "policy/names.h"
 
@@ -27,6 +28,8 @@ enum shape {
 	SHAPE_ABSTRACT,
 	SHAPE_VARIABLE_START,
 	SHAPE_VARIABLE,
+	SHAPE_LABEL_START,
+	SHAPE_LABEL,
 	SHAPE_FAMILY,
 	SHAPE_ADDRESS, /* plus the number of digits still to come */
 };
@@ -59,6 +62,8 @@ static uint8_t shape_of_start(uint8_t byte)
 	case CORDON_KEY_TCP:
 	case CORDON_KEY_UDP:
 		return SHAPE_FAMILY;
+	case CORDON_KEY_NAME:
+		return SHAPE_LABEL_START;
 	case KEY_ENVIRONMENT:
 		return SHAPE_VARIABLE_START;
 	default:
@@ -84,6 +89,11 @@ static uint8_t next_shape(uint8_t shape, uint8_t byte)
 	case SHAPE_VARIABLE_START:
 	case SHAPE_VARIABLE:
 		return byte == '/' || byte == '=' ? SHAPE_INVALID : SHAPE_VARIABLE;
+	case SHAPE_LABEL_START:
+	case SHAPE_LABEL:
+		if (shape == SHAPE_LABEL && (byte == '.' || byte == ':'))
+			return byte == '.' ? SHAPE_LABEL_START : SHAPE_ADDRESS + 4;
+		return strchr(HOSTNAME_CHARACTERS, byte) ? SHAPE_LABEL : SHAPE_INVALID;
 	case SHAPE_FAMILY:
 		return byte == '4' ? SHAPE_ADDRESS + 12 :
 		       byte == '6' ? SHAPE_ADDRESS + 36 :
@@ -159,6 +169,8 @@ static void follow_all(struct search *search, const struct visit *from, uint8_t 
 		}
 	}
 	byte_set_add(&bytes, '.');
+	if (from->shape == SHAPE_LABEL)
+		byte_set_add(&bytes, ':');
 	for (int byte = 1; byte < 256; byte++) {
 		if (byte_set_has(&bytes, byte))
 			follow(search, from, excess, byte);

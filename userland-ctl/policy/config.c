@@ -3,17 +3,21 @@
 
 #include <errno.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <sys/param.h>
 
 #include "common/files.h"
 #include "common/text.h"
 #include "policy/document.h"
+#include "policy/hostname.h"
 
 #define MIN_FILE_SIZE	(4 << 10)
 #define MAX_ASK_TIMEOUT (24 * 3600 * 1000)
 
 /* A size of 0 is worked out from max_size. */
-static const struct config defaults = { .max_size = 512 << 20, .ask_timeout = 120000 };
+static const struct config defaults = { .max_size = 512 << 20,
+					.ask_timeout = 120000,
+					.stand_ins = { 198U << 24 | 18 << 16, 1 << 17 } };
 
 static int read_flag(const char *key, json_object *value, void *flag, char **error)
 {
@@ -46,6 +50,85 @@ static int read_address(const char *key, json_object *value, void *address, char
 	return network_address(json_object_get_string(value), address, error);
 }
 
+static int read_range(const char *key, json_object *value, void *field, char **error)
+{
+	struct range *range = field;
+	int ret = network_range(json_object_get_string(value), &range->first, &range->count, error);
+	uint8_t top = range->first >> 24;
+
+	if (!ret && (range->count < 1 << 8 || range->count > 1 << 24 || !top ||
+		     top == IN_LOOPBACKNET || IN_MULTICAST(range->first)))
+		return fail(
+			error, ERANGE,
+			"%s must be from a /8 to a /24 of ordinary addresses, such as 198.18.0.0/15",
+			key);
+	return ret;
+}
+
+static bool unescape(const char *text, size_t length, char *out)
+{
+	for (const char *end = text + length; text < end; text++) {
+		char digits[3] = {};
+
+		if (*text == '%' && end - text > 2)
+			memcpy(digits, text + 1, 2);
+		if (*text == '%' &&
+		    (strspn(digits, "0123456789abcdefABCDEF") != 2 || !strcmp(digits, "00")))
+			return false;
+		*out++ = (char)(*text == '%' ? strtol(digits, NULL, 16) : *text);
+		text += strlen(digits);
+	}
+	return true;
+}
+
+/* The message does not repeat the value, which may hold a password. */
+static int read_proxy(const char *key, json_object *value, void *field, char **error)
+{
+	const char *url = text_after(json_object_get_string(value), "http://") ?: "",
+		   *at = strrchr(url, '@');
+	__free char *host = copy_string(at ? at + 1 : url);
+	char *slash = strchrnul(host, '/'), *colon = strrchr(host, ':');
+	bool ends_well = !*slash || !slash[1],
+	     bracketed = *host == '[' && colon && colon[-1] == ']';
+	struct proxy *proxy = field;
+	uint64_t port;
+
+	*slash = '\0';
+	if (!ends_well || strlen(url) >= MAX_PROXY_TEXT || !colon || colon == host ||
+	    !text_to_number(colon + 1, UINT16_MAX, &port) || !port ||
+	    (at && !unescape(url, at - url, proxy->credentials)))
+		return fail(
+			error, EINVAL,
+			"%s must be http://HOST:PORT or http://USER:PASSWORD@HOST:PORT, in under %d bytes",
+			key, MAX_PROXY_TEXT);
+	snprintf(proxy->host, sizeof(proxy->host), "%.*s", (int)(colon - host) - 2 * bracketed,
+		 host + bracketed);
+	snprintf(proxy->port, sizeof(proxy->port), "%u", (uint16_t)port);
+	return 0;
+}
+
+static int read_names(const char *key, json_object *list, void *field, char **error)
+{
+	char *next = field, *end = next + sizeof(defaults.direct) - 1;
+
+	if (!json_object_is_type(list, json_type_array))
+		return fail(error, EINVAL, "\"%s\" must be a list, such as [\"*.example.com\"]",
+			    key);
+	for (size_t i = 0; i < json_object_array_length(list); i++) {
+		const char *text = json_object_get_string(json_object_array_get_idx(list, i)),
+			   *domain = text_after(text, "*.");
+		char name[CORDON_NAME_MAX + 1];
+
+		if (hostname_normalise(domain ?: text, name, error))
+			return fail(error, EINVAL, "\"%s\": %s", text, *error);
+		next += snprintf(next, end - next, "%s%s", domain ? "*." : "", name) + 1;
+		if (next >= end)
+			return fail(error, E2BIG, "\"%s\" may have %zu bytes of names", key,
+				    sizeof(defaults.direct) - 2);
+	}
+	return 0;
+}
+
 static const struct member {
 	const char *name; /* SECTION.KEY */
 	int (*read)(const char *key, json_object *value, void *field, char **error);
@@ -57,6 +140,9 @@ static const struct member {
 	{ "audit.journald", read_flag, offsetof(struct config, journald) },
 	{ "audit.linux_audit", read_flag, offsetof(struct config, linux_audit) },
 	{ "ask.timeout", read_time, offsetof(struct config, ask_timeout) },
+	{ "gate.range", read_range, offsetof(struct config, stand_ins) },
+	{ "gate.proxy", read_proxy, offsetof(struct config, proxy) },
+	{ "gate.direct", read_names, offsetof(struct config, direct) },
 	{ "metrics.listen", read_address, offsetof(struct config, metrics) },
 };
 
@@ -77,6 +163,14 @@ static int read_member(const char *section, const char *key, json_object *value,
 static int read_section(const char *file, const char *section, json_object *object,
 			struct config *config, char **error)
 {
+	static const char *const sections[] = { "audit", "ask", "gate", "metrics" };
+	const char *nearest =
+		text_nearest(section, sections, ARRAY_SIZE(sections), sizeof(*sections));
+
+	if (json_object_is_type(object, json_type_object) && strcmp(section, nearest))
+		return blame(fail(error, EINVAL, "unknown key \"%s\"; did you mean \"%s\"?",
+				  section, nearest),
+			     document_origin(file, object), error);
 	if (!json_object_is_type(object, json_type_object))
 		return blame(
 			fail(error, EINVAL,

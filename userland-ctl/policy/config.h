@@ -8,6 +8,19 @@
 #define CONFIG_FILE	"config.json"
 #define MAX_TRAIL_FILES 512
 
+#define MAX_PROXY_TEXT 256
+
+struct proxy {
+	char host[MAX_PROXY_TEXT]; /* empty if there is none */
+	char port[sizeof("65535")];
+	char credentials[MAX_PROXY_TEXT]; /* USER:PASSWORD, or empty */
+};
+
+struct range {
+	uint32_t first;
+	uint32_t count;
+};
+
 struct config {
 	uint64_t max_size; /* of the whole trail, in bytes */
 	uint64_t file_size;
@@ -16,6 +29,9 @@ struct config {
 	bool linux_audit;
 	uint64_t ask_timeout;  /* in milliseconds */
 	union address metrics; /* of no family if there are none */
+	struct range stand_ins;
+	struct proxy proxy;
+	char direct[4096]; /* globs of names, each ending in a NUL, and then an empty one */
 };
 
 /* A missing file means the defaults. On failure, @config has those too. */

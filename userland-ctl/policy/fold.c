@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <glob.h>
 #include <sys/stat.h>
 
 #include "common/files.h"
@@ -101,7 +102,8 @@ static bool has_vanished(const char *path)
 	return !path_beneath(path, "/proc") && lstat(path, &status) && errno == ENOENT;
 }
 
-/* Up to the first mark or digit after the start of its name. */
+/* Up to the first digit, or past the first mark after the start of its name. NULL if it has
+ * neither. */
 static const char *stem_of(struct folder *folder, const char *path)
 {
 	const char *end = basename(path);
@@ -109,7 +111,20 @@ static const char *stem_of(struct folder *folder, const char *path)
 	end += *end == '.';
 	while (isalpha((unsigned char)*end))
 		end++;
-	return arena_keep(&folder->boundary->arena, must(strndup(path, end + !!*end - path)));
+	if (!*end)
+		return NULL;
+	return arena_keep(&folder->boundary->arena,
+			  must(strndup(path, end + !isdigit((unsigned char)*end) - path)));
+}
+
+static bool starts_other_names(const char *stem)
+{
+	__cleanup(globfree) glob_t found = {};
+	__free byte_vec pattern = {};
+
+	glob_quote(&pattern, stem);
+	bytes_append_string(&pattern, "*");
+	return glob(pattern.items, GLOB_NOSORT, NULL, &found) != GLOB_NOMATCH;
 }
 
 static void add_spot(struct folder *folder, enum right right, const char *path, bool is_stem)
@@ -135,7 +150,9 @@ static void fold(struct folder *folder, const struct use *uses, size_t count, si
 	}
 	if (*path && has_vanished(path) &&
 	    !path_beneath(anchor_of(&folder->boundary->anchors, VARIABLE_TMP) ?: "", path)) {
-		add_spot(folder, uses->right, stem_of(folder, path), true);
+		const char *stem = stem_of(folder, path);
+
+		add_spot(folder, uses->right, stem ?: path, stem);
 		return;
 	}
 	for (size_t first = used_itself, end; first < count; first = end) {
@@ -301,6 +318,8 @@ void fold_uses(struct boundary *boundary, use_vec *uses, suggestion_vec *suggest
 				(struct suggestion){ use->right, pattern_for_socket(use) });
 	}
 	vec_for_each(spot, &folder.spots) {
+		if (spot->is_stem && !spot->hazard && starts_other_names(spot->path))
+			spot->hazard = "it also covers files that the run did not use";
 		if (spot->hazard || !is_implied(&folder, spot))
 			suggest(boundary, suggestions,
 				(struct suggestion){ spot->right, pattern_for(&folder, spot),

@@ -8,6 +8,7 @@
 
 #include "common/text.h"
 #include "policy/glob.h"
+#include "policy/hostname.h"
 #include "policy/path.h"
 
 #define HEX	    "0123456789abcdef"
@@ -24,6 +25,7 @@ struct endpoints {
 	char protocol;
 	struct network networks[2];
 	size_t network_count;
+	char name[CORDON_NAME_MAX + 3]; /* a glob, or empty */
 	struct {
 		uint32_t first, last;
 	} ports[2];
@@ -43,14 +45,8 @@ static int parse_network(char *text, bool bracketed, struct network *network, ch
 			return fail(error, EINVAL, "the prefix length must be from 0 to %u",
 				    network->bytes * 8);
 	}
-	if (inet_pton(bracketed ? AF_INET6 : AF_INET, text, network->address) != 1) {
-		if (!slash && !bracketed && text[strspn(text, "0123456789.")])
-			return fail(
-				error, ENOTSUP,
-				"this version cannot enforce host names; give an address or a CIDR");
+	if (inet_pton(bracketed ? AF_INET6 : AF_INET, text, network->address) != 1)
 		return fail(error, EINVAL, "%s is not an IPv%d address", text, bracketed ? 6 : 4);
-	}
-
 	for (unsigned int bit = prefix; bit < network->bytes * 8; bit++) {
 		if (network->address[bit / 8] & 0x80 >> bit % 8)
 			return fail(error, EINVAL, "the address has bits set beyond its /%u prefix",
@@ -67,6 +63,19 @@ static int parse_network(char *text, bool bracketed, struct network *network, ch
 	return 0;
 }
 
+static int parse_name(const char *host, struct endpoints *endpoints, char **error)
+{
+	const char *domain = text_after(host, "*.");
+
+	endpoints->network_count = 0;
+	if (endpoints->protocol != CORDON_KEY_TCP)
+		return fail(error, EINVAL, "rules by name are for TCP; for UDP, give an address");
+	if (strchr(domain ?: host, '*'))
+		return fail(error, EINVAL, "a * can only begin a name, as in *.example.com");
+	return hostname_normalise(domain ?: host, stpcpy(endpoints->name, domain ? "*." : ""),
+				  error);
+}
+
 static int parse_host(char *host, struct endpoints *endpoints, char **error)
 {
 	char *close = strchr(host, ']');
@@ -75,14 +84,17 @@ static int parse_host(char *host, struct endpoints *endpoints, char **error)
 	if (!strcmp(host, "*")) {
 		endpoints->networks[0] = (struct network){ .bytes = 4 };
 		endpoints->networks[1] = (struct network){ .bytes = 16 };
+		endpoints->name[0] = endpoints->protocol == CORDON_KEY_TCP ? '*' : '\0';
 		return 0;
 	}
-	if (!strcasecmp(host, "localhost")) {
+	if (!strcasecmp(host, "localhost") || !strcasecmp(host, "localhost.")) {
 		endpoints->networks[0] = (struct network){ { 127 }, 4, 8 };
 		endpoints->networks[1] = (struct network){ { [15] = 1 }, 16, 128 };
 		return 0;
 	}
 
+	if (*host != '[' && !strchr(host, '/') && host[strspn(host, "0123456789.")])
+		return parse_name(host, endpoints, error);
 	endpoints->network_count = 1;
 	if (*host != '[')
 		return parse_network(host, false, endpoints->networks, error);
@@ -122,6 +134,8 @@ static int parse_endpoints(const char *text, struct endpoints *endpoints, char *
 					 .ports = { { 80, 80 }, { 443, 443 } }, .port_count = 2 };
 	if (strstr(host, "://"))
 		return fail(error, EINVAL, "give HOST:PORT, not a URL");
+	if (strchr(host, '/') && !strchr("0123456789[", *host))
+		return fail(error, EINVAL, "give HOST:PORT; a rule cannot name a path on a host");
 	if (colon && strchr(colon + 1, ':'))
 		return fail(error, EINVAL, "too many colons; an IPv6 address goes in [brackets]");
 	if (udp && !colon)
@@ -156,6 +170,15 @@ static void append_network(byte_vec *glob, char protocol, const struct network *
 	}
 }
 
+/* The last of a rule's hosts is its name. */
+static void append_host(byte_vec *glob, const struct endpoints *endpoints, size_t host)
+{
+	if (host < endpoints->network_count)
+		append_network(glob, endpoints->protocol, &endpoints->networks[host]);
+	else
+		bytes_printf(glob, "%c%s:", CORDON_KEY_NAME, endpoints->name);
+}
+
 /* Appends the longest run of ports from @first that one glob can match. Returns the next port. */
 static uint32_t append_ports(byte_vec *glob, uint32_t first, uint32_t last)
 {
@@ -187,6 +210,32 @@ static int add_abstract(struct boundary *boundary, struct rule *rule, const char
 	return ret;
 }
 
+static int add_host(struct boundary *boundary, struct rule *rule, const struct endpoints *endpoints,
+		    size_t host, char **error)
+{
+	__free byte_vec glob = {};
+	size_t length;
+	int ret = 0;
+
+	append_host(&glob, endpoints, host);
+	length = glob.count;
+	/* A lookup has no port. This lets a refused one be put down to its rule, or be quiet. */
+	if (host == endpoints->network_count &&
+	    (rule->verb == VERB_DENY || rule->verb == VERB_QUIET))
+		ret = boundary_add_pattern(boundary, rule, (struct pattern){ .glob = glob.items },
+					   error);
+	for (size_t i = 0; i < endpoints->port_count; i++) {
+		for (uint32_t port = endpoints->ports[i].first;
+		     !ret && port <= endpoints->ports[i].last;) {
+			glob.count = length;
+			port = append_ports(&glob, port, endpoints->ports[i].last);
+			ret = boundary_add_pattern(boundary, rule,
+						   (struct pattern){ .glob = glob.items }, error);
+		}
+	}
+	return ret;
+}
+
 int network_add_patterns(struct boundary *boundary, struct rule *rule, const char *text,
 			 char **error)
 {
@@ -202,20 +251,14 @@ int network_add_patterns(struct boundary *boundary, struct rule *rule, const cha
 		return path_add_patterns(boundary, rule, path, error);
 
 	ret = parse_endpoints(text, &endpoints, error);
-	for (size_t i = 0; !ret && i < endpoints.network_count * endpoints.port_count; i++) {
-		uint32_t port = endpoints.ports[i % endpoints.port_count].first;
-		uint32_t last = endpoints.ports[i % endpoints.port_count].last;
-
-		while (!ret && port <= last) {
-			__free byte_vec glob = {};
-
-			append_network(&glob, endpoints.protocol,
-				       &endpoints.networks[i / endpoints.port_count]);
-			port = append_ports(&glob, port, last);
-			ret = boundary_add_pattern(boundary, rule,
-						   (struct pattern){ .glob = glob.items }, error);
-		}
+	if (!ret && rule->right == RIGHT_LISTEN) {
+		if (!endpoints.network_count)
+			return fail(error, EINVAL,
+				    "\"listen\" takes an address, localhost or *, and no name");
+		endpoints.name[0] = '\0';
 	}
+	for (size_t host = 0; !ret && host < endpoints.network_count + !!*endpoints.name; host++)
+		ret = add_host(boundary, rule, &endpoints, host, error);
 	return ret;
 }
 
@@ -233,62 +276,20 @@ int network_key(const char *text, char **key, char **error)
 		network->address[3] = network->address[0] == 127;
 		network->prefix = 32;
 	}
-	if (network->prefix != network->bytes * 8 || endpoints.port_count != 1 ||
-	    endpoints.ports[0].first != endpoints.ports[0].last)
-		return fail(error, EINVAL, "give one address and one port, such as 10.0.0.1:443");
+	/* And a name with no port for HTTPS. */
+	if (!endpoints.network_count && endpoints.port_count == 2) {
+		endpoints.ports[0] = endpoints.ports[1];
+		endpoints.port_count = 1;
+	}
+	if ((endpoints.network_count ? network->prefix != network->bytes * 8 :
+				       *endpoints.name == '*') ||
+	    endpoints.port_count != 1 || endpoints.ports[0].first != endpoints.ports[0].last)
+		return fail(error, EINVAL, "give one host and one port, such as example.com:443");
 
-	append_network(&out, endpoints.protocol, network);
+	append_host(&out, &endpoints, 0);
 	append_ports(&out, endpoints.ports[0].first, endpoints.ports[0].last);
 	*key = out.items;
 	return 0;
-}
-
-bool network_key_is_internet(const char *key)
-{
-	return *key == CORDON_KEY_TCP || *key == CORDON_KEY_UDP;
-}
-
-static bool address_of_key(const char *key, union address *address)
-{
-	size_t bytes = key[1] == '4' ? 4 : 16;
-	uint8_t raw[16 + 2] = {};
-
-	if (strspn(key + 1, HEX) != 1 + bytes * 2 + PORT_DIGITS)
-		return false;
-	for (size_t i = 0; i < bytes * 2 + PORT_DIGITS; i++)
-		raw[i / 2] = raw[i / 2] << 4 | (strchr(HEX, key[2 + i]) - HEX);
-	*address = (union address){ .v6.sin6_family = bytes == 4 ? AF_INET : AF_INET6 };
-	memcpy(bytes == 4 ? (void *)&address->v4.sin_addr : &address->v6.sin6_addr, raw, bytes);
-	memcpy(&address->v4.sin_port, raw + bytes, sizeof(address->v4.sin_port));
-	return true;
-}
-
-bool network_key_is_loopback(const char *key)
-{
-	union address address;
-
-	if (!network_key_is_internet(key) || !address_of_key(key, &address))
-		return false;
-	if (address.any.sa_family == AF_INET)
-		return ntohl(address.v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-	return IN6_IS_ADDR_LOOPBACK(&address.v6.sin6_addr);
-}
-
-char *network_text(const char *key)
-{
-	char text[INET6_ADDRSTRLEN];
-	union address address;
-	bool v4;
-
-	if (!network_key_is_internet(key))
-		return format("unix:%s", key);
-	if (!address_of_key(key, &address))
-		return copy_string(key);
-	v4 = address.any.sa_family == AF_INET;
-	inet_ntop(address.any.sa_family, v4 ? (void *)&address.v4.sin_addr : &address.v6.sin6_addr,
-		  text, sizeof(text));
-	return format(v4 ? "%s%s:%d" : "%s[%s]:%d", *key == CORDON_KEY_UDP ? "udp:" : "", text,
-		      ntohs(address.v4.sin_port));
 }
 
 int network_address(const char *text, union address *address, char **error)
@@ -296,8 +297,22 @@ int network_address(const char *text, union address *address, char **error)
 	__free char *key = NULL;
 
 	if (network_key(text, &key, error) || *key != CORDON_KEY_TCP ||
-	    !address_of_key(key, address))
+	    !address_from_key(key, address) || !address->v4.sin_port)
 		return fail(error, EINVAL,
 			    "\"%s\" is not an address and a port, such as 127.0.0.1:9464", text);
+	return 0;
+}
+
+int network_range(const char *text, uint32_t *first, uint32_t *count, char **error)
+{
+	__free char *copy = copy_string(text);
+	struct network network;
+	int ret = parse_network(copy, false, &network, error);
+
+	if (ret)
+		return ret;
+	memcpy(first, network.address, sizeof(*first));
+	*first = ntohl(*first);
+	*count = network.prefix ? 1U << (32 - network.prefix) : UINT32_MAX;
 	return 0;
 }

@@ -185,13 +185,16 @@ static int add_pattern(struct builder *builder, struct insertion *insertion,
 		       const struct rule *rule)
 {
 	const struct pattern *pattern = insertion->pattern;
-	bool is_path = pattern->variable || !*pattern->glob || *pattern->glob == '/';
+	/* For the gate, the folded view also tells a deny on an address from the lack of an allow.
+	 */
+	bool folds = pattern->variable || !*pattern->glob || *pattern->glob == '/' ||
+		     *pattern->glob == CORDON_KEY_TCP;
 	int ret;
 
 	insertion->view = VIEW_EXACT;
 	if (!builder->values || !pattern->variable) {
 		ret = insert(builder, insertion, pattern->variable, pattern->glob);
-		if (ret || builder->values || !is_path || rule->verb == VERB_ALLOW)
+		if (ret || builder->values || !folds || rule->verb == VERB_ALLOW)
 			return ret;
 		insertion->view = VIEW_FOLDED;
 		return insert(builder, insertion, pattern->variable, pattern->glob);

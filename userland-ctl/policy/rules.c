@@ -61,6 +61,11 @@ uint8_t rule_bits(const struct rule *rule)
 	return right_grants(rule->right);
 }
 
+bool rule_is_amendment(const struct rule *rule)
+{
+	return !rule_is_written(rule) && text_after(rule->origin.file, "cordon ");
+}
+
 int right_from_name(const char *name, enum right *right, char **error)
 {
 	for (enum right known = 0; known < RIGHT_COUNT; known++) {

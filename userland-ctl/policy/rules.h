@@ -122,6 +122,9 @@ static inline bool rule_is_written(const struct rule *rule)
 	return rule->layer != MAX_LAYERS;
 }
 
+/* Those that change a running cell are put down to a command, such as "cordon grant". */
+bool rule_is_amendment(const struct rule *rule);
+
 int right_from_name(const char *name, enum right *right, char **error);
 
 /* "workspace.json:14", or "the command line". */

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "common/privilege.h"
@@ -14,12 +15,15 @@ static const struct service {
 	int (*serve)(char **error);
 	bool keeps_root_id; /* to read root's files, and to be believed by journald */
 } services[] = {
+	{ "gate", serve_gate, false },
 	{ "journal", serve_journal, true },
 	{ "metrics", serve_metrics, false },
 };
 
 static int run(const struct service *service, pid_t daemon, char **error)
 {
+	/* All who run as nobody share this count, and the gate has a thread for each connection. */
+	setrlimit(RLIMIT_NPROC, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY });
 	if (!(service->keeps_root_id ? privilege_shed_capabilities() : privilege_shed(NOBODY)))
 		return fail(error, errno, "cannot give up privileges: %m");
 	/* Only now, since a change of ids clears it. */

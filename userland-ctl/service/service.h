@@ -7,10 +7,12 @@
 #define CORDON_SERVICE_H
 
 #define SERVICE_FIRST_FD 3
-#define SERVICE_MAX_FDS	 2
+#define SERVICE_MAX_FDS	 5
 
 /* These return only on failure. */
 int serve_journal(char **error);
+/* Gets its line to the daemon, and then the doors. */
+int serve_gate(char **error);
 /* Gets a listening socket, and the memory that holds a struct metrics. */
 int serve_metrics(char **error);
 

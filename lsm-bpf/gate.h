@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Leading a socket to the name gate, without its owner being able to tell. */
+#ifndef CORDON_GATE_H
+#define CORDON_GATE_H
+
+#include "socket.h"
+
+enum route {
+	ROUTE_DIRECT,
+	ROUTE_DNS,
+	ROUTE_NAME,
+	ROUTE_NOT_GIVEN, /* it stands for a name, but not in the caller's cell */
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_SK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, struct cordon_flow);
+} redirects SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, 1 << 13);
+	__type(key, struct cordon_endpoint);
+	__type(value, struct cordon_flow);
+} flows SEC(".maps");
+
+/* Leaves the address or the name in @subject. */
+int route_choose(struct subject *subject, const struct cordon_endpoint *to,
+		 const struct cordon_label *peer);
+/* @subject has the name's key, or is NULL for DNS. */
+int flow_fill(struct cordon_flow *flow, const struct cordon_endpoint *to, u32 door_port,
+	      struct subject *subject);
+
+/* Tells the daemon whose flow, if there is one, comes from the socket's port. */
+static __always_inline void flow_announce(struct cordon_flow *flow, u64 sock)
+{
+	struct cordon_endpoint source = {};
+
+	if (!flow)
+		return;
+	endpoint_of_sock(&source, (void *)sock, false);
+	/* What is bound to no address sends from that of the door. */
+	if (!(source.address[0] | source.address[1] | source.address[3])) {
+		source.address[2] = 0;
+		source.address[3] = bpf_htonl(1);
+		if (endpoint_is_ipv4(&flow->to))
+			endpoint_set_ipv4(&source, LOOPBACK);
+	}
+	flow->published = bpf_ktime_get_ns();
+	if (source.port)
+		bpf_map_update_elem(&flows, &source, flow, BPF_ANY);
+}
+
+/* Fails with the daemon dead, and in another network namespace. */
+static __always_inline bool find_door(struct bpf_sock_addr *ctx, const struct cordon_endpoint *to,
+				      struct cordon_endpoint *door)
+{
+	struct cordon_state *shared = singleton(&state);
+	bool ipv6 = !endpoint_is_ipv4(to);
+	struct cordon_door *known;
+	struct bpf_sock *receiver;
+	u64 cookie;
+
+	if (!shared)
+		return false;
+	known = &shared->doors[(to->udp ? 2 : 0) + ipv6];
+	if (ipv6)
+		door->address[3] = bpf_htonl(1);
+	else
+		endpoint_set_ipv4(door, LOOPBACK);
+	door->port = known->port;
+	door->udp = to->udp;
+	receiver = find_receiver(ctx, door);
+	if (!receiver)
+		return false;
+	cookie = peek_word(inner(address_of(receiver), struct sock_common, skc_cookie));
+	bpf_sk_release(receiver);
+	return cookie && cookie == known->cookie;
+}
+
+static __always_inline int lead_to_gate(struct bpf_sock_addr *ctx, const struct cordon_endpoint *to,
+					const struct cordon_endpoint *door, struct subject *subject)
+{
+	struct cordon_flow *flow =
+		bpf_sk_storage_get(&redirects, ctx->sk, NULL, BPF_SK_STORAGE_GET_F_CREATE);
+
+	if (flow_fill(flow, to, door->port, subject)) {
+		refuse(CORDON_OP_CONNECT, CORDON_NO_MEMORY, 0, subject);
+		return CORDON_NO_MEMORY;
+	}
+	if (to->udp)
+		flow_announce(flow, address_of(ctx->sk));
+	return CORDON_ALLOWED;
+}
+
+static __always_inline void set_ipv6(struct bpf_sock_addr *ctx,
+				     const struct cordon_endpoint *endpoint)
+{
+	ctx->user_ip6[0] = endpoint->address[0];
+	ctx->user_ip6[1] = endpoint->address[1];
+	ctx->user_ip6[2] = endpoint->address[2];
+	ctx->user_ip6[3] = endpoint->address[3];
+	ctx->user_port = bpf_htons(endpoint->port);
+}
+
+#endif
