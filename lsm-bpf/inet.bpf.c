@@ -93,6 +93,7 @@ static __always_inline int judge_destination(struct bpf_sock_addr *ctx, struct c
 	if (!subject)
 		return refuse(op, CORDON_NO_MEMORY, 0, NULL);
 
+	recall_destination(ctx, to);
 	route = find_route(ctx, to, subject);
 	if (route == ROUTE_DIRECT)
 		return subject_judge(subject, rights, op);

@@ -121,7 +121,9 @@ static int go(void)
 static void check_way(void **state)
 {
 	way = *(const struct way *)*state;
-	for (uid_t user = ROOT; user <= AGENT; user += AGENT) {
+	/* Root gets no ring while it holds capabilities: guards.c tests that. */
+	for (uid_t user = way.action == connect_by_ring ? AGENT : ROOT; user <= AGENT;
+	     user += AGENT) {
 		port = ALLOWED_PORT;
 		expect(way.is_tcp ? 0 : EACCES, user, BY_NAME, "/", NULL, go);
 		port = OTHER_PORT;
