@@ -42,7 +42,9 @@ MANUALS := $(patsubst docs/man/%.scd,build/man/%,$(wildcard docs/man/*.scd))
 .DELETE_ON_ERROR:
 .PHONY: all module guest install install-module install-guest-module uninstall demo shell clean FORCE
 
-all: build/cordon build/cordond build/cordon-service build/libcordon.so.1 build/cordon.pc $(MANUALS)
+HELPERS := $(addprefix build/cordon-,service mcp files fetch)
+
+all: build/cordon build/cordond $(HELPERS) build/libcordon.so.1 build/cordon.pc $(MANUALS)
 
 # Changes when the flags do, as with another PREFIX.
 build/flags: FORCE
@@ -63,6 +65,15 @@ build/cordond: $(call objects,$(call sources,daemon gate/parse)) $(AUDIT) $(SHAR
 
 build/cordon-service: $(call objects,$(call sources,service gate gate/parse)) $(AUDIT) $(SHARED)
 	$(CC) $(LDFLAGS) -Wl,-z,relro,-z,now $^ -levent_core -levent_extra -ljson-c -lidn2 -lsystemd $(SHA256) -o $@
+
+build/cordon-mcp: $(call objects,$(call sources,mcp mcp/parse)) $(AUDIT) $(SHARED)
+	$(CC) $(LDFLAGS) -Wl,-z,relro,-z,now $^ -levent_core -levent_extra -ljson-c -lidn2 $(SHA256) -o $@
+
+build/cordon-files: $(call objects,userland-ctl/helpers/files.c $(call sources,common))
+	$(CC) $(LDFLAGS) -static-pie $^ -o $@
+
+build/cordon-fetch: $(call objects,$(addprefix userland-ctl/helpers/,fetch.c relay.c) $(call sources,common mcp/parse))
+	$(CC) $(LDFLAGS) -Wl,-z,relro,-z,now $^ -lcurl -ljson-c -lcrypto -o $@
 
 build/libcordon.so.1: $(SHARED) userland-ctl/lib/libcordon.map
 	$(CC) $(LDFLAGS) -shared -Wl,-soname,$(@F),--version-script=$(lastword $^) $(SHARED) -ljson-c -lidn2 -o $@
@@ -106,7 +117,7 @@ build/module/$(KERNEL_RELEASE)/cordon.ko: $(MODULE_SOURCES)
 install: all
 	install -Dm755 -t $(DESTDIR)$(BINDIR) build/cordon
 	install -Dm755 -t $(DESTDIR)$(SBINDIR) build/cordond
-	install -Dm755 -t $(DESTDIR)$(LIBDIR)/cordon build/cordon-service
+	install -Dm755 -t $(DESTDIR)$(LIBDIR)/cordon $(HELPERS)
 	install -Dm755 -t $(DESTDIR)$(LIBDIR) build/libcordon.so.1
 	ln -sf libcordon.so.1 $(DESTDIR)$(LIBDIR)/libcordon.so
 	install -Dm644 -t $(DESTDIR)$(LIBDIR)/pkgconfig build/cordon.pc

@@ -17,7 +17,7 @@
 #define CORDON_FILTER_BITS  16
 #define CORDON_RING_BYTES   (1U << 22)
 
-/* The first eight are rights, which rules grant. No rule grants the rest. */
+/* Rules grant those up to "tool", which only the daemon judges. No rule grants the rest. */
 enum cordon_op {
 	CORDON_OP_LIST,
 	CORDON_OP_READ,
@@ -27,6 +27,7 @@ enum cordon_op {
 	CORDON_OP_DELETE,
 	CORDON_OP_CONNECT,
 	CORDON_OP_LISTEN,
+	CORDON_OP_TOOL,
 	CORDON_OP_RENAME,
 	CORDON_OP_LINK,
 	CORDON_OP_IOCTL,
@@ -48,9 +49,9 @@ enum cordon_op {
 };
 
 #define CORDON_OP_NAMES                                                                           \
-	"list", "read", "load", "exec", "write", "delete", "connect", "listen", "rename", "link", \
-		"ioctl", "socket", "signal", "trace", "adjust", "fork", "capability", "ipc",      \
-		"key", "mount", "userns", "cgroup", "bpf", "perf", "io_uring"
+	"list", "read", "load", "exec", "write", "delete", "connect", "listen", "tool", "rename", \
+		"link", "ioctl", "socket", "signal", "trace", "adjust", "fork", "capability",     \
+		"ipc", "key", "mount", "userns", "cgroup", "bpf", "perf", "io_uring"
 
 #define CORDON_RIGHTS	   8
 #define CORDON_RIGHT(name) (1U << CORDON_OP_##name)
@@ -78,11 +79,13 @@ enum cordon_cause {
 	CORDON_ENDING,
 	CORDON_LABEL_FULL,
 	CORDON_PROCESS_LIMIT,
+	CORDON_TOOL_LIMIT,
 	CORDON_UNRECORDED,
 	CORDON_NO_GATE,
 	CORDON_NOT_GIVEN,
 	CORDON_TCP_ONLY,
-	CORDON_LOCAL, /* these two are the gate's */
+	CORDON_LOCAL, /* these three are the gate's */
+	CORDON_UNRESOLVED,
 	CORDON_NO_SITE,
 	CORDON_ASKED, /* a person is asked, but the call cannot wait for the answer */
 	CORDON_DECLINED,
@@ -150,6 +153,7 @@ struct cordon_cell {
 	/* The kernel only keeps these, for whoever comes after a daemon that died. */
 	__u64 lost_told[CORDON_VERDICTS]; /* how much of @lost the trail knows of */
 	__u64 share_used;		  /* of the trail, in bytes */
+	__u64 tool_calls;		  /* made in it, and in the cells within it */
 	__u64 deadline;			  /* CLOCK_MONOTONIC, or 0 */
 	struct cordon_region table;
 	struct cordon_region spine;

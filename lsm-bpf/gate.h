@@ -95,13 +95,14 @@ static __always_inline int lead_to_gate(struct bpf_sock_addr *ctx, const struct 
 	return CORDON_ALLOWED;
 }
 
-/* UDP that is connected to a mapped address comes back with each send, and by then has the door's. */
+/* UDP that is connected to a mapped address comes back with each send, and by then has the door's.
+ */
 static __always_inline void recall_destination(struct bpf_sock_addr *ctx,
 					       struct cordon_endpoint *to)
 {
-	struct cordon_flow *flow =
-		to->udp && is_loopback(to) ? bpf_sk_storage_get(&redirects, ctx->sk, NULL, 0) :
-					     NULL;
+	struct cordon_flow *flow = to->udp && is_loopback(to) ?
+					   bpf_sk_storage_get(&redirects, ctx->sk, NULL, 0) :
+					   NULL;
 
 	if (flow && flow->door_port == to->port)
 		*to = flow->to;

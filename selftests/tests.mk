@@ -34,7 +34,7 @@ $(TEST_TOOLS) $(BENCH_TOOLS): %: %.o $(SHARED)
 
 # What runs on the host runs under the sanitizers.
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-PURE_SOURCES := $(SHARED_SOURCES) $(AUDIT_SOURCES) $(call sources,gate/parse)
+PURE_SOURCES := $(SHARED_SOURCES) $(AUDIT_SOURCES) $(call sources,gate/parse mcp/parse)
 sanitized = $(patsubst %.c,build/sanitized/%.o,$1)
 
 build/sanitized/%.o: %.c build/flags

@@ -74,8 +74,7 @@ load helpers
 }
 
 @test "what this version cannot enforce is refused, never ignored" {
-	for member in '"allow": {"tools": []}' \
-		'"allow": {"models": []}' '"limits": {"spend_usd": 1}'; do
+	for member in '"allow": {"models": []}' '"limits": {"spend_usd": 1}'; do
 		rejects "{$member}" 'this version'
 	done
 }

@@ -65,7 +65,7 @@ teardown() {
 @test "a grant goes to the cells around, and not to those within" {
 	agent mkdir sub
 	start_job
-	order 'cordon run --name middle -w sub -- cordon run --name inner -- sleep 970 >/dev/null 2>&1 &'
+	order 'cordon run --name middle -w sub -- sh -c "cordon run --name inner -- sleep 970; sleep 970" >/dev/null 2>&1 &'
 	result
 	eventually has_cell inner
 	same "$(agent cordon grant --json middle 'read=../../data' | jq '.cells | length')" 2

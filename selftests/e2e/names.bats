@@ -154,6 +154,9 @@ reaches_only_the_name() {
 	same "$(seen queries)" "db.corp.test good.test"
 	# Under a wildcard the client takes its first guess, and the gate has to go on from there.
 	exits 0 allowing '*' -- curl -fsS https://good.test/
+	exits 0 allowing db -- curl -fsS http://db/
+	exits 56 allowing db --deny connect=db.corp.test -- curl -s http://db/
+	says "db.corp.test:80 (by way of db)"
 }
 
 @test "a name in /etc/hosts is reached with no DNS, and its neighbours are not" {
@@ -234,7 +237,14 @@ reaches_only_the_name() {
 	says 100.96.0.
 	same "$(seen proxy)" "good.test:443 unknown-here.test:80"
 	exits 56 allowing '*.test' --deny connect=10.9.0.3 -- curl -s http://both.test/ http://unknown-here.test/ http://loop.test/
+	says "the proxy could lead it to an address that is denied"
 	same "$(wc -l <$NET/proxy.log)" 2
+
+	echo '{"gate": {"proxy": "http://10.9.0.3:3128"}, "audti": {}}' >/etc/cordon/config.json
+	kill_daemon
+	start_daemon
+	exits 56 allowing good.test --name unsure -- curl -s http://good.test/
+	has_event unsure '.op == "relay" and (.reason | test("settings are bad"))'
 
 	configure '{"gate": {"proxy": "http://ana:wrong@10.9.0.3:3128"}}'
 	exits 56 allowing good.test --name refused -- curl -s http://good.test/

@@ -21,6 +21,8 @@ gate_is_at() {
 	leaves_nothing
 	before=$(gate_figures)
 	allowing good.test:9000 -- "$TOOLS/peer" good.test 9000 500 8000
+	# This server never closes its side.
+	allowing good.test:8000 -- bash -c ': </dev/tcp/good.test/8000'
 	leaves_nothing
 	eventually gate_is_at "$before"
 }

@@ -99,10 +99,24 @@ static void what_is_too_long_is_a_fault_unless_it_is_no_request(void **state)
 	}
 }
 
+static void a_request_line_without_its_end_is_held_back(void **state)
+{
+	static const char *const lines[] = { "GET / HTTP/1.1", "GET /", "PUT /a HTTP/1." };
+
+	for (size_t i = 0; i < ARRAY_SIZE(lines); i++) {
+		struct finding finding;
+
+		inspect(&(struct inspector){}, (struct wire){ lines[i], strlen(lines[i]) },
+			&finding);
+		assert_false(finding.size || finding.harmless);
+	}
+}
+
 int main(void)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
 		suite_add(copy_string(rows[i].name), check_row, &rows[i]);
 	SUITE_ADD(what_is_too_long_is_a_fault_unless_it_is_no_request);
+	SUITE_ADD(a_request_line_without_its_end_is_held_back);
 	return suite_run("gate");
 }

@@ -40,6 +40,8 @@ const char *describe_cause(enum cordon_cause cause)
 		[CORDON_LABEL_FULL] = "the process is in too many cells",
 		[CORDON_PROCESS_LIMIT] =
 			"the limit on processes is reached; see --limit processes=N",
+		[CORDON_TOOL_LIMIT] =
+			"the limit on tool calls is reached; see --limit tool_calls=N",
 		[CORDON_UNRECORDED] = "it could not be recorded, and the audit is strict",
 		[CORDON_NO_GATE] =
 			"names need cordond, which is down or in another network namespace",
@@ -47,6 +49,8 @@ const char *describe_cause(enum cordon_cause cause)
 		[CORDON_TCP_ONLY] = "a host that is known by name can be reached only over TCP",
 		[CORDON_LOCAL] =
 			"a name may lead to this host or its link only if a rule allows the address",
+		[CORDON_UNRESOLVED] =
+			"it does not resolve here, so the proxy could lead it to an address that is denied",
 		[CORDON_NO_SITE] =
 			"its TLS or HTTP did not say plainly which site it is for; allow the address instead",
 		[CORDON_ASKED] =
@@ -61,7 +65,7 @@ const char *describe_cause(enum cordon_cause cause)
 
 char *describe_key(enum right right, const char *key)
 {
-	if (right == RIGHT_ENV || right == RIGHT_CAPABILITIES)
+	if (right_is_of_names(right))
 		return copy_string(key + 1);
 	if (right == RIGHT_CONNECT || right == RIGHT_LISTEN)
 		return network_text(*key ? key : "/");
@@ -84,7 +88,7 @@ char *describe_object(const struct denial *denial)
 	case CORDON_OP_IOCTL:
 		return format("%#" PRIx64 " %s", denial->number, denial->object);
 	default:
-		if (denial->op < CORDON_RIGHTS &&
+		if (denial->op <= CORDON_OP_TOOL &&
 		    (*denial->object || cause_is_of_rules(denial->cause)))
 			return describe_key((enum right)denial->op, denial->object);
 		return copy_string(*denial->object ? denial->object : "-");

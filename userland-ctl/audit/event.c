@@ -110,6 +110,8 @@ char *event_sentence(json_object *event)
 		if (count)
 			bytes_printf(&out, ", %" PRIu64 " times", count);
 	}
+	if (event_number(event, "call"))
+		bytes_printf(&out, ", in call %" PRIu64, event_number(event, "call"));
 	append_why(&out, event);
 	return out.items;
 }

@@ -100,6 +100,8 @@ static void put_details(byte_vec *out, const struct entry *entry)
 		put_text(out, ",\"via\":", entry->via);
 	if (entry->hash)
 		put_text(out, ",\"hash\":", entry->hash);
+	if (entry->call)
+		put_number(out, ",\"call\":", entry->call);
 	if (entry->refused_by)
 		put_number(out, ",\"refused_by\":", entry->refused_by);
 	if (entry->count)

@@ -46,6 +46,7 @@ struct entry {
 	const char *name;
 	const char *via;
 	const char *hash;
+	uint64_t call; /* of the tool that it is, or that led to it */
 	uint64_t refused_by;
 	uint64_t count;
 	struct wire argv; /* strings that each end in a NUL; only the last may lack it */

@@ -7,6 +7,8 @@
 #include "cli/cli.h"
 #include "policy/binding.h"
 #include "policy/config.h"
+#include "policy/endpoint.h"
+#include "policy/fields.h"
 #include "policy/glob.h"
 #include "policy/judge.h"
 
@@ -67,6 +69,15 @@ static bool check_binding(const struct arguments *arguments, const char *file)
 	return announce(arguments, file, ret, error);
 }
 
+static bool check_endpoint(const struct arguments *arguments, const char *file)
+{
+	__cleanup(endpoint_release) struct endpoint endpoint = {};
+	__free char *error = NULL;
+	int ret = endpoint_read(file, arguments->config, &endpoint, &error);
+
+	return announce(arguments, file, ret, error);
+}
+
 static bool has_entry(const char *config, const char *name)
 {
 	__free char *path = format("%s/%s", config, name);
@@ -86,7 +97,8 @@ static bool check_config(const struct arguments *arguments)
 {
 	__cleanup(arena_release) struct arena arena = {};
 	__cleanup(globfree) glob_t profiles = {};
-	__free string_vec bindings = {};
+	__free char *endpoint_dir = format("%s/" ENDPOINT_DIR, arguments->config);
+	__free string_vec bindings = {}, endpoints = {};
 	__free byte_vec pattern = {};
 	__free char *error = NULL;
 	struct stat status;
@@ -95,8 +107,12 @@ static bool check_config(const struct arguments *arguments)
 
 	if (stat(arguments->config, &status))
 		ret = fail(&error, errno, "cannot read %s: %m", arguments->config);
+	else if (!S_ISDIR(status.st_mode))
+		ret = fail(&error, ENOTDIR, "--config takes the directory that holds %s",
+			   arguments->config);
 	else
 		ret = binding_files(arguments->config, &arena, &bindings, &error);
+	ret = ret ?: fields_files(endpoint_dir, &arena, &endpoints, &error);
 	if (ret)
 		return announce(arguments, arguments->config, ret, error);
 
@@ -105,7 +121,8 @@ static bool check_config(const struct arguments *arguments)
 	glob(pattern.items, 0, NULL, &profiles);
 	if (has_entry(arguments->config, CONFIG_FILE)) {
 		ok = check_settings(arguments);
-	} else if (!profiles.gl_pathc && !has_entry(arguments->config, "bindings.d")) {
+	} else if (!profiles.gl_pathc && !endpoints.count &&
+		   !has_entry(arguments->config, "bindings.d")) {
 		ret = fail(&error, ENOENT,
 			   "%s has neither bindings.d nor profiles nor " CONFIG_FILE,
 			   arguments->config);
@@ -115,6 +132,8 @@ static bool check_config(const struct arguments *arguments)
 		ok &= check_profile(arguments, profiles.gl_pathv[i]);
 	vec_for_each(file, &bindings)
 		ok &= check_binding(arguments, *file);
+	vec_for_each(file, &endpoints)
+		ok &= check_endpoint(arguments, *file);
 	return ok;
 }
 

@@ -15,7 +15,7 @@
 #define TAKES_PROFILE	0x01 /* -p, --allow, --ask, --deny, --lift, --limit, --audit */
 #define TAKES_WORKSPACE 0x02
 #define TAKES_NAME	0x04
-#define TAKES_RUN	0x08 /* --dry-run, --keep, --join */
+#define TAKES_RUN	0x08 /* --keep, --join */
 #define TAKES_JSON	0x10
 #define TAKES_CONFIG	0x20
 #define TAKES_COMMAND	0x40 /* -q; and options end at the first operand */
@@ -26,6 +26,9 @@
 #define TAKES_LIFT	0x800
 #define TAKES_VIEW	0x1000 /* --html, --flatten */
 #define TAKES_OUTPUT	0x2000
+#define TAKES_DRY_RUN	0x4000
+#define TAKES_SERVERS	0x8000
+#define TAKES_FRESH_TMP 0x10000
 
 struct arguments {
 	struct launch_plan plan;
@@ -36,6 +39,8 @@ struct arguments {
 	const char *directory;
 	const char *html;
 	const char *output;
+	const char *servers;
+	bool fresh_tmp;
 	bool denied;
 	bool follow;
 	bool always;
@@ -63,8 +68,8 @@ struct command {
 
 extern const struct command answer_command, attach_command, audit_command, check_command,
 	diff_command, doctor_command, env_command, explain_command, grant_command, inspect_command,
-	kill_command, learn_command, ps_command, questions_command, reload_command, revoke_command,
-	run_command, watch_command;
+	kill_command, learn_command, mcp_command, ps_command, questions_command, reload_command,
+	revoke_command, run_command, watch_command;
 
 /* Exits after --help, or a mistake. */
 void arguments_parse(const struct command *command, int argc, char **argv,

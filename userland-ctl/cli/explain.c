@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 #include <sys/statfs.h>
 
+#include "audit/advice.h"
 #include "audit/describe.h"
 #include "automaton.h"
 #include "cli/cli.h"
@@ -82,9 +83,9 @@ static int explain_cell(const struct arguments *arguments, enum right right, con
 				   "--cell takes a cell as it is, and no option but --json");
 	if (launch_existing(&launch, REQUEST_DESCRIBE, arguments->cell, &error) ||
 	    object_key(&launch.boundary, right, object, &key, &error) ||
-	    object_explain(&launch, right, key, &verdict, &error))
+	    advice_explain(&launch.client, launch.admission.id, right, key, &verdict, &error))
 		return complain(EXIT_USAGE, error);
-	verdict.why = why = object_advice(&launch, right, key, &verdict);
+	verdict.why = why = advice_text(launch.admission.id, right, key, &verdict);
 	return print_verdict(arguments, right, key, verdict);
 }
 
@@ -135,10 +136,11 @@ const struct command explain_command = {
 	.name = "explain",
 	.synopsis = "[OPTION... | --cell CELL] RIGHT OBJECT",
 	.summary = "Say whether a cell could do something, and by which rule",
-	.details = "OBJECT is a path, HOST:PORT, unix:PATH, or a variable's or capability's name.\n"
-		   "With --cell it answers for that running cell and those around it. Without, it\n"
-		   "answers for these options alone, and needs no daemon.\n"
-		   "Exits 0 for allow, 1 for deny, 3 for ask, and 2 if it cannot tell.\n",
+	.details =
+		"OBJECT is a path, HOST:PORT, unix:PATH, or a tool's, variable's or capability's name.\n"
+		"With --cell it answers for that running cell and those around it. Without, it\n"
+		"answers for these options alone, and needs no daemon.\n"
+		"Exits 0 for allow, 1 for deny, 3 for ask, and 2 if it cannot tell.\n",
 	.example = "cordon explain read ~/.ssh/id_ed25519",
 	.takes = TAKES_PROFILE | TAKES_WORKSPACE | TAKES_CELL | TAKES_JSON,
 	.min_operands = 2,

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "audit/advice.h"
 #include "cli/cli.h"
 #include "cli/object.h"
 #include "policy/glob.h"
@@ -39,7 +40,7 @@ static struct rule *make_rule(struct boundary *boundary, enum verb verb, const c
 		return NULL;
 	rule = &boundary->rules.items[boundary->rules.count - 1];
 	write_out_variables(boundary, rule);
-	if (rule->right >= CORDON_RIGHTS)
+	if (!right_is_live(rule->right))
 		set_error(error, "\"%s\" is settled when a cell starts, and cannot be changed",
 			  right_names[rule->right]);
 	else if (!rule->patterns.count)
@@ -63,7 +64,8 @@ static char *find_obstacle(struct launch *launch, const struct rule *rule, bool 
 	else if (*glob == '/' ||
 		 object_key(&launch->boundary, rule->right, rule->text, &key, &error))
 		return NULL;
-	if (object_explain(launch, rule->right, key, &verdict, &error) ||
+	if (advice_explain(&launch->client, launch->admission.id, rule->right, key, &verdict,
+			   &error) ||
 	    (verdict.outcome == OUTCOME_ALLOW) == (rule->verb != VERB_DENY))
 		return NULL;
 	if (rule->verb == VERB_DENY)
@@ -72,7 +74,7 @@ static char *find_obstacle(struct launch *launch, const struct rule *rule, bool 
 	if (*path.items && strcmp(path.items, key))
 		return format("it leads through a symlink to %s, which is still closed: %s", key,
 			      verdict.why);
-	advice = object_advice(launch, rule->right, key, &verdict);
+	advice = advice_text(launch->admission.id, rule->right, key, &verdict);
 	return format("it is still closed: %s", advice);
 }
 

@@ -3,12 +3,14 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "audit/describe.h"
 #include "audit/event.h"
 #include "cli/draft.h"
 #include "cli/feed.h"
 #include "cli/outfile.h"
 #include "cli/run.h"
 #include "common/files.h"
+#include "policy/names.h"
 #include "policy/network.h"
 
 #define SECRETS		 "secrets"
@@ -60,6 +62,12 @@ static void note_use(struct lesson *lesson, json_object *event)
 	const char *path = object;
 	enum right right;
 
+	if (!strcmp(event_text(event, "op"), describe_op(CORDON_OP_TOOL))) {
+		if (!names_key(RIGHT_TOOLS, object, &key, &error))
+			vec_push(&lesson->uses,
+				 { RIGHT_TOOLS, arena_keep(&lesson->arena, take(key)) });
+		return;
+	}
 	if (right_from_name(event_text(event, "op"), &right, &error))
 		return;
 	if (right == RIGHT_CONNECT || right == RIGHT_LISTEN)

@@ -5,7 +5,7 @@ static const struct command *const commands[] = {
 	&run_command,	 &attach_command,  &ps_command,	       &kill_command,	 &grant_command,
 	&revoke_command, &watch_command,   &questions_command, &answer_command,	 &audit_command,
 	&check_command,	 &explain_command, &diff_command,      &inspect_command, &learn_command,
-	&doctor_command, &reload_command,  &env_command,
+	&mcp_command,	 &doctor_command,  &reload_command,    &env_command,
 };
 
 static int print_help(FILE *stream, int status)

@@ -35,8 +35,9 @@ static int compare_ids(const void *a, const void *b)
 
 static void print_json(const struct summary *cell)
 {
-	static const char *const keys[LIMIT_COUNT] = { "timeout_ms", "processes", "memory",
-						       "millicpus" };
+	static const char *const keys[LIMIT_COUNT] = {
+		"timeout_ms", "processes", "memory", "millicpus", "tool_calls", "tool_timeout_ms"
+	};
 	json_object *object = json_object_new_object(), *limits = json_object_new_object();
 
 	json_add_number(object, "cell", cell->id);

@@ -6,22 +6,14 @@
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/files.h"
 
 #define MAX_CHILDREN_TEXT (64 << 20)
 
 static sigset_t original_mask;
-
-static uint64_t now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
-}
 
 pid_t supervise_fork(struct supervision *supervision, uint64_t time_left)
 {

@@ -327,7 +327,7 @@ int handle_amend(struct call *call)
 		return fail(&call->error, EPERM,
 			    "a cell can be changed only by its owner, from outside it");
 	if (!rules_decode(call->request->rules, &rules) || rules.count != 1 ||
-	    rules.items->right >= CORDON_RIGHTS || !rules.items->patterns.count)
+	    !right_is_live(rules.items->right) || !rules.items->patterns.count)
 		return fail(&call->error, EPROTO, "the request is malformed");
 	rule = rules.items;
 	if (rule->verb == VERB_DENY)

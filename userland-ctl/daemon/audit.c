@@ -124,6 +124,22 @@ static void tell_watchers(const struct confines *confines, const struct denial *
 	}
 }
 
+/* A server may have several in hand, and then the latest is taken. */
+static uint64_t call_behind(const struct cordon_event *event, const struct confines *confines)
+{
+	const struct watcher *watcher;
+
+	if (event->op == CORDON_OP_TOOL)
+		return event->number;
+	for (size_t i = confines->count; i--;) {
+		LIST_FOREACH(watcher, &confines->cells[i]->watchers, link) {
+			if (watcher->call)
+				return watcher->call;
+		}
+	}
+	return 0;
+}
+
 static void store(const struct cordon_record *record, const struct record_text *text,
 		  const struct confines *confines, struct cell *judge, struct denial *denial)
 {
@@ -137,6 +153,7 @@ static void store(const struct cordon_record *record, const struct record_text *
 		.op = describe_op(event->op),
 		.object = arena_keep(&arena, describe_object(denial)),
 		.via = *denial->via ? denial->via : NULL,
+		.call = call_behind(event, confines),
 		.refused_by = judge != cell ? judge->id : 0,
 		.count = denial->count > 1 ? denial->count : 0,
 		.argv_cut = event->flags & CORDON_EVENT_ARGV_CUT,
@@ -198,6 +215,27 @@ void audit_record(const struct cordon_record *record, uint64_t count, const char
 	store(record, &text, &confines, judge, &denial);
 	if (event->cause && !(event->flags & CORDON_EVENT_QUIET))
 		tell_watchers(&confines, &denial);
+}
+
+void audit_verdict(struct cell *cell, struct cordon_event event, const char *key, const char *via)
+{
+	__free char *link = format("/proc/%u/exe", event.pid);
+	struct cordon_record record;
+	ssize_t length;
+
+	if (!audit_admits(cell, event.verdict))
+		return;
+	/* The process is mostly still waiting, and can be asked its program. */
+	length = readlink(link, record.text, CORDON_PATH_MAX - 1);
+	event.time = clock_ns(CLOCK_BOOTTIME);
+	event.innermost = cell->slot;
+	event.exe_length = length > 0 ? length : 0;
+	event.object_length = strlen(key);
+	memcpy(record.text + event.exe_length, key, event.object_length);
+	record.event = event;
+	ring_drain();
+	audit_record(&record, 1, via);
+	trail_commit(&(struct checkpoint){});
 }
 
 static size_t append_for(const struct cell *cell, struct entry *entry)

@@ -17,6 +17,9 @@ void record_unpack(const struct cordon_record *record, struct record_text *text)
 /* The caller commits it. It happened @count times. @via is as in a struct denial. */
 void audit_record(const struct cordon_record *record, uint64_t count, const char *via);
 
+/* One of the daemon's own, as the kernel would have made it. @key is shorter than a path may be. */
+void audit_verdict(struct cell *cell, struct cordon_event event, const char *key, const char *via);
+
 /* Something that @by did to the cell, or the daemon itself if that is NULL. Adds who the cell is.
  */
 void audit_deed(struct cell *cell, const struct ucred *by, struct entry *entry);

@@ -2,6 +2,7 @@
 #include "daemon/caller.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 int caller_identify(const struct connection *connection, struct caller *caller, char **error)
 {
@@ -103,5 +104,30 @@ int caller_find(const struct caller *caller, const char *reference, struct cell 
 		return fail(error, ESRCH, "there is no cell \"%.*s\"; \"cordon ps\" lists yours",
 			    MAX_NAME_LENGTH, reference);
 	*found = match;
+	return 0;
+}
+
+int caller_step_into(struct caller *caller, const char *reference, char **error)
+{
+	struct cell *cell;
+	int ret = caller_find(caller, reference, &cell, error);
+
+	if (ret)
+		return ret;
+	if (!caller_may_change(caller, cell) || cell->binding)
+		return fail(error, EPERM, "only the one who started a cell can act in its name");
+
+	caller->confines.count = 0;
+	for (int i = 0; i <= CORDON_LABEL_CELLS; i++) {
+		uint64_t id = i < CORDON_LABEL_CELLS ? cell->enclosing[i] : cell->id;
+		struct cell *one = cell_by_id(id);
+
+		if (!id || (one && cell_is_open(one)))
+			continue;
+		if (!one || one->stage != STAGE_LIVE ||
+		    caller->confines.count == CORDON_LABEL_CELLS)
+			return fail(error, ESRCH, "cell %" PRIu64 " has ended", id);
+		caller->confines.cells[caller->confines.count++] = one;
+	}
 	return 0;
 }

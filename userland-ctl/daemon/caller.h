@@ -24,4 +24,7 @@ bool caller_may_see(const struct caller *caller, const struct cell *cell);
 int caller_find(const struct caller *caller, const char *reference, struct cell **found,
 		char **error);
 
+/* Takes on the standpoint of a process in a live cell that the caller may change. */
+int caller_step_into(struct caller *caller, const char *reference, char **error);
+
 #endif

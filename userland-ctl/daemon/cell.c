@@ -201,6 +201,7 @@ int cell_publish(struct cell *cell, const struct ucred *by, char **error)
 	shared->backlog = 0;
 	shared->last_flow = 0;
 	shared->share_used = 0;
+	shared->tool_calls = 0;
 	memset(shared->lost, 0, sizeof(shared->lost));
 	memset(shared->lost_told, 0, sizeof(shared->lost_told));
 	cell_update_kernel(cell);

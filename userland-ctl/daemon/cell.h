@@ -23,6 +23,7 @@ struct watcher {
 	struct cell *cell;
 	bool holds;	      /* the cell lives on while it has no processes */
 	bool ends_it;	      /* when the watcher goes */
+	uint64_t call;	      /* of a tool, which the cell is working on; or 0 */
 	uint64_t lost_before; /* cell_lost_denials() when it began */
 	void (*on_gone)(struct watcher *watcher);
 	void (*on_denial)(struct watcher *watcher, const struct denial *denial);

@@ -21,7 +21,6 @@ struct metrics *metrics;
 
 static struct service journal = { "journal" }, exporter = { "metrics", { -1, -1 }, 2 };
 static char *problem;
-static bool unreadable; /* the file, at start-up */
 
 const char *configure_problem(void)
 {
@@ -36,16 +35,14 @@ static void note_problem(const char *message)
 
 static int listen_for_scrapes(const union address *address, int *listener, char **error)
 {
-	__close int fd =
-		socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-
 	/* The one that it replaces may have the same port, and stays until the reload is sure. */
-	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) ||
-	    setsockopt(fd, SOL_SOCKET, SO_REUSEPORT, &(int){ 1 }, sizeof(int)) ||
-	    bind(fd, &address->any, sizeof(*address)) || listen(fd, SOMAXCONN))
-		return fail(error, errno,
-			    CONFIG_DIR "/" CONFIG_FILE ": cannot listen for metrics: %m");
-	*listener = take_fd(fd);
+	int fd = service_listen(address, true);
+
+	if (fd < 0)
+		return fail(error, -fd,
+			    CONFIG_DIR "/" CONFIG_FILE ": cannot listen for metrics: %s",
+			    strerror(-fd));
+	*listener = fd;
 	return 0;
 }
 
@@ -102,12 +99,14 @@ int configure_start(char **error)
 	    (metrics = mmap(NULL, sizeof(*metrics), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)) ==
 		    MAP_FAILED)
 		return fail(error, errno, "cannot make room for the metrics: %m");
-	unreadable = config_read(CONFIG_DIR, &config, &mistake);
-	if (unreadable) {
+	if (config_read(CONFIG_DIR, &config, &mistake)) {
+		config.is_a_guess = true;
 		/* The file may ask for a longer trail than the default would leave. */
 		config.max_size = UINT64_MAX;
-		set_error(&mistake, "%s; the defaults hold, but none of the trail is deleted",
-			  mistake);
+		set_error(
+			&mistake,
+			"%s; the defaults hold, but none of the trail is deleted and no name is relayed",
+			mistake);
 		note_problem(mistake);
 	}
 	return 0;
@@ -121,8 +120,21 @@ void configure_sinks(void)
 	if (config.metrics.any.sa_family && listen_for_scrapes(&config.metrics, &listener, &error))
 		note_problem(error);
 	replace_listener(listener);
-	if (!unreadable)
+	if (!config.is_a_guess)
 		apply_sinks();
+}
+
+void configure_endpoints(void)
+{
+	__cleanup(endpoints_release) hosted_vec endpoints = {};
+	__free char *error = NULL;
+
+	if (!endpoints_prepare(&endpoints, &error)) {
+		endpoints_apply(&endpoints, false);
+		return;
+	}
+	set_error(&error, "%s; no MCP endpoint is served", error);
+	note_problem(error);
 }
 
 int configuration_prepare(struct configuration *next, char **error)
@@ -130,6 +142,7 @@ int configuration_prepare(struct configuration *next, char **error)
 	const union address *address = &next->config.metrics;
 	int ret = config_read(CONFIG_DIR, &next->config, error);
 
+	ret = ret ?: endpoints_prepare(&next->endpoints, error);
 	if (ret || !address->any.sa_family ||
 	    (exporter.fds[0] >= 0 && !memcmp(address, &config.metrics, sizeof(address->v6))))
 		return ret;
@@ -144,9 +157,11 @@ void configuration_apply(struct configuration *next)
 		replace_listener(take_fd(next->metrics_listener));
 	apply_sinks();
 	parking_configure();
+	endpoints_apply(&next->endpoints, true);
 }
 
 void configuration_release(struct configuration *next)
 {
 	close_descriptor(&next->metrics_listener);
+	endpoints_release(&next->endpoints);
 }

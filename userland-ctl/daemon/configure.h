@@ -1,20 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Putting config.json into force: the trail's limits, and the sinks. */
+/* Putting the settings into force: the trail's limits, the sinks and the endpoints. */
 #ifndef CORDON_CONFIGURE_H
 #define CORDON_CONFIGURE_H
 
 #include "daemon/daemon.h"
+#include "daemon/endpoints.h"
 
 /* A configuration that is ready to be applied, and then cannot fail. */
 struct configuration {
 	struct config config;
 	int metrics_listener; /* -1 if it stays as it is */
+	hosted_vec endpoints;
 };
 
 /* First of all: reads the file, so that there is a configuration. A bad one stops nothing. */
 int configure_start(char **error);
 /* Once the trail is open. */
 void configure_sinks(void);
+/* Once cells can be made. */
+void configure_endpoints(void);
 
 int configuration_prepare(struct configuration *next, char **error);
 void configuration_apply(struct configuration *next);

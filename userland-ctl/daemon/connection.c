@@ -16,6 +16,7 @@
 #include "daemon/create.h"
 #include "daemon/quota.h"
 #include "daemon/requests.h"
+#include "daemon/tools.h"
 
 /* A caller with no cell has this long to say more, or to take its answer. */
 static const struct timeval patience = { 60, 0 };
@@ -24,6 +25,7 @@ static void connection_free(struct connection *connection)
 {
 	create_abandon(connection);
 	amend_abandon(connection);
+	tools_abandon(connection);
 	cell_unwatch(&connection->watcher);
 	tally_release(&connection->tally);
 	quota_refund(connection->peer.uid, RESOURCE_BYTES, connection->charged);
@@ -131,7 +133,7 @@ static void on_trouble(struct bufferevent *stream, short what, void *context)
 
 	/* Silence is fine from one that waits for an answer, or for its command. */
 	if (what == (BEV_EVENT_TIMEOUT | BEV_EVENT_READING) &&
-	    (connection->busy || connection->watcher.holds))
+	    (connection->busy || connection->watcher.cell))
 		bufferevent_enable(stream, EV_READ);
 	else
 		connection_free(connection);

@@ -19,6 +19,8 @@ struct connection {
 
 	struct tally tally;
 	struct amendment *amendment; /* that it is waiting for */
+	struct tool_call *tool_call; /* that a person is being asked about */
+	uint64_t call;		     /* the number of the last one that was allowed */
 	struct draft *draft;	     /* a cell that is being compiled for it */
 };
 

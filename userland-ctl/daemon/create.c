@@ -115,7 +115,11 @@ static void do_nothing(struct watcher *watcher)
 void create_hold(struct connection *connection, struct cell *cell, bool ends_it)
 {
 	connection->watcher = (struct watcher){
-		.holds = true, .ends_it = ends_it, .on_gone = do_nothing, .on_denial = on_denial
+		.holds = true,
+		.ends_it = ends_it,
+		.call = connection->call,
+		.on_gone = do_nothing,
+		.on_denial = on_denial,
 	};
 	cell_watch(cell, &connection->watcher);
 }

@@ -4,8 +4,8 @@
 #define CORDON_DAEMON_H
 
 #include <event2/event.h>
-#include <time.h>
 
+#include "common/clock.h"
 #include "common/text.h"
 #include "policy/config.h"
 
@@ -30,12 +30,6 @@ uint64_t clock_ns(clockid_t clock);
 static inline uint64_t now_ns(void)
 {
 	return clock_ns(CLOCK_MONOTONIC);
-}
-
-static inline struct timeval after_ms(uint64_t milliseconds)
-{
-	return (struct timeval){ (time_t)(milliseconds / 1000),
-				 (suseconds_t)(milliseconds % 1000 * 1000) };
 }
 
 #endif

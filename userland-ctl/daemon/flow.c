@@ -43,31 +43,14 @@ static bool identify(struct inquiry *inquiry, const struct cordon_flow *flow)
 	return inquiry->cell;
 }
 
-/* As the kernel would have made it. The process is mostly still waiting, and can be asked its
- * program. */
 static void record(const struct inquiry *inquiry, struct cordon_event event, const char *key,
 		   const char *via)
 {
-	__free char *link = format("/proc/%u/exe", inquiry->flow->pid);
-	struct cordon_record record;
-	ssize_t length;
-
-	if (!audit_admits(inquiry->cell, event.verdict))
-		return;
-	length = readlink(link, record.text, CORDON_PATH_MAX - 1);
-	event.time = clock_ns(CLOCK_BOOTTIME);
 	event.label = inquiry->flow->label;
-	event.innermost = inquiry->cell->slot;
 	event.pid = inquiry->flow->pid;
 	event.uid = inquiry->flow->uid;
 	event.op = CORDON_OP_CONNECT;
-	event.exe_length = length > 0 ? length : 0;
-	event.object_length = strlen(key);
-	memcpy(record.text + event.exe_length, key, event.object_length);
-	record.event = event;
-	ring_drain();
-	audit_record(&record, 1, via);
-	trail_commit(&(struct checkpoint){});
+	audit_verdict(inquiry->cell, event, key, via);
 }
 
 /* Returns whether it goes on all the same. With @asks, the cell's rules leave it to a person. */
@@ -84,7 +67,8 @@ static bool refuse(const struct inquiry *inquiry, const struct cell *judge, enum
 				      .cause = cause,
 				      .verdict = pretends ? CORDON_VERDICT_WOULD_DENY :
 							    CORDON_VERDICT_DENY },
-	       key, cause == CORDON_NO_SITE ? "" : inquiry->flow->name);
+	       key,
+	       cause == CORDON_NO_SITE || cause == CORDON_UNRESOLVED ? "" : inquiry->flow->name);
 	return pretends;
 }
 
@@ -113,10 +97,9 @@ static bool judge_site(const struct inquiry *inquiry, struct counsel_reply *repl
 	return all_allow(inquiry, key, CORDON_BY_RULE);
 }
 
-static bool judge_address(const struct inquiry *inquiry, struct counsel_reply *reply)
+/* The folded view has the denies alone. */
+static bool none_denies(const struct inquiry *inquiry, const char *key)
 {
-	__free char *key = endpoint_key(&inquiry->request->endpoint);
-
 	for (size_t i = 0; i < inquiry->confines.count; i++) {
 		const struct cell *cell = inquiry->confines.cells[i];
 
@@ -124,12 +107,48 @@ static bool judge_address(const struct inquiry *inquiry, struct counsel_reply *r
 		    !refuse(inquiry, cell, CORDON_BY_RULE, false, key))
 			return false;
 	}
-	return !inquiry->request->is_local || all_allow(inquiry, key, CORDON_LOCAL);
+	return true;
+}
+
+static bool judge_address(const struct inquiry *inquiry, struct counsel_reply *reply)
+{
+	__free char *key = endpoint_key(&inquiry->request->endpoint);
+
+	return none_denies(inquiry, key) &&
+	       (!inquiry->request->is_local || all_allow(inquiry, key, CORDON_LOCAL));
+}
+
+static bool judge_alias(const struct inquiry *inquiry, struct counsel_reply *reply)
+{
+	__free char *key = format("%c%s:%04x", CORDON_KEY_NAME, inquiry->request->text,
+				  inquiry->flow->to.port);
+
+	return none_denies(inquiry, key);
+}
+
+static bool cell_lives(const struct inquiry *inquiry, struct counsel_reply *reply)
+{
+	return inquiry->cell->stage == STAGE_LIVE;
 }
 
 static char *flow_key(const struct cordon_flow *flow)
 {
 	return format("%c%s:%04x", CORDON_KEY_NAME, flow->name, flow->to.port);
+}
+
+static bool judge_unresolved(const struct inquiry *inquiry, struct counsel_reply *reply)
+{
+	__free char *key = flow_key(inquiry->flow);
+
+	for (size_t i = 0; i < inquiry->confines.count; i++) {
+		const struct cell *cell = inquiry->confines.cells[i];
+		struct ruleset *ruleset = cell->placement.table->ruleset;
+
+		if ((!ruleset_rules(ruleset)->count || ruleset->denies_addresses) &&
+		    !refuse(inquiry, cell, CORDON_UNRESOLVED, false, key))
+			return false;
+	}
+	return true;
 }
 
 static bool judge_no_site(const struct inquiry *inquiry, struct counsel_reply *reply)
@@ -272,12 +291,7 @@ static bool claim(const struct counsel_request *request, struct counsel_reply *r
 		return false;
 	reply->owner = inquiry.cell->user;
 	reply->has_ipv6 = kernel.state->doors[1].cookie;
-	for (size_t i = 0; i < inquiry.confines.count; i++) {
-		struct ruleset *ruleset = inquiry.confines.cells[i]->placement.table->ruleset;
-
-		reply->denies_addresses |=
-			!ruleset_rules(ruleset)->count || ruleset->denies_addresses;
-	}
+	reply->unconfigured = config.is_a_guess;
 	if (*reply->flow.name && !goes_direct(reply->flow.name))
 		reply->proxy = config.proxy;
 	return true;
@@ -289,7 +303,8 @@ void flow_counsel(struct counsel_request *request, struct counsel_reply *reply)
 						     struct counsel_reply *reply) = {
 		[COUNSEL_LOOK_UP] = look_up,	   [COUNSEL_SITE] = judge_site,
 		[COUNSEL_ADDRESS] = judge_address, [COUNSEL_NO_SITE] = judge_no_site,
-		[COUNSEL_OUTCOME] = note_outcome,
+		[COUNSEL_ALIAS] = judge_alias,	   [COUNSEL_UNRESOLVED] = judge_unresolved,
+		[COUNSEL_LIVES] = cell_lives,	   [COUNSEL_OUTCOME] = note_outcome,
 	};
 	struct inquiry inquiry = { request };
 

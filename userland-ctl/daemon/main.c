@@ -103,7 +103,7 @@ static int make_directories(char **error)
 		mode_t mode;
 	} directories[] = {
 		{ RUN_DIR, 0755 },   { CELL_RECORD_DIR, 0700 }, { RULES_DIR, 0700 },
-		{ STATE_DIR, 0755 }, { CELL_TMP_DIR, 0711 },
+		{ STATE_DIR, 0755 }, { CELL_TMP_DIR, 0711 },	{ SPENDING_DIR, 0700 },
 	};
 
 	umask(022);
@@ -209,7 +209,10 @@ static int start(char **error)
 
 	/* Loading the programs took far more memory than serving does. */
 	malloc_trim(0);
-	return connections_start(error);
+	ret = connections_start(error);
+	if (!ret)
+		configure_endpoints();
+	return ret;
 }
 
 int main(int argc, char **argv)

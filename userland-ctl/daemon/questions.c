@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "audit/describe.h"
 #include "daemon/amend.h"
@@ -31,7 +32,9 @@ struct open_question {
 	struct cell *cell;
 	struct record_text text;
 	VEC(struct sleeper) sleepers;
+	struct asker *asker;
 	bool awaits_retry;
+	bool yes;
 	uint64_t deadline;
 	struct event *timer;
 };
@@ -47,6 +50,8 @@ static void question_close(struct open_question *open, enum cordon_cause cause)
 	open->cell->questions--;
 	metrics->questions--;
 	event_free(open->timer);
+	if (open->asker)
+		open->asker->answered(open->asker, cause, open->yes);
 	free(open->sleepers.items);
 	free(open);
 }
@@ -56,18 +61,13 @@ static void on_timeout(int fd, short what, void *open)
 	question_close(open, CORDON_UNANSWERED);
 }
 
-static struct open_question *question_for(struct cell *cell, const struct cordon_event *event,
+static struct open_question *question_new(struct cell *cell, const struct cordon_event *event,
 					  const struct record_text *text)
 {
 	struct timeval timeout = after_ms(config.ask_timeout);
 	struct open_question *open;
 	__free char *error = NULL;
 
-	TAILQ_FOREACH(open, &questions, link) {
-		if (open->cell == cell && open->question.right == event->op &&
-		    !strcmp(open->text.key, text->key))
-			return open;
-	}
 	if (cell->questions == MAX_QUESTIONS_PER_CELL ||
 	    quota_charge(cell->owner, RESOURCE_QUESTIONS, 1, &error))
 		return NULL;
@@ -85,6 +85,48 @@ static struct open_question *question_for(struct cell *cell, const struct cordon
 	cell->questions++;
 	metrics->questions++;
 	return open;
+}
+
+static struct open_question *question_for(struct cell *cell, const struct cordon_event *event,
+					  const struct record_text *text)
+{
+	struct open_question *open;
+
+	TAILQ_FOREACH(open, &questions, link) {
+		if (open->cell == cell && open->question.right == event->op &&
+		    !strcmp(open->text.key, text->key))
+			return open;
+	}
+	return question_new(cell, event, text);
+}
+
+bool questions_ask(struct cell *cell, const struct cordon_event *event, const char *key,
+		   struct asker *asker)
+{
+	__free char *link = format("/proc/%u/exe", event->pid);
+	struct record_text text = {};
+	struct open_question *open;
+
+	if (readlink(link, text.exe, sizeof(text.exe) - 1) < 0)
+		*text.exe = '\0';
+	memcpy(text.key, key, strnlen(key, sizeof(text.key) - 1));
+	open = question_new(cell, event, &text);
+	if (open)
+		open->asker = asker;
+	return open;
+}
+
+void questions_forget(struct asker *asker)
+{
+	struct open_question *open;
+
+	TAILQ_FOREACH(open, &questions, link) {
+		if (open->asker == asker) {
+			open->asker = NULL;
+			question_close(open, CORDON_UNANSWERED);
+			return;
+		}
+	}
 }
 
 /* A thread that a signal woke asks again, under a new number. */
@@ -188,11 +230,13 @@ int handle_questions(struct call *call)
 		if (cell_decide(open->cell, question.right, question.key, &decision) &&
 		    decision.outcome == OUTCOME_ASK)
 			why = describe_decision(decision);
+		if (open->asker && *open->asker->detail)
+			set_error(&why, "%s; with %s", why ?: "asked for", open->asker->detail);
 		question.name = open->cell->terms.name;
 		question.profile = open->cell->terms.profile;
 		question.why = why ?: "";
 		question.time_left = (open->deadline - MIN(open->deadline, now_ns())) / NS_PER_MS;
-		question.waiting = open->sleepers.count;
+		question.waiting = open->sleepers.count || open->asker;
 		question_encode(&question, &call->reply);
 	}
 	return 0;
@@ -220,6 +264,7 @@ static int answer_once(struct open_question *open, bool yes, char **error)
 
 	for (size_t i = 0; yes && !ret && i < open->sleepers.count; i++)
 		ret = put_yes(open, open->sleepers.items[i].thread, error);
+	open->yes = yes;
 	if (!ret)
 		question_close(open, yes ? CORDON_ALLOWED : CORDON_DECLINED);
 	return ret;

@@ -16,6 +16,7 @@
 #include "daemon/pool.h"
 #include "daemon/questions.h"
 #include "daemon/sweep.h"
+#include "daemon/tools.h"
 #include "daemon/trail.h"
 
 #define MAX_KILL_PASSES 40
@@ -51,8 +52,11 @@ static int handle_status(struct call *call)
 
 static int handle_create(struct call *call)
 {
-	return create_cell(call->connection, &call->caller, call->request, &call->error) ?:
-											   ANSWERED;
+	const char *parent = call->request->cell;
+	int ret = *parent ? caller_step_into(&call->caller, parent, &call->error) : 0;
+
+	ret = ret ?: create_cell(call->connection, &call->caller, call->request, &call->error);
+	return ret ?: ANSWERED;
 }
 
 static int describe(struct call *call, const struct cell *cell, bool with_ticket)
@@ -87,6 +91,27 @@ static int handle_join(struct call *call)
 	if (!ret)
 		create_hold(call->connection, cell, false);
 	return ret;
+}
+
+static int handle_watch(struct call *call)
+{
+	struct cell *cell;
+	int ret = caller_find(&call->caller, call->request->cell, &cell, &call->error);
+
+	if (ret)
+		return ret;
+	/* What is still in the ring happened before. */
+	audit_catch_up(cell);
+	create_hold(call->connection, cell, false);
+	call->connection->watcher.holds = false;
+	return 0;
+}
+
+static int handle_tally(struct call *call)
+{
+	audit_catch_up(call->connection->watcher.cell);
+	tally_encode(&call->connection->tally, &call->reply);
+	return 0;
 }
 
 static int handle_settle(struct call *call)
@@ -143,6 +168,9 @@ static void cap_limits(const struct cell *cell, uint64_t limits[LIMIT_COUNT])
 
 		memcpy(left, asked, sizeof(left));
 		left[LIMIT_TIMEOUT] = cell_time_left(cell);
+		if (asked[LIMIT_TOOL_CALLS] != UNLIMITED)
+			left[LIMIT_TOOL_CALLS] -=
+				MIN(cell_in_kernel(cell)->tool_calls, asked[LIMIT_TOOL_CALLS]);
 		if (asked[LIMIT_PROCESSES] != UNLIMITED)
 			left[LIMIT_PROCESSES] -= MIN(others, asked[LIMIT_PROCESSES]);
 		for (int limit = 0; limit < LIMIT_COUNT; limit++)
@@ -186,7 +214,7 @@ static int handle_list(struct call *call)
 	return 0;
 }
 
-static void confirm_kill(struct watcher *watcher)
+static void confirm_gone(struct watcher *watcher)
 {
 	trail_flush();
 	connection_reply((struct connection *)watcher, NULL);
@@ -219,9 +247,22 @@ static int handle_kill(struct call *call)
 	if (cell->binding && !cell_is_open(cell))
 		return kill_standing(call, cell);
 
-	*watcher = (struct watcher){ .on_gone = confirm_kill };
+	*watcher = (struct watcher){ .on_gone = confirm_gone };
 	cell_watch(cell, watcher);
 	cell_end(cell);
+	return ANSWERED;
+}
+
+static int handle_await(struct call *call)
+{
+	struct watcher *watcher = &call->connection->watcher;
+	struct cell *cell;
+	int ret = caller_find(&call->caller, call->request->cell, &cell, &call->error);
+
+	if (ret)
+		return ret;
+	*watcher = (struct watcher){ .on_gone = confirm_gone };
+	cell_watch(cell, watcher);
 	return ANSWERED;
 }
 
@@ -260,6 +301,11 @@ static const struct {
 	[REQUEST_ANSWER] = { handle_answer, false },
 	[REQUEST_AMEND] = { handle_amend, false },
 	[REQUEST_EXPLAIN] = { handle_explain, false },
+	[REQUEST_TOOL] = { handle_tool, false },
+	[REQUEST_OFFERS] = { handle_offers, false },
+	[REQUEST_WATCH] = { handle_watch, true },
+	[REQUEST_TALLY] = { handle_tally, false },
+	[REQUEST_AWAIT] = { handle_await, true },
 };
 
 void request_handle(struct connection *connection, const struct request *request)

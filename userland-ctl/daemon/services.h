@@ -10,10 +10,14 @@ struct service {
 	const char *name;
 	int fds[SERVICE_MAX_FDS];
 	size_t fd_count;
-	pid_t pid; /* 0 while it is not running */
+	const char *program; /* NULL for cordon-service */
+	pid_t pid;	     /* 0 while it is not running */
 	struct event *exit;
 	struct event *restart; /* NULL while it is not wanted */
 };
+
+/* Returns a socket for a service to accept on. */
+int service_listen(const union address *address, bool shares_port);
 
 /* Does nothing if it has been started. It is started again whenever it ends. */
 void service_start(struct service *service);

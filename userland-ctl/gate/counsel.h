@@ -14,8 +14,11 @@ enum counsel_kind {
 	COUNSEL_LOOK_UP, /* which address stands for the name in @text? */
 	COUNSEL_SITE,	 /* may it reach the name or the address in @text, on the flow's port? */
 	COUNSEL_ADDRESS, /* may its name lead to @endpoint? */
-	COUNSEL_NO_SITE, /* it is being refused for not naming one */
-	COUNSEL_OUTCOME, /* @text says where it was relayed to, or why not */
+	COUNSEL_ALIAS,	 /* may its name stand for the one in @text, by a search domain? */
+	COUNSEL_UNRESOLVED, /* may the proxy lead it to an address that nobody has seen? */
+	COUNSEL_LIVES,	    /* is its cell still there? */
+	COUNSEL_NO_SITE,    /* it is being refused for not naming one */
+	COUNSEL_OUTCOME,    /* @text says where it was relayed to, or why not */
 	COUNSEL_KINDS
 };
 
@@ -39,7 +42,7 @@ struct counsel_reply {
 	struct cordon_flow flow;
 	uid_t owner;
 	bool has_ipv6;
-	bool denies_addresses;
+	bool unconfigured; /* the settings are bad, and may have named a proxy */
 	struct proxy proxy;
 };
 

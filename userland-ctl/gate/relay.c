@@ -12,6 +12,8 @@
 #include "gate/resolver.h"
 
 #define PIPE_SIZE (256 << 10)
+#define BULK_SIZE (32 << 10)
+#define IDLE_MS	  5000
 
 /* From the client, through a buffer where it can be looked at. */
 struct outward {
@@ -30,6 +32,7 @@ struct outward {
 struct inward {
 	int pipe[2];
 	size_t piped;
+	bool enlarged;
 	bool ended;
 	bool broken; /* it ended in an error, which the client gets after what came before */
 	bool done;
@@ -146,6 +149,11 @@ static void read_server(struct relay *relay)
 	in->ended = got <= 0;
 	in->broken |= got < 0;
 	in->piped = got > 0 ? got : 0;
+	/* Not from the start: all of nobody's pipes share one allowance. */
+	if (got >= BULK_SIZE && !in->enlarged) {
+		fcntl(in->pipe[1], F_SETPIPE_SZ, PIPE_SIZE);
+		in->enlarged = true;
+	}
 	/* In TLS and HTTP the client speaks first, so this is something else, such as ssh. */
 	if (got > 0 && relay->out.inspector.phase == PHASE_START && !relay->out.filled)
 		relay->out.inspector.phase = PHASE_OPAQUE;
@@ -181,8 +189,14 @@ static bool take_turn(struct relay *relay)
 		interest(relay->server, !in->ended && !in->piped,
 			 !out->done && out->sent < out->cleared, false),
 	};
+	int ready = poll(polled, ARRAY_SIZE(polled), out->done ? IDLE_MS : -1);
 
-	if (poll(polled, ARRAY_SIZE(polled), -1) < 0 || polled[0].revents & POLLERR)
+	/* A client that has gone looks like one that has only closed its half. */
+	if (!ready) {
+		in->done |= !counsel_on(relay->flow, COUNSEL_LIVES, NULL);
+		return true;
+	}
+	if (ready < 0 || polled[0].revents & POLLERR)
 		return false;
 	if (polled[0].revents && polled[0].events & POLLIN && !read_client(relay))
 		return false;
@@ -199,7 +213,6 @@ bool relay(const struct cordon_flow *flow, int client, int server)
 	bool sound = !pipe(relay.in.pipe);
 
 	relay.out.buffer = must(malloc(MAX_INSPECTED));
-	fcntl(relay.in.pipe[1], F_SETPIPE_SZ, PIPE_SIZE);
 	while (sound && !(relay.out.done && relay.in.done))
 		sound = take_turn(&relay);
 	close_descriptor(&relay.in.pipe[0]);

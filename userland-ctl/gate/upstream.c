@@ -12,6 +12,7 @@
 #include "gate/parse/hosts.h"
 #include "gate/parse/http.h"
 #include "gate/resolver.h"
+#include "policy/hostname.h"
 
 #define MAX_ADDRESSES	32
 #define HEAD_START_MS	250 /* of each address over the next, as in RFC 8305 */
@@ -52,6 +53,36 @@ static int resolve(const char *name, const char *port, bool searches, address_ve
 	return 0;
 }
 
+static bool is_unknown(int ret)
+{
+	return ret == EAI_NONAME || ret == EAI_NODATA;
+}
+
+/* Not left to getaddrinfo(), which would also try the domains in which the name is denied. */
+static int search(const struct cordon_flow *flow, const char *name, const char *port,
+		  address_vec *addresses)
+{
+	struct counsel_request alias = { .kind = COUNSEL_ALIAS, .flow = *flow, .is_trial = true };
+	__free char *denied = NULL;
+	int ret = resolve(name, port, false, addresses);
+	struct counsel_reply reply;
+
+	for (int i = 0; is_unknown(ret) && i < MAXDNSRCH && _res.dnsrch[i]; i++) {
+		__free char *full = format("%s.%s", name, _res.dnsrch[i]);
+
+		if (!hostname_from_ascii(full, strlen(full), alias.text))
+			continue;
+		if (counsel(&alias, &reply))
+			ret = resolve(alias.text, port, false, addresses);
+		else if (!denied)
+			denied = copy_string(alias.text);
+	}
+	/* Now for the record, to which a dry run says yes. */
+	if (is_unknown(ret) && denied && counsel_on(flow, COUNSEL_ALIAS, denied))
+		return resolve(denied, port, false, addresses);
+	return ret;
+}
+
 /*
  * A client that tries a search domain first takes any answer for it, and under a wildcard it gets
  * one. So where that name does not exist, the search is finished here.
@@ -60,13 +91,16 @@ static int resolve_flow(const struct cordon_flow *flow, address_vec *addresses)
 {
 	struct counsel_request stem = { .kind = COUNSEL_SITE, .flow = *flow, .is_trial = true };
 	__free char *port = format("%u", flow->to.port);
-	int ret = resolve(flow->name, port, !strchr(flow->name, '.'), addresses);
 	struct counsel_reply reply;
+	int ret;
 
-	if (ret != EAI_NONAME && ret != EAI_NODATA)
+	if (!strchr(flow->name, '.'))
+		return search(flow, flow->name, port, addresses);
+	ret = resolve(flow->name, port, false, addresses);
+	if (!is_unknown(ret))
 		return ret;
 	memcpy(stem.text, flow->name, resolver_stem_length(flow->name));
-	return *stem.text && counsel(&stem, &reply) ? resolve(stem.text, port, true, addresses) :
+	return *stem.text && counsel(&stem, &reply) ? search(flow, stem.text, port, addresses) :
 						      ret;
 }
 
@@ -244,15 +278,16 @@ static int connect_flow(const struct counsel_reply *claim, int client, char **wh
 {
 	__free address_vec addresses = {};
 	bool has_proxy = *claim->proxy.host;
-	int ret = resolve_flow(&claim->flow, &addresses);
+	int ret;
 
+	if (claim->unconfigured)
+		return fail(why, EIO, "cordond's settings are bad; see \"cordon doctor\"");
+	ret = resolve_flow(&claim->flow, &addresses);
 	if (ret && !has_proxy)
 		return fail(why, EIO, "cannot resolve it: %s", gai_strerror(ret));
 	/* The proxy resolves for itself, and so may take any of the addresses. */
-	if (ret && claim->denies_addresses)
-		return fail(
-			why, EIO,
-			"it does not resolve here, so the proxy could lead it to an address that is denied");
+	if (ret && !counsel_on(&claim->flow, COUNSEL_UNRESOLVED, NULL))
+		return -1;
 	if (!sift(&claim->flow, &addresses, has_proxy, why))
 		return -1;
 	return has_proxy ? connect_by_proxy(claim, client, why) :

@@ -63,18 +63,22 @@ static bool receive(int fd, void *data, size_t size)
 	return true;
 }
 
-int client_call(struct client *client, const struct request *request, struct wire *reply,
-		char **error)
+int client_send(struct client *client, const struct request *request, char **error)
 {
 	int ret = client->fd ? 0 : client_connect(client, error);
+
+	if (!ret)
+		send_request(client->fd, request);
+	return ret;
+}
+
+int client_receive(struct client *client, struct wire *reply, char **error)
+{
 	char *data = NULL;
 	struct wire in;
 	uint32_t size;
+	int ret;
 
-	if (ret)
-		return ret;
-
-	send_request(client->fd, request);
 	if (receive(client->fd, &size, sizeof(size)) && size && size <= MAX_REPLY_SIZE)
 		data = arena_keep(&client->replies, must(malloc(size)));
 	if (!data || !receive(client->fd, data, size))
@@ -88,6 +92,12 @@ int client_call(struct client *client, const struct request *request, struct wir
 		return client_check(&in, error);
 	*reply = in;
 	return 0;
+}
+
+int client_call(struct client *client, const struct request *request, struct wire *reply,
+		char **error)
+{
+	return client_send(client, request, error) ?: client_receive(client, reply, error);
 }
 
 int client_check(const struct wire *reply, char **error)

@@ -14,6 +14,10 @@ struct client {
 int client_call(struct client *client, const struct request *request, struct wire *reply,
 		char **error);
 
+/* Its two halves, for a caller that has more to do until the descriptor is readable. */
+int client_send(struct client *client, const struct request *request, char **error);
+int client_receive(struct client *client, struct wire *reply, char **error);
+
 /* Fails unless @reply has been read to its end without a fault. */
 int client_check(const struct wire *reply, char **error);
 

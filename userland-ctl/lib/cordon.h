@@ -19,6 +19,15 @@ extern "C" {
  */
 int64_t cordon_enter(const char *profile, const char *workspace, char **error);
 
+/*
+ * Call this before each use of a tool that runs in the calling process. It checks @name against the
+ * "tools" rules of the caller's cells, waits for a person if they say to ask, counts the call
+ * against "tool_calls" and records it.
+ *
+ * Returns 0 if the tool may run, and otherwise a negative errno. See cordon_tool_call(3).
+ */
+int cordon_tool_call(const char *name);
+
 #ifdef __cplusplus
 }
 #endif

@@ -209,11 +209,23 @@ void question_decode(struct wire *in, struct question *question)
 	question->pid = (pid_t)wire_number(in, INT32_MAX);
 	question->uid = wire_number(in, UINT32_MAX);
 	question->exe = wire_string(in, SIZE_MAX);
-	question->right = wire_number(in, CORDON_RIGHTS - 1);
+	question->right = wire_number(in, RIGHT_TOOLS);
 	question->key = wire_string(in, SIZE_MAX);
 	question->why = wire_string(in, SIZE_MAX);
 	question->time_left = wire_number(in, INT64_MAX);
 	question->waiting = wire_number(in, 1);
+}
+
+void permit_encode(const struct permit *permit, byte_vec *out)
+{
+	wire_put_number(out, permit->timeout);
+	wire_put_number(out, permit->calls);
+}
+
+void permit_decode(struct wire *in, struct permit *permit)
+{
+	permit->timeout = wire_number(in, UINT64_MAX);
+	permit->calls = wire_number(in, UINT64_MAX);
 }
 
 void explanation_encode(const struct explanation *explanation, byte_vec *out)

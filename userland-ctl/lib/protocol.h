@@ -9,14 +9,16 @@
 
 #include "policy/decide.h"
 
-#define PROTOCOL_VERSION 2
-#define MAX_MESSAGE_SIZE (16 << 20)
-#define MAX_TERMS_SIZE	 (256 << 10)
-#define MAX_NAME_LENGTH	 128
+#define PROTOCOL_VERSION    2
+#define MAX_MESSAGE_SIZE    (16 << 20)
+#define MAX_TERMS_SIZE	    (256 << 10)
+#define MAX_ARGUMENTS_SHOWN 1024 /* of a tool, to the person who is asked */
+#define MAX_TOOLS	    4096
+#define MAX_NAME_LENGTH	    128
 
 enum request_kind {
 	REQUEST_STATUS,	  /* -> status */
-	REQUEST_CREATE,	  /* rules, terms -> admission */
+	REQUEST_CREATE,	  /* rules, terms, and perhaps a cell to make it in -> admission */
 	REQUEST_JOIN,	  /* cell -> admission, rules, terms */
 	REQUEST_SETTLE,	  /* after entering a cell that needs a cgroup */
 	REQUEST_FINISH,	  /* when the command has exited -> count not listed, denials */
@@ -31,6 +33,11 @@ enum request_kind {
 	REQUEST_AMEND,	   /* cell, rules: one grant, lift or deny -> whether one was undone, ids of
 			      cells */
 	REQUEST_EXPLAIN,   /* cell, details: right, key -> explanation */
+	REQUEST_TOOL,	   /* cell or the caller's own, details: name, arguments -> permit */
+	REQUEST_OFFERS,	   /* cell, details: tools' names -> for each, whether it could be called */
+	REQUEST_WATCH,	   /* cell: collect its denials, for FINISH or TALLY */
+	REQUEST_TALLY,	   /* -> count not listed, denials */
+	REQUEST_AWAIT,	   /* cell; answered when it has gone */
 	REQUEST_COUNT
 };
 
@@ -113,6 +120,12 @@ struct question {
 	bool waiting;	    /* else the call has failed, and a yes is for its next try */
 };
 
+/* Leave to call a tool. What the connection goes on to create or watch is put down to that call. */
+struct permit {
+	uint64_t timeout; /* in milliseconds */
+	uint64_t calls;	  /* that the cell has made, with this one */
+};
+
 /* The strictest answer among a cell and those around it. */
 struct explanation {
 	enum outcome outcome;
@@ -139,6 +152,8 @@ void denial_encode(const struct denial *denial, byte_vec *out);
 void denial_decode(struct wire *in, struct denial *denial);
 void question_encode(const struct question *question, byte_vec *out);
 void question_decode(struct wire *in, struct question *question);
+void permit_encode(const struct permit *permit, byte_vec *out);
+void permit_decode(struct wire *in, struct permit *permit);
 void explanation_encode(const struct explanation *explanation, byte_vec *out);
 void explanation_decode(struct wire *in, struct explanation *explanation);
 

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "policy/binding.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <stddef.h>
 #include <sys/stat.h>
 
 #include "common/files.h"
 #include "common/text.h"
-#include "policy/document.h"
+#include "policy/fields.h"
 #include "policy/judge.h"
 #include "policy/symlinks.h"
 
@@ -31,33 +30,17 @@ static const struct key match_keys[] = {
 	{ "cgroup", offsetof(struct binding, cgroup) },
 };
 
-#define reject(binding, value, error, ...) \
-	blame(fail(error, EINVAL, __VA_ARGS__), document_origin((binding)->file, value), error)
-
-/* Editors and package managers leave files of other names beside the real ones. */
-static int holds_binding(const struct dirent *entry)
-{
-	const char *dot = strrchr(entry->d_name, '.');
-
-	return entry->d_name[0] != '.' && dot && !strcmp(dot, ".json");
-}
+#define reject(binding, ...) reject_value((binding)->file, __VA_ARGS__)
 
 int binding_files(const char *config_dir, struct arena *arena, string_vec *files, char **error)
 {
 	__free char *directory = format("%s/bindings.d", config_dir);
-	__free struct dirent **entries = NULL;
-	int count = scandir(directory, &entries, holds_binding, alphasort);
+	int ret = fields_files(directory, arena, files, error);
 
-	if (count < 0)
-		return errno == ENOENT ? 0 : fail(error, errno, "cannot read %s: %m", directory);
-	for (int i = 0; i < count; i++) {
-		vec_push(files, arena_keep(arena, format("%s/%s", directory, entries[i]->d_name)));
-		free(entries[i]);
-	}
-	if (count > CORDON_MAX_BINDINGS)
+	if (files->count > CORDON_MAX_BINDINGS)
 		return fail(error, E2BIG, "%s: more than %d bindings", directory,
 			    CORDON_MAX_BINDINGS);
-	return 0;
+	return ret;
 }
 
 static int read_strings(struct binding *binding, json_object *object, const struct key *keys,
@@ -196,7 +179,10 @@ int binding_boundary(const struct binding *binding, const char *config_dir, uid_
 
 	ret = boundary_load(boundary, &options, error);
 	for (enum limit limit = 0; !ret && limit < LIMIT_COUNT; limit++) {
-		if (limit != LIMIT_PROCESSES && boundary->limits[limit] != UNLIMITED)
+		bool needs_launcher =
+			limit == LIMIT_TIMEOUT || limit == LIMIT_MEMORY || limit == LIMIT_CPUS;
+
+		if (needs_launcher && boundary->limits[limit] != UNLIMITED)
 			ret = fail(
 				error, EINVAL,
 				"a binding cannot have the limit \"%s\"; set it in the service's unit",

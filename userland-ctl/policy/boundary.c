@@ -71,7 +71,7 @@ int boundary_add_patterns(struct boundary *boundary, struct rule *rule, const ch
 		return fail(error, E2BIG, "a pattern may be %d bytes long", MAX_PATTERN_LENGTH);
 	if (!*text)
 		return fail(error, EINVAL, "a rule cannot be empty");
-	if (rule->verb == VERB_ASK && rule->right >= CORDON_RIGHTS)
+	if (rule->verb == VERB_ASK && !right_is_live(rule->right))
 		return fail(error, EINVAL,
 			    "\"%s\" is settled when the cell starts, so nobody can be asked",
 			    right_names[rule->right]);
@@ -83,6 +83,7 @@ int boundary_add_patterns(struct boundary *boundary, struct rule *rule, const ch
 	case RIGHT_LISTEN:
 		ret = network_add_patterns(boundary, rule, text, error);
 		break;
+	case RIGHT_TOOLS:
 	case RIGHT_ENV:
 	case RIGHT_CAPABILITIES:
 		ret = names_add_patterns(boundary, rule, text, error);
@@ -179,6 +180,7 @@ static const struct {
 	const char *reason;
 } built_in_rules[] = {
 	{ VERB_ALLOW, RIGHT_EXEC, BINDIR "/cordon", "any cell may start a narrower one" },
+	{ VERB_ALLOW, RIGHT_EXEC, HELPER_DIR, "any cell may serve tools" },
 	{ VERB_ALLOW, RIGHT_CONNECT, "unix:" CONTROL_SOCKET, "any cell may start a narrower one" },
 	{ VERB_ALLOW, RIGHT_READ, CONFIG_DIR "/profiles", "any cell may start a narrower one" },
 	{ VERB_ALLOW, RIGHT_READ, "~/" USER_CONFIG_DIR "/profiles",
@@ -194,7 +196,23 @@ static const struct {
 	{ VERB_DENY, RIGHT_WRITE, "/lib/modules", "the kernel's modules" },
 };
 
-static int add_built_in_rules(struct boundary *boundary, const string_vec *sources, char **error)
+/* Adds @model once for each of the absolute @paths. */
+static int add_for_files(struct boundary *boundary, const struct rule *model,
+			 const string_vec *paths, char **error)
+{
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < paths->count; i++) {
+		struct rule *rule = boundary_add_rule(boundary, model, error);
+
+		ret = rule ? path_add_literal(boundary, rule, paths->items[i], "", false, error) :
+			     -E2BIG;
+	}
+	return ret;
+}
+
+static int add_built_in_rules(struct boundary *boundary, const struct options *options,
+			      const string_vec *sources, char **error)
 {
 	struct rule model = { .layer = MAX_LAYERS, .origin = built_in };
 	int ret = 0;
@@ -211,13 +229,12 @@ static int add_built_in_rules(struct boundary *boundary, const string_vec *sourc
 	model.right = RIGHT_WRITE;
 	model.text = "the profile's own file";
 	model.reason = "a profile that the cell was started from";
-	for (size_t i = 0; !ret && i < sources->count; i++) {
-		struct rule *rule = boundary_add_rule(boundary, &model, error);
-
-		ret = rule ? path_add_literal(boundary, rule, sources->items[i], "", false, error) :
-			     -E2BIG;
-	}
-	return ret;
+	ret = ret ?: add_for_files(boundary, &model, sources, error);
+	model.text = model.reason = "a file that says which servers run, and how";
+	ret = ret ?: add_for_files(boundary, &model, &options->sealed, error);
+	model.right = RIGHT_READ;
+	model.text = model.reason = "a file that holds tokens";
+	return ret ?: add_for_files(boundary, &model, &options->secret, error);
 }
 
 /* Keeps a cell from the others' ${TMP}. Inside another cell, that one's rule does it. */
@@ -249,24 +266,45 @@ static void prepare_to_learn(struct boundary *boundary)
 	boundary->otherwise = (struct origin){ .file = "otherwise" };
 }
 
-static int add_otherwise(struct boundary *boundary, char **error)
+static int add_for_every_key(struct boundary *boundary, const struct rule *model, char **error)
 {
-	static const char every_key[][3] = {
+	static const char every_key[][5] = {
 		"",
 		{ CORDON_KEY_ABSTRACT, '*' },
-		{ CORDON_KEY_NAME, '*' },
+		{ CORDON_KEY_NAME, '*', ':', '*' },
 		{ CORDON_KEY_TCP, '*' },
 		{ CORDON_KEY_UDP, '*' },
+		{ KEY_TOOL, '*' },
 	};
-	struct rule model = { VERB_OTHERWISE, .origin = boundary->otherwise,
-			      .text = "no rule covers it" };
-	struct rule *rule = boundary_add_rule(boundary, &model, error);
+	struct rule *rule = boundary_add_rule(boundary, model, error);
 	int ret = rule ? 0 : -E2BIG;
 
 	for (size_t i = 0; !ret && i < ARRAY_SIZE(every_key); i++)
 		ret = boundary_add_pattern(boundary, rule, (struct pattern){ .glob = every_key[i] },
 					   error);
 	return ret;
+}
+
+static int add_otherwise(struct boundary *boundary, char **error)
+{
+	struct rule model = { VERB_OTHERWISE, .origin = boundary->otherwise,
+			      .text = "no rule covers it" };
+
+	return add_for_every_key(boundary, &model, error);
+}
+
+int boundary_transparent(struct boundary *boundary, bool shares_tmp, char **error)
+{
+	static const enum right rights[] = { RIGHT_WRITE, RIGHT_EXEC, RIGHT_CONNECT };
+	struct rule model = { VERB_ALLOW, .layer = MAX_LAYERS, .origin = built_in,
+			      .text = "what the enclosing cell allows" };
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < ARRAY_SIZE(rights); i++) {
+		model.right = rights[i];
+		ret = add_for_every_key(boundary, &model, error);
+	}
+	return ret || shares_tmp ? ret : protect_directories(boundary, error);
 }
 
 int boundary_load(struct boundary *boundary, const struct options *options, char **error)
@@ -288,7 +326,7 @@ int boundary_load(struct boundary *boundary, const struct options *options, char
 	if (options->comparing)
 		sources.count = 0;
 	ret = add_flags(boundary, options, layers, error);
-	ret = ret ?: add_built_in_rules(boundary, &sources, error);
+	ret = ret ?: add_built_in_rules(boundary, options, &sources, error);
 	if (!ret && !options->nested)
 		ret = protect_directories(boundary, error);
 	ret = ret ?: variables_find_rest(boundary, options, error);
@@ -313,4 +351,6 @@ void options_release(struct options *options)
 	free(options->profiles.items);
 	free(options->rules.items);
 	free(options->limits.items);
+	free(options->sealed.items);
+	free(options->secret.items);
 }

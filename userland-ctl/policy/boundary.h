@@ -36,13 +36,17 @@ struct options {
 	string_vec profiles; /* names, paths or JSON text */
 	VEC(struct flag_rule) rules;
 	string_vec limits;     /* NAME=VALUE */
+	string_vec sealed;     /* absolute paths of files that the cell may not write */
+	string_vec secret;     /* or read */
 	const char *workspace; /* NULL for the current directory */
 	const char *command;   /* as it would be typed, or NULL */
 	const char *audit;     /* a level, or NULL */
 	enum mode mode;
-	bool starting;	/* so ${CACHE} is to be created */
-	bool nested;	/* the caller is in a cell already */
-	bool comparing; /* so where a profile is stored must make no difference */
+	bool starting;	      /* so ${CACHE} is to be created */
+	bool nested;	      /* the caller is in a cell already */
+	bool impersonal;      /* the home directory holds no profiles */
+	bool shuns_workspace; /* a profile that lies in it is refused */
+	bool comparing;	      /* so where a profile is stored must make no difference */
 
 	/* For a binding, or another's process: the user is not the caller, and a home directory
 	 * holds no profiles. */
@@ -78,6 +82,8 @@ struct boundary {
 
 /* Release it even on failure. */
 int boundary_load(struct boundary *boundary, const struct options *options, char **error);
+/* Only the rules, for a cell that leaves every verdict to the one around it. */
+int boundary_transparent(struct boundary *boundary, bool shares_tmp, char **error);
 void boundary_release(struct boundary *boundary);
 void options_release(struct options *options);
 

@@ -6,7 +6,8 @@
 
 #include "common/text.h"
 
-const char *const limit_names[LIMIT_COUNT] = { "timeout", "processes", "memory", "cpus" };
+const char *const limit_names[LIMIT_COUNT] = { "timeout", "processes",	"memory",
+					       "cpus",	  "tool_calls", "tool_timeout" };
 
 struct unit {
 	const char *name;
@@ -14,25 +15,31 @@ struct unit {
 };
 
 /* Largest first. The one with no name is for a bare number. */
-static const struct {
+struct kind {
 	struct unit units[7];
 	const char *example;
-} kinds[LIMIT_COUNT] = {
-	[LIMIT_TIMEOUT] = { { { "d", 86400000 },
-			      { "h", 3600000 },
-			      { "m", 60000 },
-			      { "s", 1000 },
-			      { "ms", 1 },
-			      { "", 1000 } },
-			    "a time such as 90s or 10m, in ms, s, m, h or d" },
-	[LIMIT_PROCESSES] = { { { "", 1 } }, "a whole number" },
-	[LIMIT_MEMORY] = { { { "T", 1ULL << 40 },
-			     { "G", 1 << 30 },
-			     { "M", 1 << 20 },
-			     { "K", 1 << 10 },
-			     { "", 1 } },
-			   "a size such as 512M or 2G, in K, M, G or T" },
-	[LIMIT_CPUS] = { { { "", 1000 } }, "a number such as 2 or 0.5" },
+};
+
+static const struct kind time_kind = {
+	{ { "d", 86400000 },
+	  { "h", 3600000 },
+	  { "m", 60000 },
+	  { "s", 1000 },
+	  { "ms", 1 },
+	  { "", 1000 } },
+	"a time such as 90s or 10m, in ms, s, m, h or d",
+};
+static const struct kind size_kind = {
+	{ { "T", 1ULL << 40 }, { "G", 1 << 30 }, { "M", 1 << 20 }, { "K", 1 << 10 }, { "", 1 } },
+	"a size such as 512M or 2G, in K, M, G or T",
+};
+static const struct kind count_kind = { { { "", 1 } }, "a whole number" };
+static const struct kind share_kind = { { { "", 1000 } }, "a number such as 2 or 0.5" };
+
+static const struct kind *const kinds[LIMIT_COUNT] = {
+	[LIMIT_TIMEOUT] = &time_kind,	  [LIMIT_PROCESSES] = &count_kind,
+	[LIMIT_MEMORY] = &size_kind,	  [LIMIT_CPUS] = &share_kind,
+	[LIMIT_TOOL_CALLS] = &count_kind, [LIMIT_TOOL_TIMEOUT] = &time_kind,
 };
 
 int amount_parse(enum limit limit, const char *name, const char *text, uint64_t *value,
@@ -51,7 +58,7 @@ int amount_parse(enum limit limit, const char *name, const char *text, uint64_t 
 		rest = "?";
 	scale = scale ?: 1;
 
-	for (const struct unit *unit = kinds[limit].units; unit->name; unit++) {
+	for (const struct unit *unit = kinds[limit]->units; unit->name; unit++) {
 		unsigned __int128 amount = (unsigned __int128)digits * unit->size;
 
 		if (strcmp(rest, unit->name) || (unit->size == 1 && amount % scale))
@@ -65,7 +72,7 @@ int amount_parse(enum limit limit, const char *name, const char *text, uint64_t 
 		return 0;
 	}
 	return fail(error, EINVAL, "%s cannot be \"%s\"; it takes %s", name, text,
-		    kinds[limit].example);
+		    kinds[limit]->example);
 }
 
 int limit_set(uint64_t limits[LIMIT_COUNT], const char *name, const char *value, char **error)
@@ -74,7 +81,7 @@ int limit_set(uint64_t limits[LIMIT_COUNT], const char *name, const char *value,
 		if (!strcmp(name, limit_names[limit]))
 			return amount_parse(limit, name, value, &limits[limit], error);
 	}
-	if (text_after(name, "tool_") || text_after(name, "spend_"))
+	if (text_after(name, "spend_"))
 		return fail(error, ENOTSUP, "this version cannot enforce the limit \"%s\"", name);
 	return fail(error, EINVAL, "unknown limit \"%s\"; did you mean \"%s\"?", name,
 		    text_nearest(name, limit_names, LIMIT_COUNT, sizeof(*limit_names)));
@@ -84,7 +91,7 @@ char *limit_text(enum limit limit, uint64_t value)
 {
 	if (value == UNLIMITED)
 		return copy_string("unlimited");
-	for (const struct unit *unit = kinds[limit].units; unit->name; unit++) {
+	for (const struct unit *unit = kinds[limit]->units; unit->name; unit++) {
 		if (!(value % unit->size) && (value || !*unit->name))
 			return format("%" PRIu64 "%s", value / unit->size, unit->name);
 	}

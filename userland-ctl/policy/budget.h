@@ -9,6 +9,8 @@ enum limit {
 	LIMIT_PROCESSES,
 	LIMIT_MEMORY, /* bytes */
 	LIMIT_CPUS,   /* thousandths */
+	LIMIT_TOOL_CALLS,
+	LIMIT_TOOL_TIMEOUT, /* milliseconds */
 	LIMIT_COUNT
 };
 

@@ -26,8 +26,8 @@ enum shape {
 	SHAPE_DOTS,
 	SHAPE_PATH,
 	SHAPE_ABSTRACT,
-	SHAPE_VARIABLE_START,
-	SHAPE_VARIABLE,
+	SHAPE_NAME_START,
+	SHAPE_NAME,
 	SHAPE_LABEL_START,
 	SHAPE_LABEL,
 	SHAPE_FAMILY,
@@ -64,8 +64,9 @@ static uint8_t shape_of_start(uint8_t byte)
 		return SHAPE_FAMILY;
 	case CORDON_KEY_NAME:
 		return SHAPE_LABEL_START;
+	case KEY_TOOL:
 	case KEY_ENVIRONMENT:
-		return SHAPE_VARIABLE_START;
+		return SHAPE_NAME_START;
 	default:
 		return SHAPE_INVALID;
 	}
@@ -86,9 +87,9 @@ static uint8_t next_shape(uint8_t shape, uint8_t byte)
 		return byte == '/' ? SHAPE_SLASH : SHAPE_PATH;
 	case SHAPE_ABSTRACT:
 		return shape;
-	case SHAPE_VARIABLE_START:
-	case SHAPE_VARIABLE:
-		return byte == '/' || byte == '=' ? SHAPE_INVALID : SHAPE_VARIABLE;
+	case SHAPE_NAME_START:
+	case SHAPE_NAME:
+		return byte == '/' || byte == '=' ? SHAPE_INVALID : SHAPE_NAME;
 	case SHAPE_LABEL_START:
 	case SHAPE_LABEL:
 		if (shape == SHAPE_LABEL && (byte == '.' || byte == ':'))
@@ -106,7 +107,7 @@ static uint8_t next_shape(uint8_t shape, uint8_t byte)
 
 static uint8_t excess_at(struct search *search, const struct visit *visit)
 {
-	static const uint8_t complete[] = { SHAPE_ROOT, SHAPE_PATH, SHAPE_ABSTRACT, SHAPE_VARIABLE,
+	static const uint8_t complete[] = { SHAPE_ROOT, SHAPE_PATH, SHAPE_ABSTRACT, SHAPE_NAME,
 					    SHAPE_ADDRESS };
 	uint32_t had, has;
 
@@ -211,8 +212,8 @@ static void record_all(struct search *search, const struct visit *visit, uint8_t
 {
 	__free char *key = key_of(visit);
 
-	if (visit->shape == SHAPE_VARIABLE) {
-		record(search, RIGHT_ENV, key);
+	if (visit->shape == SHAPE_NAME) {
+		record(search, *key == KEY_TOOL ? RIGHT_TOOLS : RIGHT_ENV, key);
 		return;
 	}
 	/* Leave out what follows from another excess, as reading does from writing. */

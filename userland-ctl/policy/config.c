@@ -57,7 +57,7 @@ static int read_range(const char *key, json_object *value, void *field, char **e
 	uint8_t top = range->first >> 24;
 
 	if (!ret && (range->count < 1 << 8 || range->count > 1 << 24 || !top ||
-		     top == IN_LOOPBACKNET || IN_MULTICAST(range->first)))
+		     top == IN_LOOPBACKNET || IN_MULTICAST(range->first) || top == UINT8_MAX))
 		return fail(
 			error, ERANGE,
 			"%s must be from a /8 to a /24 of ordinary addresses, such as 198.18.0.0/15",
@@ -95,7 +95,7 @@ static int read_proxy(const char *key, json_object *value, void *field, char **e
 
 	*slash = '\0';
 	if (!ends_well || strlen(url) >= MAX_PROXY_TEXT || !colon || colon == host ||
-	    !text_to_number(colon + 1, UINT16_MAX, &port) || !port ||
+	    strpbrk(host, " \t") || !text_to_number(colon + 1, UINT16_MAX, &port) || !port ||
 	    (at && !unescape(url, at - url, proxy->credentials)))
 		return fail(
 			error, EINVAL,
@@ -119,6 +119,8 @@ static int read_names(const char *key, json_object *list, void *field, char **er
 			   *domain = text_after(text, "*.");
 		char name[CORDON_NAME_MAX + 1];
 
+		if (!json_object_is_type(json_object_array_get_idx(list, i), json_type_string))
+			return fail(error, EINVAL, "\"%s\" takes names, as strings", key);
 		if (hostname_normalise(domain ?: text, name, error))
 			return fail(error, EINVAL, "\"%s\": %s", text, *error);
 		next += snprintf(next, end - next, "%s%s", domain ? "*." : "", name) + 1;

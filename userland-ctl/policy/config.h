@@ -22,6 +22,7 @@ struct range {
 };
 
 struct config {
+	bool is_a_guess;   /* the file was bad when the daemon started */
 	uint64_t max_size; /* of the whole trail, in bytes */
 	uint64_t file_size;
 	uint64_t cell_share; /* of the trail, in bytes a day */

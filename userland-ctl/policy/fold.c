@@ -240,9 +240,10 @@ static char *pattern_for(const struct folder *folder, const struct spot *spot)
 	return text.items;
 }
 
-static char *pattern_for_socket(const struct use *use)
+static char *pattern_for_key(const struct use *use)
 {
-	__free char *address = network_text(use->key);
+	__free char *address =
+		use->right == RIGHT_TOOLS ? copy_string(use->key + 1) : network_text(use->key);
 	byte_vec text = {};
 
 	if (!network_key_is_internet(use->key))
@@ -315,7 +316,7 @@ void fold_uses(struct boundary *boundary, use_vec *uses, suggestion_vec *suggest
 			fold(&folder, use, end - first, 0);
 		else
 			suggest(boundary, suggestions,
-				(struct suggestion){ use->right, pattern_for_socket(use) });
+				(struct suggestion){ use->right, pattern_for_key(use) });
 	}
 	vec_for_each(spot, &folder.spots) {
 		if (spot->is_stem && !spot->hazard && starts_other_names(spot->path))

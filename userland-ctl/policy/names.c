@@ -41,6 +41,12 @@ int names_key(enum right right, const char *name, char **key, char **error)
 {
 	int capability;
 
+	if (right == RIGHT_TOOLS) {
+		if (strchr(name, '/'))
+			return fail(error, EINVAL, "a tool's name has no slash");
+		*key = format("%c%s", KEY_TOOL, name);
+		return 0;
+	}
 	if (right == RIGHT_ENV) {
 		if (strpbrk(name, "=/"))
 			return fail(error, EINVAL,

@@ -134,7 +134,9 @@ static int parse_endpoints(const char *text, struct endpoints *endpoints, char *
 					 .ports = { { 80, 80 }, { 443, 443 } }, .port_count = 2 };
 	if (strstr(host, "://"))
 		return fail(error, EINVAL, "give HOST:PORT, not a URL");
-	if (strchr(host, '/') && !strchr("0123456789[", *host))
+	if (colon == host)
+		return fail(error, EINVAL, "the host is missing; * stands for any");
+	if (*host != '[' && strchr(host, '/') && host[strspn(host, "0123456789.")] != '/')
 		return fail(error, EINVAL, "give HOST:PORT; a rule cannot name a path on a host");
 	if (colon && strchr(colon + 1, ':'))
 		return fail(error, EINVAL, "too many colons; an IPv6 address goes in [brackets]");

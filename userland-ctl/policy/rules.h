@@ -16,7 +16,8 @@
 #define MAX_LAYERS	   63 /* profiles in one boundary; the last bit is for built-in rules */
 #define MAX_ANCHORS	   256
 
-/* Two more kinds of key, which only userland looks up. They carry their verdict as "list". */
+/* More kinds of key, which only userland looks up. They carry their verdict as "list". */
+#define KEY_TOOL	'x'
 #define KEY_ENVIRONMENT 'e'
 #define KEY_CAPABILITY	'c'
 
@@ -30,6 +31,7 @@ enum right {
 	RIGHT_DELETE,
 	RIGHT_CONNECT,
 	RIGHT_LISTEN,
+	RIGHT_TOOLS,
 	RIGHT_ENV,
 	RIGHT_CAPABILITIES,
 	RIGHT_COUNT
@@ -101,6 +103,18 @@ struct anchor {
 };
 
 typedef VEC(struct anchor) anchor_vec;
+
+/* Whether its objects are plain names, and not paths or addresses. */
+static inline bool right_is_of_names(enum right right)
+{
+	return right >= RIGHT_TOOLS;
+}
+
+/* Whether it is judged while the cell runs, and so can be asked for and granted. */
+static inline bool right_is_live(enum right right)
+{
+	return right <= RIGHT_TOOLS;
+}
 
 /* The verdict bit that stands for @right. */
 uint8_t right_bit(enum right right);

@@ -116,11 +116,21 @@ static int find_by_name(struct boundary *boundary, const struct options *options
 	return find_shipped(boundary, name, source, error);
 }
 
+static bool lies_in_workspace(const struct boundary *boundary, const struct source *source)
+{
+	const char *workspace = anchor_of(&boundary->anchors, VARIABLE_WORKSPACE);
+
+	return workspace && source->path &&
+	       (path_beneath(source->path, workspace) || path_beneath(source->identity, workspace));
+}
+
 int source_find(struct boundary *boundary, const struct options *options, const struct source *from,
 		const char *reference, struct source *source, char **error)
 {
+	int ret;
+
 	source->shelf = SHELF_NONE;
-	source->system = options->standing || (from && from->system);
+	source->system = options->standing || options->impersonal || (from && from->system);
 
 	if (!from && reference[strspn(reference, " \t\r\n")] == '{') {
 		source->name = "inline";
@@ -128,7 +138,15 @@ int source_find(struct boundary *boundary, const struct options *options, const 
 		bytes_append_string(&source->text, reference);
 		return 0;
 	}
-	if (strchr(reference, '/') || length_without_suffix(reference) != strlen(reference))
-		return find_by_path(boundary, from, reference, source, error);
-	return find_by_name(boundary, options, from, reference, source, error);
+	if (!strchr(reference, '/') && length_without_suffix(reference) == strlen(reference))
+		return find_by_name(boundary, options, from, reference, source, error);
+
+	ret = find_by_path(boundary, from, reference, source, error);
+	if (!ret && options->shuns_workspace && lies_in_workspace(boundary, source))
+		return fail(
+			error, EPERM,
+			"the profile %s lies in the workspace, where a tool could change it; move it to ~/" USER_CONFIG_DIR
+			"/profiles",
+			source->path);
+	return ret;
 }

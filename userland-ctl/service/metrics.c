@@ -45,7 +45,7 @@ static void on_scrape(struct evhttp_request *request, void *shared)
 	introduce(out, "events_total", "Events from the kernel that were stored.");
 	for (enum cordon_op op = 0; op < CORDON_OP_EMPTY; op++) {
 		/* What no rule grants is never recorded as allowed. */
-		for (int verdict = op >= CORDON_RIGHTS; verdict < CORDON_VERDICTS; verdict++)
+		for (int verdict = op > CORDON_OP_TOOL; verdict < CORDON_VERDICTS; verdict++)
 			evbuffer_add_printf(
 				out, "cordon_events_total{op=\"%s\",verdict=\"%s\"} %" PRIu64 "\n",
 				describe_op(op), verdict_names[verdict], now.events[op][verdict]);

@@ -48,7 +48,21 @@ static bool mentions_http(struct wire line)
 	return false;
 }
 
-/* Generous, since what is unlike passes unseen: a word, a blank, and then a version or a path. */
+/* @rest is what the line has after its first word. */
+static bool is_request(struct wire method, struct wire rest)
+{
+	if (mentions_http(rest))
+		return true;
+	/* HTTP/0.9 has no version, and gets the server's default site. */
+	read_bytes(&rest, span(rest, is_blank));
+	return method.left == 3 && !strncasecmp(method.next, "GET", 3) && rest.left &&
+	       (*rest.next == '/' || memmem(rest.next, rest.left, "://", 3));
+}
+
+/*
+ * Generous, since what is unlike passes unseen: a word, a blank, and then a version or a path. The
+ * line need not be whole, for some servers take the end of the stream for its end.
+ */
 enum likeness http_likeness(struct wire data)
 {
 	bool is_full = data.left == MAX_INSPECTED;
@@ -62,17 +76,9 @@ enum likeness http_likeness(struct wire data)
 	if (!method.left || !is_blank(*data.next))
 		return UNLIKE;
 	end = memchr(data.next, '\n', data.left);
-	if (!end)
-		return UNDECIDED;
-	data.left = end - data.next;
-	if (mentions_http(data))
-		return ALIKE;
-	/* HTTP/0.9 has no version, and gets the server's default site. */
-	read_bytes(&data, span(data, is_blank));
-	return method.left == 3 && !strncasecmp(method.next, "GET", 3) && data.left &&
-			       (*data.next == '/' || memmem(data.next, data.left, "://", 3)) ?
-		       ALIKE :
-		       UNLIKE;
+	if (end)
+		data.left = end - data.next;
+	return is_request(method, data) ? ALIKE : end ? UNLIKE : UNDECIDED;
 }
 
 /* Takes a whole line, which must not hold what some take for the end of one. */

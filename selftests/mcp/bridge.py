@@ -1,0 +1,229 @@
+"""Bridged servers, and the endpoints on HTTP."""
+import json
+import os
+import signal
+from pathlib import Path
+
+from harness import (APP, ENDPOINTS, ENVIRONMENT, GENERATIONS, HOME, KEY, LOG, META, TOKEN, Http, Stdio, bridging, cordon,
+                     endpoint, eventually, fixture, has, is_running, listed, main, post, put, restart_daemon, same, start,
+                     text_of)
+
+WATCHED = "test://watched-resource"
+
+
+def about(client, server):
+    return client.result(server + "_about")["structuredContent"]
+
+
+def with_input(client, tool):
+    result = client.result(tool)
+    while result.get("resultType") == "input_required":
+        answers = {key: {"answered": question["method"]} for key, question in result["inputRequests"].items()}
+        result = client.request("tools/call", name=tool, inputResponses=answers, requestState=result["requestState"])
+    return text_of(result)
+
+
+def check_bridge(client, server):
+    has(client.tools(), "read_file", server + "_test_simple_text", server + "_babble")
+    number = client.begin("tools/call", {"progressToken": "mine"}, name=server + "_test_tool_with_progress")
+    same([client.note("progress") for _ in range(3)][2], {"progressToken": "mine", "progress": 100, "total": 100})
+    client.reply(number)
+    client.request("tools/call", _meta={META + "logLevel": "info"}, name=server + "_test_tool_with_logging")
+    same(client.note("message")["data"], "Tool execution started")
+    same(with_input(client, server + "_test_input_required_result_multi_round").count("elicitation/create"), 2)
+    has(str(client.request("prompts/get", name=server + "_test_prompt_with_arguments", arguments={"arg1": "a", "arg2": "b"})),
+        "arg2='b'")
+    same(client.request("completion/complete", ref={"type": "ref/prompt", "name": server + "_test_simple_prompt"},
+                        argument={})["completion"]["values"], ["test_simple_prompt"])
+    has(client.request("resources/read", uri="test://template/7/data")["contents"][0]["text"], '"7"')
+    same(client.error("resources/read", uri="test://absent")["code"], -32602 if client.modern else -32002)
+
+    if client.modern:
+        client.begin("subscriptions/listen", notifications={"toolsListChanged": True, "resourceSubscriptions": [WATCHED]})
+        client.note("subscriptions/acknowledged")
+    else:
+        client.request("resources/subscribe", uri=WATCHED)
+    client.works(server + "_touch_resource")
+    same(client.note("resources/updated")["uri"], WATCHED)
+    client.notes.clear()
+    client.works(server + "_test_trigger_tool_change")
+    client.note("tools/list_changed")
+    assert any("_added_" in name for name in client.tools())
+
+
+def test_each_generation_of_client_reaches_each_of_server():
+    for generation in GENERATIONS:
+        for other in GENERATIONS:
+            check_bridge(Stdio(*bridging(one=fixture(other)), generation=generation), "one")
+
+
+def test_an_http_server_needs_connect_and_gets_its_headers():
+    for port, generation in enumerate(GENERATIONS, 8101):
+        start(fixture(generation)["command"], *fixture(generation)["args"], str(port)).stdout.readline()
+        options = bridging(web={"type": "http", "url": f"http://127.0.0.1:{port}/", "headers": {"X-Key": "${CALLERS_SECRET}"}})
+        client = Stdio(*options)
+        assert "web_about" not in client.tools()
+        has(client.works("denials"), f"denied connect 127.0.0.1:{port}")
+
+        client = Stdio(*options, "--allow", f"connect=127.0.0.1:{port}")
+        check_bridge(client, "web")
+        headers = client.result("web_about", region="é")["structuredContent"]["headers"]
+        same(headers["X-Key"], "hunter2")
+        if generation == "modern":
+            same((headers["Mcp-Name"], headers["Mcp-Param-Region"]), ("about", "=?base64?w6k=?="))
+
+
+def test_two_servers_cannot_see_each_others_tokens():
+    put(HOME / ".config/cordon/profiles/keyed.json", {"extends": ["mcp-server"], "allow": {"read": ["~/data"]}})
+    data = put(HOME / "data", "only for one")
+    client = Stdio(*bridging(one=fixture("legacy", env={"KEY": "${FIRST}"}, profile="keyed"),
+                             two=fixture("modern", env={"KEY": "second", "OTHER": "${ABSENT:-none}"})),
+                   "--allow", "env=*", "--name", "pair", env={**ENVIRONMENT, "FIRST": "first"})
+    one, two = about(client, "one"), about(client, "two")
+    same((one["env"]["KEY"], two["env"]["KEY"], two["env"]["OTHER"]), ("first", "second", "none"))
+    assert "first" not in two["env"].values() and "hunter2" not in str(one) + str(two)
+    has(client.works("one_read", path=f"/proc/{one['pid']}/environ"), "first")
+    for tool, path in [("two_read", f"/proc/{one['pid']}/environ"), ("one_read", f"/proc/{two['pid']}/environ"),
+                       ("read_file", f"/proc/{two['pid']}/environ"), ("two_read", f"/proc/{client.process.pid}/environ"),
+                       ("two_read", ".mcp.json"), ("read_file", ".mcp.json"), ("two_read", data), ("read_file", data),
+                       ("two_read", one["env"]["TMPDIR"]), ("one_read", "notes.txt"), ("two_read", str(KEY))]:
+        has(client.fails(tool, path=path), "Permission denied")
+    same(client.works("one_read", path=data), "only for one")
+    same(client.works("two_read", path="notes.txt"), "some notes")
+
+    cell = listed("audit", "--cell", "pair")[0]["cell"]
+    call = [event["call"] for event in listed("audit", "--cell", cell) if event["object"] == "two_read"][-2]
+    same([event["object"] for event in listed("audit", "--cell", f"two@{cell}") if event.get("call") == call], [str(KEY)])
+    has(client.fails("one_read", path="notes.txt"), "denied read", "cordon grant")
+    cordon("grant", f"one@{cell}", "read=notes.txt")
+    same(client.works("one_read", path="notes.txt"), "some notes")
+
+
+def test_a_server_cannot_have_a_profile_from_the_workspace():
+    inside = put(APP / "own.json", {"extends": ["workspace"]})
+    (HOME / "link.json").symlink_to(inside)
+    for profile in "./own.json", str(HOME / "link.json"), put(HOME / "outer.json", {"extends": [inside]}):
+        has(cordon("mcp", *bridging(one=fixture("modern", profile=profile)), status=125), "lies in the workspace")
+    has(cordon("mcp", *bridging(one=fixture("modern", profile="{}")), status=125), "a name or a path")
+    has(cordon("mcp", *bridging(one=fixture("modern", env={"A": "${ABSENT}"})), status=125), "ABSENT is not set")
+
+
+def test_a_server_that_fails_takes_only_its_own_calls_and_comes_back():
+    client = Stdio(*bridging(bad=fixture("legacy"), good=fixture("modern"), absent={"command": "no-such-program"}),
+                   "--limit", "tool_timeout=15s")
+    steady = about(client, "good")["pid"]
+    for tool, why in ("crash", "exited with status 3"), ("babble", "no message"), ("freeze", "time limit of 15s"):
+        pid = about(client, "bad")["pid"]
+        has(client.fails("bad_" + tool), why)
+        same(about(client, "good")["pid"], steady)
+        eventually(lambda: not Path(f"/proc/{pid}").exists())
+    client.works("bad_test_simple_text")
+    has(LOG.read_text(), "no-such-program: not found", "\\x1b[2Jno JSON")
+
+    number = client.begin("tools/call", {"progressToken": 1}, name="good_wait")
+    client.note("progress")
+    client.cancel(number)
+    eventually(lambda: about(client, "good")["cancelled"])
+    same(about(client, "good")["pid"], steady)
+
+
+def test_bridged_tools_need_a_rule_and_are_counted_and_paged():
+    servers = put(APP / ".mcp.json", {"mcpServers": {"a": fixture("modern"), "b": fixture("modern"), "c": fixture("modern"),
+                                                     "plain": fixture("legacy", prefix=False)}})
+    client = Stdio("--servers", servers, "--allow", "tools={a,b,c}_*", "--deny", "tools=*_crash", "--limit", "tool_calls=2")
+    eventually(lambda: {"a_about", "b_about", "c_babble"} <= set(client.tools()))
+    has(client.request("tools/list"), "nextCursor")
+    assert not {"a_crash", "about"} & set(client.tools())
+    has(client.fails("a_crash"), "denied by the command line")
+    has(client.fails("about"), "no rule allows it")
+    has(LOG.read_text(), 'no tool of the server "plain" is allowed')
+    client.works("a_test_simple_text")
+    client.works("list_dir", path=".")
+    has(client.fails("b_test_simple_text"), "limit on tool calls")
+
+
+def test_an_endpoint_bridges_and_cancels_in_both_generations():
+    endpoint(servers=put(Path("/etc/cordon/servers.json"), {"mcpServers": {"one": fixture("legacy")}}, 0o600))
+    for generation in GENERATIONS:
+        client = Http(generation)
+        if not client.modern:
+            client.open(None, {}, "GET")
+        same(client.works("run_command", command="id -un; pwd"), f"agent\n{APP}\n")
+        has(client.fails("read_file", path=str(KEY)), "private keys")
+        check_bridge(client, "one")
+        number = client.begin("tools/call", name="run_command", arguments={"command": "sleep 977"})
+        eventually(lambda: is_running("sleep 977"))
+        client.cancel(number)
+        eventually(lambda: not is_running("sleep 977"))
+
+
+def test_an_endpoint_refuses_strangers_and_bad_messages():
+    endpoint()
+    greeting = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize"})
+    modern = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/list", "params": {
+        "_meta": {META + "protocolVersion": "2026-07-28", META + "clientCapabilities": {}}}})
+    headers = {"MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "tools/list"}
+    connection = socket = None
+    for body, more, status, code in [
+        (greeting, {"Authorization": None}, 401, -32600), (greeting, {"Authorization": f"Bearer {TOKEN}0"}, 401, -32600),
+        (greeting, {"Origin": "http://localhost.example"}, 403, -32600), (greeting, {"Origin": "null"}, 403, -32600),
+        ("{", {}, 400, -32700), ("[" * 100000, {}, 400, -32700), ("[]", {}, 400, -32600),
+        (modern, {**headers, "Mcp-Method": "tools/call"}, 400, -32020), (modern, {}, 400, -32020),
+        (greeting.replace("initialize", "ping"), {"Mcp-Session-Id": "unknown"}, 404, -32600),
+        (modern, headers, 200, None), (greeting, {"Origin": "http://localhost:3000"}, 200, None),
+    ]:
+        connection = post(body, more, connection=connection)
+        socket = socket or connection.sock
+        response = connection.getresponse()
+        same((response.status, json.load(response).get("error", {}).get("code")), (status, code))
+    same(connection.sock, socket)
+    session = {"Mcp-Session-Id": response.getheader("Mcp-Session-Id")}
+    same([post(None, session, "DELETE").getresponse().status for _ in range(2)], [200, 404])
+    same(post(None, method="GET").getresponse().status, 405)
+    same(post(" " * (17 << 20)).getresponse().status, 413)
+    same(post(greeting).getresponse().status, 200)
+
+
+def worker():
+    return next((int(path.parent.name) for path in Path("/proc").glob("[0-9]*/comm") if is_worker(path)), None)
+
+
+def is_worker(comm):
+    try:
+        return comm.read_text() == "cordon-mcp\n"
+    except OSError:
+        return False
+
+
+def test_an_endpoints_budget_outlasts_connections_its_worker_and_the_daemon():
+    endpoint({"limits": {"tool_calls": 3}})
+    Http("legacy").works("list_dir", path=".")
+    status = Path(f"/proc/{worker()}/status").read_text()
+    has(status, "Uid:\t1000\t1000\t1000\t1000", "CapPrm:\t0000000000000000", "NoNewPrivs:\t1")
+    os.kill(worker(), signal.SIGKILL)
+    Http().works("list_dir", path=".")
+    restart_daemon()
+    eventually(worker)
+    Http().works("list_dir", path=".")
+    has(Http("legacy").fails("list_dir", path="."), "limit on tool calls")
+    cordon("reload")
+    Http().works("list_dir", path=".")
+
+
+def test_a_bad_endpoint_changes_nothing():
+    endpoint()
+    Http().works("boundary")
+    before, good = worker(), json.loads((ENDPOINTS / "served.json").read_text())
+    for change, why in [
+        ({}, "has the same address"), ({"user": "root"}, "cannot run as root"), ({"user": "absent"}, "no user"),
+        ({"token_file": put(Path("/etc/cordon/open"), TOKEN)}, "chmod o="), ({"profile": "absent"}, "no profile"),
+        ({"token_file": put(Path("/etc/cordon/short"), "abc", 0o600)}, "16 or more"), ({"usr": "a"}, 'mean "user"'),
+        ({"address": "203.0.113.1:80"}, "cannot listen"),
+    ]:
+        put(ENDPOINTS / "twin.json", {**good, **change})
+        has(cordon("reload", status=1), "twin.json", why)
+    same(worker(), before)
+    Http().works("boundary")
+
+
+main(globals())

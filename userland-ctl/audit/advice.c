@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "audit/advice.h"
+
+#include <inttypes.h>
+
+#include "audit/describe.h"
+#include "common/text.h"
+
+int advice_explain(struct client *client, uint64_t cell, enum right right, const char *key,
+		   struct explanation *verdict, char **error)
+{
+	__free char *id = format("%" PRIu64, cell);
+	__free byte_vec details = {};
+	struct wire reply;
+	int ret;
+
+	wire_put_number(&details, right);
+	wire_put_string(&details, key);
+	ret = client_call(client,
+			  &(struct request){ REQUEST_EXPLAIN, id, .details = wire_from(&details) },
+			  &reply, error);
+	if (ret)
+		return ret;
+	explanation_decode(&reply, verdict);
+	return client_check(&reply, error);
+}
+
+char *advice_text(uint64_t cell, enum right right, const char *key,
+		  const struct explanation *verdict)
+{
+	__free char *argument = describe_argument(right, key);
+	byte_vec text = {};
+
+	bytes_append_string(&text, verdict->why);
+	if (verdict->cell != cell)
+		bytes_printf(&text, ", in the enclosing cell %" PRIu64, verdict->cell);
+	if (verdict->outcome == OUTCOME_DENY && right_is_live(right) &&
+	    (!*verdict->rule || verdict->liftable))
+		bytes_printf(&text, "; from outside, run cordon grant %s%" PRIu64 " %s",
+			     verdict->liftable ? "--lift " : "", cell, argument);
+	return text.items;
+}
+
+static char *reason_for(struct client *client, uint64_t cell, const struct denial *denial)
+{
+	enum right right = (enum right)denial->op;
+	struct explanation verdict;
+	__free char *error = NULL;
+
+	if (denial->cause != CORDON_BY_RULE ||
+	    advice_explain(client, cell, right, denial->object, &verdict, &error))
+		return copy_string(describe_cause(denial->cause));
+	if (verdict.outcome == OUTCOME_DENY)
+		return advice_text(cell, right, denial->object, &verdict);
+	return format("the rules of cell %" PRIu64 " denied it at the time", denial->cell);
+}
+
+void advice_append_tally(byte_vec *out, uint64_t cell, struct wire tally)
+{
+	__cleanup(client_release) struct client client = {};
+	uint64_t unlisted = wire_number(&tally, UINT64_MAX);
+
+	while (tally.left && !tally.failed) {
+		__free char *object = NULL, *reason = NULL, *line = NULL, *printable = NULL;
+		struct denial denial;
+
+		denial_decode(&tally, &denial);
+		object = describe_object(&denial);
+		reason = reason_for(&client, cell, &denial);
+		line = format("%s %s %s: %s",
+			      denial.verdict == CORDON_VERDICT_DENY ? "denied" : "would deny",
+			      describe_op(denial.op), object, reason);
+		printable = text_printable(line);
+		bytes_printf(out, "Cordon %s\n", printable);
+	}
+	if (unlisted)
+		bytes_printf(out,
+			     "Cordon denied %" PRIu64
+			     " more; see cordon audit --denied --cell %" PRIu64 "\n",
+			     unlisted, cell);
+}

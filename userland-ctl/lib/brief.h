@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* All that cordon-mcp is told, by "cordon mcp" or by the daemon. It comes in a file of no name. */
+#ifndef CORDON_BRIEF_H
+#define CORDON_BRIEF_H
+
+#include "lib/launch.h"
+
+/* The last two are only an endpoint's. */
+#define BRIEF_FD	  3
+#define BRIEF_LISTENER_FD 4
+#define BRIEF_SPENDING_FD 5 /* a file that keeps the count of calls for the next worker */
+
+#define MAX_BRIEF_SIZE (16 << 20)
+
+/* Absent strings are NULL. */
+struct brief {
+	struct launch_plan plan;
+	bool fresh_tmp;
+	const char *roster_file;
+	struct wire roster;
+
+	/* For an endpoint. */
+	const char *user;
+	const char *token_file;
+	const char *token;
+};
+
+/* Returns a descriptor, which is closed on exec. */
+int brief_write(const struct brief *brief, char **error);
+/* What is decoded points into the input. Release its options. */
+bool brief_decode(struct wire in, struct brief *brief);
+
+#endif

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finding out which generation a server speaks and what it offers, and keeping up with that. */
+#ifndef CORDON_MCP_HANDSHAKE_H
+#define CORDON_MCP_HANDSHAKE_H
+
+#include "mcp/server.h"
+
+void handshake_begin(struct server *server);
+/* Returns whether the notification was about a list or a subscription. */
+bool handshake_take_note(struct server *server, const struct message *note);
+/* Holds over restarts, and for good. Fails if it has too many. */
+bool handshake_subscribe(struct server *server, const char *uri);
+
+#endif
