@@ -8,15 +8,31 @@ TEST_TOOLS := $(call programs,tools)
 BENCH_TOOLS := $(call programs,bench)
 FUZZERS := $(call programs,fuzz)
 
-.PHONY: test test-programs lint fuzz bench
+.PHONY: test test-all test-programs lint fuzz bench
 
 test:
 	@qemu-test/install-packages test
 	@$(MAKE) -sj$(shell nproc) test-programs
 	@selftests/run
 
+test-all:
+	@qemu-test/install-packages test
+	@$(MAKE) -sj$(shell nproc) test-programs build/node/bin/node
+	@selftests/run --all
+
 test-programs: all $(UNIT_TESTS) $(KERNEL_TESTS) $(TEST_TOOLS) $(FUZZERS) build/servers/complete \
-	build/sinks/complete
+	build/sinks/complete build/npm/clients.mjs
+
+build/npm/complete: selftests/package.json
+	install -Dm644 -t $(@D) $<
+	cd $(@D) && npm install --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error
+	touch $@
+
+build/npm/%.mjs: selftests/mcp/%.mjs build/npm/complete
+	cp $< $@
+
+build/node/bin/node:
+	selftests/find-node $(abspath build/node)
 
 build/servers/complete:
 	selftests/unpack-packages $(@D) openssh-server cron
@@ -69,9 +85,9 @@ TIDY := clang-tidy-19 --quiet --warnings-as-errors='*'
 
 lint:
 	@qemu-test/install-packages lint
-	@$(MAKE) -sk -j$(shell nproc) lint-format lint-shell lint-python lint-module lint-bpf $(addprefix tidy/,$(USER_C))
+	@$(MAKE) -sk -j$(shell nproc) lint-format lint-shell lint-python lint-js lint-module lint-bpf $(addprefix tidy/,$(USER_C))
 
-.PHONY: lint-format lint-shell lint-python lint-module lint-bpf
+.PHONY: lint-format lint-shell lint-python lint-js lint-module lint-bpf
 lint-format:
 	clang-format-19 --dry-run --Werror $(C_FILES)
 
@@ -80,6 +96,10 @@ lint-shell:
 
 lint-python:
 	/usr/bin/python3 -m flake8 --max-line-length 120 selftests
+
+lint-js: build/npm/clients.mjs
+	cp selftests/eslint.config.mjs build/npm
+	cd build/npm && node_modules/.bin/eslint *.mjs
 
 tidy/%: build/include/cordon.skel.h
 	$(TIDY) $* -- $(USER_FLAGS) -iquote selftests 2>/dev/null

@@ -4,7 +4,7 @@ import os
 import signal
 from pathlib import Path
 
-from harness import (APP, ENDPOINTS, ENVIRONMENT, GENERATIONS, HOME, KEY, LOG, META, TOKEN, Http, Stdio, bridging, cordon,
+from harness import (APP, ENDPOINTS, ENVIRONMENT, FIXTURE, GENERATIONS, HOME, KEY, LOG, META, TOKEN, Http, Stdio, bridging, cordon,
                      endpoint, eventually, fixture, has, is_running, listed, main, post, put, restart_daemon, same, start,
                      text_of)
 
@@ -74,7 +74,7 @@ def test_an_http_server_needs_connect_and_gets_its_headers():
 
 
 def test_two_servers_cannot_see_each_others_tokens():
-    put(HOME / ".config/cordon/profiles/keyed.json", {"extends": ["mcp-server"], "allow": {"read": ["~/data"]}})
+    put(HOME / ".config/cordon/profiles/keyed.json", {"extends": ["mcp-server"], "allow": {"read": ["~/data", FIXTURE]}})
     data = put(HOME / "data", "only for one")
     client = Stdio(*bridging(one=fixture("legacy", env={"KEY": "${FIRST}"}, profile="keyed"),
                              two=fixture("modern", env={"KEY": "second", "OTHER": "${ABSENT:-none}"})),
@@ -130,7 +130,8 @@ def test_a_server_that_fails_takes_only_its_own_calls_and_comes_back():
 def test_bridged_tools_need_a_rule_and_are_counted_and_paged():
     servers = put(APP / ".mcp.json", {"mcpServers": {"a": fixture("modern"), "b": fixture("modern"), "c": fixture("modern"),
                                                      "plain": fixture("legacy", prefix=False)}})
-    client = Stdio("--servers", servers, "--allow", "tools={a,b,c}_*", "--deny", "tools=*_crash", "--limit", "tool_calls=2")
+    client = Stdio("--servers", servers, "--allow", "tools={a,b,c}_*", "--deny", "tools=*_crash", "--limit", "tool_calls=2",
+                   "--allow", "read=" + FIXTURE)
     eventually(lambda: {"a_about", "b_about", "c_babble"} <= set(client.tools()))
     has(client.request("tools/list"), "nextCursor")
     assert not {"a_crash", "about"} & set(client.tools())

@@ -19,6 +19,7 @@ HOME = Path("/home/agent")
 APP = HOME / "app"
 KEY = HOME / ".ssh/id_ed25519"
 ENDPOINTS = Path("/etc/cordon/mcp.d")
+FIXTURE = "/opt/fixture"
 LOG = Path("/tmp/mcp.log")
 TOKEN = "0123456789abcdef0123456789abcdef"
 PORT = 7411
@@ -79,19 +80,22 @@ def put(path, content, mode=0o644):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(content if isinstance(content, str) else json.dumps(content))
     path.chmod(mode)
+    if HOME in path.parents:
+        os.chown(path, 1000, 1000)
     return str(path)
 
 
 def fixture(generation, **more):
-    return {"command": "/usr/bin/python3", "args": ["-BS", "/usr/local/lib/fixture/fixture.py", generation], **more}
+    return {"command": "/usr/bin/python3", "args": ["-BS", FIXTURE + "/fixture.py", generation], **more}
 
 
 def bridging(**servers):
-    return "--servers", put(APP / ".mcp.json", {"mcpServers": servers}), "--allow", "tools=*"
+    return "--servers", put(APP / ".mcp.json", {"mcpServers": servers}), "--allow", "tools=*", "--allow", "read=" + FIXTURE
 
 
 def endpoint(profile=None, **members):
-    put(Path("/etc/cordon/profiles/served.json"), {"extends": ["workspace"], "allow": {"tools": ["*"]}, **(profile or {})})
+    put(Path("/etc/cordon/profiles/served.json"),
+        {"extends": ["workspace"], "allow": {"tools": ["*"], "read": [FIXTURE]}, **(profile or {})})
     put(ENDPOINTS / "served.json", {"address": str(PORT), "user": "agent", "profile": "served", "workspace": str(APP),
                                     "token_file": put(Path("/etc/cordon/token"), TOKEN + "\n", 0o600), **members})
     cordon("reload")
@@ -249,8 +253,8 @@ def set_up():
     put(APP / "notes.txt", "some notes")
     subprocess.run(["chown", "-R", "agent:", HOME], check=True)
     LOG.write_text("")
-    if not Path("/usr/local/lib/fixture").exists():
-        shutil.copytree(Path(__file__).parent, "/usr/local/lib/fixture")
+    if not Path(FIXTURE).exists():
+        shutil.copytree(Path(__file__).parent, FIXTURE)
 
 
 def tear_down():

@@ -4,6 +4,7 @@ A tool gets the call and its arguments. One that needs input yields its question
 """
 import base64
 import os
+import signal
 import time
 
 TOOLS, PROMPTS = {}, {}
@@ -187,7 +188,8 @@ def crash(call):
 
 @tool
 def freeze(call):
-    os.kill(os.getpid(), 19)
+    os.kill(os.getpid(), signal.SIGSTOP)
+    time.sleep(3600)
 
 
 @tool
