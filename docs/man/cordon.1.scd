@@ -19,6 +19,11 @@ id or a name.
 *run* *--join* _cell_ -- _command_...
 	Runs _command_ in a live cell that lies within the caller's own.
 
+*mcp* [_options_] [*--name* _name_] [*--dry-run*] [*--servers* _file_] [*--fresh-tmp*]
+	Serves MCP on stdio: Cordon's tools and those of the servers in _file_, each call confined.
+	Exits 0 when its input ends, 125 if it cannot start, and 124 or 137 if its cell runs out of
+	time or is killed.
+
 *attach* [_options_] [*--name* _name_] _pid_
 	Confines a running process, its threads and its descendants, and prints the cell's id.
 
@@ -65,7 +70,7 @@ id or a name.
 	Checks the host, proves one real denial, and says how to fix what is missing.
 
 *reload*
-	Puts the bindings and settings in _/etc/cordon_ into force. For root.
+	Puts the bindings, endpoints and settings in _/etc/cordon_ into force. For root.
 
 *env* _cell_
 	Prints the variables of a binding's cell.
@@ -81,11 +86,11 @@ id or a name.
 	The default is the enclosing cell's, or else the current directory.
 
 *--allow*, *--ask*, *--deny*, *--lift* _right_=_rule_
-	One more rule. The rights are list, read, load, exec, write, delete, connect, listen, env and
-	capabilities.
+	One more rule. The rights are list, read, load, exec, write, delete, connect, listen, tools,
+	env and capabilities.
 
 *--limit* _name_=_value_
-	One of timeout, processes, memory and cpus.
+	One of timeout, processes, memory, cpus, tool_calls and tool_timeout.
 
 *--audit* _level_
 	One of denials, all and strict.
@@ -115,4 +120,4 @@ _~/.config/cordon/profiles_, _/etc/cordon/profiles_
 # SEE ALSO
 
 *cordond*(8), *cordon_enter*(3), and in the source _docs/profiles.md_ for the profile language,
-_docs/asking.md_ and _docs/audit.md_.
+_docs/asking.md_, _docs/mcp.md_ and _docs/audit.md_.

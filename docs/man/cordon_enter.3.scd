@@ -54,4 +54,4 @@ open(key)  # raises PermissionError
 
 # SEE ALSO
 
-*cordon*(1), *cordond*(8)
+*cordon*(1), *cordon_tool_call*(3), *cordond*(8)

@@ -7,14 +7,13 @@ import threading
 import types
 import zlib
 
-from offers import PROMPTS, RESOURCES, TEMPLATE, TOOLS, Failure, read_resource
+from offers import PROMPTS, RESOURCES, SCHEMAS, TEMPLATE, TOOLS, Failure, read_resource
 
 MODERN = sys.argv[1] == "modern"
 META = "io.modelcontextprotocol/"
 PAGE = 20
 CAPABILITIES = {"tools": {"listChanged": True}, "prompts": {"listChanged": True}, "resources": {"subscribe": True},
                 "logging": {}, "completions": {}}
-SCHEMA = {"type": "object", "properties": {"region": {"type": "string", "x-mcp-header": "Region"}}}
 
 
 def page(member, items, cursor):
@@ -96,8 +95,9 @@ class Server:
                 call.notify("subscriptions/acknowledged", notifications=params["notifications"])
                 threading.Event().wait()
             case "tools/list":
-                return page("tools", [{"name": name, "description": name, "inputSchema": SCHEMA} for name in TOOLS],
-                            params.get("cursor"))
+                return page("tools", [{"name": name, "description": name,
+                                       "inputSchema": {"type": "object", **SCHEMAS.get(name, {})}}
+                                      for name in TOOLS], params.get("cursor"))
             case "prompts/list":
                 return page("prompts", [{"name": name, "description": name} for name in PROMPTS], params.get("cursor"))
             case "resources/list":

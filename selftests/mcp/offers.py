@@ -15,6 +15,12 @@ RESOURCES = {
     "test://watched-resource": {"mimeType": "text/plain", "text": "watched"},
 }
 TEMPLATE = "test://template/{id}/data"
+SCHEMAS = {
+    "about": {"properties": {"region": {"type": "string", "x-mcp-header": "Region"}}},
+    "json_schema_2020_12_tool": {
+        "$schema": "https://json-schema.org/draft/2020-12/schema", "$defs": {"address": {"$anchor": "here"}},
+        "allOf": [{"anyOf": [{}]}], "if": {}, "then": {}, "else": {}, "additionalProperties": False},
+}
 
 
 class Failure(Exception):
@@ -71,6 +77,7 @@ ROOTS = {"method": "roots/list", "params": {}}
 
 for name, answer in {
     "test_simple_text": says("This is a simple text response for testing."),
+    "json_schema_2020_12_tool": says("Only its schema matters"),
     "test_image_content": says(PICTURE),
     "test_audio_content": says({"type": "audio", "mimeType": "audio/wav", "data": "UklGRg=="}),
     "test_embedded_resource": says(embedded("test://embedded-resource")),
