@@ -124,7 +124,7 @@ TOOLS |= {
 
 @tool
 def test_input_required_result_capabilities(call):
-    return says((yield {"reply": sample("Say something") if "sampling" in call.capabilities else NAME}))
+    return says(str((yield {"reply": sample("Say something") if "sampling" in call.capabilities else NAME})))
 
 
 @tool
@@ -227,4 +227,4 @@ def test_prompt_with_image(call):
 
 @prompt
 def test_input_required_result_prompt(call):
-    return user_says((yield {"user_context": form(context={"type": "string"})}))
+    return user_says(str((yield {"user_context": form(context={"type": "string"})})))
