@@ -44,7 +44,8 @@ MANUALS := $(patsubst docs/man/%.scd,build/man/%,$(wildcard docs/man/*.scd))
 
 HELPERS := $(addprefix build/cordon-,service mcp files fetch)
 
-all: build/cordon build/cordond $(HELPERS) build/libcordon.so.1 build/cordon.pc $(MANUALS)
+all: build/cordon build/cordond $(HELPERS) build/libcordon.so.1 build/cordon.pc $(MANUALS) \
+	$(addprefix build/,$(wildcard completions/*))
 
 # Changes when the flags do, as with another PREFIX.
 build/flags: FORCE
@@ -57,7 +58,7 @@ build/%.o: %.c build/flags
 	$(CC) $(USER_FLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC -fno-semantic-interposition -MMD -MP -c $< -o $@
 
 # Static, because it starts once for every command that an agent runs.
-build/cordon: $(call objects,$(call sources,cli)) $(AUDIT) $(SHARED)
+build/cordon: $(call objects,$(call sources,cli claude setup foreign)) $(AUDIT) $(SHARED)
 	$(CC) $(LDFLAGS) -static-pie $^ -ljson-c -lidn2 -lunistring $(SHA256) -o $@
 
 build/cordond: $(call objects,$(call sources,daemon gate/parse)) $(AUDIT) $(SHARED)
@@ -80,6 +81,10 @@ build/libcordon.so.1: $(SHARED) userland-ctl/lib/libcordon.map
 
 build/cordon.pc: userland-ctl/lib/cordon.pc.in build/flags
 	sed 's|@VERSION@|$(VERSION)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@LIBDIR@|$(LIBDIR)|' $< >$@
+
+build/completions/%: completions/% build/flags
+	@mkdir -p $(@D)
+	sed 's|@DATADIR@|$(DATADIR)|' $< >$@
 
 build/man/%: docs/man/%.scd
 	@mkdir -p $(@D)
@@ -118,11 +123,14 @@ install: all
 	install -Dm755 -t $(DESTDIR)$(BINDIR) build/cordon
 	install -Dm755 -t $(DESTDIR)$(SBINDIR) build/cordond
 	install -Dm755 -t $(DESTDIR)$(LIBDIR)/cordon $(HELPERS)
+	for link in claude-shell claude-hook; do ln -sfr $(DESTDIR)$(BINDIR)/cordon $(DESTDIR)$(LIBDIR)/cordon/$$link; done
 	install -Dm755 -t $(DESTDIR)$(LIBDIR) build/libcordon.so.1
 	ln -sf libcordon.so.1 $(DESTDIR)$(LIBDIR)/libcordon.so
 	install -Dm644 -t $(DESTDIR)$(LIBDIR)/pkgconfig build/cordon.pc
 	install -Dm644 -t $(DESTDIR)$(INCLUDEDIR) userland-ctl/lib/cordon.h
 	install -Dm644 -t $(DESTDIR)$(DATADIR)/cordon policies/*.json
+	install -Dm644 build/completions/cordon.bash $(DESTDIR)$(DATADIR)/bash-completion/completions/cordon
+	install -Dm644 build/completions/cordon.zsh $(DESTDIR)$(DATADIR)/zsh/site-functions/_cordon
 	for page in $(MANUALS); do install -Dm644 -t $(DESTDIR)$(DATADIR)/man/man$${page##*.} $$page; done
 	install -dm755 $(DESTDIR)/etc/cordon/profiles $(DESTDIR)/etc/cordon/bindings.d
 	$(if $(DESTDIR),,ldconfig)
@@ -134,6 +142,7 @@ install-module: module
 uninstall:
 	rm -f $(DESTDIR)$(BINDIR)/cordon $(DESTDIR)$(SBINDIR)/cordond $(DESTDIR)$(LIBDIR)/libcordon.so* \
 		$(DESTDIR)$(LIBDIR)/pkgconfig/cordon.pc $(DESTDIR)$(INCLUDEDIR)/cordon.h \
+		$(DESTDIR)$(DATADIR)/bash-completion/completions/cordon $(DESTDIR)$(DATADIR)/zsh/site-functions/_cordon \
 		$(DESTDIR)/lib/modules/*/extra/cordon.ko
 	rm -f $(foreach page,$(notdir $(MANUALS)),$(DESTDIR)$(DATADIR)/man/man*/$(page))
 	rm -rf $(DESTDIR)$(DATADIR)/cordon $(DESTDIR)$(LIBDIR)/cordon

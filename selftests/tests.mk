@@ -17,7 +17,7 @@ test:
 
 test-all:
 	@qemu-test/install-packages test
-	@$(MAKE) -sj$(shell nproc) test-programs build/node/bin/node
+	@$(MAKE) -sj$(shell nproc) test-programs build/node/bin/node build/rust/bin/cargo build/go/bin/go
 	@selftests/run --all
 
 test-programs: all $(UNIT_TESTS) $(KERNEL_TESTS) $(TEST_TOOLS) $(FUZZERS) build/servers/complete \
@@ -28,11 +28,20 @@ build/npm/complete: selftests/package.json
 	cd $(@D) && npm install --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error
 	touch $@
 
-build/npm/%.mjs: selftests/mcp/%.mjs build/npm/complete
+build/npm/%.mjs: selftests/agents/%.mjs build/npm/complete
 	cp $< $@
 
+# Debian 12's are too old for the conformance suite, and for cargo's sparse index.
+CONDA := micromamba create --quiet --yes --always-copy --channel conda-forge --prefix
 build/node/bin/node:
-	selftests/find-node $(abspath build/node)
+	$(CONDA) $(abspath build/node) nodejs=22
+
+build/rust/bin/cargo:
+	$(CONDA) $(abspath build/rust) --no-deps rust=1.90 rust-std-x86_64-unknown-linux-gnu=1.90
+
+build/go/bin/go:
+	selftests/unpack-packages build/go-packages golang-1.19-go golang-1.19-src
+	cp -rL build/go-packages/usr/lib/go-1.19 build/go
 
 build/servers/complete:
 	selftests/unpack-packages $(@D) openssh-server cron
@@ -50,7 +59,7 @@ $(TEST_TOOLS) $(BENCH_TOOLS): %: %.o $(SHARED)
 
 # What runs on the host runs under the sanitizers.
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-PURE_SOURCES := $(SHARED_SOURCES) $(AUDIT_SOURCES) $(call sources,gate/parse mcp/parse)
+PURE_SOURCES := $(SHARED_SOURCES) $(AUDIT_SOURCES) $(call sources,gate/parse mcp/parse foreign)
 sanitized = $(patsubst %.c,build/sanitized/%.o,$1)
 
 build/sanitized/%.o: %.c build/flags
@@ -80,7 +89,7 @@ fuzz: $(FUZZERS)
 
 C_FILES := $(shell find module lsm-bpf userland-ctl selftests qemu-test -name '*.[ch]')
 USER_C := $(filter-out module/% lsm-bpf/%,$(filter %.c,$(C_FILES)))
-SCRIPTS := .ci/run $(shell grep -rlE '^(\#!/bin/|\# shellcheck)' qemu-test selftests) $(wildcard selftests/*/*.bats)
+SCRIPTS := .ci/run $(shell grep -rlE '^(\#!/bin/|\# shellcheck)' completions qemu-test selftests) $(wildcard selftests/*/*.bats)
 TIDY := clang-tidy-19 --quiet --warnings-as-errors='*'
 
 lint:

@@ -37,7 +37,8 @@ static byte_vec frame(struct wire text, size_t packet,
 static void check_framing(struct wire text,
 			  void (*feed)(struct framer *framer, const char *data, size_t size))
 {
-	__free byte_vec whole = frame(text, text.left, feed), cut = frame(text, 1 + text.left % 7, feed);
+	__free byte_vec whole = frame(text, text.left, feed),
+			cut = frame(text, 1 + text.left % 7, feed);
 
 	if (whole.count != cut.count || memcmp(whole.items, cut.items, cut.count))
 		abort();
@@ -60,8 +61,8 @@ static void check_request(const struct message *request)
 			abort();
 	}
 	if (!arguments_check(schema, arguments, &error))
-		arguments_fill(json_member(request->params, "argv"), schema, arguments, &headers.arena,
-			       &argv, &error);
+		arguments_fill(json_member(request->params, "argv"), schema, arguments,
+			       &headers.arena, &argv, &error);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -56,7 +56,8 @@ const char *describe_cause(enum cordon_cause cause)
 		[CORDON_ASKED] =
 			"it needs a yes and cannot wait for one; answer in \"cordon watch\", then try again",
 		[CORDON_DECLINED] = "the answer was no",
-		[CORDON_UNANSWERED] = "nobody answered; \"cordon watch\" shows the questions",
+		[CORDON_UNANSWERED] =
+			"nobody answered, or too many are asking; \"cordon watch\" shows the questions",
 		[CORDON_WAITING] = "it is waiting for an answer",
 	};
 

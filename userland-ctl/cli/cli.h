@@ -28,6 +28,7 @@
 #define TAKES_OUTPUT	0x2000
 #define TAKES_DRY_RUN	0x4000
 #define TAKES_SERVERS	0x8000
+#define TAKES_MANAGED	0x20000
 #define TAKES_FRESH_TMP 0x10000
 
 struct arguments {
@@ -41,6 +42,7 @@ struct arguments {
 	const char *output;
 	const char *servers;
 	bool fresh_tmp;
+	bool managed;
 	bool denied;
 	bool follow;
 	bool always;
@@ -67,9 +69,9 @@ struct command {
 #define ANY_NUMBER INT32_MAX
 
 extern const struct command answer_command, attach_command, audit_command, check_command,
-	diff_command, doctor_command, env_command, explain_command, grant_command, inspect_command,
-	kill_command, learn_command, mcp_command, ps_command, questions_command, reload_command,
-	revoke_command, run_command, watch_command;
+	claude_command, import_command, init_command, diff_command, doctor_command, env_command,
+	explain_command, grant_command, inspect_command, kill_command, learn_command, mcp_command,
+	ps_command, questions_command, reload_command, revoke_command, run_command, watch_command;
 
 /* Exits after --help, or a mistake. */
 void arguments_parse(const struct command *command, int argc, char **argv,

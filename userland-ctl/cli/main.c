@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "claude/claude.h"
 #include "cli/cli.h"
 
 static const struct command *const commands[] = {
 	&run_command,	 &attach_command,  &ps_command,	       &kill_command,	 &grant_command,
 	&revoke_command, &watch_command,   &questions_command, &answer_command,	 &audit_command,
 	&check_command,	 &explain_command, &diff_command,      &inspect_command, &learn_command,
-	&mcp_command,	 &doctor_command,  &reload_command,    &env_command,
+	&init_command,	 &import_command,  &mcp_command,       &claude_command,	 &doctor_command,
+	&reload_command, &env_command,
 };
 
 static int print_help(FILE *stream, int status)
@@ -47,7 +49,14 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	int status = argc > 1 ? dispatch(argc - 1, argv + 1) : print_help(stderr, EXIT_USAGE);
+	int status;
+
+	if (argc && !strcmp(basename(argv[0]), basename(CLAUDE_SHELL)))
+		status = claude_shell(argc, argv);
+	else if (argc && !strcmp(basename(argv[0]), basename(CLAUDE_HOOK)))
+		status = claude_hook(argc, argv);
+	else
+		status = argc > 1 ? dispatch(argc - 1, argv + 1) : print_help(stderr, EXIT_USAGE);
 
 	if (fflush(stdout) || ferror(stdout))
 		return complain(EXIT_USAGE, "cannot write the output");

@@ -1,37 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The engine needs libraries that "cordon" does without, and so is a program of its own. */
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
+#include "cli/mcp.h"
 
-#include "cli/cli.h"
 #include "common/files.h"
-#include "common/paths.h"
-#include "lib/brief.h"
 #include "lib/command.h"
 #include "policy/document.h"
 
-static int mcp(struct arguments *arguments)
+int mcp_execute(struct brief brief, int listener)
 {
-	struct brief brief = { arguments->plan, arguments->fresh_tmp, arguments->servers };
+	int ret = 0;
 	__free byte_vec roster = {};
 	__free char *error = NULL;
-	int fd = arguments->servers ? read_file(arguments->servers, MAX_DOCUMENT_SIZE, &roster) : 0;
 
-	if (fd) {
-		print_line(stderr, "cordon: cannot read %s: %s", arguments->servers, strerror(-fd));
-		return EXIT_NOT_CONFINED;
-	}
+	if (brief.roster_file)
+		ret = read_file(brief.roster_file, MAX_DOCUMENT_SIZE, &roster);
 	brief.roster = wire_from(&roster);
-	fd = brief_write(&brief, &error);
-	if (fd < 0)
-		return complain(EXIT_NOT_CONFINED, error);
+	if (ret)
+		set_error(&error, "cannot read %s: %s", brief.roster_file, strerror(-ret));
+	else
+		brief_execute(&brief, listener, &error);
+	return complain(EXIT_NOT_CONFINED, error);
+}
 
-	if (dup2(fd, BRIEF_FD) >= 0 && !fcntl(BRIEF_FD, F_SETFD, 0) &&
-	    !close_range(BRIEF_FD + 1, ~0U, 0))
-		execl(MCP_PROGRAM, "cordon-mcp", NULL);
-	print_line(stderr, "cordon: cannot run " MCP_PROGRAM ": %m");
-	return EXIT_NOT_CONFINED;
+static int mcp(struct arguments *arguments)
+{
+	return mcp_execute(
+		(struct brief){ arguments->plan, arguments->fresh_tmp, arguments->servers }, -1);
 }
 
 const struct command mcp_command = {

@@ -77,16 +77,11 @@ static int see_through(struct launch *launch, struct supervision *supervision,
 	return status;
 }
 
-int run_in_cell(struct launch *launch, struct arguments *arguments)
+int run_launched(struct launch *launch, struct arguments *arguments, bool keeps_descriptors)
 {
 	struct supervision supervision = {};
-	__free char *error = NULL;
 	pid_t child;
 
-	arguments->plan.options.command = arguments->operands[0];
-	if (arguments->join ? launch_existing(launch, REQUEST_JOIN, arguments->join, &error) :
-			      launch_create(launch, &arguments->plan, &error))
-		return complain(EXIT_NOT_CONFINED, error);
 	if (!launch->admission.time_left)
 		return complain(EXIT_TIMEOUT, "the time limit was reached");
 
@@ -97,9 +92,20 @@ int run_in_cell(struct launch *launch, struct arguments *arguments)
 	}
 	if (!child)
 		_exit(become_command(launch, arguments->operands));
-	if (launch->boundary.mode != MODE_LEARN)
+	if (!keeps_descriptors)
 		close_all_but_stderr(launch->client.fd);
 	return see_through(launch, &supervision, arguments);
+}
+
+int run_in_cell(struct launch *launch, struct arguments *arguments)
+{
+	__free char *error = NULL;
+
+	arguments->plan.options.command = arguments->operands[0];
+	if (arguments->join ? launch_existing(launch, REQUEST_JOIN, arguments->join, &error) :
+			      launch_create(launch, &arguments->plan, &error))
+		return complain(EXIT_NOT_CONFINED, error);
+	return run_launched(launch, arguments, launch->boundary.mode == MODE_LEARN);
 }
 
 static int run(struct arguments *arguments)

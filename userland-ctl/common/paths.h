@@ -22,6 +22,8 @@
 #define MCP_PROGRAM	HELPER_DIR "/cordon-mcp"
 #define FILES_PROGRAM	HELPER_DIR "/cordon-files"
 #define FETCH_PROGRAM	HELPER_DIR "/cordon-fetch"
+#define CLAUDE_SHELL	HELPER_DIR "/claude-shell" /* these two are links to "cordon" */
+#define CLAUDE_HOOK	HELPER_DIR "/claude-hook"
 #define BPF_FS		"/sys/fs/bpf"
 #define PIN_DIR		BPF_FS "/cordon"
 #define CGROUP_FS	"/sys/fs/cgroup"

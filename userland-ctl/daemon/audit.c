@@ -124,6 +124,18 @@ static void tell_watchers(const struct confines *confines, const struct denial *
 	}
 }
 
+/* Only for the innermost that has a reader, so that nobody is told twice. */
+static void keep_as_news(const struct confines *confines, const struct denial *denial)
+{
+	size_t count = confines->count;
+
+	while (count && !confines->cells[count - 1]->news)
+		count--;
+	/* Programs look at their ancestors unasked, which explains no failure. */
+	if (count && denial->verdict == CORDON_VERDICT_DENY && denial->op != CORDON_OP_TRACE)
+		tally_add(confines->cells[count - 1]->news, denial);
+}
+
 /* A server may have several in hand, and then the latest is taken. */
 static uint64_t call_behind(const struct cordon_event *event, const struct confines *confines)
 {
@@ -213,8 +225,10 @@ void audit_record(const struct cordon_record *record, uint64_t count, const char
 		return;
 	}
 	store(record, &text, &confines, judge, &denial);
-	if (event->cause && !(event->flags & CORDON_EVENT_QUIET))
+	if (event->cause && !(event->flags & CORDON_EVENT_QUIET)) {
 		tell_watchers(&confines, &denial);
+		keep_as_news(&confines, &denial);
+	}
 }
 
 void audit_verdict(struct cell *cell, struct cordon_event event, const char *key, const char *via)

@@ -259,6 +259,9 @@ static void cell_free(struct cell *cell)
 
 	if (cell->timer)
 		event_free(cell->timer);
+	if (cell->news)
+		tally_release(cell->news);
+	free(cell->news);
 	terms_release(&cell->terms);
 	free(cell->encoded_terms.items);
 	free(cell->tmp);

@@ -7,7 +7,7 @@
 
 #include "daemon/compiler.h"
 #include "daemon/kernel.h"
-#include "lib/protocol.h"
+#include "daemon/tally.h"
 
 enum stage {
 	STAGE_DRAFT, /* the kernel does not know it yet */
@@ -63,6 +63,7 @@ struct cell {
 	struct placement placement;
 
 	LIST_HEAD(, watcher) watchers;
+	struct tally *news; /* NULL until someone has asked */
 	struct event *timer;
 	unsigned int retries;
 	VEC(struct stand_in) stand_ins; /* the one that was looked up longest ago is first */

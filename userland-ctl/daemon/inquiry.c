@@ -60,6 +60,21 @@ int handle_trail(struct call *call)
 	return 0;
 }
 
+int handle_news(struct call *call)
+{
+	struct cell *cell;
+	int ret = caller_find(&call->caller, call->request->cell, &cell, &call->error);
+
+	if (ret)
+		return ret;
+	audit_catch_up(cell);
+	cell->news = cell->news ?: zalloc(sizeof(*cell->news));
+	tally_encode(cell->news, &call->reply);
+	tally_release(cell->news);
+	*cell->news = (struct tally){};
+	return 0;
+}
+
 static int strictness(enum outcome outcome)
 {
 	return outcome == OUTCOME_DENY ? 2 : outcome == OUTCOME_ASK;

@@ -35,8 +35,10 @@ static const char *problem(void)
 
 static int handle_status(struct call *call)
 {
+	const struct cell *cell = caller_cell(&call->caller);
 	struct status status = {
-		.workspace = workspace_of(caller_cell(&call->caller)),
+		.cell = cell ? cell->id : 0,
+		.workspace = workspace_of(cell),
 		.problem = problem(),
 		.trail_problem = trail_problem(),
 		.confined = call->caller.confines.count,
@@ -305,6 +307,7 @@ static const struct {
 	[REQUEST_OFFERS] = { handle_offers, false },
 	[REQUEST_WATCH] = { handle_watch, true },
 	[REQUEST_TALLY] = { handle_tally, false },
+	[REQUEST_NEWS] = { handle_news, false },
 	[REQUEST_AWAIT] = { handle_await, true },
 };
 

@@ -14,8 +14,9 @@
 #include "mcp/parse/framing.h"
 #include "mcp/parse/headers.h"
 
-#define CONNECT_TIMEOUT_S 30L
-#define STATUS_NOT_FOUND  404
+#define CONNECT_TIMEOUT_S  30L
+#define STATUS_BAD_REQUEST 400
+#define STATUS_NOT_FOUND   404
 
 struct transfer {
 	struct framer framer; /* its line holds a body that is no stream */
@@ -166,7 +167,9 @@ static void finish(struct transfer *transfer, CURLcode code)
 	long status = 0;
 
 	curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &status);
-	if (status == STATUS_NOT_FOUND && session && transfer->sent.top) {
+	/* The specification says 404, and the official servers 400. */
+	if ((status == STATUS_NOT_FOUND || status == STATUS_BAD_REQUEST) && session &&
+	    transfer->sent.top) {
 		fputs("the server has forgotten the session\n", stderr);
 		exit(EXIT_FAILURE);
 	}

@@ -2,9 +2,12 @@
 #include "lib/brief.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "common/files.h"
+#include "common/paths.h"
 #include "common/text.h"
 
 static void put_strings(byte_vec *out, const string_vec *strings)
@@ -56,6 +59,23 @@ int brief_write(const struct brief *brief, char **error)
 	if (ret)
 		return fail(error, -ret, "cannot pass the settings on: %s", strerror(-ret));
 	return take_fd(fd);
+}
+
+int brief_execute(const struct brief *brief, int listener, char **error)
+{
+	int fds[] = { brief_write(brief, error), listener }, count = 1 + (listener >= 0);
+	bool placed = true;
+
+	if (fds[0] < 0)
+		return fds[0];
+	/* By way of copies, since one may have the number that the other is to get. */
+	for (int i = 0; i < count; i++)
+		fds[i] = fcntl(fds[i], F_DUPFD_CLOEXEC, BRIEF_FD + count);
+	for (int i = 0; i < count; i++)
+		placed &= dup2(fds[i], BRIEF_FD + i) >= 0;
+	if (placed && !close_range(BRIEF_FD + count, ~0U, 0))
+		execl(MCP_PROGRAM, "cordon-mcp", NULL);
+	return fail(error, errno, "cannot run " MCP_PROGRAM ": %m");
 }
 
 bool brief_decode(struct wire in, struct brief *brief)

@@ -5,10 +5,9 @@
 
 #include "lib/launch.h"
 
-/* The last two are only an endpoint's. */
 #define BRIEF_FD	  3
-#define BRIEF_LISTENER_FD 4
-#define BRIEF_SPENDING_FD 5 /* a file that keeps the count of calls for the next worker */
+#define BRIEF_LISTENER_FD 4 /* with a token */
+#define BRIEF_SPENDING_FD 5 /* with a user: keeps the count of calls for the next worker */
 
 #define MAX_BRIEF_SIZE (16 << 20)
 
@@ -19,14 +18,17 @@ struct brief {
 	const char *roster_file;
 	struct wire roster;
 
-	/* For an endpoint. */
+	const char *token; /* makes it serve HTTP */
+
+	/* For the daemon's endpoints. */
 	const char *user;
 	const char *token_file;
-	const char *token;
 };
 
 /* Returns a descriptor, which is closed on exec. */
 int brief_write(const struct brief *brief, char **error);
+/* Becomes cordon-mcp, with @listener unless that is -1. Returns only on failure. */
+int brief_execute(const struct brief *brief, int listener, char **error);
 /* What is decoded points into the input. Release its options. */
 bool brief_decode(struct wire in, struct brief *brief);
 

@@ -16,8 +16,10 @@ int confinement(void)
 	return errno == EISCONN;
 }
 
-static int load(struct launch *launch, struct options options, char **error)
+static int load(struct launch *launch, const struct launch_plan *plan, char **error)
 {
+	struct options options = plan->options;
+
 	if (confinement() > 0) {
 		struct status status;
 		int ret = client_status(&launch->client, &status, error);
@@ -28,20 +30,21 @@ static int load(struct launch *launch, struct options options, char **error)
 		if (!options.workspace && *status.workspace)
 			options.workspace = status.workspace;
 	}
+	options.nested |= !!plan->within;
 	options.starting = !options.standing;
 	return boundary_load(&launch->boundary, &options, error);
 }
 
 int launch_create(struct launch *launch, const struct launch_plan *plan, char **error)
 {
-	struct request request = { plan->attach ? REQUEST_ATTACH : REQUEST_CREATE,
+	struct request request = { plan->attach ? REQUEST_ATTACH : REQUEST_CREATE, plan->within,
 				   .pid = plan->attach };
 	__free byte_vec rules = {}, encoded_terms = {};
 	__cleanup(terms_release) struct terms terms = {};
 	struct wire reply;
 	int ret;
 
-	ret = load(launch, plan->options, error);
+	ret = load(launch, plan, error);
 	ret = ret   ?:
 		      boundary_encode(&launch->boundary, plan->name, plan->keep, &rules,
 				      &encoded_terms, error);

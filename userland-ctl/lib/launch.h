@@ -16,6 +16,7 @@ struct launch {
 struct launch_plan {
 	struct options options;
 	const char *name;
+	const char *within; /* a cell of the caller's to make it in, or NULL */
 	bool keep;
 	pid_t attach; /* a running process to put in it, or 0 */
 };

@@ -80,6 +80,7 @@ struct boundary terms_view(const struct terms *terms, const rule_vec *rules)
 
 void status_encode(const struct status *status, byte_vec *out)
 {
+	wire_put_number(out, status->cell);
 	wire_put_string(out, status->workspace);
 	wire_put_string(out, status->problem);
 	wire_put_string(out, status->trail_problem);
@@ -92,6 +93,7 @@ void status_encode(const struct status *status, byte_vec *out)
 
 void status_decode(struct wire *in, struct status *status)
 {
+	status->cell = wire_number(in, UINT64_MAX);
 	status->workspace = wire_string(in, SIZE_MAX);
 	status->problem = wire_string(in, SIZE_MAX);
 	status->trail_problem = wire_string(in, SIZE_MAX);

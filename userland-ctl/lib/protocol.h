@@ -37,6 +37,7 @@ enum request_kind {
 	REQUEST_OFFERS,	   /* cell, details: tools' names -> for each, whether it could be called */
 	REQUEST_WATCH,	   /* cell: collect its denials, for FINISH or TALLY */
 	REQUEST_TALLY,	   /* -> count not listed, denials */
+	REQUEST_NEWS,	   /* cell -> the same, since this was last asked of it */
 	REQUEST_AWAIT,	   /* cell; answered when it has gone */
 	REQUEST_COUNT
 };
@@ -56,6 +57,7 @@ struct terms {
 };
 
 struct status {
+	uint64_t cell;	       /* the caller's, or 0 */
 	const char *workspace; /* of the caller's cell */
 	const char *problem;   /* with the files in /etc/cordon */
 	const char *trail_problem;

@@ -23,6 +23,7 @@ const struct listing_names listing_names[LISTINGS] = {
 static struct {
 	VEC(struct offer) offers;
 	json_object *places; /* in @offers, by name */
+	json_object *owners; /* their names, by the names that they had in the last version */
 } shelves[LISTINGS];
 
 const struct offer *catalog_find(enum listing listing, const char *name)
@@ -57,6 +58,56 @@ static char *public_name(const struct server *server, const char *name)
 	return public;
 }
 
+/* Or a server could have another's calls, with their arguments, by listing its names. */
+static bool is_anothers(const struct server *server, enum listing listing, const char *name)
+{
+	const char *owner = json_member_string(shelves[listing].owners, name);
+
+	vec_for_each(other, &servers) {
+		const char *rest = text_after(name, other->entry->name);
+
+		if (listing <= LISTING_PROMPTS && !server->entry->prefix && other->entry->prefix &&
+		    rest && *rest == '_')
+			return true;
+	}
+	return owner && strcmp(owner, server->entry->name);
+}
+
+static bool schema_is_sound(json_object *schema)
+{
+	json_object *properties = json_member(schema, "properties"),
+		    *required = json_member(schema, "required");
+	bool sound = json_member_is(schema, "type", "object") &&
+		     (!properties || json_is_object(properties)) &&
+		     (!required || json_object_is_type(required, json_type_array));
+
+	json_for_each(name, required)
+		sound &= !!json_string(name);
+	return sound;
+}
+
+static void drop_what_is_unsound(json_object *item)
+{
+	static const struct {
+		const char *key;
+		json_type type;
+	} members[] = {
+		{ "title", json_type_string },	  { "description", json_type_string },
+		{ "mimeType", json_type_string }, { "icons", json_type_array },
+		{ "arguments", json_type_array }, { "annotations", json_type_object },
+		{ "_meta", json_type_object },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(members); i++) {
+		if (!json_object_is_type(json_member(item, members[i].key), members[i].type))
+			json_object_object_del(item, members[i].key);
+	}
+	/* Tasks are not bridged, and legacy clients know only objects as output. */
+	json_object_object_del(item, "execution");
+	if (!schema_is_sound(json_member(item, "outputSchema")))
+		json_object_object_del(item, "outputSchema");
+}
+
 /* Returns why not. Clients refuse a whole list for one flaw, which would fail the other servers
  * too. */
 static const char *add_bridged(struct server *server, enum listing listing, json_object *item)
@@ -70,24 +121,27 @@ static const char *add_bridged(struct server *server, enum listing listing, json
 	public = listing <= LISTING_PROMPTS ? public_name(server, name) : copy_string(name);
 	if (listing == LISTING_TOOLS && strlen(public) > MAX_NAME_LENGTH)
 		return "its name is too long";
-	if (listing == LISTING_TOOLS &&
-	    !json_member_is(json_member(item, "inputSchema"), "type", "object"))
-		return "its schema is not of an object";
+	if (listing == LISTING_TOOLS && !schema_is_sound(json_member(item, "inputSchema")))
+		return "its schema is not a sound one of an object";
+	if (is_anothers(server, listing, public))
+		return "another has its name";
 
 	copy = json_set(json_copy(item), key, json_from_text(public));
-	/* Tasks are not bridged, and legacy clients know only objects as output. */
-	json_object_object_del(copy, "execution");
-	if (!json_member_is(json_member(copy, "outputSchema"), "type", "object"))
-		json_object_object_del(copy, "outputSchema");
-	if (!json_member_string(copy, "description"))
-		json_object_object_del(copy, "description");
+	drop_what_is_unsound(copy);
 	return add(listing, (struct offer){ copy, name, server }) ? NULL : "another has its name";
 }
 
 static void rebuild(enum listing listing, const struct server *changed)
 {
-	vec_for_each(offer, &shelves[listing].offers)
+	json_object_put(shelves[listing].owners);
+	shelves[listing].owners = json_build();
+	vec_for_each(offer, &shelves[listing].offers) {
+		if (offer->server)
+			json_set(shelves[listing].owners,
+				 json_member_string(offer->item, listing_names[listing].key),
+				 json_from_text(offer->server->entry->name));
 		json_object_put(offer->item);
+	}
 	shelves[listing].offers.count = 0;
 	json_object_put(shelves[listing].places);
 	shelves[listing].places = json_build();

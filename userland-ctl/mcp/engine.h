@@ -23,6 +23,7 @@
 struct engine {
 	struct event_base *events;
 	uint64_t started;
+	const char *problem; /* why an endpoint cannot serve */
 	struct brief brief;
 	struct roster roster;
 	struct room room; /* the connection's cell */

@@ -131,12 +131,15 @@ static void on_cancel(void *work)
 	struct server *server = ((struct forward *)work)->server;
 
 	forward_free(work);
-	server_take_pulse(server);
+	/* With one thread, it may be busy for someone else. */
+	if (LIST_EMPTY(&server->forwards))
+		server_take_pulse(server);
 }
 
 void forward_attach(struct forward *forward, struct exchange *exchange)
 {
 	forward->exchange = exchange;
+	forward->session = exchange->session;
 	exchange->work = forward;
 	exchange->on_cancel = on_cancel;
 	exchange->on_answer = input_take_answer;
@@ -193,16 +196,22 @@ void forwards_fail(struct server *server, const char *why, bool had_started)
 	}
 }
 
-/* Only progress says which request it is about. The rest is put down to the latest. */
-static struct forward *latest_in_hand(const struct server *server)
+/*
+ * Only progress says which request it is about. The rest is put down to the latest, unless that
+ * could give one client what was meant for another.
+ */
+static struct forward *latest_in_hand(const struct server *server, bool *is_unclear)
 {
-	struct forward *forward;
+	struct forward *forward, *latest = NULL;
 
+	*is_unclear = false;
 	LIST_FOREACH(forward, &server->forwards, link) {
-		if (forward->errand.server)
-			break;
+		if (!forward->errand.server)
+			continue;
+		*is_unclear |= latest && (!forward->session || forward->session != latest->session);
+		latest = latest ?: forward;
 	}
-	return forward;
+	return latest;
 }
 
 static void pass_on_progress(struct server *server, json_object *params)
@@ -224,23 +233,25 @@ static void pass_on_progress(struct server *server, json_object *params)
 
 void forward_note(struct server *server, const struct message *note)
 {
-	struct forward *forward = latest_in_hand(server);
+	bool is_unclear;
+	struct forward *forward = latest_in_hand(server, &is_unclear);
 
 	if (!strcmp(note->method, "notifications/progress"))
 		pass_on_progress(server, note->params);
-	else if (!strcmp(note->method, "notifications/message"))
+	else if (!strcmp(note->method, "notifications/message") && !is_unclear)
 		news_of_log(forward ? forward->exchange : NULL, note->params);
 }
 
 void forward_question(struct server *server, const struct message *question)
 {
-	struct forward *forward = latest_in_hand(server);
+	bool is_unclear;
+	struct forward *forward = latest_in_hand(server, &is_unclear);
 
 	if (!strcmp(question->method, "ping"))
 		server_send(server, rpc_result(question->id, json_build()));
-	else if (!forward || !input_pass_on(forward, question))
+	else if (!forward || is_unclear || !input_pass_on(forward, question))
 		server_send(server,
 			    rpc_failure(question->id,
 					rpc_error(RPC_NO_METHOD,
-						  "no client is there that can answer this")));
+						  "there is no one client that can answer this")));
 }

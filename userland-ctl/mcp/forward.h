@@ -10,7 +10,8 @@ struct forward {
 	struct errand errand;
 	LIST_ENTRY(forward) link;
 	struct server *server;
-	struct exchange *exchange; /* NULL while a modern client is away for input */
+	struct exchange *exchange;     /* NULL while a modern client is away for input */
+	const struct session *session; /* only to compare */
 	char *method;
 	json_object *params;
 	bool is_sent;

@@ -16,6 +16,8 @@ static bool offers(const struct server *server, const char *capability)
 	return json_member(server->capabilities, capability);
 }
 
+static void gather(struct server *server, enum listing listing);
+
 static void settle(struct server *server)
 {
 	for (enum listing listing = 0; listing < LISTINGS; listing++) {
@@ -40,13 +42,21 @@ static void on_page(struct errand *errand, struct server *server, json_object *r
 	if (json_length(gathering->items) > MAX_TOOLS || ++gathering->pages > MAX_PAGES) {
 		server_give_up(server, "lists more than %d %s, or %d pages of them", MAX_TOOLS,
 			       names->member, MAX_PAGES);
-	} else if (json_string(cursor)) {
+		return;
+	}
+	if (json_string(cursor)) {
 		server_request(server, errand, names->method,
 			       json_build("cursor", json_object_get(cursor)));
-	} else {
-		catalog_replace(server, gathering->listing, take(gathering->items));
-		settle(server);
+		return;
 	}
+	if (!error)
+		catalog_replace(server, gathering->listing, take(gathering->items));
+	else if (rpc_code_of(error) != RPC_NO_METHOD)
+		say("%s: %s failed, so the list stays as it was: %s", server->entry->name,
+		    names->method, json_member_string(error, "message") ?: "");
+	settle(server);
+	if (gathering->is_stale)
+		gather(server, gathering->listing);
 }
 
 static void gather(struct server *server, enum listing listing)
@@ -92,10 +102,25 @@ static void subscribe(struct server *server, const char *uri)
 	server_request(server, NULL, "resources/subscribe", json_build("uri", json_from_text(uri)));
 }
 
+static void drop_unwanted(struct server *server)
+{
+	json_object_object_foreach(server->subscriptions, uri, unused) {
+		(void)unused;
+		if (news_is_wanted(uri))
+			continue;
+		if (server->state == SERVER_READY && !server->modern)
+			server_request(server, NULL, "resources/unsubscribe",
+				       json_build("uri", json_from_text(uri)));
+		json_object_object_del(server->subscriptions, uri);
+	}
+}
+
 bool handshake_subscribe(struct server *server, const char *uri)
 {
 	if (json_member(server->subscriptions, uri))
 		return true;
+	if (json_object_object_length(server->subscriptions) == MAX_SUBSCRIPTIONS)
+		drop_unwanted(server);
 	if (json_object_object_length(server->subscriptions) == MAX_SUBSCRIPTIONS)
 		return false;
 	json_set(server->subscriptions, uri, json_object_new_boolean(true));
@@ -213,6 +238,9 @@ bool handshake_take_note(struct server *server, const struct message *note)
 			continue;
 		known = true;
 		if (server->probe.server || server->greeting.server)
+			continue;
+		server->gatherings[listing].is_stale = true;
+		if (server->gatherings[listing].errand.server)
 			continue;
 		server->awaited_until = MAX(server->awaited_until, now_ms() + REFRESH_MS);
 		gather(server, listing);

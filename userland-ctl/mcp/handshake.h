@@ -8,7 +8,7 @@
 void handshake_begin(struct server *server);
 /* Returns whether the notification was about a list or a subscription. */
 bool handshake_take_note(struct server *server, const struct message *note);
-/* Holds over restarts, and for good. Fails if it has too many. */
+/* Holds over restarts, and until its place is needed. Fails if too many are wanted. */
 bool handshake_subscribe(struct server *server, const char *uri);
 
 #endif

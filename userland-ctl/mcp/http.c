@@ -2,16 +2,20 @@
 /* The door of an endpoint: Streamable HTTP. */
 #include <errno.h>
 #include <event2/buffer.h>
+#include <event2/bufferevent.h>
 #include <openssl/crypto.h>
+#include <sys/param.h>
 
 #include "mcp/catalog.h"
 #include "mcp/methods.h"
 #include "mcp/parse/headers.h"
 #include "mcp/stream.h"
 
-#define ENDPOINT_PATH	 "/mcp"
-#define MAX_HEADERS_SIZE (32 << 10)
-#define MAX_SESSIONS	 1024
+#define ENDPOINT_PATH	   "/mcp"
+#define MAX_HEADERS_SIZE   (32 << 10)
+#define MAX_STRANGERS_BODY (32 << 10)
+#define BEARER		   "Bearer "
+#define MAX_SESSIONS	   1024
 
 static const char *header(struct evhttp_request *http, const char *name)
 {
@@ -50,10 +54,44 @@ static bool has_token(struct evhttp_request *http)
 	const char *sent = header(http, "Authorization");
 	size_t length = strlen(engine.brief.token);
 
-	if (!sent || strncasecmp(sent, "Bearer ", strlen("Bearer ")))
+	if (!sent || strncasecmp(sent, BEARER, strlen(BEARER)))
 		return false;
-	sent += strlen("Bearer ");
+	sent += strlen(BEARER);
 	return strlen(sent) == length && !CRYPTO_memcmp(sent, engine.brief.token, length);
+}
+
+/*
+ * evhttp shows a request only when it has all of the body, which strangers could fill the memory
+ * with. So a connection may send a large one only once the token has been seen on it.
+ */
+static void look_for_token(struct evbuffer *input, const struct evbuffer_cb_info *change,
+			   void *socket)
+{
+	size_t length = strlen(engine.brief.token),
+	       size = MIN(evbuffer_get_length(input), MAX_HEADERS_SIZE);
+	char head[MAX_HEADERS_SIZE + 1];
+	void *connection;
+
+	if (!change->n_added || evbuffer_copyout(input, head, size) < 0)
+		return;
+	head[size] = '\0';
+	for (const char *sent = head; (sent = strcasestr(sent, BEARER));) {
+		sent += strlen(BEARER);
+		if (strlen(sent) < length || CRYPTO_memcmp(sent, engine.brief.token, length))
+			continue;
+		bufferevent_getcb(socket, NULL, NULL, NULL, &connection);
+		evhttp_connection_set_max_body_size(connection, MAX_MCP_MESSAGE);
+		evbuffer_remove_cb(input, look_for_token, socket);
+		return;
+	}
+}
+
+static struct bufferevent *make_socket(struct event_base *events, void *context)
+{
+	struct bufferevent *socket = must(bufferevent_socket_new(events, -1, 0));
+
+	evbuffer_add_cb(bufferevent_get_input(socket), look_for_token, socket);
+	return socket;
 }
 
 /* Returns NULL having refused the request. */
@@ -171,6 +209,8 @@ static void on_request(struct evhttp_request *http, void *context)
 		add_header(http, "WWW-Authenticate", "Bearer");
 		refuse(http, HTTP_UNAUTHORIZED, NULL, RPC_INVALID_REQUEST,
 		       "send the token as \"Authorization: Bearer TOKEN\"");
+	} else if (engine.problem) {
+		refuse(http, HTTP_SERVUNAVAIL, NULL, RPC_INTERNAL_ERROR, engine.problem);
 	} else if (strcmp(path, ENDPOINT_PATH)) {
 		refuse(http, HTTP_NOTFOUND, NULL, RPC_INVALID_REQUEST,
 		       "the endpoint is at " ENDPOINT_PATH);
@@ -192,7 +232,8 @@ int http_open(char **error)
 	evhttp_set_allowed_methods(server, EVHTTP_REQ_GET | EVHTTP_REQ_POST | EVHTTP_REQ_DELETE);
 	evhttp_set_default_content_type(server, NULL);
 	evhttp_set_max_headers_size(server, MAX_HEADERS_SIZE);
-	evhttp_set_max_body_size(server, MAX_MCP_MESSAGE);
+	evhttp_set_max_body_size(server, MAX_STRANGERS_BODY);
+	evhttp_set_bevcb(server, make_socket, NULL);
 	/* So that a client that is still sending gets to see why it is refused. */
 	evhttp_set_flags(server, EVHTTP_SERVER_LINGERING_CLOSE);
 	evhttp_set_timeout(server, HTTP_PATIENCE_S);

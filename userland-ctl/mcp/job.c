@@ -47,15 +47,17 @@ static void close_stream(struct event **stream)
 static bool read_stream(struct job *job, int which)
 {
 	static char chunk[CHUNK_SIZE];
-	ssize_t got = job->streams[which] ?
-			      read(event_get_fd(job->streams[which]), chunk, sizeof(chunk)) :
-			      0;
+	ssize_t got;
 
-	if (got > 0)
-		(which == STDOUT_FILENO ? job->plan.on_output :
-					  job->plan.on_errors)(job->plan.context, chunk, got);
-	else if (!got || errno != EAGAIN)
+	if (!job->streams[which])
+		return false;
+	got = read(event_get_fd(job->streams[which]), chunk, sizeof(chunk));
+	if (got < 0 && errno == EAGAIN)
+		return false;
+	if (got <= 0)
 		close_stream(&job->streams[which]);
+	(which == STDOUT_FILENO ? job->plan.on_output : job->plan.on_errors)(job->plan.context,
+									     chunk, MAX(got, 0));
 	return got > 0;
 }
 

@@ -18,6 +18,7 @@ struct job_plan {
 	/* Only the last of these may free the job. Without @on_errors, stderr is part of the
 	 * output. */
 	void *context;
+	/* No data is the end of the stream. */
 	void (*on_output)(void *context, const char *data, size_t size);
 	void (*on_errors)(void *context, const char *data, size_t size);
 	/* Nothing is left of it. @status is as a shell has it, and @denials are lines of text. */

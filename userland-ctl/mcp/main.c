@@ -17,6 +17,7 @@
 #include "policy/symlinks.h"
 
 #define RECONNECT_MS 1000
+#define BROKEN_MS    10000 /* before an endpoint that cannot start tries again */
 
 static int exit_status;
 
@@ -149,12 +150,26 @@ static struct event_base *make_event_base(void)
 	struct event_base *base;
 
 	/* stdin may be a file, which epoll refuses. */
-	if (!engine.brief.user)
+	if (!engine.brief.token)
 		event_config_avoid_method(config, "epoll");
 	event_config_set_flag(config, EVENT_BASE_FLAG_IGNORE_ENV);
 	base = must(event_base_new_with_config(config));
 	event_config_free(config);
 	return base;
+}
+
+/* Beside Claude Code, which is about to take the screen. A line on stdout says that it may. */
+static int leave_the_terminal(char **error)
+{
+	__free char *path = format("%s/log", engine.room.launch.admission.tmp);
+	__close int log = open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
+
+	if (log < 0)
+		return fail(error, errno, "cannot create %s: %m", path);
+	say("the servers' log is %s", path);
+	if (dup2(log, STDERR_FILENO) < 0 || write_all(STDOUT_FILENO, "\n", 1))
+		return fail(error, errno, "cannot report that the bridge is ready: %m");
+	return 0;
 }
 
 /* Or a job's pipe could take the number of one that is closed. */
@@ -189,7 +204,19 @@ static int start(const char *daemon, char **error)
 		return ret;
 	catalog_start();
 	await_end(-1, 0, NULL);
-	return servers_open(error) ?: engine.brief.user ? http_open(error) : stdio_open(error);
+	ret = servers_open(error) ?: engine.brief.token ? http_open(error) : stdio_open(error);
+	return ret || !engine.brief.token || engine.brief.user ? ret : leave_the_terminal(error);
+}
+
+/* Its clients would otherwise wait on a socket that nobody accepts on. */
+static void tell_clients(const char *problem)
+{
+	struct timeval pause = after_ms(BROKEN_MS);
+	__free char *error = NULL;
+
+	engine.problem = problem;
+	if (!http_open(&error) && !event_base_loopexit(engine.events, &pause))
+		event_base_dispatch(engine.events);
 }
 
 /* The daemon ends the cells when their connections close, so there is nothing to undo. */
@@ -199,6 +226,8 @@ int main(int argc, char **argv)
 
 	if (start(argc > 2 ? argv[2] : "", &error)) {
 		say("%s", error);
+		if (engine.brief.user && engine.events && geteuid())
+			tell_clients(error);
 		return EXIT_NOT_CONFINED;
 	}
 	event_base_dispatch(engine.events);

@@ -61,6 +61,15 @@ void news_of_list(enum listing listing)
 	}
 }
 
+static bool listens_to(const struct exchange *exchange, const char *uri)
+{
+	json_for_each(wanted, wish(exchange, "resourceSubscriptions")) {
+		if (!strcmp(json_string(wanted) ?: "", uri))
+			return true;
+	}
+	return false;
+}
+
 void news_of_resource(const char *uri)
 {
 	static const char method[] = "notifications/resources/updated";
@@ -72,12 +81,22 @@ void news_of_resource(const char *uri)
 			tell_session(session, method, json_build("uri", json_from_text(uri)));
 	}
 	LIST_FOREACH(exchange, &exchanges, link) {
-		json_for_each(wanted, wish(exchange, "resourceSubscriptions")) {
-			if (!strcmp(json_string(wanted) ?: "", uri))
-				tell_listener(exchange, method,
-					      json_build("uri", json_from_text(uri)));
-		}
+		if (listens_to(exchange, uri))
+			tell_listener(exchange, method, json_build("uri", json_from_text(uri)));
 	}
+}
+
+bool news_is_wanted(const char *uri)
+{
+	const struct exchange *exchange;
+	const struct session *session;
+	bool is_wanted = false;
+
+	TAILQ_FOREACH(session, &sessions, link)
+		is_wanted |= !!json_member(session->subscriptions, uri);
+	LIST_FOREACH(exchange, &exchanges, link)
+		is_wanted = is_wanted || listens_to(exchange, uri);
+	return is_wanted;
 }
 
 json_object *news_log_level(const struct exchange *exchange)

@@ -10,6 +10,7 @@
 
 void news_of_list(enum listing listing);
 void news_of_resource(const char *uri);
+bool news_is_wanted(const char *uri);
 /* It goes with @exchange, or if that is NULL to every legacy client. */
 void news_of_log(struct exchange *exchange, json_object *params);
 

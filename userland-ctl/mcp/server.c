@@ -17,6 +17,8 @@
 #define LONGEST_PAUSE_MS 60000
 #define STEADY_MS	 30000 /* after this long, its earlier failures are forgotten */
 #define AWAITED_MS	 20000 /* less than clients wait for a server to start */
+#define LOG_PERIOD_MS	 60000
+#define LOG_BYTES	 (32 << 10) /* in each period */
 #define MAX_LOG_LINE	 4096
 
 #define server_of(framer, member) \
@@ -94,6 +96,21 @@ static void take_answer(struct server *server, const struct message *answer)
 	}
 }
 
+static void pass_to_log(struct server *server, struct wire text)
+{
+	if (now_ms() - server->log_since > LOG_PERIOD_MS) {
+		server->log_since = now_ms();
+		server->logged = 0;
+	}
+	if (server->logged > LOG_BYTES)
+		return;
+	server->logged += MIN(text.left, MAX_LOG_LINE) + strlen(server->entry->name);
+	say("%s: %.*s%s", server->entry->name, (int)MIN(text.left, MAX_LOG_LINE), text.next,
+	    server->logged > LOG_BYTES ? " (and no more for a while)" :
+	    text.failed		       ? "(a long line)" :
+					 "");
+}
+
 static void on_message(struct framer *framer, struct wire text)
 {
 	struct server *server = server_of(framer, messages);
@@ -104,7 +121,7 @@ static void on_message(struct framer *framer, struct wire text)
 		return;
 	if (text.failed || message_parse(text, &message, &why)) {
 		/* Many print a banner. In the middle of a call, it may have been the answer. */
-		say("%s: %.*s", server->entry->name, (int)MIN(text.left, MAX_LOG_LINE), text.next);
+		pass_to_log(server, text);
 		if (server->state == SERVER_READY && !LIST_EMPTY(&server->forwards))
 			server_give_up(server, "printed what is no message (%s)", why);
 	} else if (!message.method) {
@@ -118,13 +135,17 @@ static void on_message(struct framer *framer, struct wire text)
 
 static void on_log_line(struct framer *framer, struct wire text)
 {
-	say("%s: %s", server_of(framer, log)->entry->name,
-	    text.failed ? "(a long line)" : text.next);
+	pass_to_log(server_of(framer, log), text);
 }
 
-static void on_output(void *server, const char *data, size_t size)
+static void on_output(void *context, const char *data, size_t size)
 {
-	framer_feed_lines(&((struct server *)server)->messages, data, size);
+	struct server *server = context;
+
+	framer_feed_lines(&server->messages, data, size);
+	/* Most likely it is exiting, and then its status says more. */
+	if (!size)
+		server_take_pulse(server);
 }
 
 static void on_errors(void *server, const char *data, size_t size)
@@ -277,6 +298,18 @@ static void list_plain_variables(string_vec *plain)
 	vec_push(plain, NULL);
 }
 
+/* Calls are judged by the connection's cell, and a rule that nothing enforces must not pass for
+ * one. */
+static bool restricts_tools(const struct boundary *boundary)
+{
+	vec_for_each(rule, &boundary->rules) {
+		if (rule->right == RIGHT_TOOLS && rule_restricts(rule))
+			return true;
+	}
+	return boundary->limits[LIMIT_TOOL_CALLS] != UNLIMITED ||
+	       boundary->limits[LIMIT_TOOL_TIMEOUT] != UNLIMITED;
+}
+
 static int open_room(struct server *server, char **error)
 {
 	const struct server_entry *entry = server->entry;
@@ -295,6 +328,11 @@ static int open_room(struct server *server, char **error)
 	list_plain_variables(&plain);
 	if (room_open(&server->room, &plan, (char *const *)plain.items, error))
 		return fail(error, EINVAL, "the server \"%s\": %s", entry->name, *error);
+	if (profile && restricts_tools(&server->room.launch.boundary))
+		return fail(
+			error, EINVAL,
+			"the server \"%s\": rules and limits on tools belong in the profile of the connection, not in %s",
+			entry->name, profile);
 	return 0;
 }
 

@@ -39,6 +39,7 @@ struct gathering {
 	enum listing listing;
 	json_object *items;
 	unsigned int pages;
+	bool is_stale; /* it has changed again meanwhile */
 };
 
 struct server {
@@ -47,6 +48,8 @@ struct server {
 	struct job *job;
 	struct framer messages;
 	struct framer log;
+	uint64_t log_since;
+	size_t logged;
 	enum server_state state;
 	struct event *timer;   /* to start it, or to give up on its start or its pulse */
 	char *problem;	       /* why it is being stopped */

@@ -84,12 +84,15 @@ static int check_profile(const char *profile, const char *config_dir, char **err
 
 static int check_roster(struct endpoint *endpoint, const char *config_dir, char **error)
 {
+	/* Those that a worker has. */
+	static char *const environment[] = { "HOME=/", "USER=-", "LOGNAME=-",
+					     "LANG=C", "PATH=/", NULL };
 	__cleanup(roster_release) struct roster roster = {};
 	int ret = read_document(endpoint->servers, &endpoint->roster, error);
 
 	ret = ret   ?:
-		      roster_parse(endpoint->servers, wire_from(&endpoint->roster), NULL, &roster,
-				   error);
+		      roster_parse(endpoint->servers, wire_from(&endpoint->roster), environment,
+				   &roster, error);
 	vec_for_each(server, &roster.servers) {
 		if (!ret && server->profile && !strchr(server->profile, '/'))
 			ret = check_profile(server->profile, config_dir, error);

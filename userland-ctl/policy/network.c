@@ -134,7 +134,7 @@ static int parse_endpoints(const char *text, struct endpoints *endpoints, char *
 					 .ports = { { 80, 80 }, { 443, 443 } }, .port_count = 2 };
 	if (strstr(host, "://"))
 		return fail(error, EINVAL, "give HOST:PORT, not a URL");
-	if (colon == host)
+	if (colon == host && !strchr(colon + 1, ':'))
 		return fail(error, EINVAL, "the host is missing; * stands for any");
 	if (*host != '[' && strchr(host, '/') && host[strspn(host, "0123456789.")] != '/')
 		return fail(error, EINVAL, "give HOST:PORT; a rule cannot name a path on a host");
@@ -303,6 +303,30 @@ int network_address(const char *text, union address *address, char **error)
 		return fail(error, EINVAL,
 			    "\"%s\" is not an address and a port, such as 127.0.0.1:9464", text);
 	return 0;
+}
+
+int network_of_url(const char *url, char **host, char **error)
+{
+	static const char *const usual_ports[][2] = { { "https://", "443" },
+						      { "http://", "80" },
+						      { "ssh://", "22" } };
+	__free char *authority = NULL, *key = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(usual_ports); i++) {
+		const char *rest = text_after(url, usual_ports[i][0]), *name;
+
+		if (!rest)
+			continue;
+		authority = must(strndup(rest, strcspn(rest, "/?#")));
+		name = strchr(authority, '@') ? strrchr(authority, '@') + 1 : authority;
+		*host = strchr(strchr(name, ']') ?: name, ':') ?
+				copy_string(name) :
+				format("%s:%s", name, usual_ports[i][1]);
+		if (strchr(name, '*'))
+			return fail(error, EINVAL, "it must name one host");
+		return network_key(*host, &key, error);
+	}
+	return fail(error, EINVAL, "it must start with https://, http:// or ssh://");
 }
 
 int network_range(const char *text, uint32_t *first, uint32_t *count, char **error)

@@ -185,10 +185,9 @@ static int add_pattern(struct builder *builder, struct insertion *insertion,
 		       const struct rule *rule)
 {
 	const struct pattern *pattern = insertion->pattern;
-	/* For the gate, the folded view also tells a deny on an address from the lack of an allow.
-	 */
+	/* For the gate, the folded view also tells a deny on a host from the lack of an allow. */
 	bool folds = pattern->variable || !*pattern->glob || *pattern->glob == '/' ||
-		     *pattern->glob == CORDON_KEY_TCP;
+		     *pattern->glob == CORDON_KEY_TCP || *pattern->glob == CORDON_KEY_NAME;
 	int ret;
 
 	insertion->view = VIEW_EXACT;

@@ -17,6 +17,7 @@ struct layer {
 	const char *identity;
 	uint64_t reach;
 	bool reading;
+	const char *mix_in; /* its name, if it is one */
 };
 
 struct loader {
@@ -220,6 +221,15 @@ static int read_audit(const struct reader *reader, const char *key, json_object 
 		boundary_set_audit(loader->boundary, json_object_get_string(value), loader->error));
 }
 
+static int read_mix_in(const struct reader *reader, const char *key, json_object *value)
+{
+	if (!json_object_is_type(value, json_type_boolean))
+		return reject(reader, value, "\"mix_in\" must be true or false");
+	if (json_object_get_boolean(value))
+		reader->loader->layers[reader->layer].mix_in = reader->source->name;
+	return 0;
+}
+
 /* A type of json_type_null leaves the check to the function. */
 static const struct {
 	const char *name;
@@ -229,6 +239,7 @@ static const struct {
 	{ "version", json_type_null, read_version },
 	{ "$schema", json_type_string, NULL },
 	{ "description", json_type_string, NULL },
+	{ "mix_in", json_type_null, read_mix_in },
 	{ "extends", json_type_array, NULL }, /* read first, wherever it stands */
 	{ "allow", json_type_object, read_rules },
 	{ "ask", json_type_object, read_rules },
@@ -343,6 +354,23 @@ static int read_profile(struct reader reader, const char *identity, json_object 
 	return (int)reader.layer;
 }
 
+static int check_mix_ins(const struct loader *loader)
+{
+	const char *name = NULL;
+
+	for (unsigned int layer = 0; layer < loader->layer_count; layer++)
+		name = name ?: loader->layers[layer].mix_in;
+	vec_for_each(rule, &loader->boundary->rules) {
+		if (!name || (rule->verb == VERB_ALLOW && !loader->layers[rule->layer].mix_in))
+			return 0;
+	}
+	return !name ? 0 :
+		       fail(loader->error, EINVAL,
+			    "\"%s\" only adds to another profile; use it as in -p " DEFAULT_PROFILE
+			    " -p %s",
+			    name, name);
+}
+
 int profiles_load(struct boundary *boundary, const struct options *options, string_vec *sources,
 		  char **error)
 {
@@ -362,5 +390,5 @@ int profiles_load(struct boundary *boundary, const struct options *options, stri
 						format("%s+%s", boundary->name, source.name)) :
 				     source.name;
 	}
-	return (int)loader.layer_count;
+	return (options->starting ? check_mix_ins(&loader) : 0) ?: (int)loader.layer_count;
 }

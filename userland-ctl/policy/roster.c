@@ -36,8 +36,6 @@ struct written {
 
 static const char *look_up(const struct reader *reader, const char *name, size_t length)
 {
-	if (!reader->environment)
-		return "/";
 	for (char *const *entry = reader->environment; *entry; entry++) {
 		if (!strncmp(*entry, name, length) && (*entry)[length] == '=')
 			return *entry + length + 1;
@@ -95,6 +93,11 @@ static int expand_member(struct reader *reader, json_object *object, const char 
 	return value ? expand(reader, value, "", text) : 0;
 }
 
+static bool spells_out(const char *text)
+{
+	return !strstr(text, "${") || strstr(text, ":-");
+}
+
 static int read_pairs(struct reader *reader, json_object *object, const char *separator,
 		      string_vec *pairs)
 {
@@ -111,7 +114,7 @@ static int read_pairs(struct reader *reader, json_object *object, const char *se
 			return reject(reader, value, "\"%s\" cannot be a name here", name);
 		if (*separator == ':' && strpbrk(*pair, "\r\n"))
 			return reject(reader, value, "a header must be one line");
-		reader->roster->holds_tokens |= !strstr(json_object_get_string(value), "${");
+		reader->roster->holds_tokens |= spells_out(json_object_get_string(value));
 	}
 	return 0;
 }
@@ -165,7 +168,8 @@ static int read_server(struct reader *reader, const char *name, json_object *val
 	int ret;
 
 	ret = fields_read(reader->file, value, fields, &written, &roster->warnings, reader->error);
-	roster->holds_tokens |= written.disabled && (written.env || written.headers);
+	roster->holds_tokens |= (written.disabled && (written.env || written.headers)) ||
+				(written.url && strpbrk(written.url, "@?"));
 	if (ret || written.disabled)
 		return ret;
 	ret = check_name(reader, name, value) ?: check_server(reader, value, &written);
@@ -216,7 +220,8 @@ static int read_tool(struct reader *reader, const char *name, json_object *value
 		if (!json_object_is_type(word, json_type_string))
 			return reject(reader, word, "this must be a string");
 		if (!i && strchr(json_object_get_string(word), '{'))
-			return reject(reader, word, "an argument cannot choose the program");
+			return reject(reader, word,
+				      "neither an argument nor a variable can choose the program");
 	}
 	vec_push(&reader->roster->tools, tool);
 	return 0;

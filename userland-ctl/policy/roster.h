@@ -36,7 +36,7 @@ struct roster {
 	bool holds_tokens; /* or might: it spells out a variable or a header */
 };
 
-/* Release it even on failure. With no @environment, every variable has some value. */
+/* Release it even on failure. */
 int roster_parse(const char *file, struct wire text, char *const *environment,
 		 struct roster *roster, char **error);
 void roster_release(struct roster *roster);

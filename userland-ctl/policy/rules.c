@@ -23,7 +23,7 @@ const char *const verb_names[VERB_COUNT] = { "allow", "deny",	   "lift", "quiet"
 
 const char *const variable_names[VARIABLE_COUNT] = {
 	NULL,	   "WORKSPACE", "HOME",	    "TMP",	     "CACHE",
-	"COMMAND", "GIT_DIR",	"GIT_FILE", "SSH_AUTH_SOCK",
+	"COMMAND", "GIT_DIR",	"GIT_FILE", "SSH_AUTH_SOCK", "CLAUDE_DIR",
 };
 
 /* On a path, "listen" is leave to make a socket there, which is one way to write. */

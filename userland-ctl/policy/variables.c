@@ -11,6 +11,7 @@
 
 #include "common/text.h"
 #include "policy/git.h"
+#include "policy/symlinks.h"
 
 #define MAX_INTERPRETERS 4 /* the kernel's own limit on scripts that run scripts */
 
@@ -208,6 +209,18 @@ static int add_cache(struct boundary *boundary, const struct options *options, c
 	return ret;
 }
 
+static void add_claude_directory(struct boundary *boundary, const struct options *options)
+{
+	const char *chosen = options->standing ? NULL : getenv("CLAUDE_CONFIG_DIR");
+	const char *home = anchor_of(&boundary->anchors, VARIABLE_HOME);
+	__free char *usual = home ? format("%s/.claude", home) : NULL, *path = NULL;
+
+	if (!chosen || *chosen != '/')
+		chosen = usual;
+	if (chosen)
+		add_anchor(boundary, VARIABLE_CLAUDE_DIR, path = symlinks_final_path(chosen, true));
+}
+
 static bool template_mentions(const char *template, enum variable variable)
 {
 	return template && strstr(template, variable_names[variable]);
@@ -236,6 +249,8 @@ int variables_find_rest(struct boundary *boundary, const struct options *options
 		add_command(boundary, options->command, 0);
 	if (!options->standing && is_mentioned(boundary, VARIABLE_SSH_AUTH_SOCK))
 		add_resolved(boundary, VARIABLE_SSH_AUTH_SOCK, getenv("SSH_AUTH_SOCK"));
+	if (is_mentioned(boundary, VARIABLE_CLAUDE_DIR))
+		add_claude_directory(boundary, options);
 	if (is_mentioned(boundary, VARIABLE_GIT_DIR) || is_mentioned(boundary, VARIABLE_GIT_FILE))
 		ret = git_add_anchors(boundary);
 	/*

@@ -105,6 +105,8 @@ def test_a_server_cannot_have_a_profile_from_the_workspace():
     for profile in "./own.json", str(HOME / "link.json"), put(HOME / "outer.json", {"extends": [inside]}):
         has(cordon("mcp", *bridging(one=fixture("modern", profile=profile)), status=125), "lies in the workspace")
     has(cordon("mcp", *bridging(one=fixture("modern", profile="{}")), status=125), "a name or a path")
+    strict = put(HOME / "strict.json", {"extends": ["mcp-server"], "deny": {"tools": ["one_read"]}})
+    has(cordon("mcp", *bridging(one=fixture("modern", profile=strict)), status=125), "belong in the profile of the connection")
     has(cordon("mcp", *bridging(one=fixture("modern", env={"A": "${ABSENT}"})), status=125), "ABSENT is not set")
 
 
@@ -141,6 +143,22 @@ def test_bridged_tools_need_a_rule_and_are_counted_and_paged():
     client.works("a_test_simple_text")
     client.works("list_dir", path=".")
     has(client.fails("b_test_simple_text"), "limit on tool calls")
+
+
+def test_no_server_takes_anothers_name():
+    client = Stdio(*bridging(plain=fixture("legacy", prefix=False), test=fixture("modern")))
+    eventually(lambda: {"about", "test_about"} <= set(client.tools()))
+    assert "test_simple_text" not in client.tools()
+    has(LOG.read_text(), 'plain: "test_simple_text" is left out of the tools')
+
+
+def test_a_question_goes_to_no_other_client():
+    endpoint(servers=put(Path("/etc/cordon/servers.json"), {"mcpServers": {"one": fixture("legacy")}}))
+    first, second = Http("legacy"), Http("legacy")
+    has(second.works("one_test_elicitation"), "answered")
+    first.begin("tools/call", {"progressToken": 1}, name="one_wait")
+    first.note("progress")
+    has(second.works("one_test_elicitation"), "no one client")
 
 
 def test_an_endpoint_bridges_and_cancels_in_both_generations():
@@ -182,7 +200,7 @@ def test_an_endpoint_refuses_strangers_and_bad_messages():
     same([post(None, session, "DELETE").getresponse().status for _ in range(2)], [200, 404])
     same(post(None, method="GET").getresponse().status, 405)
     same(post(" " * (17 << 20)).getresponse().status, 413)
-    same(post(greeting).getresponse().status, 200)
+    same([post(greeting + " " * (1 << 20), more).getresponse().status for more in ({}, {"Authorization": None})], [200, 413])
 
 
 def worker():
@@ -215,16 +233,23 @@ def test_a_bad_endpoint_changes_nothing():
     endpoint()
     Http().works("boundary")
     before, good = worker(), json.loads((ENDPOINTS / "served.json").read_text())
+    unset = put(Path("/etc/cordon/unset.json"), {"mcpServers": {"one": {"command": "${ABSENT}"}}})
     for change, why in [
         ({}, "has the same address"), ({"user": "root"}, "cannot run as root"), ({"user": "absent"}, "no user"),
         ({"token_file": put(Path("/etc/cordon/open"), TOKEN)}, "chmod o="), ({"profile": "absent"}, "no profile"),
         ({"token_file": put(Path("/etc/cordon/short"), "abc", 0o600)}, "16 or more"), ({"usr": "a"}, 'mean "user"'),
-        ({"address": "203.0.113.1:80"}, "cannot listen"),
+        ({"address": "203.0.113.1:80"}, "cannot listen"), ({"servers": unset}, "ABSENT is not set"),
     ]:
         put(ENDPOINTS / "twin.json", {**good, **change})
         has(cordon("reload", status=1), "twin.json", why)
     same(worker(), before)
     Http().works("boundary")
+
+    (ENDPOINTS / "twin.json").unlink()
+    endpoint(servers=put(Path(unset), {"mcpServers": {"one": {"command": "true", "profile": "/absent.json"}}}))
+    response = post("{}").getresponse()
+    same(response.status, 503)
+    has(response.read().decode(), "/absent.json")
 
 
 main(globals())

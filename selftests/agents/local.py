@@ -183,6 +183,8 @@ def test_a_declared_tool_keeps_arguments_as_arguments():
     same(client.works("show", word="a b; $(id) {more}", more=["-x", "*"]), "<a b; $(id) {more}><{}><--><-x><*>")
     same(client.works("show", word="", count=-1), "<><n=-1><{}><-->")
     has(client.fails("show", word="--help"), "cannot start with -")
+    has(client.works("show", word="", count=1 << 63), str(1 << 63))
+    has(client.fails("show", word="", count=1 << 64), "type integer")
     has(client.fails("show", word=1), "type string")
     has(client.fails("write_file", path=servers, content=""), "says which servers run")
 
@@ -191,7 +193,7 @@ def test_bad_messages_get_their_errors_and_the_connection_goes_on():
     client = Stdio()
     for line, number, code in [
         (b"{", None, -32700), (b'{"a":"\xff"}', None, -32700), (b"[" * 100000, None, -32700), (b"{} {}", None, -32700),
-        (b"[]", None, -32600), (b'{"jsonrpc":"1.0","id":"a","method":"ping"}', "a", -32600),
+        (b'{"a":NaN}', None, -32700), (b"[]", None, -32600), (b'{"jsonrpc":"1.0","id":"a","method":"ping"}', "a", -32600),
         (b'{"jsonrpc":"2.0","id":null,"method":"ping"}', None, -32600), (b" " * (17 << 20) + b"{}", None, -32600),
         (b'{"jsonrpc":"2.0","id":"b","method":"tools/list"}', "b", -32602),
     ]:

@@ -1,0 +1,114 @@
+# Settings of srt and of Claude Code become profiles that mean what their manuals say.
+load helpers
+
+# imports KIND JSON [FILE]: leaves the profile in ../out.json, and the report in $output.
+imports() {
+	local file=${3:-settings.json}
+	mkdir -p "$(dirname "$file")"
+	echo "$2" >"$file"
+	output=$(cordon import "$1" "$file" 2>&1 >../out.json) || { echo "$output" && false; }
+}
+
+# verdicts VERDICT RIGHT OBJECT...
+verdicts() {
+	local object
+	for object in "${@:3}"; do
+		same "$object $(cordon explain -p ../out.json "$2" "$object" | cut -d' ' -f1)" "$object $1"
+	done
+}
+
+@test "srt: reads are open, writes closed, and denyWrite wins" {
+	imports srt '{"network": {"allowedDomains": [], "deniedDomains": []}, "filesystem": {"denyRead": ["~/.ssh", "**.pem"],
+		"allowWrite": [".", "/srv/out/", "~/b{r}ace$"], "denyWrite": [".env", "config/**"]}}'
+	verdicts allow read /etc/fstab ~/notes .env /srv/a.pem
+	verdicts allow exec /opt/tool
+	verdicts allow env ANYTHING
+	verdicts deny read ~/.ssh/id a.pem deep/er/a.pem
+	verdicts allow write src/a /srv/out/a "$HOME/b{r}ace\$/a"
+	verdicts deny write ~/notes ~/brace /srv/a .env config/a .git/hooks/x .git/config sub/.bashrc .mcp.json .claude/commands/a
+	verdicts deny connect example.com:443
+	says "enforced     filesystem.denyRead"
+	imports srt '{"filesystem": {"allowWrite": ["."], "allowGitConfig": true}}'
+	verdicts allow write .git/config
+	verdicts deny write .git/hooks/x
+}
+
+@test "srt: allowRead reopens part of a denyRead, but no deny beneath it and no credential" {
+	imports srt '{"filesystem": {"denyRead": ["~", "./secrets"], "allowRead": [".", "~/.aws"]},
+		"credentials": {"files": [{"path": "~/.aws", "mode": "mask"}], "envVars": [{"name": "TOKEN", "mode": "deny"}]}}'
+	verdicts allow read a/b /usr/bin/true
+	verdicts deny read ~/notes secrets/a ~/.aws/config
+	verdicts deny env TOKEN
+	says "stricter     credentials.files: ~/.aws is denied, and not masked"
+}
+
+@test "srt: a host with no port means any, and a deny wins" {
+	imports srt '{"network": {"allowedDomains": ["a.test", "*.b.test", "c.test:8443", "[fd00::1]", "10.0.0.1:80"],
+		"deniedDomains": ["x.b.test", "*:22"], "deniedDomainReasons": {"*:22": "use https"}, "deniedResolvedAddresses": ["fc00::/8"]}}'
+	verdicts allow connect a.test:443 a.test:9000 y.z.b.test:1 c.test:8443 '[fd00::1]:5' 10.0.0.1:80
+	verdicts deny connect b.test:443 x.b.test:9000 c.test:443 a.test:22 sub.a.test:443 unix:/run/docker.sock
+	grep -q 'use https' ../out.json
+	grep -qF '[fc00::/8]:*' ../out.json
+}
+
+@test "srt: what is wider is said, and so is every other key" {
+	imports srt '{"network": {"allowUnixSockets": ["/run/a.sock"], "allowLocalBinding": true, "tlsTerminate": {}},
+		"filesystem": {"allowWrite": ["src/*.ts"], "denyRaed": ["~/a"]}, "allowPty": true, "enableWeakerNestedSandbox": true}'
+	verdicts allow connect unix:/run/a.sock
+	verdicts allow write src/a.ts
+	same "$(cut -d: -f1 <<<"$output" | xargs)" "wider network.allowUnixSockets wider network.allowLocalBinding \
+unsupported network.tlsTerminate wider filesystem.allowWrite unsupported filesystem.denyRaed irrelevant allowPty \
+stricter enableWeakerNestedSandbox wider (always)"
+	same "$(cordon import --json srt settings.json 2>&1 >/dev/null | jq -rs '.[0].fate')" wider
+}
+
+@test "a deny that cannot be kept makes no profile" {
+	for settings in '{"network": {"deniedDomains": ["https://a.test/x"]}}' '{"filesystem": {"denyRead": ["a/[b"]}}' \
+		'{"filesystem": {"denyRead": ["a**b"]}}'; do
+		echo "$settings" >settings.json
+		exits 1 cordon import srt settings.json
+		says "cannot be kept, so no profile is made"
+		does_not_say '"version"'
+	done
+	echo '{"filesystem": {"denyRead": [{"path": "a"}]}}' >settings.json
+	exits 1 cordon import srt settings.json
+	says "settings.json:1:30: filesystem.denyRead takes a path"
+	exits 1 cordon import claude settings.json
+	says "looks like the settings of srt"
+}
+
+@test "claude: paths in the sandbox, and in permission rules" {
+	imports claude '{"model": "x", "sandbox": {"enabled": true, "filesystem": {"allowWrite": ["/srv/a", "//srv/b"], "denyRead": ["private"]}},
+		"permissions": {"allow": ["Edit(~/out/**)", "Bash(ls)"], "ask": ["Edit(/docs/**)"], "additionalDirectories": ["../lib"],
+		"deny": ["Read(.env)", "Read(./top)", "Read(//etc/fstab)", "Read(/rooted)", "Edit(*.lock)", "Read(keys/**)", "Bash(rm *)"]}}' \
+		.claude/settings.json
+	verdicts allow write a /srv/a/x /srv/b/x ~/out/x ../lib/x sub/docs/a
+	verdicts deny write ~/x a.lock sub/a.lock .claude/settings.local.json
+	verdicts ask write docs/a
+	verdicts deny read .env sub/.env top /etc/fstab rooted private/a keys/a
+	verdicts allow read sub/top /rooted a.lock
+	says "irrelevant   model"
+	says "unsupported  permissions.deny: Bash(rm *) is not in the profile"
+
+	imports claude '{"sandbox": {"filesystem": {"denyRead": ["./mine"]}}, "permissions": {"deny": ["Read(/own)", "Read(./here)"]}}' \
+		~/.claude/settings.json
+	verdicts deny read ~/.claude/mine ~/.claude/own here
+	verdicts allow read mine own
+}
+
+@test "claude: allow, ask and deny, for files and for hosts" {
+	imports claude '{"sandbox": {"filesystem": {"allow": [{"path": ["/srv/a", "/srv/b"]}], "ask": ["~/Documents"],
+		"deny": ["/srv/a/hidden", {"path": "/srv/b/fixed", "access": "write"}]},
+		"network": {"allow": ["*.a.test", {"domain": "part.test", "access": "read"}], "ask": [{"domain": "ask.a.test"}],
+		"deny": [{"domain": "some.a.test", "path": "/admin"}, "api-*.deep.a.test"]}, "credentials": {"preset": "standard"}},
+		"permissions": {"allow": ["WebFetch(domain:docs.test)"], "deny": ["WebFetch(domain:no.a.test)"]}}'
+	verdicts allow write /srv/a/x /srv/b/x
+	verdicts deny write /srv/b/fixed
+	verdicts allow read /srv/b/fixed
+	verdicts deny read /srv/a/hidden ~/.aws/credentials
+	verdicts ask read ~/Documents/a
+	verdicts allow connect x.a.test:443 docs.test:443
+	verdicts ask connect ask.a.test:443
+	verdicts deny connect part.test:443 some.a.test:443 api-1.deep.a.test:443 no.a.test:80
+	says "stricter     sandbox.network.deny: api-*.deep.a.test becomes *.deep.a.test:*"
+}
