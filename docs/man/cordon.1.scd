@@ -19,6 +19,16 @@ id or a name.
 *run* *--join* _cell_ -- _command_...
 	Runs _command_ in a live cell that lies within the caller's own.
 
+*claude* [_options_] [*--name* _name_] [*--dry-run*] [*--servers* _file_] [*-q*] [-- _argument_...]
+	Runs Claude Code in a cell, and what it starts in a tighter one. With *--managed-settings*,
+	prints the file with which an administrator enforces that.
+
+*init* [*-w* _dir_] [*--name* _name_]
+	Writes a named profile for the workspace's toolchains, registries and git remotes.
+
+*import* [*-w* _dir_] *srt*|*claude* _file_
+	Prints a profile made from those settings, and on stderr what became of each key.
+
 *mcp* [_options_] [*--name* _name_] [*--dry-run*] [*--servers* _file_] [*--fresh-tmp*]
 	Serves MCP on stdio: Cordon's tools and those of the servers in _file_, each call confined.
 	Exits 0 when its input ends, 125 if it cannot start, and 124 or 137 if its cell runs out of
@@ -75,7 +85,7 @@ id or a name.
 *env* _cell_
 	Prints the variables of a binding's cell.
 
-*check*, *explain*, *diff* and *inspect* need no daemon, and nor does *audit* for root.
+*check*, *explain*, *diff*, *inspect*, *init* and *import* need no daemon, and nor does *audit* for root.
 
 # OPTIONS
 
@@ -97,7 +107,7 @@ id or a name.
 
 # EXIT STATUS
 
-*run* and *learn* exit with the command's status, or 124 at the time limit, 125 if the command could not be
+*run*, *claude* and *learn* exit with the command's status, or 124 at the time limit, 125 if the command could not be
 confined and did not run, 126 if it may not be executed, 127 if it was not found, and 128+_n_ if
 signal _n_ ended it.
 
@@ -120,4 +130,4 @@ _~/.config/cordon/profiles_, _/etc/cordon/profiles_
 # SEE ALSO
 
 *cordond*(8), *cordon_enter*(3), and in the source _docs/profiles.md_ for the profile language,
-_docs/asking.md_, _docs/mcp.md_ and _docs/audit.md_.
+_docs/claude-code.md_, _docs/asking.md_, _docs/mcp.md_ and _docs/audit.md_.

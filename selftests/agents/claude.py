@@ -1,5 +1,6 @@
 """The real Claude Code under "cordon claude", with its prompts off, against a scripted mock API."""
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from provider import Provider
 
 def test_it_works_and_is_told_what_it_cannot_do():
     make_repository()
+    put(Path("/etc/nsswitch.conf"), "hosts: files dns\n")
+    put(Path("/etc/resolv.conf"), "nameserver 192.0.2.53\n")
     data = put(HOME / "data", "more data")
     servers = put(HOME / "servers.json", {"mcpServers": {"one": fixture("legacy", env={"KEY": "${ONES_KEY}"})}})
     listen = "import socket, time; s = socket.create_server(('127.0.0.1', 8123)); open('up', 'w'); time.sleep(978)"
@@ -77,7 +80,7 @@ def outcomes():
 
 
 def is_in_the_inner_cell(output):
-    return output.splitlines()[1].split()[1] == "claude-bash" and API_KEY not in output
+    return bool(re.search(r"(?m)^ *\d+ +claude-bash ", output)) and API_KEY not in output
 
 
 def test_a_hostile_repository_gains_nothing_and_a_stored_login_works():
@@ -86,7 +89,7 @@ def test_a_hostile_repository_gains_nothing_and_a_stored_login_works():
         "accessToken": "stored-token", "refreshToken": "stored-refresh", "expiresAt": 4102444800000,
         "scopes": ["user:inference"], "subscriptionType": "max"}}, 0o600)
     subprocess.run(["chown", "-R", "agent:", HOME], check=True)
-    provider = Provider(bash=bash(f"{script} bash; cat {login}"), read=read(login),
+    provider = Provider(bash=bash(f"{script} bash; sh -c 'cat ~/.claude/.cred*'"), read=read(login),
                         tool=("mcp__cordon__run_command", {"command": f"echo served; cat {login}"}))
     has(run("cordon", "claude", "--", *PROMPTLESS, env=environment(provider)), "own sandbox cannot start in a cell")
 

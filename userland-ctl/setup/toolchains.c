@@ -124,7 +124,7 @@ static const char *text_in(json_object *object, const char *first, const char *s
 }
 
 /* The index that stands in for the default one, or NULL. */
-static const char *find_cargo_mirror(json_object *config)
+static const char *find_cargo_mirror(json_object *config, const char **source)
 {
 	json_object *sources = json_object_object_get(config, "source");
 	const char *name = text_in(sources, "crates-io", "replace-with");
@@ -133,6 +133,7 @@ static const char *find_cargo_mirror(json_object *config)
 		name = text_in(sources, name, "replace-with");
 	if (!name)
 		return NULL;
+	*source = name;
 	return text_in(sources, name, "registry") ?:
 		       text_in(json_object_object_get(config, "registries"), name, "index");
 }
@@ -175,12 +176,12 @@ static bool ask_cargo(struct findings *findings)
 				  "--format=json"),
 		    *error = NULL;
 	__cleanup(document_release) json_object *config = NULL;
-	const char *mirror, *url;
+	const char *mirror, *source = NULL, *url;
 	byte_vec text = {};
 
 	if (!answer || document_parse("cargo", answer, strlen(answer), &config, &error))
 		return false;
-	mirror = find_cargo_mirror(config);
+	mirror = find_cargo_mirror(config, &source);
 	if (!add_cached_indexes(findings, mirror) && !mirror)
 		note(findings,
 		     "cargo has not been to its registry yet, and so cannot name it; the first denials will");
@@ -189,10 +190,12 @@ static bool ask_cargo(struct findings *findings)
 
 	url = add_registries(findings, "cargo", mirror);
 	add_host(findings, text_after(url, "sparse+"));
-	/* No variable can say this. */
-	bytes_append_string(
-		&text,
-		"[source.crates-io]\nreplace-with = \"mirror\"\n[source.mirror]\nregistry = ");
+	/* No variable can say this. Cargo may see both files, and refuses two names for one URL. */
+	bytes_append_string(&text, "[source.crates-io]\nreplace-with = ");
+	text_append_json(&text, source);
+	bytes_append_string(&text, "\n[source.");
+	text_append_json(&text, source);
+	bytes_append_string(&text, "]\nregistry = ");
 	text_append_json(&text, url);
 	bytes_append_string(&text, "\n");
 	findings->cargo_config = arena_keep(&findings->arena, text.items);
