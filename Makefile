@@ -9,6 +9,7 @@ SBINDIR ?= $(PREFIX)/sbin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
+UNITDIR ?= $(PREFIX)/lib/systemd/system
 
 # The kernel that "make module" builds for, and the one that the guest boots.
 KERNEL_RELEASE ?= $(shell uname -r)
@@ -40,12 +41,12 @@ PROFILES := $(filter-out %.schema.json,$(wildcard policies/*.json))
 MANUALS := $(patsubst docs/man/%.scd,build/man/%,$(wildcard docs/man/*.scd))
 
 .DELETE_ON_ERROR:
-.PHONY: all module guest install install-module install-guest-module uninstall demo shell clean FORCE
+.PHONY: all module guest install install-module install-dkms install-guest-module uninstall deb demo shell clean FORCE
 
 HELPERS := $(addprefix build/cordon-,service mcp files fetch)
 
 all: build/cordon build/cordond $(HELPERS) build/libcordon.so.1 build/cordon.pc $(MANUALS) \
-	$(addprefix build/,$(wildcard completions/*))
+	$(addprefix build/,$(wildcard completions/*)) build/cordond.service
 
 # Changes when the flags do, as with another PREFIX.
 build/flags: FORCE
@@ -86,6 +87,9 @@ build/completions/%: completions/% build/flags
 	@mkdir -p $(@D)
 	sed 's|@DATADIR@|$(DATADIR)|' $< >$@
 
+build/cordond.service: system/cordond.service build/flags
+	sed 's|@BINDIR@|$(BINDIR)|; s|@SBINDIR@|$(SBINDIR)|' $< >$@
+
 build/man/%: docs/man/%.scd
 	@mkdir -p $(@D)
 	scdoc <$< >$@
@@ -97,19 +101,21 @@ build/shipped.c: $(PROFILES) build/flags
 		sed 's/[\\"?]/\\&/g; s/^ */"/; s/$$/\\n"/' $$file; echo '},'; \
 	  done; echo '{} };'; } >$@
 
-build/cordon.bpf.o: $(wildcard lsm-bpf/*)
+.PRECIOUS: build/%.bpf.o
+build/%.bpf.o: $(wildcard lsm-bpf/*)
 	@mkdir -p $(@D)
-	$(CLANG) $(BPF_FLAGS) -c lsm-bpf/cordon.c -o $@.full
+	$(CLANG) $(BPF_FLAGS) -DWITH_MODULE=$(if $(filter native,$*),1,0) -c lsm-bpf/cordon.c -o $@.full
 	$(BPFTOOL) gen object $@ $@.full
 
-build/include/cordon.skel.h: build/cordon.bpf.o
+build/include/%.skel.h: build/%.bpf.o
 	@mkdir -p $(@D)
-	$(BPFTOOL) gen skeleton $< name cordon >$@
+	$(BPFTOOL) gen skeleton $< name $* >$@
 
-build/userland-ctl/daemon/programs.o: build/include/cordon.skel.h
+SKELETONS := build/include/native.skel.h build/include/plain.skel.h
+build/userland-ctl/daemon/programs.o: $(SKELETONS)
 
 # Kbuild writes beside the sources, so it gets a copy of them. $1: headers, $2: where, $3: flags.
-MODULE_SOURCES := Kbuild $(wildcard module/*) lsm-bpf/abi.h lsm-bpf/automaton.h
+MODULE_SOURCES := Kbuild $(wildcard module/*.[ch]) lsm-bpf/abi.h lsm-bpf/automaton.h
 define kbuild
 	rm -rf $2 && mkdir -p $2 && cp --parents $(MODULE_SOURCES) $2
 	+env -u CFLAGS -u CPPFLAGS -u LDFLAGS $(MAKE) -C $1 M=$(abspath $2) $3 modules
@@ -132,18 +138,34 @@ install: all
 	install -Dm644 build/completions/cordon.bash $(DESTDIR)$(DATADIR)/bash-completion/completions/cordon
 	install -Dm644 build/completions/cordon.zsh $(DESTDIR)$(DATADIR)/zsh/site-functions/_cordon
 	for page in $(MANUALS); do install -Dm644 -t $(DESTDIR)$(DATADIR)/man/man$${page##*.} $$page; done
-	install -dm755 $(DESTDIR)/etc/cordon/profiles $(DESTDIR)/etc/cordon/bindings.d
+	install -Dm644 -t $(DESTDIR)$(UNITDIR) build/cordond.service
+	install -dm755 $(addprefix $(DESTDIR)/etc/cordon/,profiles bindings.d mcp.d)
+	test -e $(DESTDIR)/etc/cordon/config.json || install -m644 system/config.json $(DESTDIR)/etc/cordon
 	$(if $(DESTDIR),,ldconfig)
 
 install-module: module
 	install -Dm644 -t $(DESTDIR)/lib/modules/$(KERNEL_RELEASE)/extra build/module/$(KERNEL_RELEASE)/cordon.ko
+
+install-dkms:
+	mkdir -p $(DESTDIR)/usr/src/cordon-$(VERSION)
+	cp --parents $(MODULE_SOURCES) $(DESTDIR)/usr/src/cordon-$(VERSION)
+	sed 's|@VERSION@|$(VERSION)|' module/dkms.conf >$(DESTDIR)/usr/src/cordon-$(VERSION)/dkms.conf
+
+# In a copy, since it builds with another PREFIX.
+deb:
+	@qemu-test/install-packages deb
+	rm -rf build/deb && mkdir -p build/deb/cordon
+	tar -c --exclude=./build --exclude=./.git . | tar -xC build/deb/cordon
+	sed -i '1s/(.*)/($(VERSION))/' build/deb/cordon/debian/changelog
+	cd build/deb/cordon && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage --build=binary --no-sign
+	rm -rf build/deb/cordon
 
 # /etc/cordon and the trail are the administrator's, and stay.
 uninstall:
 	rm -f $(DESTDIR)$(BINDIR)/cordon $(DESTDIR)$(SBINDIR)/cordond $(DESTDIR)$(LIBDIR)/libcordon.so* \
 		$(DESTDIR)$(LIBDIR)/pkgconfig/cordon.pc $(DESTDIR)$(INCLUDEDIR)/cordon.h \
 		$(DESTDIR)$(DATADIR)/bash-completion/completions/cordon $(DESTDIR)$(DATADIR)/zsh/site-functions/_cordon \
-		$(DESTDIR)/lib/modules/*/extra/cordon.ko
+		$(DESTDIR)$(UNITDIR)/cordond.service $(DESTDIR)/lib/modules/*/extra/cordon.ko
 	rm -f $(foreach page,$(notdir $(MANUALS)),$(DESTDIR)$(DATADIR)/man/man*/$(page))
 	rm -rf $(DESTDIR)$(DATADIR)/cordon $(DESTDIR)$(LIBDIR)/cordon
 

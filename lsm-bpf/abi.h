@@ -271,7 +271,6 @@ struct cordon_state {
 	/* The daemon fills the idle list, then flips @binding_list. */
 	struct cordon_binding bindings[2][CORDON_MAX_BINDINGS];
 	__u32 binding_list;
-	__u32 uses_module;
 	__u32 linux_audit; /* refusals also go to the kernel's audit subsystem */
 	__u32 stalled;	   /* the trail cannot be written */
 	__u32 keeper;	   /* the pid of the one whose turn it is */

@@ -76,7 +76,7 @@ __noinline int subject_ask(struct subject *subject, u32 slot, u32 rights, u32 op
 	if (answer_use(bpf_map_lookup_elem(&answers, key), draft, rights, op))
 		return CORDON_ALLOWED;
 
-	if (module_loaded) {
+	if (WITH_MODULE) {
 		event_write(draft, slot, op, 0, subject);
 		cause = cordon_ask(&draft->record);
 	}

@@ -124,6 +124,13 @@ int inode_setattr(u64 *ctx)
 	return file_error(judge_dentry(peek_word(arguments), true));
 }
 
+/* What FS_IOC_FSSETXATTR does, by path. */
+SEC("?lsm/inode_file_setattr")
+int BPF_PROG(inode_file_setattr, struct dentry *dentry)
+{
+	return current_label() ? file_error(judge_dentry(address_of(dentry), false)) : 0;
+}
+
 #define ATTRIBUTE_HOOK(section, hook)                                       \
 	SEC(section #hook)                                                  \
 	int BPF_PROG(hook, void *idmap, struct dentry *dentry)              \

@@ -61,7 +61,7 @@ static __always_inline bool natively_allowed(struct cordon_state *shared,
 {
 	struct cordon_pool *tables = singleton(&pool);
 
-	if (!module_loaded || !tables)
+	if (!WITH_MODULE || !tables)
 		return false;
 	if (rights & CHANGING_RIGHTS && is_kernel_fs(path->mnt->mnt_sb->s_magic))
 		return false;

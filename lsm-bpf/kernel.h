@@ -297,7 +297,6 @@ struct bpf_iter__task {
 
 /* Set by the loader, from the running kernel's BTF. */
 const volatile bool setattr_has_idmap;
-const volatile bool module_loaded;
 
 /*
  * The verifier lets no kernel pointer into a global function or a hash. Negating it twice leaves

@@ -31,7 +31,7 @@ __noinline int cell_refuse(u32 slot, u32 op, int cause, u64 number, struct subje
 		draft->record.event.cause = cause;
 		draft->record.event.verdict = verdict;
 		draft->record.event.flags |= op & REPORT_QUIETLY ? CORDON_EVENT_QUIET : 0;
-		if (module_loaded && shared->linux_audit)
+		if (WITH_MODULE && shared->linux_audit)
 			cordon_audit(&draft->record);
 	}
 	if (!(audit & CORDON_CELL_STRICT))

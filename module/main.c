@@ -25,6 +25,10 @@ static int layout;
 module_param(layout, int, 0444);
 MODULE_PARM_DESC(layout, "Version of the structures that the BPF programs will pass");
 
+static char *digest;
+module_param(digest, charp, 0444);
+MODULE_PARM_DESC(digest, "Of the file that it was loaded from, so that cordond can tell a new one");
+
 u32 cordon_path_rights(const struct path *path, const struct cordon_label *label,
 		       const struct cordon_cells *cells, const struct cordon_pool *pool);
 u32 cordon_entry_rights(const struct path *dir, struct dentry *entry,

@@ -18,7 +18,7 @@ build/qemu-test/stdin-relay: build/qemu-test/stdin-relay.o
 	$(CC) $(LDFLAGS) $< -o $@
 
 $(GUEST_MODULE): $(MODULE_SOURCES) $(GUEST)/release
-	$(call kbuild,$(GUEST)/build,$(@D))
+	$(call kbuild,$(GUEST)/build,$(@D),KCFLAGS=-Werror)
 
 install-guest-module: $(GUEST_MODULE)
 	install -Dm644 -t $(DESTDIR)/usr/lib/modules/$$(cat $(GUEST)/release)/extra $<

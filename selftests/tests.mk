@@ -16,9 +16,13 @@ test:
 	@selftests/run
 
 test-all:
-	@qemu-test/install-packages test
-	@$(MAKE) -sj$(shell nproc) test-programs build/node/bin/node build/rust/bin/cargo build/go/bin/go
+	@qemu-test/install-packages test test-all
+	@$(MAKE) -sj$(shell nproc) test-programs build/node/bin/node build/rust/bin/cargo build/go/bin/go \
+		build/install/complete deb
 	@selftests/run --all
+
+build/install/complete:
+	selftests/install/make-image $(@D)
 
 test-programs: all $(UNIT_TESTS) $(KERNEL_TESTS) $(TEST_TOOLS) $(FUZZERS) build/servers/complete \
 	build/sinks/complete build/npm/clients.mjs
@@ -55,7 +59,7 @@ $(KERNEL_TESTS): %: %.o $(call objects,$(wildcard selftests/support/*.c)) $(SHAR
 	$(CC) $(LDFLAGS) $^ -lcmocka -luring -ljson-c -lidn2 -o $@
 
 $(TEST_TOOLS) $(BENCH_TOOLS): %: %.o $(SHARED)
-	$(CC) $(LDFLAGS) $^ -ljson-c -lidn2 -o $@
+	$(CC) $(LDFLAGS) $^ -Wl,--as-needed -lbpf -ljson-c -lidn2 -o $@
 
 # What runs on the host runs under the sanitizers.
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -89,7 +93,7 @@ fuzz: $(FUZZERS)
 
 C_FILES := $(shell find module lsm-bpf userland-ctl selftests qemu-test -name '*.[ch]')
 USER_C := $(filter-out module/% lsm-bpf/%,$(filter %.c,$(C_FILES)))
-SCRIPTS := .ci/run $(shell grep -rlE '^(\#!/bin/|\# shellcheck)' completions qemu-test selftests) $(wildcard selftests/*/*.bats)
+SCRIPTS := .ci/run $(shell grep -rlE '^(\#!/bin/|\# shellcheck)' completions debian qemu-test selftests) $(wildcard selftests/*/*.bats)
 TIDY := clang-tidy-19 --quiet --warnings-as-errors='*'
 
 lint:
@@ -110,15 +114,15 @@ lint-js: build/npm/clients.mjs
 	cp selftests/eslint.config.mjs build/npm
 	cd build/npm && node_modules/.bin/eslint *.mjs
 
-tidy/%: build/include/cordon.skel.h
+tidy/%: $(SKELETONS)
 	$(TIDY) $* -- $(USER_FLAGS) -iquote selftests 2>/dev/null
 
 lint-bpf:
-	$(TIDY) lsm-bpf/cordon.c -- $(BPF_FLAGS) 2>/dev/null
+	$(TIDY) lsm-bpf/cordon.c -- $(BPF_FLAGS) -DWITH_MODULE=1 2>/dev/null
 
 # Sparse, and then clang-tidy with the include paths and macros that Kbuild recorded.
 lint-module: $(GUEST)/release
-	$(call kbuild,$(GUEST)/build,build/lint-module,W=1 C=1 CF=-Wsparse-error)
+	$(call kbuild,$(GUEST)/build,build/lint-module,W=1 KCFLAGS=-Werror C=1 CF=-Wsparse-error)
 	cd $(GUEST)/build && $(TIDY) $(abspath $(wildcard module/*.c)) -- -nostdinc -std=gnu11 -w \
 		$$(head -n1 $(abspath build/lint-module/module/.walk.o.cmd) | \
 		   grep -oE ' -(I|D__|DMODULE|DCC_|include )[^ ]*') \

@@ -8,11 +8,14 @@ cordond - load Cordon into the kernel, and make cells for its users
 
 *cordond* [*--no-module*] [*--cells-per-user* _n_] [*--max-processes* _n_]
 
+*cordond* *--unload*
+
 # DESCRIPTION
 
-Loads and pins Cordon's BPF programs, or adopts those that are pinned along with their cells. It
-proves one denial, puts the bindings into force, serves *cordon*(1) and writes the trail. It stays in the foreground
-and logs to stderr.
+Loads and pins Cordon's BPF programs, or adopts those that are pinned along with their cells.
+Programs and a module of another build are replaced, with no moment unenforced. It proves one denial,
+puts the bindings into force, serves *cordon*(1) and writes the trail. It stays in the foreground, logs
+to stderr, and tells systemd when it is ready.
 
 Cells stay confined when it stops, and bindings go on labelling. No new cell can start until it is
 back.
@@ -27,9 +30,12 @@ back.
 	How many cells one user may have at a time. The default is 4096. Root has no cap.
 
 *--max-processes* _n_
-	How many processes all cells may have together. The default is *kernel.threads-max*.
+	How many processes all cells may have together. The default is *kernel.threads-max*. It
+	counts only at the first start after a boot or an unload.
 
-The first and the last count only when the programs are loaded, not when they are adopted.
+*--unload*
+	Take the programs and the module out of the kernel, and exit. This is refused while a daemon
+	runs or a cell has a process. Bindings then label nobody until the next start.
 
 # FILES
 

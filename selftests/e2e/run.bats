@@ -91,9 +91,9 @@ teardown() {
 }
 
 @test "a set-id program runs without its privilege" {
-	install -m4755 /usr/bin/id /mnt/ext4/id
-	same "$(agent /mnt/ext4/id -u)" 0
-	same "$(cell --allow exec=/mnt/ext4/id -- /mnt/ext4/id -u)" 1000
+	install -m4755 /usr/bin/id /mnt/disk/id
+	same "$(agent /mnt/disk/id -u)" 0
+	same "$(cell --allow exec=/mnt/disk/id -- /mnt/disk/id -u)" 1000
 }
 
 @test "the profile that a cell was started from cannot be changed in it" {

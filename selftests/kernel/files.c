@@ -234,11 +234,11 @@ static const struct place {
 	uid_t user;
 } places[] = {
 	{ "tmpfs", "/tmp", PLAIN, "shut", AGENT },
-	{ "ext4", "/mnt/ext4", PLAIN, "shut", AGENT },
-	{ "ext4 as root", "/mnt/ext4", PLAIN, "shut", ROOT },
+	{ "disk", "/mnt/disk", PLAIN, "shut", AGENT },
+	{ "disk as root", "/mnt/disk", PLAIN, "shut", ROOT },
 	{ "casefold", "/mnt/casefold/folded", PLAIN, "SHUT", AGENT },
-	{ "overlayfs", "/mnt/ext4", OVERLAY, "shut", AGENT },
-	{ "bind mount", "/mnt/ext4", BOUND, "shut", AGENT },
+	{ "overlayfs", "/mnt/disk", OVERLAY, "shut", AGENT },
+	{ "bind mount", "/mnt/disk", BOUND, "shut", AGENT },
 };
 
 struct row {

@@ -152,7 +152,7 @@ ACTION(open_a_disk, open("/dev/loop0", O_RDONLY))
 ACTION(make_a_device, mknod(format("null%d", getpid()), S_IFCHR | 0600, makedev(1, 3)))
 ACTION(remove_a_device, unlink(format("null%d", getpid())))
 ACTION(change_a_device, chmod("/dev/null", 0666))
-ACTION(use_a_filesystem_ioctl, ioctl(open("/mnt/ext4", O_RDONLY), FS_IOC_GETFSLABEL, word))
+ACTION(use_a_filesystem_ioctl, ioctl(open("/mnt/disk", O_RDONLY), FS_IOC_GETFSLABEL, word))
 ACTION(write_a_sysctl, open("/proc/sys/kernel/core_pattern", O_WRONLY))
 ACTION(write_to_sysfs, open("/sys/kernel/mm/transparent_hugepage/enabled", O_WRONLY))
 ACTION(use_an_unlisted_capability, chroot("/"))
@@ -185,7 +185,7 @@ static int fork_into_cgroup(void)
 
 static int run_set_id_program(void)
 {
-	return run_program(AT_FDCWD, "/mnt/ext4/set-id", 0);
+	return run_program(AT_FDCWD, "/mnt/disk/set-id", 0);
 }
 
 static int make_memfd(void)

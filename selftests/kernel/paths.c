@@ -84,7 +84,7 @@ static void deny_holds_for_a_file_made_later(void)
 
 static void no_new_name_gets_round_a_deny(void)
 {
-	start("/mnt/ext4");
+	start("/mnt/disk");
 	make_file("a/.env", "secret", 0644);
 	refused(EXDEV, NO_ENV, link_first, "a/.env", "linked");
 	allowed(NO_ENV, symlink_first, "a/.env", "pointer");
@@ -98,7 +98,7 @@ static void no_new_name_gets_round_a_deny(void)
 
 static void directory_above_a_deny_cannot_move(void)
 {
-	start("/mnt/ext4");
+	start("/mnt/disk");
 	make_file("keep/private/key", "secret", 0644);
 	make_file("other/private/key", "planted", 0644);
 	refused(EXDEV, NO_ENV, exchange_first, "other", "keep");
@@ -159,7 +159,7 @@ static void odd_names_are_only_bytes(void)
 	static const char *const open[] = { "a  b",	   "line",  "star",  "x",
 					    "\xff\xfe.ke", "caféé", ".key\n" };
 
-	start("/mnt/ext4");
+	start("/mnt/disk");
 	for (size_t i = 0; i < ARRAY_SIZE(denied); i++) {
 		make_file(denied[i], "secret", 0644);
 		refused(EACCES, profile, read_first, denied[i], NULL);

@@ -33,3 +33,12 @@ struct digest digest_boundary(SHA256_CTX of_rules, const struct boundary *bounda
 	SHA256_Update(&of_rules, text.items, text.count);
 	return digest_finish(&of_rules);
 }
+
+struct digest digest_of(const void *data, size_t size)
+{
+	SHA256_CTX context;
+
+	SHA256_Init(&context);
+	SHA256_Update(&context, data, size);
+	return digest_finish(&context);
+}

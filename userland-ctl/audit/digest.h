@@ -16,6 +16,7 @@ struct digest {
 };
 
 struct digest digest_finish(SHA256_CTX *context);
+struct digest digest_of(const void *data, size_t size);
 
 /* A boundary's hash is that of its flat profile. The first step can serve many of the second. */
 SHA256_CTX digest_rules(const rule_vec *rules);

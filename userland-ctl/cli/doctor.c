@@ -19,6 +19,38 @@ struct finding {
 	enum health health;
 	char *detail;
 	const char *fix;
+	const char *const *commands; /* that carry it out, for each family; or NULL */
+};
+
+enum family {
+	DEBIAN,
+	UBUNTU,
+	FEDORA,
+	FAMILIES
+};
+
+static const char *const family_names[FAMILIES] = { "Debian", "Ubuntu", "Fedora" };
+
+static const char *const get_a_kernel[FAMILIES] = {
+	"apt install linux-image-amd64, on Debian 12 or later",
+	"apt install linux-generic, or on 22.04 linux-generic-hwe-22.04",
+	"dnf upgrade kernel",
+};
+#define EDIT_GRUB "add that to GRUB_CMDLINE_LINUX in /etc/default/grub, then run update-grub"
+static const char *const change_the_command_line[FAMILIES] = {
+	EDIT_GRUB,
+	EDIT_GRUB,
+	"grubby --update-kernel=ALL --args=lsm=LIST,bpf",
+};
+static const char *const build_the_module[FAMILIES] = {
+	"apt install cordon-dkms linux-headers-$(uname -r)",
+	"apt install linux-headers-$(uname -r) dwarves, then make install-module",
+	"dnf install kernel-devel dwarves, then make install-module",
+};
+static const char *const enrol_a_key[FAMILIES] = {
+	"mokutil --import /var/lib/dkms/mok.pub",
+	"mokutil --import /var/lib/shim-signed/mok/MOK.der",
+	"sign it with the kernel's scripts/sign-file, then mokutil --import the key",
 };
 
 static struct finding check_kernel(struct client *client)
@@ -33,7 +65,7 @@ static struct finding check_kernel(struct client *client)
 	if (major > 6 || (major == 6 && minor >= 1))
 		return (struct finding){ HEALTHY, format("Linux %s", system.release) };
 	return (struct finding){ BROKEN, format("Linux %s is too old", system.release),
-				 "boot Linux 6.1 or later" };
+				 "boot Linux 6.1 or later", get_a_kernel };
 }
 
 static struct finding check_btf(struct client *client)
@@ -42,7 +74,8 @@ static struct finding check_btf(struct client *client)
 		return (struct finding){ HEALTHY, copy_string("the kernel describes its types") };
 	return (struct finding){
 		BROKEN, copy_string("/sys/kernel/btf/vmlinux is missing"),
-		"boot a kernel built with CONFIG_DEBUG_INFO_BTF, as distributions' are"
+		"boot a kernel built with CONFIG_DEBUG_INFO_BTF, as distributions' are",
+		get_a_kernel
 	};
 }
 
@@ -59,10 +92,10 @@ static struct finding check_lsm(struct client *client)
 	if (strstr(list.items, "bpf"))
 		return (struct finding){ HEALTHY,
 					 copy_string("bpf is among the security modules") };
-	return (struct finding){
-		BROKEN, format("bpf is not among the security modules (%s)", list.items),
-		"add lsm= with that list and \",bpf\" to the kernel's command line, and reboot"
-	};
+	return (struct finding){ BROKEN,
+				 format("bpf is not among the security modules (%s)", list.items),
+				 "boot with lsm=LIST,bpf, where LIST is that list",
+				 change_the_command_line };
 }
 
 static struct finding check_daemon(struct client *client)
@@ -72,8 +105,10 @@ static struct finding check_daemon(struct client *client)
 
 	if (client_status(client, &status, &error)) {
 		free(error);
-		return (struct finding){ BROKEN, copy_string("cordond does not answer"),
-					 "start it as root: cordond &" };
+		return (struct finding){
+			BROKEN, copy_string("cordond does not answer"),
+			"systemctl enable --now cordond, or with no systemd run cordond as root; journalctl -u cordond says why it stopped"
+		};
 	}
 	if (*status.problem)
 		return (struct finding){ BROKEN, copy_string(status.problem),
@@ -84,17 +119,26 @@ static struct finding check_daemon(struct client *client)
 
 static struct finding check_module(struct client *client)
 {
+	struct finding finding = { AILING };
 	__free char *error = NULL;
 	struct status status;
 
 	if (client_status(client, &status, &error))
 		return (struct finding){ AILING, copy_string("unknown without the daemon") };
-	if (status.module)
+	if (!*status.why_no_module)
 		return (struct finding){ HEALTHY, copy_string("cordon.ko walks paths natively") };
-	return (struct finding){
-		AILING, copy_string("BPF walks paths: as strict, but slower"),
-		"make install-module, then reboot; cordond's log says why it did not load"
-	};
+	finding.detail =
+		format("%s, so BPF walks paths: as strict, but slower, and \"ask\" cannot wait",
+		       status.why_no_module);
+	if (strstr(status.why_no_module, "is not signed")) {
+		finding.fix = "enrol the key that signs it, and reboot";
+		finding.commands = enrol_a_key;
+	} else if (!strstr(status.why_no_module, "--no-module")) {
+		finding.fix =
+			"build it, which takes Linux 6.12 and headers with BTF, and restart cordond";
+		finding.commands = build_the_module;
+	}
+	return finding;
 }
 
 static struct finding check_trail(struct client *client)
@@ -155,6 +199,9 @@ static void print_finding(const char *name, const struct finding *finding, bool 
 		print_line(stdout, "%-5s %-7s %s", words[finding->health], name, finding->detail);
 		if (finding->fix)
 			print_line(stdout, "%14sfix: %s", "", finding->fix);
+		for (int family = 0; finding->commands && family < FAMILIES; family++)
+			print_line(stdout, "%16s%s: %s", "", family_names[family],
+				   finding->commands[family]);
 		return;
 	}
 	result = json_object_new_object();
@@ -162,6 +209,13 @@ static void print_finding(const char *name, const struct finding *finding, bool 
 	json_add_text(result, "status", words[finding->health]);
 	json_add_text(result, "detail", finding->detail);
 	json_add_text(result, "fix", finding->fix);
+	if (finding->commands) {
+		json_object *commands = json_object_new_object();
+
+		for (int family = 0; family < FAMILIES; family++)
+			json_add_text(commands, family_names[family], finding->commands[family]);
+		json_object_object_add(result, "commands", commands);
+	}
 	json_print(result);
 }
 

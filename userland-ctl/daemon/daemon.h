@@ -13,6 +13,7 @@
 
 struct settings {
 	bool use_module;
+	bool unloads;
 	unsigned int max_tasks; /* 0 for as many as the kernel allows */
 	unsigned int cells_per_user;
 };

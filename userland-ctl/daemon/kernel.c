@@ -4,94 +4,78 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
-#include <linux/magic.h>
 #include <linux/membarrier.h>
-#include <stdio.h>
 #include <sys/mman.h>
-#include <sys/mount.h>
 #include <sys/prctl.h>
-#include <sys/random.h>
-#include <sys/stat.h>
-#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/paths.h"
+#include "daemon/module.h"
+#include "daemon/pins.h"
 #include "daemon/programs.h"
 
 struct kernel kernel;
 
-static int mount_bpf_fs(char **error)
+static int put_in_force(const struct module_file *module, char **error)
 {
-	struct statfs fs;
+	__free char *name = format("set-%.16s-%.16s", programs_digest(module).hex,
+				   module ? module->digest.hex : "plain");
 
-	if (!statfs(BPF_FS, &fs) && fs.f_type == BPF_FS_MAGIC)
-		return 0;
-	if (mount("bpf", BPF_FS, "bpf", MS_NOSUID | MS_NODEV | MS_NOEXEC, "mode=700"))
-		return fail(error, errno, "cannot mount " BPF_FS ": %m");
-	return 0;
+	return pins_replace(name, module, error);
 }
 
-static void remove_pins(const char *directory)
+/* An old module can go only while the plain programs are in force. Not having one is no failure. */
+static int bring_up_to_date(char **error)
 {
-	__free char *pattern = format("%s/*", directory);
-	glob_t found = {};
+	struct module_file module = {};
+	__free char *why = NULL;
+	int ret = 0;
 
-	glob(pattern, 0, NULL, &found);
-	for (size_t i = 0; i < found.gl_pathc; i++)
-		unlink(found.gl_pathv[i]);
-	globfree(&found);
-	rmdir(directory);
-}
-
-/* Pinned under another name first, so that a daemon that dies half way leaves nothing to adopt. */
-static int load(const char *directory, char **error)
-{
-	static const char draft[] = PIN_DIR "/loading";
-	glob_t others = {};
-	int ret = glob(PIN_DIR "/layout*", 0, NULL, &others);
-
-	globfree(&others);
-	if (!ret)
-		return fail(error, EEXIST,
-			    PIN_DIR " holds the state of another version; reboot to replace it");
-
-	remove_pins(draft);
-	if ((mkdir(PIN_DIR, 0700) && errno != EEXIST) || mkdir(draft, 0700))
-		return fail(error, errno, "cannot create %s: %m", draft);
-
-	ret = programs_load(draft, error);
-	if (!ret && rename(draft, directory))
-		ret = fail(error, errno, "cannot create %s: %m", directory);
-	if (ret)
-		remove_pins(draft);
+	if (!settings.use_module)
+		set_error(&why, "cordond was started with --no-module");
+	else
+		module_find(&module, &why);
+	if (module_is_loaded() && (why || !module_was_loaded_from(&module))) {
+		ret = kernel.adopted ? put_in_force(NULL, error) : 0;
+		if (!ret)
+			module_unload(&why);
+	}
+	if (!ret && !why)
+		module_load(&module, &why);
+	if (!ret && !why && put_in_force(&module, &why))
+		set_error(&why, "with cordon.ko, %s", why);
+	if (!ret && why) {
+		log_line("%s; paths will be walked in BPF, which is slower", why);
+		ret = put_in_force(NULL, error);
+	}
+	kernel.module = !why;
+	kernel.why_no_module = take(why);
+	free(module.path);
 	return ret;
 }
 
-static int open_pin(const char *directory, const char *name, int *fd, char **error)
+static int open_map(const char *name, int *fd, char **error)
 {
-	__free char *path = format("%s/%s", directory, name);
+	__free char *path = format(MAPS_DIR "/map_%s", name);
 
 	*fd = bpf_obj_get(path);
 	return *fd < 0 ? fail(error, errno, "cannot open %s: %m", path) : 0;
 }
 
-static int open_pins(const char *directory, char **error)
+static int open_maps(char **error)
 {
 	__close int state = -1;
 	int ret;
 
-	ret = open_pin(directory, "map_state", &state, error);
-	ret = ret ?: open_pin(directory, "map_pool", &kernel.pool, error);
-	ret = ret ?: open_pin(directory, "map_events", &kernel.events, error);
-	ret = ret ?: open_pin(directory, "map_socket_marks", &kernel.socket_marks, error);
-	ret = ret ?: open_pin(directory, "map_standing", &kernel.standing, error);
-	ret = ret ?: open_pin(directory, "map_answers", &kernel.answers, error);
-	ret = ret ?: open_pin(directory, "map_names", &kernel.names, error);
-	ret = ret ?: open_pin(directory, "map_flows", &kernel.flows, error);
-	ret = ret ?: open_pin(directory, "link_sweep_tasks", &kernel.sweep, error);
+	ret = open_map("state", &state, error);
+	ret = ret ?: open_map("pool", &kernel.pool, error);
+	ret = ret ?: open_map("events", &kernel.events, error);
+	ret = ret ?: open_map("socket_marks", &kernel.socket_marks, error);
+	ret = ret ?: open_map("standing", &kernel.standing, error);
+	ret = ret ?: open_map("answers", &kernel.answers, error);
+	ret = ret ?: open_map("names", &kernel.names, error);
+	ret = ret ?: open_map("flows", &kernel.flows, error);
 	if (ret)
 		return ret;
 
@@ -100,7 +84,6 @@ static int open_pins(const char *directory, char **error)
 	if (kernel.state == MAP_FAILED)
 		return fail(error, errno, "cannot map the kernel's state: %m");
 	kernel.state->sweep.mode = CORDON_SWEEP_IDLE;
-	kernel.module = kernel.state->uses_module;
 	return 0;
 }
 
@@ -132,14 +115,32 @@ static int prove_denial(char **error)
 
 int kernel_start(char **error)
 {
-	__free char *directory = format(PIN_DIR "/layout%d", CORDON_LAYOUT);
-	int ret = mount_bpf_fs(error);
+	int ret = pins_prepare(error);
 
-	kernel.adopted = !access(directory, F_OK);
-	if (!ret && !kernel.adopted)
-		ret = load(directory, error);
-	ret = ret ?: open_pins(directory, error);
+	kernel.adopted = !access(PROGRAMS_LINK, F_OK);
+	ret = ret ?: bring_up_to_date(error);
+	ret = ret ?: open_maps(error);
 	return ret ?: prove_denial(error);
+}
+
+int kernel_unload(char **error)
+{
+	int ret = pins_prepare(error);
+	unsigned int running = 0;
+
+	if (!ret && !access(PROGRAMS_LINK, F_OK))
+		ret = open_maps(error);
+	for (uint32_t slot = 0; !ret && kernel.state && slot < CORDON_MAX_CELLS; slot++)
+		running += kernel.state->cells[slot].processes > 0;
+	if (running)
+		return fail(
+			error, EBUSY,
+			"%u %s running, and would be set free; start cordond and see \"cordon ps\"",
+			running, running == 1 ? "cell is" : "cells are");
+	if (ret)
+		return ret;
+	pins_remove_all();
+	return module_unload(error);
 }
 
 void kernel_synchronize(void)

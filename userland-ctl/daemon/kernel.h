@@ -18,15 +18,17 @@ struct kernel {
 	int answers;
 	int names;
 	int flows;
-	int sweep;
+	char *why_no_module;
 	bool module;
 	bool adopted; /* an earlier daemon loaded it */
 };
 
 extern struct kernel kernel;
 
-/* Adopts what is pinned, or else loads it. Then proves that it denies. */
+/* Adopts what is pinned, puts this build's programs in force, and proves that they deny. */
 int kernel_start(char **error);
+/* Instead of that. Refuses while a cell has a process. */
+int kernel_unload(char **error);
 
 /* Returns once no hook can still be using what was replaced before the call. */
 void kernel_synchronize(void);

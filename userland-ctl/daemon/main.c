@@ -38,8 +38,9 @@ static const char usage[] =
 	"Cells stay confined when it stops.\n\n"
 	"  --no-module         walk paths in BPF, even if cordon.ko could be loaded\n"
 	"  --cells-per-user N  how many cells one user may have at a time (4096)\n"
-	"  --max-processes N   how many processes all cells may have (kernel.threads-max)\n\n"
-	"Example: sudo cordond &\n";
+	"  --max-processes N   how many processes all cells may have (kernel.threads-max)\n"
+	"  --unload            take Cordon out of the kernel, if no cell is running, and exit\n\n"
+	"Example: sudo systemctl start cordond\n";
 
 void log_line(const char *template, ...)
 {
@@ -77,6 +78,7 @@ static void parse_arguments(int argc, char **argv)
 		{ "no-module", no_argument, NULL, 'n' },
 		{ "cells-per-user", required_argument, NULL, 'c' },
 		{ "max-processes", required_argument, NULL, 'p' },
+		{ "unload", no_argument, NULL, 'u' },
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
@@ -85,6 +87,8 @@ static void parse_arguments(int argc, char **argv)
 	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1 || optind < argc) {
 		if (option == 'n') {
 			settings.use_module = false;
+		} else if (option == 'u') {
+			settings.unloads = true;
 		} else if (option == 'c') {
 			settings.cells_per_user = count_argument();
 		} else if (option == 'p') {
@@ -125,7 +129,7 @@ static int take_lock(int *lock, char **error)
 			return 0;
 		usleep(10000);
 	}
-	return fail(error, EBUSY, "another cordond is running");
+	return fail(error, EBUSY, "another cordond is running; stop it first");
 }
 
 /* Each running "cordon run" holds a connection. */
@@ -196,6 +200,8 @@ static int start(char **error)
 	if (ret)
 		return ret;
 	unlink(CONTROL_SOCKET);
+	if (settings.unloads)
+		return kernel_unload(error);
 	ret = kernel_start(error) ?: keeper_start(lock, error);
 	if (ret)
 		return ret;
@@ -224,6 +230,8 @@ int main(int argc, char **argv)
 		log_line("%s", error);
 		return EXIT_FAILURE;
 	}
+	if (settings.unloads)
+		return EXIT_SUCCESS;
 
 	log_line("ready, %s the module, with %zu cells", kernel.module ? "with" : "without",
 		 cell_count());

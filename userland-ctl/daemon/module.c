@@ -1,15 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "daemon/module.h"
 
+#include <bpf/btf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
+#include <linux/module.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "abi.h"
 #include "common/files.h"
 #include "common/text.h"
+
+#define MODULE_DIR	"/sys/module/cordon"
+#define MAX_MODULE_SIZE (64 << 20)
+#define UNLOAD_ATTEMPTS 300
+#define UNLOAD_PAUSE_US 100000
 
 static int member_offset(const struct btf *btf, const char *name)
 {
@@ -23,7 +30,7 @@ static int member_offset(const struct btf *btf, const char *name)
 	return -1;
 }
 
-static char *parameters_for(const struct btf *btf)
+static char *parameters_for(const struct btf *btf, const struct module_file *file)
 {
 	int start = member_offset(btf, "mnt"), parent = member_offset(btf, "mnt_parent");
 	int mountpoint = member_offset(btf, "mnt_mountpoint"),
@@ -32,38 +39,81 @@ static char *parameters_for(const struct btf *btf)
 	if (start < 0 || parent < 0 || mountpoint < 0 || namespace < 0)
 		return NULL;
 	return format(
-		"layout=%d mount_start=%d mount_parent=%d mount_mountpoint=%d mount_namespace=%d",
-		CORDON_LAYOUT, -start, parent - start, mountpoint - start, namespace - start);
+		"layout=%d digest=%s mount_start=%d mount_parent=%d mount_mountpoint=%d mount_namespace=%d",
+		CORDON_LAYOUT, file->digest.hex, -start, parent - start, mountpoint - start,
+		namespace - start);
 }
 
-static int insert(const char *parameters, char **error)
+int module_find(struct module_file *file, char **error)
 {
+	__cleanup(globfree) glob_t found = {};
+	__free byte_vec content = {};
+	__free char *pattern = NULL;
 	struct utsname system;
-	__free char *path = NULL;
-	__close int fd = -1;
+	int ret;
 
 	uname(&system);
-	path = format("/lib/modules/%s/extra/cordon.ko", system.release);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0 || syscall(SYS_finit_module, fd, parameters, 0))
-		return fail(error, errno, "cannot load %s: %m", path);
+	pattern = format("/lib/modules/%s/{updates/dkms,extra}/cordon.ko{,.xz,.zst,.gz}",
+			 system.release);
+	if (glob(pattern, GLOB_BRACE, NULL, &found))
+		return fail(error, ENOENT, "cordon.ko is not installed for Linux %s",
+			    system.release);
+	file->path = copy_string(found.gl_pathv[0]);
+	ret = read_file(file->path, MAX_MODULE_SIZE, &content);
+	if (ret)
+		return fail(error, -ret, "cannot read %s: %s", file->path, strerror(-ret));
+	file->digest = digest_of(content.items, content.count);
 	return 0;
 }
 
-int module_load(const struct btf *kernel_btf, char **error)
+bool module_is_loaded(void)
 {
-	__free char *parameters = parameters_for(kernel_btf);
-	__free byte_vec layout = {};
-	int ret = 0;
+	return !access(MODULE_DIR, F_OK);
+}
 
+bool module_was_loaded_from(const struct module_file *file)
+{
+	__free byte_vec digest = {};
+
+	return !read_file(MODULE_DIR "/parameters/digest", 2 * DIGEST_LENGTH, &digest) &&
+	       text_after(digest.items, file->digest.hex);
+}
+
+static int insert(const struct module_file *file, char **error)
+{
+	struct btf *btf = btf__load_vmlinux_btf();
+	__free char *parameters = btf ? parameters_for(btf, file) : NULL;
+	__close int fd = open(file->path, O_RDONLY | O_CLOEXEC);
+	int flags = strcmp(strrchr(file->path, '.'), ".ko") ? MODULE_INIT_COMPRESSED_FILE : 0;
+
+	btf__free(btf);
 	if (!parameters)
 		return fail(error, ENOSYS, "this kernel's mounts are not as cordon.ko expects");
-	if (read_file("/sys/module/cordon/parameters/layout", 32, &layout))
-		ret = insert(parameters, error);
-	else if (strtol(layout.items, NULL, 10) != CORDON_LAYOUT)
-		ret = fail(error, EEXIST, "the cordon.ko that is loaded is of another version");
+	if (fd >= 0 && !syscall(SYS_finit_module, fd, parameters, flags))
+		return 0;
+	/* The second is lockdown's. */
+	if (errno == EKEYREJECTED || errno == EPERM)
+		return fail(error, EKEYREJECTED,
+			    "%s is not signed with a key that this kernel trusts (%m)", file->path);
+	return fail(error, errno, "cannot load %s: %m", file->path);
+}
+
+int module_load(const struct module_file *file, char **error)
+{
+	int ret = module_was_loaded_from(file) ? 0 : insert(file, error);
 
 	if (!ret && access("/sys/kernel/btf/cordon", F_OK))
-		ret = fail(error, ENOSYS, "cordon.ko was built without BTF");
+		return fail(error, ENOSYS, "%s was built without BTF", file->path);
 	return ret;
+}
+
+int module_unload(char **error)
+{
+	for (int attempt = 1;
+	     module_is_loaded() && syscall(SYS_delete_module, "cordon", O_NONBLOCK); attempt++) {
+		if (errno != EWOULDBLOCK || attempt == UNLOAD_ATTEMPTS)
+			return fail(error, errno, "cannot remove the cordon.ko that is loaded: %m");
+		usleep(UNLOAD_PAUSE_US);
+	}
+	return 0;
 }

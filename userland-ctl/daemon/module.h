@@ -1,10 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef CORDON_MODULE_H
-#define CORDON_MODULE_H
+#ifndef CORDON_DAEMON_MODULE_H
+#define CORDON_DAEMON_MODULE_H
 
-#include <bpf/btf.h>
+#include "audit/digest.h"
 
-/* Succeeds only if cordon.ko is in the kernel afterwards, in a form that BPF can call. */
-int module_load(const struct btf *kernel_btf, char **error);
+/* A cordon.ko that is installed for the running kernel. */
+struct module_file {
+	char *path;
+	struct digest digest;
+};
+
+int module_find(struct module_file *file, char **error);
+bool module_is_loaded(void);
+bool module_was_loaded_from(const struct module_file *file);
+/* Does nothing if it has been. */
+int module_load(const struct module_file *file, char **error);
+/* Waits for programs that were just removed to let go of it. */
+int module_unload(char **error);
 
 #endif

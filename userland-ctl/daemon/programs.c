@@ -1,21 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "daemon/programs.h"
 
+#include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/statfs.h>
 
 #include "abi.h"
 #include "common/files.h"
 #include "common/paths.h"
-#include "cordon.skel.h"
 #include "daemon/daemon.h"
-#include "daemon/module.h"
+#include "daemon/pins.h"
+#include <native.skel.h>
+#include <plain.skel.h>
 
 #define MAX_TASKS (1U << 20)
 
@@ -49,33 +50,67 @@ static unsigned int task_limit(void)
 	return limit && limit < MAX_TASKS ? limit : MAX_TASKS;
 }
 
-static int configure(struct cordon *skeleton, char **error)
+/* The compiler keeps constants of its own after these. */
+static int set_constants(struct bpf_object *object, const struct plain__rodata *constants)
 {
+	struct bpf_map *map = bpf_object__find_map_by_name(object, ".rodata");
+	size_t size = 0;
+	void *data = map ? (void *)bpf_map__initial_value(map, &size) : NULL;
+
+	if (size < sizeof(*constants))
+		return -EINVAL;
+	memcpy(data, constants, sizeof(*constants));
+	return 0;
+}
+
+/* Those that the last build pinned hold the cells. */
+static int share_map(struct bpf_map *map, char **error)
+{
+	__free char *path = format(MAPS_DIR "/map_%s", bpf_map__name(map));
+	__close int fd = bpf_obj_get(path);
+	struct bpf_map_info info = {};
+
+	if (fd < 0)
+		return errno == ENOENT && !bpf_map__set_pin_path(map, path) ?
+			       0 :
+			       fail(error, errno, "cannot open %s: %m", path);
+	if (bpf_obj_get_info_by_fd(fd, &info, &(__u32){ sizeof(info) }) ||
+	    info.type != bpf_map__type(map) || info.key_size != bpf_map__key_size(map) ||
+	    info.value_size != bpf_map__value_size(map) || bpf_map__reuse_fd(map, fd))
+		return fail(
+			error, EEXIST,
+			"%s is of another version, whose cells stay confined; reboot to replace it",
+			path);
+	return 0;
+}
+
+static int configure(struct bpf_object *object, char **error)
+{
+	static const char *const per_task[] = { "labels", "subjects", "writers", "drafts" };
 	struct btf *btf = btf__load_vmlinux_btf();
-	unsigned int tasks = task_limit();
+	struct plain__rodata constants;
 	struct bpf_program *program;
-	__free char *why = NULL;
+	struct bpf_map *map;
+	int ret = 0;
 
 	if (!btf)
 		return fail(error, ENOSYS, "this kernel has no BTF; see \"cordon doctor\"");
-
-	bpf_object__for_each_program(program, skeleton->obj)
-	{
+	bpf_object__for_each_program(program, object) {
 		if (!bpf_program__autoload(program))
 			bpf_program__set_autoload(
 				program, hook_arguments(btf, bpf_program__name(program)) >= 0);
 	}
-	skeleton->rodata->setattr_has_idmap = hook_arguments(btf, "inode_setattr") == 3;
-	skeleton->rodata->module_loaded = settings.use_module && !module_load(btf, &why);
-	if (why)
-		log_line("%s; paths will be walked in BPF, which is slower", why);
+	constants.setattr_has_idmap = hook_arguments(btf, "inode_setattr") == 3;
 	btf__free(btf);
+	if (set_constants(object, &constants))
+		return fail(error, EINVAL, "cannot set the BPF programs' constants");
 
-	bpf_map__set_max_entries(skeleton->maps.labels, tasks);
-	bpf_map__set_max_entries(skeleton->maps.subjects, tasks);
-	bpf_map__set_max_entries(skeleton->maps.writers, tasks);
-	bpf_map__set_max_entries(skeleton->maps.drafts, tasks);
-	return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(per_task); i++)
+		bpf_map__set_max_entries(bpf_object__find_map_by_name(object, per_task[i]),
+					 task_limit());
+	bpf_object__for_each_map(map, object)
+		ret = ret || bpf_map__is_internal(map) ? ret : share_map(map, error);
+	return ret;
 }
 
 /* Works also where the unified hierarchy is mounted elsewhere, or nowhere. */
@@ -114,60 +149,51 @@ static int attach(struct bpf_program *program, int cgroup, const char *directory
 	return 0;
 }
 
-static int note_module(const struct cordon *skeleton, char **error)
-{
-	struct cordon_state *state = mmap(NULL, sizeof(*state), PROT_READ | PROT_WRITE, MAP_SHARED,
-					  bpf_map__fd(skeleton->maps.state), 0);
-
-	if (state == MAP_FAILED)
-		return fail(error, errno, "cannot map the kernel's state: %m");
-	state->uses_module = skeleton->rodata->module_loaded;
-	return munmap(state, sizeof(*state));
-}
-
-static int pin_all(struct cordon *skeleton, const char *directory, char **error)
+static int attach_all(struct bpf_object *object, const char *directory, char **error)
 {
 	__close int cgroup = open_root_cgroup();
 	struct bpf_program *program;
-	struct bpf_map *map;
+	int ret = cgroup < 0 ? fail(error, errno, "cannot open the root cgroup: %m") : 0;
 
-	if (cgroup < 0)
-		return fail(error, errno, "cannot open the root cgroup: %m");
-
-	bpf_object__for_each_map(map, skeleton->obj)
-	{
-		__free char *path = format("%s/map_%s", directory, bpf_map__name(map));
-
-		if (!bpf_map__is_internal(map) && bpf_map__pin(map, path))
-			return fail(error, errno, "cannot pin %s: %m", path);
+	bpf_object__for_each_program(program, object) {
+		if (!ret && bpf_program__autoload(program))
+			ret = attach(program, cgroup, directory, error);
 	}
-	bpf_object__for_each_program(program, skeleton->obj)
-	{
-		int ret = bpf_program__autoload(program) ?
-				  attach(program, cgroup, directory, error) :
-				  0;
-
-		if (ret)
-			return ret;
-	}
-	return note_module(skeleton, error);
+	return ret;
 }
 
-int programs_load(const char *directory, char **error)
+static struct wire image(bool with_module)
 {
-	struct cordon *skeleton;
+	struct wire bytes = {};
+
+	bytes.next = with_module ? native__elf_bytes(&bytes.left) : plain__elf_bytes(&bytes.left);
+	return bytes;
+}
+
+struct digest programs_digest(bool with_module)
+{
+	struct wire bytes = image(with_module);
+
+	return digest_of(bytes.next, bytes.left);
+}
+
+int programs_load(const char *directory, bool with_module, char **error)
+{
+	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "cordon");
+	struct wire bytes = image(with_module);
+	struct bpf_object *object;
 	int ret;
 
 	libbpf_set_print(print_warnings);
-	skeleton = cordon__open();
-	if (!skeleton)
+	object = bpf_object__open_mem(bytes.next, bytes.left, &options);
+	if (!object)
 		return fail(error, errno, "cannot open the BPF programs: %m");
 
-	ret = configure(skeleton, error);
-	if (!ret && cordon__load(skeleton))
+	ret = configure(object, error);
+	if (!ret && bpf_object__load(object))
 		ret = fail(error, errno,
 			   "the kernel refused the BPF programs: %m; see \"cordon doctor\"");
-	ret = ret ?: pin_all(skeleton, directory, error);
-	cordon__destroy(skeleton);
+	ret = ret ?: attach_all(object, directory, error);
+	bpf_object__close(object);
 	return ret;
 }

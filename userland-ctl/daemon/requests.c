@@ -42,7 +42,7 @@ static int handle_status(struct call *call)
 		.problem = problem(),
 		.trail_problem = trail_problem(),
 		.confined = call->caller.confines.count,
-		.module = kernel.module,
+		.why_no_module = kernel.why_no_module ?: "",
 		.compilations = metrics->compilations,
 		.pool_words_used = pool_words_used(),
 		.slots_used = cell_count(),

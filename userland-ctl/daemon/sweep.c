@@ -10,6 +10,7 @@
 
 #include "common/files.h"
 #include "daemon/kernel.h"
+#include "daemon/pins.h"
 
 #define KILL_BATCH 512
 #define MAX_PASSES 64
@@ -18,7 +19,9 @@ typedef VEC(struct cordon_swept) swept_vec;
 
 static int iterate(swept_vec *results)
 {
-	__close int iterator = bpf_iter_create(kernel.sweep);
+	/* Not kept open, or a keeper would hold on to programs that have been replaced. */
+	__close int link = bpf_obj_get(PROGRAMS_LINK "/link_sweep_tasks");
+	__close int iterator = link < 0 ? link : bpf_iter_create(link);
 	__free byte_vec bytes = {};
 	int ret = iterator < 0 ? iterator : -EAGAIN;
 

@@ -10,7 +10,8 @@
 static void append_glob(byte_vec *out, const char *text)
 {
 	for (const char *at = text; *at; at++) {
-		if (text_after(at, "**") && (at == text || at[-1] == '/') && at[2] && at[2] != '/') {
+		if (text_after(at, "**") && (at == text || at[-1] == '/') && at[2] &&
+		    at[2] != '/') {
 			bytes_append_string(out, "**/");
 			at++;
 		} else if (!strcmp(at, "**")) {

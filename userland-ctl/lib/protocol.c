@@ -85,7 +85,7 @@ void status_encode(const struct status *status, byte_vec *out)
 	wire_put_string(out, status->problem);
 	wire_put_string(out, status->trail_problem);
 	wire_put_number(out, status->confined);
-	wire_put_number(out, status->module);
+	wire_put_string(out, status->why_no_module);
 	wire_put_number(out, status->compilations);
 	wire_put_number(out, status->pool_words_used);
 	wire_put_number(out, status->slots_used);
@@ -98,7 +98,7 @@ void status_decode(struct wire *in, struct status *status)
 	status->problem = wire_string(in, SIZE_MAX);
 	status->trail_problem = wire_string(in, SIZE_MAX);
 	status->confined = wire_number(in, 1);
-	status->module = wire_number(in, 1);
+	status->why_no_module = wire_string(in, SIZE_MAX);
 	status->compilations = wire_number(in, UINT64_MAX);
 	status->pool_words_used = wire_number(in, UINT64_MAX);
 	status->slots_used = wire_number(in, UINT64_MAX);

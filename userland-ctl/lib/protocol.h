@@ -62,7 +62,7 @@ struct status {
 	const char *problem;   /* with the files in /etc/cordon */
 	const char *trail_problem;
 	bool confined;
-	bool module;
+	const char *why_no_module; /* empty if it is in use */
 	uint64_t compilations;
 	uint64_t pool_words_used;
 	uint64_t slots_used;

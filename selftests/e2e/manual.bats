@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0
+# The manual's examples, as they stand there.
+
+load helpers
+
+# blocks LANGUAGE: the lines of all such blocks, with a form feed after each block.
+blocks() {
+	awk -v opening="^\`\`\`$1\$" '$0 ~ opening { on = 1; next } on && /^```/ { on = 0; printf "\f" } on' \
+		"$BATS_TEST_DIRNAME"/../../{README.md,docs/*.md}
+}
+
+set_the_scene() {
+	agent bash -ec 'mkdir -p ~/.config/cordon/profiles ~/Documents .claude
+		printf "test:\n\ttrue\n" >Makefile
+		printf "#!/bin/sh\n" >agent && chmod +x agent
+		echo password >notes
+		echo "{\"extends\": [\"workspace\"]}" >agent.json
+		echo "{\"mcpServers\": {}}" >.mcp.json
+		echo "{\"filesystem\": {\"allowWrite\": [\".\"]}}" >~/.srt-settings.json
+		echo "{\"permissions\": {\"deny\": [\"Read(.env)\"]}}" >.claude/settings.json'
+	mkdir -p /srv/{data,app}
+	background cordon run --name build -- sleep 900
+	eventually has_cell build
+	background sleep 901
+}
+
+@test "the manual's commands run" {
+	local line count=0
+
+	set_the_scene
+	# These two need a terminal or Claude Code, and have suites of their own. reload is root's.
+	while IFS= read -r line; do
+		case $line in
+		*"explain write .git/config"* | *"explain --cell build"*) exits 1 agent bash -c "$line" && says deny ;;
+		*) exits 0 agent bash -c "${line/4242/$!}" </dev/null ;;
+		esac
+		count=$((count + 1))
+	done < <(blocks sh | tr -d '\f' | grep '^cordon ' | grep -vE '^cordon (claude|watch|reload)')
+	((count > 20))
+	end_all_cells
+}
+
+@test "the manual's files are valid" {
+	local block file count=0
+
+	while IFS= read -rd $'\f' block; do
+		rm -rf etc && mkdir -p etc/{profiles,bindings.d,mcp.d}
+		case $block in
+		'{ "match"'*) file=bindings.d/agent.json ;;
+		'{ "address"'*) file=mcp.d/tools.json ;;
+		'{ "audit"'* | '{ "gate"'*) file=config.json ;;
+		'{ "tools"'*) file=servers.json ;;
+		*) file=profiles/example.json ;;
+		esac
+		echo "$block" >etc/$file
+		exits 0 cordon check --config etc
+		[[ $file != servers.json ]] || exits 0 agent cordon mcp --servers etc/$file </dev/null
+		count=$((count + 1))
+	done < <(blocks 'jsonc?')
+	((count > 7))
+}
