@@ -4,9 +4,9 @@ import os
 import signal
 from pathlib import Path
 
-from harness import (APP, ENDPOINTS, ENVIRONMENT, FIXTURE, GENERATIONS, HOME, KEY, LOG, META, TOKEN, Http, Stdio, bridging, cordon,
-                     endpoint, eventually, fixture, has, is_running, listed, main, post, put, restart_daemon, same, start,
-                     text_of)
+from harness import (APP, ENDPOINTS, ENVIRONMENT, FIXTURE, GENERATIONS, HOME, KEY, LOG, META, TOKEN, Http, Stdio,
+                     bridging, cordon, endpoint, eventually, fixture, has, is_running, listed, main, post, put,
+                     restart_daemon, same, start, text_of)
 
 WATCHED = "test://watched-resource"
 
@@ -31,7 +31,8 @@ def check_bridge(client, server):
     client.request("tools/call", _meta={META + "logLevel": "info"}, name=server + "_test_tool_with_logging")
     same(client.note("message")["data"], "Tool execution started")
     same(with_input(client, server + "_test_input_required_result_multi_round").count("elicitation/create"), 2)
-    has(str(client.request("prompts/get", name=server + "_test_prompt_with_arguments", arguments={"arg1": "a", "arg2": "b"})),
+    has(str(client.request("prompts/get", name=server + "_test_prompt_with_arguments",
+                           arguments={"arg1": "a", "arg2": "b"})),
         "arg2='b'")
     same(client.request("completion/complete", ref={"type": "ref/prompt", "name": server + "_test_simple_prompt"},
                         argument={})["completion"]["values"], ["test_simple_prompt"])
@@ -39,7 +40,8 @@ def check_bridge(client, server):
     same(client.error("resources/read", uri="test://absent")["code"], -32602 if client.modern else -32002)
 
     if client.modern:
-        client.begin("subscriptions/listen", notifications={"toolsListChanged": True, "resourceSubscriptions": [WATCHED]})
+        client.begin("subscriptions/listen", notifications={"toolsListChanged": True,
+                                                            "resourceSubscriptions": [WATCHED]})
         client.note("subscriptions/acknowledged")
     else:
         client.request("resources/subscribe", uri=WATCHED)
@@ -60,7 +62,8 @@ def test_each_generation_of_client_reaches_each_of_server():
 def test_an_http_server_needs_connect_and_gets_its_headers():
     for port, generation in enumerate(GENERATIONS, 8101):
         start(fixture(generation)["command"], *fixture(generation)["args"], str(port)).stdout.readline()
-        options = bridging(web={"type": "http", "url": f"http://127.0.0.1:{port}/", "headers": {"X-Key": "${CALLERS_SECRET}"}})
+        options = bridging(web={"type": "http", "url": f"http://127.0.0.1:{port}/",
+                                "headers": {"X-Key": "${CALLERS_SECRET}"}})
         client = Stdio(*options)
         assert "web_about" not in client.tools()
         has(client.works("denials"), f"denied connect 127.0.0.1:{port}")
@@ -74,7 +77,8 @@ def test_an_http_server_needs_connect_and_gets_its_headers():
 
 
 def test_two_servers_cannot_see_each_others_tokens():
-    put(HOME / ".config/cordon/profiles/keyed.json", {"extends": ["mcp-server"], "allow": {"read": ["~/data", FIXTURE]}})
+    put(HOME / ".config/cordon/profiles/keyed.json", {"extends": ["mcp-server"],
+                                                      "allow": {"read": ["~/data", FIXTURE]}})
     data = put(HOME / "data", "only for one")
     client = Stdio(*bridging(one=fixture("legacy", env={"KEY": "${FIRST}"}, profile="keyed"),
                              two=fixture("modern", env={"KEY": "second", "OTHER": "${ABSENT:-none}"})),
@@ -84,7 +88,8 @@ def test_two_servers_cannot_see_each_others_tokens():
     assert "first" not in two["env"].values() and "hunter2" not in str(one) + str(two)
     has(client.works("one_read", path=f"/proc/{one['pid']}/environ"), "first")
     for tool, path in [("two_read", f"/proc/{one['pid']}/environ"), ("one_read", f"/proc/{two['pid']}/environ"),
-                       ("read_file", f"/proc/{two['pid']}/environ"), ("two_read", f"/proc/{client.process.pid}/environ"),
+                       ("read_file", f"/proc/{two['pid']}/environ"),
+                       ("two_read", f"/proc/{client.process.pid}/environ"),
                        ("two_read", ".mcp.json"), ("read_file", ".mcp.json"), ("two_read", data), ("read_file", data),
                        ("two_read", one["env"]["TMPDIR"]), ("one_read", "notes.txt"), ("two_read", str(KEY))]:
         has(client.fails(tool, path=path), "Permission denied")
@@ -93,7 +98,8 @@ def test_two_servers_cannot_see_each_others_tokens():
 
     cell = listed("audit", "--cell", "pair")[0]["cell"]
     call = [event["call"] for event in listed("audit", "--cell", cell) if event["object"] == "two_read"][-2]
-    same([event["object"] for event in listed("audit", "--cell", f"two@{cell}") if event.get("call") == call], [str(KEY)])
+    same([event["object"] for event in listed("audit", "--cell", f"two@{cell}") if event.get("call") == call],
+         [str(KEY)])
     has(client.fails("one_read", path="notes.txt"), "denied read", "cordon grant")
     cordon("grant", f"one@{cell}", "read=notes.txt")
     same(client.works("one_read", path="notes.txt"), "some notes")
@@ -106,7 +112,8 @@ def test_a_server_cannot_have_a_profile_from_the_workspace():
         has(cordon("mcp", *bridging(one=fixture("modern", profile=profile)), status=125), "lies in the workspace")
     has(cordon("mcp", *bridging(one=fixture("modern", profile="{}")), status=125), "a name or a path")
     strict = put(HOME / "strict.json", {"extends": ["mcp-server"], "deny": {"tools": ["one_read"]}})
-    has(cordon("mcp", *bridging(one=fixture("modern", profile=strict)), status=125), "belong in the profile of the connection")
+    has(cordon("mcp", *bridging(one=fixture("modern", profile=strict)), status=125),
+        "belong in the profile of the connection")
     has(cordon("mcp", *bridging(one=fixture("modern", env={"A": "${ABSENT}"})), status=125), "ABSENT is not set")
 
 
@@ -130,10 +137,11 @@ def test_a_server_that_fails_takes_only_its_own_calls_and_comes_back():
 
 
 def test_bridged_tools_need_a_rule_and_are_counted_and_paged():
-    servers = put(APP / ".mcp.json", {"mcpServers": {"a": fixture("modern"), "b": fixture("modern"), "c": fixture("modern"),
+    servers = put(APP / ".mcp.json", {"mcpServers": {"a": fixture("modern"), "b": fixture("modern"),
+                                                     "c": fixture("modern"),
                                                      "plain": fixture("legacy", prefix=False)}})
-    client = Stdio("--servers", servers, "--allow", "tools={a,b,c}_*", "--deny", "tools=*_crash", "--limit", "tool_calls=2",
-                   "--allow", "read=" + FIXTURE)
+    client = Stdio("--servers", servers, "--allow", "tools={a,b,c}_*", "--deny", "tools=*_crash",
+                   "--limit", "tool_calls=2", "--allow", "read=" + FIXTURE)
     eventually(lambda: {"a_about", "b_about", "c_babble"} <= set(client.tools()))
     has(client.request("tools/list"), "nextCursor")
     assert not {"a_crash", "about"} & set(client.tools())
@@ -184,7 +192,8 @@ def test_an_endpoint_refuses_strangers_and_bad_messages():
     headers = {"MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "tools/list"}
     connection = socket = None
     for body, more, status, code in [
-        (greeting, {"Authorization": None}, 401, -32600), (greeting, {"Authorization": f"Bearer {TOKEN}0"}, 401, -32600),
+        (greeting, {"Authorization": None}, 401, -32600),
+        (greeting, {"Authorization": f"Bearer {TOKEN}0"}, 401, -32600),
         (greeting, {"Origin": "http://localhost.example"}, 403, -32600), (greeting, {"Origin": "null"}, 403, -32600),
         ("{", {}, 400, -32700), ("[" * 100000, {}, 400, -32700), ("[]", {}, 400, -32600),
         (modern, {**headers, "Mcp-Method": "tools/call"}, 400, -32020), (modern, {}, 400, -32020),
@@ -200,7 +209,8 @@ def test_an_endpoint_refuses_strangers_and_bad_messages():
     same([post(None, session, "DELETE").getresponse().status for _ in range(2)], [200, 404])
     same(post(None, method="GET").getresponse().status, 405)
     same(post(" " * (17 << 20)).getresponse().status, 413)
-    same([post(greeting + " " * (1 << 20), more).getresponse().status for more in ({}, {"Authorization": None})], [200, 413])
+    same([post(greeting + " " * (1 << 20), more).getresponse().status for more in ({}, {"Authorization": None})],
+         [200, 413])
 
 
 def worker():

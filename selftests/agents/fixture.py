@@ -81,7 +81,8 @@ class Server:
         params = call.params
         if MODERN and call.meta.get(META + "protocolVersion") != "2026-07-28":
             raise Failure(-32602, "this server is modern")
-        if not MODERN and (META + "protocolVersion" in call.meta or (call.capabilities is None) != (method == "initialize")):
+        if not MODERN and (META + "protocolVersion" in call.meta
+                           or (call.capabilities is None) != (method == "initialize")):
             raise Failure(-32600, "this server is legacy")
         match method:
             case "initialize":
@@ -159,7 +160,8 @@ def serve_http(server, port):
             self.send_header("Content-Type", "text/event-stream")
             self.send_header("Mcp-Session-Id", "one")
             self.end_headers()
-            server.take(message, lambda reply: self.wfile.write(b"event: message\r\ndata: " + encode(reply) + b"\r\n\r\n"),
+            server.take(message,
+                        lambda reply: self.wfile.write(b"event: message\r\ndata: " + encode(reply) + b"\r\n\r\n"),
                         dict(self.headers))
 
         def log_message(self, *arguments):

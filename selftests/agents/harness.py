@@ -90,7 +90,8 @@ def fixture(generation, **more):
 
 
 def bridging(**servers):
-    return "--servers", put(APP / ".mcp.json", {"mcpServers": servers}), "--allow", "tools=*", "--allow", "read=" + FIXTURE
+    file = put(APP / ".mcp.json", {"mcpServers": servers})
+    return "--servers", file, "--allow", "tools=*", "--allow", "read=" + FIXTURE
 
 
 def endpoint(profile=None, **members):

@@ -60,7 +60,8 @@ def test_output_is_bounded_and_says_so():
     assert len(output) < 110000 and output.startswith("1\n") and output.endswith("300000\n")
     has(output, "bytes are left out here]")
     client.works("write_file", path="long", content="x" + "é" * 60000)
-    same(client.works("read_file", path="long"), "x" + "é" * 49999 + '\n[cut here; for more, call again with "offset": 99999]\n')
+    same(client.works("read_file", path="long"),
+         "x" + "é" * 49999 + '\n[cut here; for more, call again with "offset": 99999]\n')
     same(client.works("read_file", path="long", offset=99999), "é" * 10001)
 
 
@@ -193,7 +194,8 @@ def test_bad_messages_get_their_errors_and_the_connection_goes_on():
     client = Stdio()
     for line, number, code in [
         (b"{", None, -32700), (b'{"a":"\xff"}', None, -32700), (b"[" * 100000, None, -32700), (b"{} {}", None, -32700),
-        (b'{"a":NaN}', None, -32700), (b"[]", None, -32600), (b'{"jsonrpc":"1.0","id":"a","method":"ping"}', "a", -32600),
+        (b'{"a":NaN}', None, -32700), (b"[]", None, -32600),
+        (b'{"jsonrpc":"1.0","id":"a","method":"ping"}', "a", -32600),
         (b'{"jsonrpc":"2.0","id":null,"method":"ping"}', None, -32600), (b" " * (17 << 20) + b"{}", None, -32600),
         (b'{"jsonrpc":"2.0","id":"b","method":"tools/list"}', "b", -32602),
     ]:

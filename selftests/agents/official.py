@@ -2,14 +2,15 @@
 import json
 import re
 
-from harness import (APP, HOME, KEY, PORT, TOKEN, Stdio, bridging, eventually, fixture, has, main, put, run, same, start,
-                     text_of)
+from harness import (APP, HOME, KEY, PORT, TOKEN, Stdio, bridging, eventually, fixture, has, main, put, run, same,
+                     start, text_of)
 from outside import BIN, BUILD, PACKAGES, conformance, serve
 
 
 def test_the_official_clients_of_both_generations_use_both_doors():
     serve(one=fixture("legacy"))
-    driver = start("node", PACKAGES / "clients.mjs", f"http://127.0.0.1:{PORT}/mcp", TOKEN, *bridging(one=fixture("modern")))
+    driver = start("node", PACKAGES / "clients.mjs", f"http://127.0.0.1:{PORT}/mcp", TOKEN,
+                   *bridging(one=fixture("modern")))
     runs = [json.loads(line) for line in driver.stdout]
     same([(seen["generation"], seen["door"], seen["version"]) for seen in runs],
          [("legacy", "stdio", None), ("legacy", "http", None),

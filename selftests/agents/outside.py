@@ -57,7 +57,8 @@ def conformance(node, package, generation, *options):
     start(node, PACKAGES / "node_modules" / package / "dist/index.js", "server", "--url", url_with_token(),
           "--output-dir", results, *options, as_agent=False).communicate()
     return {re.sub(r"^server-|-\d{4}-\d\d-\d\dT.*", "", file.parent.name):
-            [check.get("errorMessage", check["id"])[:200] for check in json.loads(file.read_text()) if check["status"] in ("FAILURE", "WARNING")]
+            [check.get("errorMessage", check["id"])[:200] for check in json.loads(file.read_text())
+             if check["status"] in ("FAILURE", "WARNING")]
             for file in results.glob("**/checks.json")}
 
 

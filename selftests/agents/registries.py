@@ -50,7 +50,8 @@ def contents(url):
                     f'.arg({json.dumps(HOOK.replace("KIND", "cargo"))}).status().unwrap(); }}'})
     return {
         "/npm/dep": {"name": "dep", "dist-tags": {"latest": "1.0.0"}, "versions": {
-            "1.0.0": {**manifest, "hasInstallScript": True, "dist": {"tarball": url + "/npm/dep.tgz", "integrity": integrity}}}},
+            "1.0.0": {**manifest, "hasInstallScript": True,
+                      "dist": {"tarball": url + "/npm/dep.tgz", "integrity": integrity}}}},
         "/npm/dep.tgz": package,
         "/pip/dep/": b'<!DOCTYPE html><a href="/pip/dep-1.0.tar.gz">dep-1.0.tar.gz</a>',
         "/pip/dep-1.0.tar.gz": tar("dep-1.0", {"backend.py": BACKEND, "pyproject.toml": (

@@ -71,7 +71,8 @@ def test_pip_install_in_a_venv():
 
 
 def test_cargo_build():
-    put(HOME / ".cargo/config.toml", f'[source.crates-io]\nreplace-with = "m"\n[source.m]\nregistry = "sparse+{URL}/cargo/"\n')
+    put(HOME / ".cargo/config.toml",
+        f'[source.crates-io]\nreplace-with = "m"\n[source.m]\nregistry = "sparse+{URL}/cargo/"\n')
     put(APP / "Cargo.toml", '[package]\nname = "app"\nversion = "1.0.0"\nedition = "2021"\n[dependencies]\ndep = "1"\n')
     put(APP / "src/main.rs", 'fn main() { println!("{}", dep::NAME); }')
     with toolchain("rust", ".rustup/toolchains/stable"):
@@ -104,7 +105,8 @@ def test_git_push_over_ssh_with_the_agent():
     start(BUILD / "servers/usr/sbin/sshd", "-Df", "/dev/null", "-h", "/run/sshd.key", "-p", "2222", as_agent=False)
     start("ssh-agent", "-Da", ENVIRONMENT["SSH_AUTH_SOCK"])
     eventually(Path(ENVIRONMENT["SSH_AUTH_SOCK"]).exists)
-    shell(f"ssh-keygen -qN '' -t ed25519 -f {KEY}; cp {KEY}.pub ~/.ssh/authorized_keys; ssh-add -q; git init -q --bare ~/far;"
+    shell(f"ssh-keygen -qN '' -t ed25519 -f {KEY}; cp {KEY}.pub ~/.ssh/authorized_keys;"
+          "ssh-add -q; git init -q --bare ~/far;"
           "git init -q; git remote add origin origin:far; git commit -qm pushed --allow-empty")
     has(init("git"), '"git-ssh"', '"192.0.2.1:2222"')
     has(in_cell(f"git push origin HEAD:refs/heads/main; ! cat {KEY}"), f"{KEY}: Permission denied")

@@ -4,7 +4,7 @@ load helpers
 @test "a name means that host, on those ports" {
 	rule=(--allow connect=API.Example.com. --allow 'connect=*.wild.test:8000-8099' --allow connect=Bücher.example:22)
 	for host in api.example.com{,:80} a.wild.test:8000 a.b.wild.test:8099 xn--bcher-kva.example:22 BÜCHER.example:22; do
-		allows "${rule[@]}" connect $host
+		allows "${rule[@]}" connect "$host"
 	done
 	for host in api.example.com:22 example.com x.api.example.com xapi.example.com api.example.com.evil.test \
 		wild.test:8000 awild.test:8000 a.wild.test:8100 93.184.216.34:443; do

@@ -108,7 +108,7 @@ new_trail() {
 
 @test "100,000 denied opens are stored or counted, each once, while the daemon is killed in mid-write" {
 	new_trail 200M
-	start_job --allow exec=$TOOLS --deny read=closed
+	start_job --allow exec="$TOOLS" --deny read=closed
 	for _ in {1..5}; do
 		order "$TOOLS/flood 4 20000 closed/{1..40}"
 		for _ in 1 2; do
@@ -131,7 +131,7 @@ new_trail() {
 
 @test "repeats are folded" {
 	new_trail 200M
-	same "$(cell --name same --allow exec=$TOOLS --deny read=closed -- "$TOOLS/flood" 4 20000 closed/1)" "0 20000"
+	same "$(cell --name same --allow exec="$TOOLS" --deny read=closed -- "$TOOLS/flood" 4 20000 closed/1)" "0 20000"
 	same $(($(stored same deny) + $(lost same))) 20000
 	(($(cordon audit --cell same | wc -l) < 20000))
 }
@@ -139,7 +139,7 @@ new_trail() {
 @test "with the daemon dead, a noisy cell loses its own events and nobody else's" {
 	start_job --deny read=closed
 	agent mkfifo go
-	background cordon run -q --name noisy --allow exec=$TOOLS --deny read=closed -- bash -c \
+	background cordon run -q --name noisy --allow exec="$TOOLS" --deny read=closed -- bash -c \
 		'read -r _ <go; "$0" 4 16000 closed/{1..40} >done' "$TOOLS/flood"
 	eventually has_cell noisy
 	kill_daemon
@@ -155,7 +155,7 @@ new_trail() {
 }
 
 @test "under strict, what is performed is stored, and the rest does not happen" {
-	start_job --audit strict --allow exec=$TOOLS
+	start_job --audit strict --allow exec="$TOOLS"
 	kill -STOP "$(</run/guest/cordond.pid)"
 	read -r opened denied < <(echo "exec $TOOLS/flood 4 100000 closed/1" >orders; until [[ -s output ]]; do sleep 0.2; done; cat output)
 	kill -CONT "$(</run/guest/cordond.pid)"
@@ -167,7 +167,7 @@ new_trail() {
 
 @test "a cell that has used its share is only counted, and others go on" {
 	configure '{"audit": {"cell_share": "16K"}}'
-	start_job --deny read=closed --allow exec=$TOOLS
+	start_job --deny read=closed --allow exec="$TOOLS"
 	in_job "$TOOLS/flood 1 80 closed/{1..40}"
 	same "$(stored "$job" deny)" 80
 	in_job "$TOOLS/flood 1 80 closed/{1..40}"

@@ -134,7 +134,7 @@ teardown() {
 }
 
 @test "while rules are swapped, also by several at once, nothing else flickers and no change is lost" {
-	start_job --allow exec=$TOOLS
+	start_job --allow exec="$TOOLS"
 	order "until [[ -e stop ]]; do $TOOLS/flood 1 200 /etc/passwd ~/.ssh/id_ed25519; done | sort -u"
 	changers=()
 	for name in a b c; do

@@ -47,7 +47,8 @@ class Resolver(socketserver.BaseRequestHandler):
             return
         family = socket.AF_INET6 if kind == 28 else socket.AF_INET
         found = [socket.inet_pton(family, text) for text in ZONE.get(name, []) if (":" in text) == (kind == 28)]
-        reply = query[:2] + struct.pack("!5H", 0x8180 if name in ZONE else 0x8183, 1, len(found), 0, 0) + query[12:at + 5]
+        flags = 0x8180 if name in ZONE else 0x8183
+        reply = query[:2] + struct.pack("!5H", flags, 1, len(found), 0, 0) + query[12:at + 5]
         for address in found:
             reply += struct.pack("!3HIH", 0xC00C, kind, 1, 1, len(address)) + address
         sock.sendto(reply, self.client_address)

@@ -238,7 +238,7 @@ reaches_only_the_name() {
 	same "$(seen proxy)" "good.test:443 unknown-here.test:80"
 	exits 56 allowing '*.test' --deny connect=10.9.0.3 -- curl -s http://both.test/ http://unknown-here.test/ http://loop.test/
 	says "the proxy could lead it to an address that is denied"
-	same "$(wc -l <$NET/proxy.log)" 2
+	same "$(wc -l <"$NET"/proxy.log)" 2
 
 	echo '{"gate": {"proxy": "http://10.9.0.3:3128"}, "audti": {}}' >/etc/cordon/config.json
 	kill_daemon

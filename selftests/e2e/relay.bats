@@ -35,7 +35,7 @@ gate_is_at() {
 
 @test "what a command sends as it exits still arrives" {
 	allowing good.test:7 -- bash -c 'echo "last words" >/dev/tcp/good.test/7'
-	eventually grep -q 'last words' $NET/requests.log
+	eventually grep -q 'last words' "$NET"/requests.log
 }
 
 @test "a refused connection is a failure to the client, and the trail says why" {
