@@ -82,9 +82,13 @@ $(FUZZERS): build/%: build/sanitized/%.o $(call sanitized,$(PURE_SOURCES))
 build/apparmor/complete:
 	selftests/unpack-packages $(@D) apparmor
 
+build/srt/complete:
+	npm install --prefix $(@D) --ignore-scripts --no-audit --no-fund --loglevel=error @anthropic-ai/sandbox-runtime@0.0.84
+	touch $@
+
 bench:
 	@qemu-test/install-packages bench
-	@$(MAKE) -sj$(shell nproc) all $(BENCH_TOOLS) build/apparmor/complete
+	@$(MAKE) -sj$(shell nproc) all $(BENCH_TOOLS) $(patsubst %,build/%/complete,apparmor sinks srt) build/node/bin/node
 	@selftests/bench/run $(BENCH_FLAGS)
 
 FUZZ_SECONDS ?= 300

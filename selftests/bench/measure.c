@@ -3,6 +3,7 @@
  * measure WHAT ROUNDS [ARGUMENT]...: prints the nanoseconds that one round takes, as the least of
  * several batches. Under --icount those are instructions.
  */
+#include <arpa/inet.h>
 #include <err.h>
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -18,9 +19,11 @@
 #include "common/memory.h"
 #include "lib/cordon.h"
 
-#define BATCHES 5
+#define BATCHES	      5
+#define DOWNLOAD_SIZE (64UL << 20)
 
 static char **arguments;
+static char chunk[128 << 10];
 static int ends[2];
 
 static long check(long result, const char *what)
@@ -131,6 +134,69 @@ static uint64_t time_entering(void)
 	return taken;
 }
 
+/* COMMAND is an MCP server. */
+static void start_server(void)
+{
+	int requests[2];
+
+	make_pipe();
+	check(pipe(requests), "pipe");
+	if (!check(fork(), "fork")) {
+		dup2(requests[0], STDIN_FILENO);
+		dup2(ends[1], STDOUT_FILENO);
+		close(requests[1]);
+		check(execvp(arguments[0], arguments), arguments[0]);
+	}
+	close(ends[1]);
+	ends[1] = requests[1];
+}
+
+static void call_read_file(void)
+{
+	static const char request[] =
+		"{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"tools/call\",\"params\":{"
+		"\"name\":\"read_file\",\"arguments\":{\"path\":\"main.c\"},\"_meta\":{"
+		"\"io.modelcontextprotocol/protocolVersion\":\"2026-07-28\","
+		"\"io.modelcontextprotocol/clientCapabilities\":{}}}}\n";
+	char reply[4096] = "";
+
+	check(write(ends[1], request, strlen(request)), "write");
+	check(read(ends[0], reply, sizeof(reply) - 1), "read");
+	if (!strstr(reply, "#include"))
+		errx(EXIT_FAILURE, "read_file: %s", reply);
+}
+
+static void download(void)
+{
+	static const char request[] = "GET / HTTP/1.1\r\nHost: files.test\r\n\r\n";
+	struct sockaddr_in address = { AF_INET, htons(80), { inet_addr(arguments[0]) } };
+	__close int fd = (int)check(socket(AF_INET, SOCK_STREAM, 0), "socket");
+	size_t total = 0;
+
+	check(connect(fd, (void *)&address, sizeof(address)), "connect");
+	check(write(fd, request, strlen(request)), "write");
+	for (long got; (got = check(read(fd, chunk, sizeof(chunk)), "read"));)
+		total += got;
+	if (total != DOWNLOAD_SIZE)
+		errx(EXIT_FAILURE, "got %zu bytes", total);
+}
+
+static void serve_downloads(void)
+{
+	struct sockaddr_in address = { AF_INET, htons(80) };
+	int listener = (int)check(socket(AF_INET, SOCK_STREAM, 0), "socket");
+
+	check(bind(listener, (void *)&address, sizeof(address)), "bind");
+	check(listen(listener, 1), "listen");
+	for (;;) {
+		__close int fd = (int)check(accept(listener, NULL, NULL), "accept");
+
+		check(read(fd, chunk, sizeof(chunk)), "read");
+		for (size_t sent = 0; sent < DOWNLOAD_SIZE; sent += sizeof(chunk))
+			check(write(fd, chunk, sizeof(chunk)), "write");
+	}
+}
+
 static const struct kind {
 	const char *name;
 	void (*round)(void);
@@ -145,6 +211,9 @@ static const struct kind {
 	{ "spawn", spawn },
 	{ "once", spawn },
 	{ "enter" },
+	{ "mcp", call_read_file, start_server },
+	{ "download", download },
+	{ "serve", serve_downloads },
 };
 
 static uint64_t time_batch(const struct kind *kind, long rounds)

@@ -9,9 +9,9 @@ def row: "| " + (map(tostring) | join(" | ")) + " |";
 def target(name; value; limit):
 	[name, (value * 1000 | round / 1000), limit, if value <= limit then "met" else "**missed**" end] | row;
 
-["landlock", "apparmor", "bubblewrap", "cordon", "outside", "no-module"] as $subjects
-| (["Added to", "Unconfined", "Landlock", "AppArmor", "bubblewrap", "Cordon", "Outside a cell", "No module"] | row),
-([range(8) | "---"] | row),
+["landlock", "apparmor", "bubblewrap", "srt", "cordon", "outside", "no-module"] as $subjects
+| (["Added to", "Unconfined", "Landlock", "AppArmor", "bubblewrap", "srt", "Cordon", "Outside a cell", "No module"] | row),
+([range(9) | "---"] | row),
 ({
 	"open-3": "open and close, depth 3", "open-7": "depth 7", "open-12": "depth 12", stat: "stat",
 	pipe: "write and read on a pipe", unix: "send on a unix socket", tcp: "send on TCP",
@@ -35,4 +35,8 @@ target("the first run in a workspace, against bubblewrap"; added("start"; "new-w
 target("`cordon_enter`, in instructions"; $all.enter.cordon; 400000),
 target("a C build, as a share of it"; share("build"; "cordon"); 0.01),
 target("grep -r, as a share of it"; share("grep"; "cordon"); 0.05),
-target("the idle daemon's memory, in MiB"; $all.memory.cordon / 1048576; 16)
+target("a stored audit event, against auditd's"; added("event"; "cordon") / added("event"; "auditd"); 0.25),
+target("an MCP `read_file`, against bubblewrap starting `true`"; $all.mcp.cordon / $all.start.bubblewrap; 0.5),
+target("a download through the gate, against direct (0.7 of the speed is 1.429)"; $all.download.cordon / $all.download.unconfined; 1.429),
+target("the idle daemon's memory, in MiB"; $all.memory.cordon / 1048576; 16),
+target("a cell's memory with 10,000 alive, in KiB"; $all["cell-memory"].cordon / 1024; 16)

@@ -147,7 +147,7 @@ static int send_with_hop_limit(void)
 }
 
 ACTION(open_mptcp, socket(AF_INET, SOCK_STREAM, IPPROTO_MPTCP))
-ACTION(open_udplite, socket(AF_INET, SOCK_DGRAM, IPPROTO_UDPLITE))
+ACTION(open_ping, socket(AF_INET, SOCK_DGRAM, IPPROTO_ICMP))
 ACTION(open_raw, socket(AF_INET, SOCK_RAW, IPPROTO_ICMP))
 ACTION(open_packet, socket(AF_PACKET, SOCK_RAW, 0))
 ACTION(open_uevents, socket(AF_NETLINK, SOCK_DGRAM, NETLINK_KOBJECT_UEVENT))
@@ -244,7 +244,7 @@ static const struct row {
 
 	{ "MPTCP", EACCES, CONNECT("*:*"), open_mptcp, TCP, "@" },
 	{ "MPTCP through io_uring", EACCES, CONNECT("*:*"), ring_mptcp, TCP, "@" },
-	{ "UDP-Lite", EACCES, CONNECT("udp:*:*"), open_udplite, TCP, "@" },
+	{ "datagrams that are not UDP", EACCES, CONNECT("udp:*:*"), open_ping, TCP, "@" },
 	{ "a raw socket", EACCES, PROFILE("\"allow\": {\"capabilities\": [\"net_raw\"]}"), open_raw,
 	  TCP, "@", 0, NULL, true },
 	{ "a packet socket", EACCES, BASE, open_packet, TCP, "@", 0, NULL, true },

@@ -110,7 +110,8 @@ int run_in_cell(struct launch *launch, struct arguments *arguments)
 
 static int run(struct arguments *arguments)
 {
-	__cleanup(launch_release) struct launch launch = {};
+	/* Left to the exit: after the fork, freeing it would fault on every page. */
+	static struct launch launch;
 
 	if (arguments->join && shapes_a_cell(&arguments->plan))
 		return usage_error(&run_command,

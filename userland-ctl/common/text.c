@@ -175,13 +175,6 @@ const char *text_nearest(const char *word, const char *const *words, size_t coun
 	return nearest;
 }
 
-const char *text_after(const char *text, const char *prefix)
-{
-	size_t length = strlen(prefix);
-
-	return strncmp(text, prefix, length) ? NULL : text + length;
-}
-
 void text_to_hex(char *hex, const void *bytes, size_t size)
 {
 	for (const uint8_t *byte = bytes; size--; byte++) {

@@ -34,7 +34,12 @@ char *text_shell_word(const char *text);
 const char *text_nearest(const char *word, const char *const *words, size_t count, size_t stride);
 
 /* What follows @prefix, or NULL. */
-const char *text_after(const char *text, const char *prefix);
+static inline const char *text_after(const char *text, const char *prefix)
+{
+	size_t length = strlen(prefix);
+
+	return strncmp(text, prefix, length) ? NULL : text + length;
+}
 
 /* Writes two digits for each byte, and a NUL. */
 void text_to_hex(char *hex, const void *bytes, size_t size);

@@ -7,6 +7,10 @@
 
 #define MAX_BRACES 64
 
+/* Most of a pattern is other bytes, and every start reads hundreds of patterns. */
+#define WILDCARDS   "\\?[*"
+#define PUNCTUATION WILDCARDS "{,}/"
+
 static void invert(struct byte_set *set)
 {
 	byte_set_add(set, '/');
@@ -104,7 +108,8 @@ int glob_next(const char *glob, const char **cursor, struct token *token, char *
 static int find(const char *glob, const char **cursor, const char *wanted, char **error)
 {
 	for (int depth = 0;;) {
-		const char *at = *cursor;
+		const char *at = *cursor +=
+			strcspn(*cursor, *wanted == '{' ? WILDCARDS "{}" : PUNCTUATION);
 		struct token token;
 		int ret;
 
@@ -133,9 +138,10 @@ static int check(const char *glob, char **error)
 	struct token token;
 	int ret;
 
-	do
+	do {
+		cursor += strcspn(cursor, WILDCARDS);
 		ret = glob_next(glob, &cursor, &token, error);
-	while (ret > 0);
+	} while (ret > 0);
 	return ret;
 }
 
