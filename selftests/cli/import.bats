@@ -58,7 +58,7 @@ verdicts() {
 	verdicts allow write src/a.ts
 	same "$(cut -d: -f1 <<<"$output" | xargs)" "wider network.allowUnixSockets wider network.allowLocalBinding \
 unsupported network.tlsTerminate wider filesystem.allowWrite unsupported filesystem.denyRaed irrelevant allowPty \
-stricter enableWeakerNestedSandbox wider (always)"
+stricter enableWeakerNestedSandbox wider (always) wider (always)"
 	same "$(cordon import --json srt settings.json 2>&1 >/dev/null | jq -rs '.[0].fate')" wider
 }
 
@@ -111,4 +111,21 @@ stricter enableWeakerNestedSandbox wider (always)"
 	verdicts ask connect ask.a.test:443
 	verdicts deny connect part.test:443 some.a.test:443 api-1.deep.a.test:443 no.a.test:80
 	says "stricter     sandbox.network.deny: api-*.deep.a.test becomes *.deep.a.test:*"
+}
+
+@test "allowRead reopens no deny that has a wildcard, and no permission rule" {
+	imports claude '{"sandbox": {"filesystem": {"denyRead": ["~/", "**/*.key"], "allowRead": ["./src", "./lib/*.c"],
+		"allow": [{"path": "/srv", "access": "read"}]}},
+		"permissions": {"deny": ["Read(.env)", "Read(./src)", "Read(//**/a\\(1\\))"]}}'
+	verdicts allow read lib/a.c /srv/a
+	verdicts deny read src/a src/.env src/a.key '/srv/a(1)'
+	verdicts deny write /srv/a
+}
+
+@test "a project's paths start at the project, however its settings are named" {
+	imports claude '{"permissions": {"deny": ["Read(/secrets/**)"]}}' .claude/settings.json
+	for file in .claude//settings.json .claude/./settings.json .claude/../.claude/settings.json /dev/stdin; do
+		cordon import claude "$file" <.claude/settings.json >../out.json
+		verdicts deny read secrets/a
+	done
 }

@@ -46,6 +46,19 @@ load helpers
 	exits 1 cordon init -w ~
 }
 
+@test "init leaves out a password whatever it holds, and follows git's insteadOf" {
+	touch requirements.txt
+	git init -q
+	git config url.https://git.example.test/.insteadOf short:
+	git remote add origin short:a.git
+	PIP_INDEX_URL='https://u:a,b/SECRET@pypi.example.test/simple?token=SECRET' exits 0 cordon init
+	does_not_say SECRET
+	does_not_say git-ssh
+	not grep SECRET ~/.config/cordon/profiles/app.json
+	allows -p app connect pypi.example.test:443
+	allows -p app connect git.example.test:443
+}
+
 @test "check looks at endpoints and their servers" {
 	mkdir -p etc/mcp.d
 	echo '{"mcpServers": {"a": {"type": "sse", "url": "http://a"}}}' >servers.json

@@ -6,8 +6,6 @@
 #include "common/text.h"
 #include "foreign/foreign.h"
 
-#define CREDENTIALS "credentials"
-
 /* One member of the settings, while it is read. */
 struct item {
 	struct conversion *conversion;
@@ -15,6 +13,7 @@ struct item {
 	enum verb verb;
 	enum right right;
 	const char *reason;
+	bool is_final;
 };
 
 void remark(const struct item *item, enum fate fate, const char *template, ...) __printf(3, 4);

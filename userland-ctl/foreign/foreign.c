@@ -37,7 +37,8 @@ int add_rule(const struct item *item, struct place place)
 					      conversion->error);
 
 	if (!boundary_add_patterns(&trial, rule, place.pattern, false, conversion->error))
-		vec_push(&conversion->rules, { item->verb, item->right, place, item->reason });
+		vec_push(&conversion->rules,
+			 { item->verb, item->right, place, item->reason, item->is_final });
 	else if (item->verb == VERB_ALLOW)
 		remark(item, FATE_STRICTER, "left out: %s", *conversion->error);
 	else
@@ -73,14 +74,14 @@ static void add_defaults(struct conversion *conversion)
 		conversion->allows_git_config ? "**/.git/hooks" : "**/.git/{hooks,config}");
 	remark(&(struct item){ conversion, "(always)" }, FATE_WIDER,
 	       "with no network namespace, the host can reach a server that the cell runs on loopback");
+	remark(&(struct item){ conversion, "(always)" }, FATE_WIDER,
+	       "beside another profile, as in cordon claude, it opens all that it does not deny to that one too");
 }
 
-/* Nothing reopens a credential. */
 static void list_exceptions(const struct conversion *conversion, const struct converted *rule,
 			    string_vec *list)
 {
-	if (rule->verb != VERB_DENY || rule->right != RIGHT_READ ||
-	    (rule->reason && !strcmp(rule->reason, CREDENTIALS)))
+	if (rule->verb != VERB_DENY || rule->right != RIGHT_READ || rule->is_final)
 		return;
 	if (!strcmp(rule->place.pattern, "/"))
 		vec_push(list, "/{proc,dev,sys}");

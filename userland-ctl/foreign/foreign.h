@@ -34,6 +34,7 @@ struct converted {
 	enum right right;
 	struct place place; /* only its pattern, if it is no path */
 	const char *reason;
+	bool is_final; /* a deny that nothing reopens */
 };
 
 struct conversion {

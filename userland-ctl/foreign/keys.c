@@ -116,12 +116,15 @@ static int read_path(const struct item *item, json_object *value)
 static int read_path_entry(const struct item *item, json_object *value)
 {
 	json_object *paths = is_text(value) ? value : json_object_object_get(value, "path");
+	const char *access = text_of(value, "access");
 	struct item entry = *item;
 
 	if (!paths)
 		return malformed(item, value, "a path, or an object that has one");
-	if (!strcmp(text_of(value, "access") ?: "", "write"))
-		entry.right = RIGHT_WRITE;
+	if (access && strcmp(access, "read") && strcmp(access, "write"))
+		return malformed(item, value, "an access of \"read\" or \"write\"");
+	if (access)
+		entry.right = strcmp(access, "read") ? RIGHT_WRITE : RIGHT_READ;
 	entry.reason = text_of(value, "reason");
 	return read_each(&entry, paths, read_path);
 }
@@ -139,7 +142,8 @@ static int read_credential(const struct item *item, json_object *value)
 	if (strcmp(text_of(value, "mode") ?: "deny", "deny"))
 		remark(item, FATE_STRICTER, "%s is denied, and not masked",
 		       json_object_get_string(name));
-	secret.reason = CREDENTIALS;
+	secret.reason = "credentials";
+	secret.is_final = true;
 	return item->right == RIGHT_ENV ?
 		       add_rule(&secret, (struct place){ json_object_get_string(name) }) :
 		       read_path(&secret, name);

@@ -2,9 +2,21 @@
 /* Claude Code's permission rules, such as Read(./.env). Some of them also shape its sandbox. */
 #include "foreign/convert.h"
 
-static int add_path(struct item item, const char *tool, const char *text)
+static void unescape(char *text)
+{
+	for (char *at = text; (at = strchr(at, '\\')); at++) {
+		if (at[1] && strchr("()\\", at[1]))
+			memmove(at, at + 1, strlen(at));
+	}
+}
+
+static int add_path(struct item item, const char *tool, char *text)
 {
 	item.right = strcmp(tool, "Read") ? RIGHT_WRITE : RIGHT_READ;
+	item.is_final = true;
+	unescape(text);
+	if (item.verb != VERB_ALLOW && strpbrk(text, "{$"))
+		remark(&item, FATE_ENFORCED, "in %s(%s), braces and $ are plain text", tool, text);
 	if (*text == '!') {
 		remark(&item, item.verb == VERB_ALLOW ? FATE_WIDER : FATE_STRICTER,
 		       "the exception %s(%s) is not made", tool, text);

@@ -101,14 +101,10 @@ struct place place_in_permission(struct conversion *conversion, const char *text
 	return make_place(conversion, conversion->workspace, text);
 }
 
-/* A deny that lies deeper than what is reopened still holds. */
+/* A deny that lies deeper than what is reopened still holds, and one with a wildcard may. */
 bool place_reopens(const struct place *reopened, const struct place *denied)
 {
-	const char *deeper = path_beneath(reopened->fixed, denied->fixed);
-
-	if (reopened->has_wildcard)
-		return deeper || path_beneath(denied->fixed, reopened->fixed);
-	return deeper && (*deeper || !denied->has_wildcard);
+	return !denied->has_wildcard && path_beneath(reopened->fixed, denied->fixed);
 }
 
 int add_domain(const struct item *item, const char *text)

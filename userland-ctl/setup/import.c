@@ -12,22 +12,23 @@
 static char *source_of(const struct boundary *roots, const char *file)
 {
 	const char *home = anchor_of(&roots->anchors, VARIABLE_HOME) ?: "";
-	__free char *here = getcwd(NULL, 0), *absolute = format("%s/%s",
-								*file == '/' ? "" :
-								here	     ?:
-									       "",
-								file);
-	char *directory = NULL;
+	const char *workspace = anchor_of(&roots->anchors, VARIABLE_WORKSPACE);
+	__free char *here = getcwd(NULL, 0), *directory = NULL;
+	__free char *absolute = format("%s/%s", *file == '/' || !here ? "" : here, file);
+	char *above;
 
+	if (text_after(file, "/dev/"))
+		return copy_string(workspace);
 	*strrchr(absolute, '/') = '\0';
-	/* Not resolved yet, since .claude may be a link to a directory of another name. */
-	if (!strcmp(basename(absolute), ".claude")) {
-		*strrchr(absolute, '/') = '\0';
-		directory = symlinks_final_path(absolute, true);
-		if (!strcmp(directory, home))
-			set_error(&directory, "%s/.claude", home);
-	}
-	return directory ?: symlinks_final_path(absolute, true);
+	/* Not followed, since .claude may be a link to a directory of another name. */
+	directory = symlinks_final_path(absolute, false);
+	if (strcmp(basename(directory), ".claude"))
+		return symlinks_final_path(absolute, true);
+	*strrchr(directory, '/') = '\0';
+	above = take(directory);
+	if (!strcmp(above, home))
+		set_error(&above, "%s/.claude", home);
+	return above;
 }
 
 static int check_result(const struct options *given, const char *text, char **error)

@@ -36,6 +36,32 @@ static void add_host(struct findings *findings, const char *url)
 		add_once(findings, &findings->hosts, take(host));
 }
 
+/* Cuts off what may be a secret: all up to the last @, and the query. Returns whether any was. */
+static bool strip_secrets(char *url)
+{
+	char *host = strstr(url, "://"), *at = host ? strrchr(host, '@') : NULL, *query;
+
+	if (at)
+		memmove(host + strlen("://"), at + 1, strlen(at));
+	query = host ? strchr(host, '?') : NULL;
+	if (query)
+		*query = '\0';
+	return at || query;
+}
+
+/* Only go parts its URLs with more than blanks. Otherwise, a comma is part of a password. */
+static size_t first_entry(const char *tool, const char *list)
+{
+	size_t word = strcspn(list, " \n"), entry = strcspn(list, " \n,|");
+	const char *at = memchr(list + entry, '@', word - entry);
+
+	if (strcmp(tool, "go"))
+		return word;
+	return at && !memmem(list + entry, at - list - entry, "://", 3) ?
+		       at - list + strcspn(at, " \n,|") :
+		       entry;
+}
+
 /* Allows each URL in @list, and returns the list without their passwords. */
 static const char *add_registries(struct findings *findings, const char *tool, const char *list)
 {
@@ -43,16 +69,12 @@ static const char *add_registries(struct findings *findings, const char *tool, c
 
 	bytes_append(&clean, "", 0);
 	while (*list) {
-		__free char *url = must(strndup(list, strcspn(list, " \n,|") ?: 1));
-		char *host = strstr(url, "://") ? strstr(url, "://") + 3 : NULL;
-		const char *at = host ? memrchr(host, '@', strcspn(host, "/")) : NULL;
+		__free char *url = must(strndup(list, first_entry(tool, list) ?: 1));
 
 		list += strlen(url);
-		if (at) {
-			memmove(host, at + 1, strlen(at));
+		if (strip_secrets(url))
 			note(findings, "%s has a password for its registry, which is left out",
 			     tool);
-		}
 		add_host(findings, url);
 		bytes_append_string(&clean, url);
 	}
@@ -225,14 +247,18 @@ static void add_ssh_remote(struct findings *findings, const char *destination)
 
 static void find_remotes(struct findings *findings)
 {
-	__free char *answer = ask(findings, "git", "-C", findings->workspace, "config", "--local",
-				  "--get-regexp", "^remote\\..*\\.(push)?url$");
+	/* Lines of "NAME<tab>URL (fetch)", with insteadOf applied. */
+	__free char *answer = ask(findings, "git", "-C", findings->workspace, "remote", "-v");
 
 	for (char *rest = answer, *line; (line = strsep(&rest, "\n"));) {
-		char *url = strchr(line, ' ') ? strchr(line, ' ') + 1 : "",
-		     *path = strstr(url, "://");
-		size_t length = path ? path + 3 - url + strcspn(path + 3, "/") : strcspn(url, ":/");
+		char *url = line + strcspn(line, "\t"), *path;
+		size_t length;
 
+		url += *url != '\0';
+		url += text_after(url, "git+ssh://") ? strlen("git+") : 0;
+		url[strcspn(url, " ")] = '\0';
+		path = strstr(url, "://");
+		length = path ? path + 3 - url + strcspn(path + 3, "/") : strcspn(url, ":/");
 		if (path && !text_after(url, "ssh://")) {
 			add_host(findings, url);
 		} else if (path || url[length] == ':') {
