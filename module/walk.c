@@ -81,18 +81,40 @@ static const u8 **collect_names(struct vfsmount *mnt, struct dentry *dentry, con
 	return names;
 }
 
+static noinline unsigned long deferred_step(const u32 *words, u32 state, unsigned long byte)
+{
+	automaton_step(words, &state, byte);
+	return state;
+}
+
+/* As automaton_step() for a slash and each byte of @name. Most of an open's cost is here. */
+static __always_inline unsigned long match_name(const u32 *words, unsigned long state,
+						const u8 *name)
+{
+	/* During a rename the length may be another name's, but there is always a NUL. */
+	for (unsigned long byte = '/'; byte; byte = READ_ONCE(*name), name++) {
+		const u32 *row = words + state;
+		unsigned long word = row[1 + byte];
+
+		if ((u8)word == (u8)byte)
+			state = word >> AUTOMATON_STATE_SHIFT;
+		else if (!(word = row[1]))
+			break;
+		else if (likely(!(word & AUTOMATON_DEFER)))
+			state = word >> AUTOMATON_STATE_SHIFT;
+		else
+			state = deferred_step(words, state, byte);
+	}
+	return state;
+}
+
 static u32 match_names(const u32 *words, u32 state, const u8 **names, const u8 **end)
 {
-	while (end != names) {
-		const u8 *name = *--end;
-		u8 byte;
+	unsigned long at = state & (CORDON_POOL_WORDS - 1);
 
-		automaton_step(words, &state, '/');
-		/* During a rename the length may be another name's, but there is always a NUL. */
-		while ((byte = READ_ONCE(*name++)) && automaton_step(words, &state, byte))
-			;
-	}
-	return automaton_verdict(words, state);
+	while (end != names)
+		at = match_name(words, at, *--end);
+	return automaton_verdict(words, at) & CORDON_ALL_RIGHTS;
 }
 
 /* The rights that every cell of @label grants on a path, or none if in doubt. */
