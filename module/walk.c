@@ -65,8 +65,7 @@ static const u8 **collect_names(struct vfsmount *mnt, struct dentry *dentry, con
 		if (parent == mnt)
 			break;
 
-		/* mount_lock is not exported. A mount that moves is first detached: look for that.
-		 */
+		/* mount_lock is not exported, but a mount that moves is first detached. */
 		smp_rmb();
 		dentry = mount_field(mnt, cordon_mount_layout.mountpoint);
 		smp_rmb();
@@ -96,14 +95,16 @@ static __always_inline unsigned long match_name(const u32 *words, unsigned long 
 		const u32 *row = words + state;
 		unsigned long word = row[1 + byte];
 
-		if ((u8)word == (u8)byte)
-			state = word >> AUTOMATON_STATE_SHIFT;
-		else if (!(word = row[1]))
-			break;
-		else if (likely(!(word & AUTOMATON_DEFER)))
-			state = word >> AUTOMATON_STATE_SHIFT;
-		else
-			state = deferred_step(words, state, byte);
+		if ((u8)word != (u8)byte) {
+			word = row[1];
+			if (!word)
+				break;
+			if (unlikely(word & AUTOMATON_DEFER)) {
+				state = deferred_step(words, state, byte);
+				continue;
+			}
+		}
+		state = word >> AUTOMATON_STATE_SHIFT;
 	}
 	return state;
 }

@@ -20,7 +20,8 @@ static uint64_t busy_time(FILE *statistics)
 
 	sleep(2);
 	fflush(statistics);
-	rewind(statistics);
+	if (fseek(statistics, 0, SEEK_SET))
+		err(1, "schedstat");
 	while (fgets(line, sizeof(line), statistics)) {
 		if (sscanf(line, "cpu%*u %*u %*u %*u %*u %*u %*u %llu", &ran) == 1)
 			total += ran;

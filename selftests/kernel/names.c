@@ -47,7 +47,7 @@ static int look_up(const char *resolver, bool connected, uint32_t *stand_in)
 		   connected ? 0 : sizeof(to)) < 0)
 		return errno;
 	size = recvfrom(fd, reply, sizeof(reply), 0, &from.any, &(socklen_t){ sizeof(from) });
-	if (size < NS_HFIXEDSZ || memcmp(&from, &to, sizeof(to.v6)))
+	if (size < NS_HFIXEDSZ || !address_equals(&from, &to))
 		return EBADMSG;
 	memcpy(stand_in, reply + size - sizeof(*stand_in), sizeof(*stand_in));
 	return (reply[3] & 0xf) == ns_r_nxdomain ? ENOENT : 0;
@@ -68,7 +68,7 @@ static int connect_plainly(void)
 	/* The gate resets it, since there is no such host, and may have done so already. */
 	if (getpeername(fd, &peer.any, &(socklen_t){ sizeof(peer) }))
 		return errno == ENOTCONN ? 0 : errno;
-	return memcmp(&peer, &target, sizeof(peer.v6)) ? EBADMSG : 0;
+	return address_equals(&peer, &target) ? 0 : EBADMSG;
 }
 
 ACTION(fast_open, sendto(open_stream(0), "x", 1, MSG_FASTOPEN, &target.any, sizeof(target)))

@@ -16,7 +16,7 @@ static const char *read_fraction(const char *text, int64_t *nanoseconds)
 
 	if (*text != '.')
 		return text;
-	while (*++text >= '0' && *text <= '9')
+	for (text++; *text >= '0' && *text <= '9'; text++)
 		*nanoseconds += (*text - '0') * (scale /= 10);
 	return text;
 }

@@ -144,7 +144,7 @@ int configuration_prepare(struct configuration *next, char **error)
 
 	ret = ret ?: endpoints_prepare(&next->endpoints, error);
 	if (ret || !address->any.sa_family ||
-	    (exporter.fds[0] >= 0 && !memcmp(address, &config.metrics, sizeof(address->v6))))
+	    (exporter.fds[0] >= 0 && address_equals(address, &config.metrics)))
 		return ret;
 	return listen_for_scrapes(address, &next->metrics_listener, error);
 }

@@ -35,7 +35,7 @@ static int read_token(const char *file, byte_vec *token, char **error)
 	struct stat status;
 	size_t length;
 
-	if (ret || fstat(fd, &status))
+	if (fd < 0 || ret || fstat(fd, &status))
 		return fail(error, ret ? -ret : errno, "cannot read %s: %s", file,
 			    strerror(ret ? -ret : errno));
 	if (status.st_mode & S_IRWXO)
@@ -73,13 +73,12 @@ static int take_address(struct hosted *hosted, const hosted_vec *next, char **er
 	int *listener = &hosted->service.fds[SLOT(BRIEF_LISTENER_FD)];
 
 	vec_for_each(other, next) {
-		if (*other != hosted &&
-		    !memcmp(&(*other)->address, &hosted->address, sizeof(hosted->address.v6)))
+		if (*other != hosted && address_equals(&(*other)->address, &hosted->address))
 			return fail(error, EADDRINUSE, "the endpoint \"%s\" has the same address",
 				    (*other)->name);
 	}
 	vec_for_each(old, &running) {
-		if (!memcmp(&(*old)->address, &hosted->address, sizeof(hosted->address.v6)))
+		if (address_equals(&(*old)->address, &hosted->address))
 			*listener = fcntl((*old)->service.fds[SLOT(BRIEF_LISTENER_FD)],
 					  F_DUPFD_CLOEXEC, 0);
 	}

@@ -112,10 +112,11 @@ int handle_explain(struct call *call)
 	if (ret || !wire_finished(&in))
 		return ret ?: fail(&call->error, EPROTO, "the request is malformed");
 	for (int i = CORDON_LABEL_CELLS; i >= 0; i--) {
-		struct cell *one = i == CORDON_LABEL_CELLS ? cell : cell_by_id(cell->enclosing[i]);
+		bool is_own = i == CORDON_LABEL_CELLS;
+		struct cell *one = is_own ? cell : cell_by_id(cell->enclosing[i]);
 		struct decision decision;
 
-		if (!one || (one != cell && (cell_is_open(one) || one->terms.mode == MODE_DRY_RUN)))
+		if (!is_own && (!one || cell_is_open(one) || one->terms.mode == MODE_DRY_RUN))
 			continue;
 		if (!cell_decide(one, right, key, &decision))
 			return fail(&call->error, EAGAIN,

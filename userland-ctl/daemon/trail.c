@@ -175,7 +175,7 @@ static void drop_written(void)
 static int write_some(void)
 {
 	const char *next, *end;
-	uint64_t size, room;
+	uint64_t size = 0, room;
 	ssize_t written;
 	int ret = open_live(&size);
 

@@ -263,14 +263,14 @@ static int read_object(struct conversion *conversion, const char *path, json_obj
 static int read_member(struct conversion *conversion, const char *path, json_object *value)
 {
 	static const char sections[] = " network filesystem credentials ";
+	bool is_group = !strcmp(path, "sandbox") || !strcmp(path, "permissions");
 	bool is_permission = conversion->is_claude && text_after(path, "permissions.");
 	const char *name =
 		!conversion->is_claude || is_permission ? path : text_after(path, "sandbox.");
 	__free char *word = format(" %s ", name ?: "-");
 	struct item item = { conversion, path };
 
-	if (strstr(sections, word) ||
-	    (conversion->is_claude && (!strcmp(path, "sandbox") || !strcmp(path, "permissions"))))
+	if (strstr(sections, word) || (conversion->is_claude && is_group))
 		return json_object_is_type(value, json_type_object) ?
 			       read_object(conversion, path, value) :
 			       malformed(&item, value, "an object");

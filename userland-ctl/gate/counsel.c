@@ -20,6 +20,7 @@ bool counsel(struct counsel_request *request, struct counsel_reply *reply)
 	request->id = (uint64_t)getpid() << 32 | ++last;
 	heard = send(SERVICE_FIRST_FD, request, sizeof(*request), 0) == sizeof(*request);
 	do
+		/* NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): one asks at a time */
 		heard = heard && TEMP_FAILURE_RETRY(recv(SERVICE_FIRST_FD, reply, sizeof(*reply),
 							 0)) == sizeof(*reply);
 	while (heard && reply->id != request->id);

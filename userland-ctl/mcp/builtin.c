@@ -33,6 +33,7 @@ static const struct builtin {
 	  "Read a file as text. A long one comes in parts.",
 	  true,
 	  { PATH_PARAMETER, { "offset", "integer", "The byte to start at", true } },
+	  /* NOLINTNEXTLINE(bugprone-suspicious-missing-comma): the path is pasted together */
 	  { FILES_PROGRAM, "read", "--", "{path}", "{offset}" } },
 	{ "write_file",
 	  "Create or replace a file, and make the directories above it.",

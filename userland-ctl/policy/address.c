@@ -19,6 +19,14 @@ struct cordon_endpoint address_endpoint(const union address *address, bool udp)
 	return endpoint;
 }
 
+bool address_equals(const union address *one, const union address *other)
+{
+	struct cordon_endpoint a = address_endpoint(one, false), b = address_endpoint(other, false);
+
+	return one->any.sa_family == other->any.sa_family && a.port == b.port &&
+	       !memcmp(a.address, b.address, sizeof(a.address));
+}
+
 bool endpoint_is_ipv4(const struct cordon_endpoint *endpoint)
 {
 	return !endpoint->address[0] && !endpoint->address[1] &&

@@ -42,7 +42,7 @@ static bool strip_secrets(char *url)
 	char *host = strstr(url, "://"), *at = host ? strrchr(host, '@') : NULL, *query;
 
 	if (at)
-		memmove(host + strlen("://"), at + 1, strlen(at));
+		memmove(host + strlen("://"), at + 1, strlen(at + 1) + 1);
 	query = host ? strchr(host, '?') : NULL;
 	if (query)
 		*query = '\0';
