@@ -6,7 +6,7 @@
 #include <linux/types.h>
 
 /* Pinned state of another layout is never adopted. Raise this with any change to this file. */
-#define CORDON_LAYOUT 2
+#define CORDON_LAYOUT 3
 
 #define CORDON_PATH_MAX	    4096 /* a path of this many bytes or more is denied */
 #define CORDON_MAX_CELLS    16384
@@ -139,7 +139,8 @@ struct cordon_cell {
 	__u64 capabilities;
 	/* Where its automaton starts; in the upper half, the one of its denies in lower case. */
 	__u64 entries;
-	__u32 parent; /* a slot, or 0 */
+	__u64 edition; /* changes after @entries does, and is never the same in two cells */
+	__u32 parent;  /* a slot, or 0 */
 	__u32 flags;
 	__u32 max_processes;
 	/* Only the kernel writes these four. */

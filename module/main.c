@@ -20,6 +20,7 @@ module_param_named(mount_parent, cordon_mount_layout.parent, int, 0444);
 module_param_named(mount_mountpoint, cordon_mount_layout.mountpoint, int, 0444);
 module_param_named(mount_namespace, cordon_mount_layout.namespace, int, 0444);
 module_param_named(mount_start, cordon_mount_layout.start, int, 0444);
+module_param_named(namespace_event, cordon_mount_layout.event, int, 0444);
 
 static int layout;
 module_param(layout, int, 0444);
@@ -94,15 +95,20 @@ static int __init cordon_init(void)
 		pr_err("only a cordond of the same version can load this module\n");
 		return -EINVAL;
 	}
-	ret = register_btf_kfunc_id_set(BPF_PROG_TYPE_LSM, &cordon_kfuncs);
+	ret = cordon_walk_init();
+	ret = ret ?: register_btf_kfunc_id_set(BPF_PROG_TYPE_LSM, &cordon_kfuncs);
 	ret = ret ?: register_btf_kfunc_id_set(BPF_PROG_TYPE_CGROUP_SOCK_ADDR, &cordon_kfuncs);
-	return ret ?: cordon_ask_init();
+	ret = ret ?: cordon_ask_init();
+	if (ret)
+		cordon_walk_exit();
+	return ret;
 }
 
 /* Programs that call the module pin it, and so do sleepers. */
 static void __exit cordon_exit(void)
 {
 	cordon_ask_exit();
+	cordon_walk_exit();
 }
 
 module_init(cordon_init);

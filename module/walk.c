@@ -11,12 +11,14 @@
 #include <linux/sched.h>
 
 #include "automaton.h"
+#include "memo.h"
 #include "walk.h"
 
 /* Bounded by the stack. */
 #define MAX_COMPONENTS 64
 
 struct mount_layout cordon_mount_layout __read_mostly;
+static struct memos __percpu *memos __read_mostly;
 
 static void *mount_field(const struct vfsmount *mnt, int offset)
 {
@@ -26,6 +28,17 @@ static void *mount_field(const struct vfsmount *mnt, int offset)
 static struct vfsmount *mount_parent(const struct vfsmount *mnt)
 {
 	return mount_field(mnt, cordon_mount_layout.parent) - cordon_mount_layout.start;
+}
+
+static bool mount_is_ours(const struct vfsmount *mnt)
+{
+	return mount_field(mnt, cordon_mount_layout.namespace) == current->nsproxy->mnt_ns;
+}
+
+static u64 mount_changes(const struct mnt_namespace *namespace)
+{
+	/* Pairs with mount_lock, under which the count is raised once a mount has moved. */
+	return smp_load_acquire((const u64 *)((const char *)namespace + cordon_mount_layout.event));
 }
 
 /* Whether a name on this mount means just what its bytes say. */
@@ -40,7 +53,8 @@ static bool mount_is_plain(const struct vfsmount *mnt)
 }
 
 /* Gathers the names up to the root of the caller's namespace. Returns their end, or NULL. */
-static const u8 **collect_names(struct vfsmount *mnt, struct dentry *dentry, const u8 **names)
+static const u8 **collect_names(struct vfsmount *mnt, struct dentry *dentry, const u8 **names,
+				u32 *total)
 {
 	const u8 **limit = names + MAX_COMPONENTS;
 	u32 length = 0;
@@ -49,7 +63,7 @@ static const u8 **collect_names(struct vfsmount *mnt, struct dentry *dentry, con
 		struct dentry *root = mnt->mnt_root;
 		struct vfsmount *parent;
 
-		if (dentry != root && !mount_is_plain(mnt))
+		if (!mount_is_plain(mnt))
 			return NULL;
 
 		/* A dentry that was moved out of a bind mount spins at its top until the limit. */
@@ -74,10 +88,8 @@ static const u8 **collect_names(struct vfsmount *mnt, struct dentry *dentry, con
 		mnt = parent;
 	}
 
-	if (length >= CORDON_PATH_MAX ||
-	    mount_field(mnt, cordon_mount_layout.namespace) != current->nsproxy->mnt_ns)
-		return NULL;
-	return names;
+	*total = length;
+	return mount_is_ours(mnt) ? names : NULL;
 }
 
 static noinline unsigned long deferred_step(const u32 *words, u32 state, unsigned long byte)
@@ -109,13 +121,38 @@ static __always_inline unsigned long match_name(const u32 *words, unsigned long 
 	return state;
 }
 
-static u32 match_names(const u32 *words, u32 state, const u8 **names, const u8 **end)
+/* Runs a directory's whole path. If in doubt, it ends in the state that allows nothing. */
+static noinline struct progress match_place(const struct place *place, const u32 *words,
+					    const struct cordon_cell *cell, u64 edition)
 {
-	unsigned long at = state & (CORDON_POOL_WORDS - 1);
+	const u8 *names[MAX_COMPONENTS] __uninitialized;
+	unsigned long state = READ_ONCE(cell->entries) & (CORDON_POOL_WORDS - 1);
+	struct progress progress = {};
+	const u8 **end = collect_names(place->mnt, place->directory, names, &progress.length);
 
+	if (!end)
+		return progress;
 	while (end != names)
-		at = match_name(words, at, *--end);
-	return automaton_verdict(words, at) & CORDON_ALL_RIGHTS;
+		state = match_name(words, state, *--end);
+	progress.state = state;
+	memo_note(memos, place, edition, progress);
+	return progress;
+}
+
+static __always_inline u32 cell_rights(const struct place *place, const struct dentry *dentry,
+				       const u32 *words, const struct cordon_cell *cell)
+{
+	/* Pairs with the daemon, which changes this after the start state. */
+	u64 edition = smp_load_acquire(&cell->edition);
+	struct progress at;
+
+	if (!memo_recall(memos, place, edition, &at))
+		at = match_place(place, words, cell, edition);
+	if (dentry != place->directory) {
+		at.state = match_name(words, at.state, smp_load_acquire(&dentry->d_name.name));
+		at.length += READ_ONCE(dentry->d_name.len) + 1;
+	}
+	return at.length < CORDON_PATH_MAX ? automaton_verdict(words, at.state) : 0;
 }
 
 /* The rights that every cell of @label grants on a path, or none if in doubt. */
@@ -123,32 +160,43 @@ u32 cordon_walk_rights(struct vfsmount *mnt, struct dentry *dentry,
 		       const struct cordon_label *label, const struct cordon_cells *cells,
 		       const struct cordon_pool *pool)
 {
-	const u8 *names[MAX_COMPONENTS] __uninitialized;
 	const struct cordon_cell *slots = (const void *)cells;
 	u32 rights = CORDON_ALL_RIGHTS;
-	unsigned int sequence;
-	const u8 **end;
+	struct place place;
 
 	/* An exiting task has no namespace left. */
-	if (unlikely(!current->nsproxy))
+	if (unlikely(!current->nsproxy || !mount_is_ours(mnt)))
 		return 0;
 
 	rcu_read_lock();
-	sequence = raw_seqcount_begin(&rename_lock.seqcount);
-	end = collect_names(mnt, dentry, names);
+	place.renames = raw_seqcount_begin(&rename_lock.seqcount);
+	place.mount_changes = mount_changes(current->nsproxy->mnt_ns);
+	place.mnt = mnt;
+	place.directory = dentry == mnt->mnt_root ? dentry : READ_ONCE(dentry->d_parent);
 
-	for (int i = 0; end && i < CORDON_LABEL_CELLS && label->cells[i]; i++) {
+	for (int i = 0; i < CORDON_LABEL_CELLS && label->cells[i]; i++) {
 		const struct cordon_cell *cell = &slots[label->cells[i] & CORDON_SLOT_MASK];
 		u32 flags = READ_ONCE(cell->flags) & (CORDON_CELL_OPEN | CORDON_CELL_VERBOSE);
 
 		if (likely(!flags))
-			rights &= match_names(pool->words, READ_ONCE(cell->entries), names, end);
+			rights &= cell_rights(&place, dentry, pool->words, cell);
 		else if (flags & CORDON_CELL_VERBOSE)
 			rights = 0; /* BPF has to record it */
 	}
 
-	if (!end || read_seqretry(&rename_lock, sequence))
+	if (read_seqretry(&rename_lock, place.renames))
 		rights = 0;
 	rcu_read_unlock();
 	return rights;
+}
+
+int cordon_walk_init(void)
+{
+	memos = alloc_percpu(struct memos);
+	return memos ? 0 : -ENOMEM;
+}
+
+void cordon_walk_exit(void)
+{
+	free_percpu(memos);
 }

@@ -12,10 +12,13 @@ struct mount_layout {
 	int mountpoint;
 	int namespace;
 	int start;
+	int event; /* but this one within struct mnt_namespace */
 };
 
 extern struct mount_layout cordon_mount_layout;
 
+int cordon_walk_init(void);
+void cordon_walk_exit(void);
 u32 cordon_walk_rights(struct vfsmount *mnt, struct dentry *dentry,
 		       const struct cordon_label *label, const struct cordon_cells *cells,
 		       const struct cordon_pool *pool);

@@ -46,6 +46,18 @@ static void open_and_close(void)
 	close((int)check(open(arguments[0], O_RDONLY), arguments[0]));
 }
 
+static void make_scratch_file(void)
+{
+	close((int)check(creat("scratch", 0600), "scratch"));
+}
+
+/* Any rename makes Cordon forget every directory. */
+static void rename_scratch_file(void)
+{
+	check(rename("scratch", "moved"), "rename");
+	check(rename("moved", "scratch"), "rename");
+}
+
 static void stat_file(void)
 {
 	struct stat status;
@@ -204,6 +216,7 @@ static const struct kind {
 	void (*tidy)(void); /* after each round, and not timed */
 } kinds[] = {
 	{ "open", open_and_close },
+	{ "cold", open_and_close, make_scratch_file, rename_scratch_file },
 	{ "stat", stat_file },
 	{ "pipe", pass_byte, make_pipe },
 	{ "unix", send_byte, make_unix_pair, receive_byte },

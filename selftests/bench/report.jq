@@ -13,8 +13,8 @@ def target(name; value; limit):
 | (["Added to", "Unconfined", "Landlock", "AppArmor", "bubblewrap", "srt", "Cordon", "Outside a cell", "No module"] | row),
 ([range(9) | "---"] | row),
 ({
-	"open-3": "open and close, depth 3", "open-7": "depth 7", "open-12": "depth 12", stat: "stat",
-	pipe: "write and read on a pipe", unix: "send on a unix socket", tcp: "send on TCP",
+	"open-3": "open and close, depth 3", "open-7": "depth 7", "open-12": "depth 12",
+	"cold-7": "depth 7, just after a rename", stat: "stat", pipe: "write and read on a pipe", unix: "send on a unix socket", tcp: "send on TCP",
 	build: "a C build", grep: "grep -r, 10,000 files", start: "starting true"
 } | to_entries[] | .key as $measure
 	| [.value, $all[$measure].unconfined]

@@ -27,6 +27,7 @@
 #include <sys/wait.h>
 
 #include "common/paths.h"
+#include "daemon/pins.h"
 #include "lib/cordon.h"
 #include "lib/launch.h"
 #include "support/cell.h"
@@ -141,7 +142,7 @@ ACTION(new_user_namespace, unshare(CLONE_NEWUSER))
 ACTION(change_cgroup, open(CGROUP_FS "/cgroup.procs", O_WRONLY))
 ACTION(make_cgroup, mkdir(format(CGROUP_FS "/test-%d", getpid()), 0755))
 ACTION(open_a_map, syscall(SYS_bpf, BPF_OBJ_GET,
-			   &(union bpf_attr){ .pathname = (uintptr_t)PIN_DIR "/layout2/map_state" },
+			   &(union bpf_attr){ .pathname = (uintptr_t)MAPS_DIR "/map_state" },
 			   sizeof(union bpf_attr)))
 ACTION(make_spare_pin, mkdir(format(PIN_DIR "/spare%d", object = getpid()), 0700))
 ACTION(remove_a_pin, rmdir(format(PIN_DIR "/spare%d", object)))

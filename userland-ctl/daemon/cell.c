@@ -134,7 +134,8 @@ void cell_set_flags(struct cell *cell, uint32_t mask, uint32_t flags)
 		;
 }
 
-bool cell_decide(struct cell *cell, enum right right, const char *key, struct decision *decision)
+static bool decide_by(typeof(decide) *method, struct cell *cell, enum right right, const char *key,
+		      struct decision *decision)
 {
 	struct boundary view =
 		terms_view(&cell->terms, ruleset_rules(cell->placement.table->ruleset));
@@ -143,9 +144,20 @@ bool cell_decide(struct cell *cell, enum right right, const char *key, struct de
 
 	if (!view.rules.count || quota_charge(cell->owner, RESOURCE_TIME, 0, &error))
 		return false;
-	*decision = decide(&view, right, key, &effort);
+	*decision = method(&view, right, key, &effort);
 	quota_force(cell->owner, RESOURCE_TIME, now_ns() - start);
 	return effort;
+}
+
+bool cell_decide(struct cell *cell, enum right right, const char *key, struct decision *decision)
+{
+	return decide_by(decide, cell, right, key, decision);
+}
+
+bool cell_decide_allowed(struct cell *cell, enum right right, const char *key,
+			 struct decision *decision)
+{
+	return decide_by(decide_without_denies, cell, right, key, decision);
 }
 
 static void update_flags(struct cell *cell)
@@ -163,6 +175,12 @@ static void update_flags(struct cell *cell)
 			       (ruleset->names_hosts ? CORDON_CELL_NAMES : 0));
 }
 
+static void set_entries(struct cordon_cell *shared, uint64_t entries)
+{
+	__atomic_store_n(&shared->entries, entries, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&shared->edition, ++kernel.state->last_serial, __ATOMIC_SEQ_CST);
+}
+
 void cell_update_kernel(struct cell *cell)
 {
 	struct cordon_cell *shared = cell_in_kernel(cell);
@@ -172,9 +190,7 @@ void cell_update_kernel(struct cell *cell)
 	shared->max_processes = MIN(cell->terms.limits[LIMIT_PROCESSES], UINT32_MAX);
 	shared->table = cell->placement.table->region;
 	shared->spine = cell->placement.spine;
-	__atomic_store_n(&shared->entries,
-			 (uint64_t)entries[VIEW_FOLDED] << 32 | entries[VIEW_EXACT],
-			 __ATOMIC_SEQ_CST);
+	set_entries(shared, (uint64_t)entries[VIEW_FOLDED] << 32 | entries[VIEW_EXACT]);
 	update_flags(cell);
 }
 
@@ -245,7 +261,7 @@ static void cell_free(struct cell *cell)
 	if (cell_in_kernel(cell)->id)
 		audit_end(cell);
 	/* From here on the next daemon finds nothing in the slot, and so clears its words. */
-	__atomic_store_n(&cell_in_kernel(cell)->entries, 0, __ATOMIC_SEQ_CST);
+	set_entries(cell_in_kernel(cell), 0);
 	__atomic_store_n(&cell_in_kernel(cell)->id, 0, __ATOMIC_SEQ_CST);
 	placement_release(&cell->placement);
 	stand_ins_release(cell);

@@ -91,9 +91,11 @@ static inline uint64_t cell_lost_denials(const struct cell *cell)
 
 /* Sets the flags in @mask as they are in @flags, at one instant. */
 void cell_set_flags(struct cell *cell, uint32_t mask, uint32_t flags);
-/* Names the rule for @key. Fails if that takes more of the daemon's time than the owner may have.
- */
+/* Names the rule for @key. Fails if that takes more time than the owner may have. */
 bool cell_decide(struct cell *cell, enum right right, const char *key, struct decision *decision);
+/* The same, for what is known to have been allowed. */
+bool cell_decide_allowed(struct cell *cell, enum right right, const char *key,
+			 struct decision *decision);
 
 /* NULL if there is none, as for 0. */
 struct cell *cell_by_id(uint64_t id);

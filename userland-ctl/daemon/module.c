@@ -20,9 +20,9 @@
 #define UNLOAD_ATTEMPTS 300
 #define UNLOAD_PAUSE_US 100000
 
-static int member_offset(const struct btf *btf, const char *name)
+static int member_offset(const struct btf *btf, const char *structure, const char *name)
 {
-	int id = btf__find_by_name_kind(btf, "mount", BTF_KIND_STRUCT);
+	int id = btf__find_by_name_kind(btf, structure, BTF_KIND_STRUCT);
 	const struct btf_type *type = id < 0 ? NULL : btf__type_by_id(btf, id);
 
 	for (int i = 0; type && i < btf_vlen(type); i++) {
@@ -34,16 +34,18 @@ static int member_offset(const struct btf *btf, const char *name)
 
 static char *parameters_for(const struct btf *btf, const struct module_file *file)
 {
-	int start = member_offset(btf, "mnt"), parent = member_offset(btf, "mnt_parent");
-	int mountpoint = member_offset(btf, "mnt_mountpoint"),
-	    namespace = member_offset(btf, "mnt_ns");
+	int start = member_offset(btf, "mount", "mnt");
+	int parent = member_offset(btf, "mount", "mnt_parent");
+	int mountpoint = member_offset(btf, "mount", "mnt_mountpoint");
+	int namespace = member_offset(btf, "mount", "mnt_ns");
+	int event = member_offset(btf, "mnt_namespace", "event");
 
-	if (start < 0 || parent < 0 || mountpoint < 0 || namespace < 0)
+	if (start < 0 || parent < 0 || mountpoint < 0 || namespace < 0 || event < 0)
 		return NULL;
 	return format(
-		"layout=%d digest=%s mount_start=%d mount_parent=%d mount_mountpoint=%d mount_namespace=%d",
+		"layout=%d digest=%s mount_start=%d mount_parent=%d mount_mountpoint=%d mount_namespace=%d namespace_event=%d",
 		CORDON_LAYOUT, file->digest.hex, -start, parent - start, mountpoint - start,
-		namespace - start);
+		namespace - start, event);
 }
 
 int module_find(struct module_file *file, char **error)

@@ -180,11 +180,11 @@ static const struct rule *find(struct inquiry *inquiry, enum verb verb, bool off
 	return NULL;
 }
 
-static struct decision weigh(struct inquiry *inquiry)
+static struct decision weigh(struct inquiry *inquiry, bool with_denies)
 {
 	const struct rule *rule, *allow;
 
-	if ((rule = find(inquiry, VERB_DENY, false)))
+	if (with_denies && (rule = find(inquiry, VERB_DENY, false)))
 		return (struct decision){ OUTCOME_DENY, rule };
 	if ((rule = find(inquiry, VERB_GRANT, false)))
 		return (struct decision){ OUTCOME_ALLOW, rule };
@@ -202,10 +202,20 @@ struct decision decide(const struct boundary *boundary, enum right right, const 
 		       uint64_t *effort)
 {
 	struct inquiry inquiry = { boundary, key, right_bit(right), effort ? *effort : UINT64_MAX };
-	struct decision decision = weigh(&inquiry);
+	struct decision decision = weigh(&inquiry, true);
 
 	if (effort)
 		*effort = inquiry.effort;
+	return decision;
+}
+
+struct decision decide_without_denies(const struct boundary *boundary, enum right right,
+				      const char *key, uint64_t *effort)
+{
+	struct inquiry inquiry = { boundary, key, right_bit(right), *effort };
+	struct decision decision = weigh(&inquiry, false);
+
+	*effort = inquiry.effort;
 	return decision;
 }
 

@@ -30,6 +30,10 @@ struct decision {
 struct decision decide(const struct boundary *boundary, enum right right, const char *key,
 		       uint64_t *effort);
 
+/* Much cheaper, since most patterns are denies. @effort may not be NULL. */
+struct decision decide_without_denies(const struct boundary *boundary, enum right right,
+				      const char *key, uint64_t *effort);
+
 /* The first rule of @verb that covers @key for @right, and is not lifted there. */
 const struct rule *decide_find_rule(const struct boundary *boundary, enum verb verb,
 				    enum right right, const char *key);
