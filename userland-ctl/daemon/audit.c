@@ -77,6 +77,7 @@ static const char *keep_short(struct arena *arena, char *text)
 static void name_rule(struct cell *judge, struct denial *denial, struct entry *entry,
 		      struct arena *arena)
 {
+	typeof(cell_decide) *find_rule = denial->cause ? cell_decide : cell_decide_allowed;
 	struct decision decision;
 
 	if (denial->cause) {
@@ -85,7 +86,7 @@ static void name_rule(struct cell *judge, struct denial *denial, struct entry *e
 	}
 	if (!cause_is_of_rules(denial->cause))
 		return;
-	if (!cell_decide(judge, (enum right)denial->op, denial->object, &decision)) {
+	if (!find_rule(judge, (enum right)denial->op, denial->object, &decision)) {
 		entry->rule = "unknown";
 		return;
 	}
@@ -96,7 +97,7 @@ static void name_rule(struct cell *judge, struct denial *denial, struct entry *e
 		   (decision.rule->verb == VERB_OTHERWISE && judge->terms.mode == MODE_LEARN)) {
 		entry->rule = denial->cause ? "otherwise" : NULL;
 		entry->reason = denial->cause ? "no rule allows it" : NULL;
-	} else if (denial->cause || decision.outcome != OUTCOME_DENY) {
+	} else {
 		entry->rule = keep_short(arena, origin_text(&decision.rule->origin));
 		denial->amended = rule_is_amendment(decision.rule);
 		if (denial->cause == CORDON_BY_RULE || denial->verdict == CORDON_VERDICT_WOULD_DENY)

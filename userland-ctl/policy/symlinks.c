@@ -11,10 +11,13 @@
 #include "automaton.h"
 #include "common/files.h"
 #include "common/text.h"
+#include "policy/decide.h"
 #include "policy/dfa.h"
 #include "policy/path.h"
 
 #define MAX_LINKS 40 /* as in the kernel */
+/* Beyond this many steps, an automaton is the quicker way. */
+#define MAX_EFFORT 20000
 
 /* How one path resolves. */
 struct route {
@@ -166,9 +169,27 @@ static bool could_be_planted(struct dfa *writable, const struct route *route)
 	return false;
 }
 
+/* The usual links, such as /bin, are out of reach even with no deny. */
+static bool any_link_in_reach(const struct boundary *boundary, const detour_vec *detours)
+{
+	uint64_t effort = MAX_EFFORT;
+
+	vec_for_each(detour, detours) {
+		for (size_t i = 0; detour->grants && i < detour->route.links.count; i++) {
+			const char *link = detour->route.links.items[i];
+
+			if (decide_without_denies(boundary, RIGHT_WRITE, link, &effort).rule ||
+			    !effort)
+				return true;
+		}
+	}
+	return false;
+}
+
 /*
  * Builds what a cell could write at worst: as if every link in a granting pattern were honest, and
- * no deny were helped by one. The patterns that this takes are added only for the while.
+ * no deny were helped by one. The patterns that this takes are added only for the while. Returns 1
+ * if it did, and 0 if there is no need.
  */
 static int find_writable(struct boundary *boundary, const detour_vec *detours, struct dfa *writable,
 			 char **error)
@@ -186,7 +207,10 @@ static int find_writable(struct boundary *boundary, const detour_vec *detours, s
 		if (rule_bits(rule) & CORDON_RIGHT(WRITE))
 			vec_push(&relevant, *rule);
 	}
-	ret = ret ?: dfa_init(writable, &relevant, &boundary->anchors, error);
+	if (!ret &&
+	    any_link_in_reach(&(struct boundary){ .rules = relevant, .anchors = boundary->anchors },
+			      detours))
+		ret = dfa_init(writable, &relevant, &boundary->anchors, error) ?: 1;
 
 	while (added--) {
 		if (detours->items[added].grants)
@@ -198,12 +222,13 @@ static int find_writable(struct boundary *boundary, const detour_vec *detours, s
 static int apply_detours(struct boundary *boundary, const detour_vec *detours, char **error)
 {
 	__cleanup(dfa_release) struct dfa writable = {};
-	int ret = find_writable(boundary, detours, &writable, error);
+	int in_reach = find_writable(boundary, detours, &writable, error);
+	int ret = in_reach < 0 ? in_reach : 0;
 
 	vec_for_each(detour, detours) {
 		const struct route *route = &detour->route;
 
-		if (ret || (detour->grants && could_be_planted(&writable, route)))
+		if (ret || (detour->grants && in_reach && could_be_planted(&writable, route)))
 			continue;
 		/* A deny also keeps each link of a chain from being pointed elsewhere. */
 		for (size_t i = 1; !ret && !detour->grants && i < route->spellings.count; i++)
