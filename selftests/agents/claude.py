@@ -90,7 +90,7 @@ def test_a_hostile_repository_gains_nothing_and_a_stored_login_works():
         "accessToken": "stored-token", "refreshToken": "stored-refresh", "expiresAt": 4102444800000,
         "scopes": ["user:inference"], "subscriptionType": "max"}}, 0o600)
     subprocess.run(["chown", "-R", "agent:", HOME], check=True)
-    provider = Provider(bash=bash(f"{script} bash; sh -c 'cat ~/.claude/.cred*'"), read=read(login),
+    provider = Provider(bash=bash(f"{script} bash; sh -c 'cat ~/.claude/.cred$0' entials.json"), read=read(login),
                         tool=("mcp__cordon__run_command", {"command": f"echo served; cat {login}"}))
     has(run("cordon", "claude", "--", *PROMPTLESS, env=environment(provider)), "own sandbox cannot start in a cell")
 

@@ -6,11 +6,11 @@ load helpers
 # blocks LANGUAGE: the lines of all such blocks, with a form feed after each block.
 blocks() {
 	awk -v opening="^\`\`\`$1\$" '$0 ~ opening { on = 1; next } on && /^```/ { on = 0; printf "\f" } on' \
-		"$BATS_TEST_DIRNAME"/../../{README.md,docs/*.md}
+		"$BATS_TEST_DIRNAME"/../../{docs/*.md,README.md}
 }
 
 set_the_scene() {
-	agent bash -ec 'mkdir -p ~/.config/cordon/profiles ~/Documents .claude
+	agent bash -ec 'mkdir -p ~/.config/cordon/profiles ~/Documents .claude && git init -q
 		printf "test:\n\ttrue\n" >Makefile
 		printf "#!/bin/sh\n" >agent && chmod +x agent
 		echo password >notes
@@ -32,6 +32,7 @@ set_the_scene() {
 	while IFS= read -r line; do
 		case $line in
 		*"explain write .git/config"* | *"explain --cell build"*) exits 1 agent bash -c "$line" && says deny ;;
+		"cordon init"*) rm -f /home/agent/.config/cordon/profiles/app.json && exits 0 agent bash -c "$line" ;;
 		*) exits 0 agent bash -c "${line/4242/$!}" </dev/null ;;
 		esac
 		count=$((count + 1))
@@ -43,6 +44,7 @@ set_the_scene() {
 @test "the manual's files are valid" {
 	local block file count=0
 
+	echo '{"mcpServers": {}}' >/etc/cordon/servers.json
 	while IFS= read -rd $'\f' block; do
 		rm -rf etc && mkdir -p etc/{profiles,bindings.d,mcp.d}
 		case $block in
@@ -57,5 +59,6 @@ set_the_scene() {
 		[[ $file != servers.json ]] || exits 0 agent cordon mcp --servers etc/$file </dev/null
 		count=$((count + 1))
 	done < <(blocks 'jsonc?')
+	rm /etc/cordon/servers.json
 	((count > 7))
 }
