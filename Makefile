@@ -43,7 +43,7 @@ MANUALS := $(patsubst docs/man/%.scd,build/man/%,$(wildcard docs/man/*.scd))
 .DELETE_ON_ERROR:
 .PHONY: all module guest install install-module install-dkms install-guest-module uninstall deb demo shell clean FORCE
 
-HELPERS := $(addprefix build/cordon-,service mcp files fetch)
+HELPERS := $(addprefix build/cordon-,service gateway mcp files fetch)
 
 all: build/cordon build/cordond $(HELPERS) build/libcordon.so.1 build/cordon.pc $(MANUALS) \
 	$(addprefix build/,$(wildcard completions/*)) build/cordond.service
@@ -67,6 +67,9 @@ build/cordond: $(call objects,$(call sources,daemon gate/parse)) $(AUDIT) $(SHAR
 
 build/cordon-service: $(call objects,$(call sources,service gate gate/parse)) $(AUDIT) $(SHARED)
 	$(CC) $(LDFLAGS) -Wl,-z,relro,-z,now $^ -levent_core -levent_extra -ljson-c -lidn2 -lsystemd $(SHA256) -o $@
+
+build/cordon-gateway: $(call objects,$(call sources,gateway gateway/parse mcp/parse)) $(SHARED)
+	$(CC) $(LDFLAGS) -Wl,-z,relro,-z,now $^ -levent_core -levent_extra -lcurl -ljson-c -lidn2 $(SHA256) -o $@
 
 build/cordon-mcp: $(call objects,$(call sources,mcp mcp/parse)) $(AUDIT) $(SHARED)
 	$(CC) $(LDFLAGS) -Wl,-z,relro,-z,now $^ -levent_core -levent_extra -ljson-c -lidn2 $(SHA256) -o $@
@@ -139,7 +142,7 @@ install: all
 	install -Dm644 build/completions/cordon.zsh $(DESTDIR)$(DATADIR)/zsh/site-functions/_cordon
 	for page in $(MANUALS); do install -Dm644 -t $(DESTDIR)$(DATADIR)/man/man$${page##*.} $$page; done
 	install -Dm644 -t $(DESTDIR)$(UNITDIR) build/cordond.service
-	install -dm755 $(addprefix $(DESTDIR)/etc/cordon/,profiles bindings.d mcp.d)
+	install -dm755 $(addprefix $(DESTDIR)/etc/cordon/,profiles bindings.d mcp.d providers.d)
 	test -e $(DESTDIR)/etc/cordon/config.json || install -m644 system/config.json $(DESTDIR)/etc/cordon
 	$(if $(DESTDIR),,ldconfig)
 

@@ -39,9 +39,9 @@ _cordon() {
 	-p | --profile | check | diff) _cordon_offer < <(_cordon_profiles) ;;
 	--cell | --join | kill | grant | revoke | env) _cordon_offer < <(_cordon_cells) ;;
 	--allow | --ask | --deny | --lift)
-		_cordon_offer < <(printf '%s=\n' list read load exec write delete connect listen tools env capabilities)
+		_cordon_offer < <(printf '%s=\n' list read load exec write delete connect listen tools models env capabilities)
 		;;
-	--limit) _cordon_offer < <(printf '%s=\n' timeout processes memory cpus tool_calls tool_timeout) ;;
+	--limit) _cordon_offer < <(printf '%s=\n' timeout processes memory cpus tool_calls tool_timeout spend_usd spend_period) ;;
 	--audit) _cordon_offer < <(printf '%s\n' denials all strict) ;;
 	import) _cordon_offer < <(printf '%s\n' srt claude) ;;
 	esac

@@ -30,10 +30,10 @@ else
 		if compset -P '*='; then
 			_files
 		else
-			compadd -S = list read load exec write delete connect listen tools env capabilities
+			compadd -S = list read load exec write delete connect listen tools models env capabilities
 		fi
 		;;
-	--limit) compadd -S = timeout processes memory cpus tool_calls tool_timeout ;;
+	--limit) compadd -S = timeout processes memory cpus tool_calls tool_timeout spend_usd spend_period ;;
 	--audit) compadd denials all strict ;;
 	import) compadd srt claude ;;
 	*) _files ;;

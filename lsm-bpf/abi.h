@@ -82,6 +82,7 @@ enum cordon_cause {
 	CORDON_TOOL_LIMIT,
 	CORDON_UNRECORDED,
 	CORDON_NO_GATE,
+	CORDON_NO_GATEWAY,
 	CORDON_NOT_GIVEN,
 	CORDON_TCP_ONLY,
 	CORDON_LOCAL, /* these three are the gate's */
@@ -118,6 +119,7 @@ struct cordon_label {
 #define CORDON_CELL_MUTED    0x080 /* it has used its share of the trail: events are only counted */
 #define CORDON_CELL_ENDED    0x100 /* the trail has its last event */
 #define CORDON_CELL_NAMES    0x200 /* a rule names a host, so its DNS is never direct */
+#define CORDON_CELL_MODELS   0x400 /* a rule allows a model, so it may reach the gateway */
 
 enum cordon_verdict {
 	CORDON_VERDICT_ALLOW,
@@ -155,7 +157,9 @@ struct cordon_cell {
 	__u64 lost_told[CORDON_VERDICTS]; /* how much of @lost the trail knows of */
 	__u64 share_used;		  /* of the trail, in bytes */
 	__u64 tool_calls;		  /* made in it, and in the cells within it */
-	__u64 deadline;			  /* CLOCK_MONOTONIC, or 0 */
+	__u64 spent;	   /* on models, in millionths of a dollar, with what is reserved */
+	__u64 spent_since; /* milliseconds of the epoch */
+	__u64 deadline;	   /* CLOCK_MONOTONIC, or 0 */
 	struct cordon_region table;
 	struct cordon_region spine;
 };
@@ -264,6 +268,11 @@ struct cordon_door {
 /* Their places: 2 for UDP, plus 1 for IPv6. */
 #define CORDON_DOORS 4
 
+/* What cells know the model gateway by, whichever port its door has. */
+#define CORDON_GATEWAY_HOST    "127.67.68.78"
+#define CORDON_GATEWAY_ADDRESS 0x7f43444e
+#define CORDON_GATEWAY_PORT    80
+
 /* The one value of the "state" map, which the daemon maps into its memory. */
 struct cordon_state {
 	/* Labels per hash of a task's address, so that most outsiders skip the real lookup. */
@@ -277,6 +286,7 @@ struct cordon_state {
 	__u32 keeper;	   /* the pid of the one whose turn it is */
 	struct cordon_sweep sweep;
 	struct cordon_door doors[CORDON_DOORS];
+	struct cordon_door model_door;
 	__u64 last_stand_in;
 	__u64 last_id; /* of a cell */
 	__u64 last_question;

@@ -61,6 +61,12 @@ __noinline int best_host_name(struct subject *subject, const struct cordon_endpo
 	return name && asks ? RANK_ASK : RANK_DENY;
 }
 
+static __always_inline bool is_gateway(const struct cordon_endpoint *to)
+{
+	return to->address[3] == bpf_htonl(CORDON_GATEWAY_ADDRESS) && endpoint_is_ipv4(to) &&
+	       to->port == CORDON_GATEWAY_PORT && !to->udp;
+}
+
 __noinline int route_choose(struct subject *subject, const struct cordon_endpoint *to,
 			    const struct cordon_label *peer)
 {
@@ -81,6 +87,8 @@ __noinline int route_choose(struct subject *subject, const struct cordon_endpoin
 	subject_from_endpoint(subject, to, peer);
 	if (name && name->cell)
 		return ROUTE_NOT_GIVEN;
+	if (is_gateway(to) && label_flags(label) & CORDON_CELL_MODELS)
+		return ROUTE_MODELS;
 	if ((!name && to->port != CORDON_DNS_PORT) || (peer && !is_outsider(peer)))
 		return ROUTE_DIRECT;
 
@@ -132,7 +140,8 @@ int BPF_PROG(inet_conn_established, struct sock *sk)
 	struct cordon_endpoint source = {};
 	struct cordon_flow *flow;
 
-	if (!shared || (port != shared->doors[0].port && port != shared->doors[1].port))
+	if (!shared || (port != shared->doors[0].port && port != shared->doors[1].port &&
+			port != shared->model_door.port))
 		return 0;
 	/* Whoever comes to a door unled must not be taken for the last one who had this port. */
 	endpoint_of_sock(&source, (void *)address_of(sk), false);

@@ -9,6 +9,7 @@ enum route {
 	ROUTE_DIRECT,
 	ROUTE_DNS,
 	ROUTE_NAME,
+	ROUTE_MODELS,
 	ROUTE_NOT_GIVEN, /* it stands for a name, but not in the caller's cell */
 };
 
@@ -55,7 +56,7 @@ static __always_inline void flow_announce(struct cordon_flow *flow, u64 sock)
 
 /* Fails with the daemon dead, and in another network namespace. */
 static __always_inline bool find_door(struct bpf_sock_addr *ctx, const struct cordon_endpoint *to,
-				      struct cordon_endpoint *door)
+				      enum route route, struct cordon_endpoint *door)
 {
 	struct cordon_state *shared = singleton(&state);
 	bool ipv6 = !endpoint_is_ipv4(to);
@@ -65,7 +66,8 @@ static __always_inline bool find_door(struct bpf_sock_addr *ctx, const struct co
 
 	if (!shared)
 		return false;
-	known = &shared->doors[(to->udp ? 2 : 0) + ipv6];
+	known = route == ROUTE_MODELS ? &shared->model_door :
+					&shared->doors[(to->udp ? 2 : 0) + ipv6];
 	if (ipv6)
 		door->address[3] = bpf_htonl(1);
 	else

@@ -102,8 +102,9 @@ static __always_inline int judge_destination(struct bpf_sock_addr *ctx, struct c
 		return refuse(connecting ? REPORT_NOTHING : op, CORDON_TCP_ONLY, 0, subject);
 	if (route == ROUTE_NOT_GIVEN)
 		return refuse(op, CORDON_NOT_GIVEN, 0, subject);
-	if (!find_door(ctx, to, &door))
-		return refuse(op, CORDON_NO_GATE, 0, subject);
+	if (!find_door(ctx, to, route, &door))
+		return refuse(op, route == ROUTE_MODELS ? CORDON_NO_GATEWAY : CORDON_NO_GATE, 0,
+			      subject);
 
 	cause = route == ROUTE_NAME ? subject_judge(subject, rights, op) : CORDON_ALLOWED;
 	cause = cause ?: lead_to_gate(ctx, to, &door, route == ROUTE_NAME ? subject : NULL);

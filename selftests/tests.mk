@@ -7,6 +7,7 @@ KERNEL_TESTS := $(call programs,kernel)
 TEST_TOOLS := $(call programs,tools)
 BENCH_TOOLS := $(call programs,bench)
 FUZZERS := $(call programs,fuzz)
+NODE_SCRIPTS := $(patsubst selftests/agents/%,build/npm/%,$(wildcard selftests/agents/*.mjs))
 
 .PHONY: test test-all test-programs lint fuzz bench
 
@@ -25,7 +26,7 @@ build/install/complete:
 	selftests/install/make-image $(@D)
 
 test-programs: all $(UNIT_TESTS) $(KERNEL_TESTS) $(TEST_TOOLS) $(FUZZERS) build/servers/complete \
-	build/sinks/complete build/npm/clients.mjs
+	build/sinks/complete $(NODE_SCRIPTS)
 
 build/npm/complete: selftests/package.json
 	install -Dm644 -t $(@D) $<
@@ -63,7 +64,7 @@ $(TEST_TOOLS) $(BENCH_TOOLS): %: %.o $(SHARED)
 
 # What runs on the host runs under the sanitizers.
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-PURE_SOURCES := $(SHARED_SOURCES) $(AUDIT_SOURCES) $(call sources,gate/parse mcp/parse foreign)
+PURE_SOURCES := $(SHARED_SOURCES) $(AUDIT_SOURCES) $(call sources,gate/parse gateway/parse mcp/parse foreign)
 sanitized = $(patsubst %.c,build/sanitized/%.o,$1)
 
 build/sanitized/%.o: %.c build/flags
@@ -95,7 +96,7 @@ FUZZ_SECONDS ?= 300
 fuzz: $(FUZZERS)
 	for fuzzer in $^; do selftests/fuzz/run $$fuzzer -max_total_time=$(FUZZ_SECONDS) || exit; done
 
-C_FILES := $(shell find module lsm-bpf userland-ctl selftests qemu-test -name '*.[ch]')
+C_FILES := $(shell find examples module lsm-bpf userland-ctl selftests qemu-test -name '*.[ch]')
 USER_C := $(filter-out module/% lsm-bpf/%,$(filter %.c,$(C_FILES)))
 SCRIPTS := .ci/run $(shell grep -rlE '^(\#!/bin/|\# shellcheck)' completions debian qemu-test selftests) $(wildcard selftests/*/*.bats)
 TIDY := clang-tidy-19 --quiet --warnings-as-errors='*'
@@ -114,12 +115,12 @@ lint-shell:
 lint-python:
 	/usr/bin/python3 -m flake8 --max-line-length 120 selftests
 
-lint-js: build/npm/clients.mjs
+lint-js: $(NODE_SCRIPTS)
 	cp selftests/eslint.config.mjs build/npm
 	cd build/npm && node_modules/.bin/eslint *.mjs
 
 tidy/%: $(SKELETONS)
-	$(TIDY) $* -- $(USER_FLAGS) -iquote selftests 2>/dev/null
+	$(TIDY) $* -- $(USER_FLAGS) -iquote selftests -Iuserland-ctl/lib 2>/dev/null
 
 lint-bpf:
 	$(TIDY) lsm-bpf/cordon.c -- $(BPF_FLAGS) -DWITH_MODULE=1 2>/dev/null

@@ -80,7 +80,7 @@ id or a name.
 	Checks the host, proves one real denial, and says how to fix what is missing.
 
 *reload*
-	Puts the bindings, endpoints and settings in _/etc/cordon_ into force. For root.
+	Puts the bindings, endpoints, providers and settings in _/etc/cordon_ into force. For root.
 
 *env* _cell_
 	Prints the variables of a binding's cell.
@@ -96,11 +96,11 @@ id or a name.
 	The default is the enclosing cell's, or else the current directory.
 
 *--allow*, *--ask*, *--deny*, *--lift* _right_=_rule_
-	One more rule. The rights are list, read, load, exec, write, delete, connect, listen, tools,
+	One more rule. The rights are list, read, load, exec, write, delete, connect, listen, tools, models,
 	env and capabilities.
 
 *--limit* _name_=_value_
-	One of timeout, processes, memory, cpus, tool_calls and tool_timeout.
+	One of timeout, processes, memory, cpus, tool_calls, tool_timeout, spend_usd and spend_period.
 
 *--audit* _level_
 	One of denials, all and strict.

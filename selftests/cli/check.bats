@@ -73,12 +73,6 @@ load helpers
 	rejects '{"limits": {"processes": -1}}' 'a whole number'
 }
 
-@test "what this version cannot enforce is refused, never ignored" {
-	for member in '"allow": {"models": []}' '"limits": {"spend_usd": 1}'; do
-		rejects "{$member}" 'this version'
-	done
-}
-
 @test "a cycle in extends is named" {
 	echo '{"extends": ["p.json"]}' >other.json
 	rejects '{"extends": ["./other.json"]}' 'other.json:1:14: a cycle'

@@ -60,7 +60,7 @@ teardown() {
 	status=0 && wait $launcher || status=$?
 	eventually not pgrep -f 'sleep 96[1234]' -r S,R
 	exits 1 cordon doctor
-	says "start it as root"
+	says "systemctl enable --now cordond"
 	start_daemon
 	same $status 124
 	leaves_nothing

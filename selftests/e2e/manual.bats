@@ -46,11 +46,12 @@ set_the_scene() {
 
 	echo '{"mcpServers": {}}' >/etc/cordon/servers.json
 	while IFS= read -rd $'\f' block; do
-		rm -rf etc && mkdir -p etc/{profiles,bindings.d,mcp.d}
+		rm -rf etc && mkdir -p etc/{profiles,bindings.d,mcp.d,providers.d}
 		case $block in
 		'{ "match"'*) file=bindings.d/agent.json ;;
 		'{ "address"'*) file=mcp.d/tools.json ;;
 		'{ "audit"'* | '{ "gate"'*) file=config.json ;;
+		'{ "api"'*) file=providers.d/anthropic.json ;;
 		'{ "tools"'*) file=servers.json ;;
 		*) file=profiles/example.json ;;
 		esac

@@ -147,10 +147,12 @@ static int look_in_numbered(bool shut)
 
 static void amend(bool shut)
 {
-	__free char *command = format("cordon %s %llu read=public >/dev/null",
+	__free char *command = format("cordon %s %llu read=public >/dev/null 2>&1",
 				      shut ? "revoke" : "grant", race->cell);
 
-	assert_int_equal(system(command), 0);
+	/* The first revoke may only take back the grant. */
+	for (int times = 1 + shut; times; times--)
+		assert_int_equal(system(command), 0);
 }
 
 static int read_throughout(void)

@@ -45,6 +45,8 @@ const char *describe_cause(enum cordon_cause cause)
 		[CORDON_UNRECORDED] = "it could not be recorded, and the audit is strict",
 		[CORDON_NO_GATE] =
 			"names need cordond, which is down or in another network namespace",
+		[CORDON_NO_GATEWAY] =
+			"models need a provider, and cordond, which must be up in this network namespace",
 		[CORDON_NOT_GIVEN] = "this address stands for a name that another cell looked up",
 		[CORDON_TCP_ONLY] = "a host that is known by name can be reached only over TCP",
 		[CORDON_LOCAL] =

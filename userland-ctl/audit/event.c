@@ -59,6 +59,20 @@ static void append_arguments(byte_vec *out, json_object *event)
 		bytes_append_string(out, " ...");
 }
 
+static void append_bill(byte_vec *out, json_object *event)
+{
+	uint64_t cached = event_number(event, "cache_read_tokens") +
+			  event_number(event, "cache_write_tokens");
+
+	if (!*event_text(event, "cost_usd"))
+		return;
+	bytes_printf(out, ", %" PRIu64 " tokens in and %" PRIu64 " out for $%s",
+		     event_number(event, "input_tokens") + cached,
+		     event_number(event, "output_tokens"), event_text(event, "cost_usd"));
+	if (event_number(event, "status") >= 300)
+		bytes_printf(out, ", status %" PRIu64, event_number(event, "status"));
+}
+
 static void append_why(byte_vec *out, json_object *event)
 {
 	const char *rule = event_text(event, "rule"), *reason = event_text(event, "reason");
@@ -109,6 +123,7 @@ char *event_sentence(json_object *event)
 				     event_number(event, "pid"));
 		if (count)
 			bytes_printf(&out, ", %" PRIu64 " times", count);
+		append_bill(&out, event);
 	}
 	if (event_number(event, "call"))
 		bytes_printf(&out, ", in call %" PRIu64, event_number(event, "call"));

@@ -90,6 +90,19 @@ static void put_arguments(byte_vec *out, struct wire argv)
 	bytes_append_string(out, "]");
 }
 
+static void put_bill(byte_vec *out, const struct bill *bill)
+{
+	__free char *cost = limit_text(LIMIT_SPEND, bill->cost);
+
+	put_number(out, ",\"input_tokens\":", bill->input_tokens);
+	put_number(out, ",\"output_tokens\":", bill->output_tokens);
+	put_number(out, ",\"cache_read_tokens\":", bill->cache_read_tokens);
+	put_number(out, ",\"cache_write_tokens\":", bill->cache_write_tokens);
+	bytes_printf(out, ",\"cost_usd\":%s", cost);
+	if (bill->status)
+		put_number(out, ",\"status\":", bill->status);
+}
+
 static void put_details(byte_vec *out, const struct entry *entry)
 {
 	if (entry->reason)
@@ -100,6 +113,8 @@ static void put_details(byte_vec *out, const struct entry *entry)
 		put_text(out, ",\"via\":", entry->via);
 	if (entry->hash)
 		put_text(out, ",\"hash\":", entry->hash);
+	if (entry->bill)
+		put_bill(out, entry->bill);
 	if (entry->call)
 		put_number(out, ",\"call\":", entry->call);
 	if (entry->refused_by)

@@ -32,6 +32,16 @@ struct heading {
 	enum cordon_verdict verdict;
 };
 
+/* Of a call to a model. */
+struct bill {
+	uint64_t input_tokens; /* without those of the cache */
+	uint64_t output_tokens;
+	uint64_t cache_read_tokens;
+	uint64_t cache_write_tokens;
+	uint64_t cost;	 /* in millionths of a dollar */
+	uint32_t status; /* of HTTP, or 0 */
+};
+
 /* A NULL text is written as null down to @rule, and left out from there on, as are zeros. */
 struct entry {
 	struct heading heading;
@@ -46,6 +56,7 @@ struct entry {
 	const char *name;
 	const char *via;
 	const char *hash;
+	const struct bill *bill;
 	uint64_t call; /* of the tool that it is, or that led to it */
 	uint64_t refused_by;
 	uint64_t count;

@@ -14,8 +14,9 @@
 #include "policy/network.h"
 #include "policy/variables.h"
 
-#define TOKEN_VARIABLE "CORDON_BRIDGE_TOKEN"
-#define OWN_TOOLS      "{run_command,read_file,write_file,list_dir,fetch,boundary,denials}"
+#define TOKEN_VARIABLE	"CORDON_BRIDGE_TOKEN"
+#define GATEWAY_PROFILE "claude-gateway"
+#define OWN_TOOLS	"{run_command,read_file,write_file,list_dir,fetch,boundary,denials}"
 
 struct session {
 	const struct arguments *arguments;
@@ -23,6 +24,8 @@ struct session {
 	struct launch inner;
 	struct arena arena;
 	char *provider; /* connect=HOST:PORT, if the caller has chosen one */
+	bool uses_gateway;
+	bool names_models;
 	uint16_t bridge_port;
 	char token[33];
 };
@@ -58,12 +61,29 @@ static struct options options_for(struct session *session, const char *profile)
 	return options;
 }
 
+/* A budget, or a rule on models, would mean nothing if Claude Code had its own way to one. */
+static int choose_gateway(struct session *session, char **error)
+{
+	__cleanup(options_release) struct options options = options_for(session, OUTER_PROFILE);
+	__cleanup(boundary_release) struct boundary boundary = {};
+	int ret;
+
+	options.nested = confinement() > 0;
+	ret = boundary_load(&boundary, &options, error);
+	vec_for_each(rule, &boundary.rules) {
+		session->uses_gateway |= rule->right == RIGHT_MODELS;
+		session->names_models |= rule->right == RIGHT_MODELS && rule->verb == VERB_ALLOW;
+	}
+	session->uses_gateway |= boundary.limits[LIMIT_SPEND] != UNLIMITED;
+	return ret;
+}
+
 static int find_provider(struct session *session, char **error)
 {
 	const char *url = getenv("ANTHROPIC_BASE_URL");
 	__free char *host = NULL;
 
-	if (!url || !*url)
+	if (!url || !*url || session->uses_gateway)
 		return 0;
 	if (network_of_url(url, &host, error))
 		return fail(error, EINVAL, "ANTHROPIC_BASE_URL: %s", *error);
@@ -79,6 +99,8 @@ static int become_bridge(struct session *session, int listener, int ready, pid_t
 			       .token = session->token };
 
 	vec_push(&brief.plan.options.rules, { VERB_ALLOW, "tools=*" });
+	/* Its cells lie beside Claude's, and would each have the whole budget again. */
+	vec_push(&brief.plan.options.rules, { VERB_DENY, "models=*" });
 	vec_push(&brief.plan.options.rules, { VERB_DENY, "tools=" OWN_TOOLS });
 	/* Out of reach of Ctrl-C and Ctrl-Z, which are for Claude Code. */
 	if (setsid() < 0 || dup2(ready, STDOUT_FILENO) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) ||
@@ -133,11 +155,21 @@ static int make_cells(struct session *session, char **error)
 {
 	struct launch_plan plan = { options_for(session, OUTER_PROFILE),
 				    session->arguments->plan.name };
-	int ret = make_cell(session, &session->outer, plan, VERB_ALLOW, error);
-	__free char *outer = format("%" PRIu64, session->outer.admission.id);
+	__free char *outer = NULL;
+	int ret;
 
+	if (session->uses_gateway)
+		vec_push(&plan.options.profiles, GATEWAY_PROFILE);
+	if (session->uses_gateway && !session->names_models)
+		vec_push(&plan.options.rules, { VERB_ALLOW, "models=*" });
+	ret = make_cell(session, &session->outer, plan, VERB_ALLOW, error);
 	if (ret)
 		return ret;
+	if (session->uses_gateway && !*session->outer.admission.providers[API_ANTHROPIC])
+		return fail(
+			error, ENOENT,
+			"no provider with \"api\": \"anthropic\" is both configured and allowed");
+	outer = format("%" PRIu64, session->outer.admission.id);
 	plan = (struct launch_plan){ options_for(session, INNER_PROFILE), INNER_PROFILE, outer };
 	/* It draws on those of the outer cell. */
 	plan.options.limits.count = 0;
@@ -186,7 +218,7 @@ static int claude(struct arguments *arguments)
 	if (!program)
 		return complain(EXIT_NOT_FOUND,
 				"there is no \"claude\" on the PATH; install Claude Code first");
-	if (find_provider(&session, &error) ||
+	if (choose_gateway(&session, &error) || find_provider(&session, &error) ||
 	    (arguments->servers && start_bridge(&session, &error)) || make_cells(&session, &error))
 		return complain(EXIT_NOT_CONFINED, error);
 	if (!arguments->quiet)

@@ -11,6 +11,7 @@
 #include "policy/fields.h"
 #include "policy/glob.h"
 #include "policy/judge.h"
+#include "policy/provider.h"
 
 static bool announce(const struct arguments *arguments, const char *subject, int ret,
 		     const char *error)
@@ -33,12 +34,14 @@ static bool announce(const struct arguments *arguments, const char *subject, int
 }
 
 /* All that "cordon run" would refuse before it came to the kernel. */
-static int check_boundary(struct boundary *boundary, const char *subject, char **error)
+static int check_boundary(struct boundary *boundary, const char *subject, const char *config_dir,
+			  char **error)
 {
 	__free byte_vec rules = {}, terms = {};
 	int ret = boundary_encode(boundary, NULL, false, &rules, &terms, error);
 
 	ret = ret ?: judge_compiled(boundary, NULL, NULL, error);
+	ret = ret ?: providers_check_budget_in(config_dir, boundary, error);
 	if (ret)
 		set_error(error, "%s: %s", subject, *error);
 	return ret;
@@ -55,7 +58,7 @@ static bool check_profile(const struct arguments *arguments, const char *profile
 	__free char *error = NULL;
 	int ret = boundary_load(&boundary, &options, &error);
 
-	ret = ret ?: check_boundary(&boundary, profile, &error);
+	ret = ret ?: check_boundary(&boundary, profile, arguments->config, &error);
 	return announce(arguments, profile, ret, error);
 }
 
@@ -74,6 +77,15 @@ static bool check_endpoint(const struct arguments *arguments, const char *file)
 	__cleanup(endpoint_release) struct endpoint endpoint = {};
 	__free char *error = NULL;
 	int ret = endpoint_read(file, arguments->config, &endpoint, &error);
+
+	return announce(arguments, file, ret, error);
+}
+
+static bool check_provider(const struct arguments *arguments, const char *file)
+{
+	__cleanup(provider_release) struct provider provider = {};
+	__free char *error = NULL;
+	int ret = provider_read(file, &provider, &error);
 
 	return announce(arguments, file, ret, error);
 }
@@ -98,7 +110,8 @@ static bool check_config(const struct arguments *arguments)
 	__cleanup(arena_release) struct arena arena = {};
 	__cleanup(globfree) glob_t profiles = {};
 	__free char *endpoint_dir = format("%s/" ENDPOINT_DIR, arguments->config);
-	__free string_vec bindings = {}, endpoints = {};
+	__free char *provider_dir = format("%s/" PROVIDER_DIR, arguments->config);
+	__free string_vec bindings = {}, endpoints = {}, providers = {};
 	__free byte_vec pattern = {};
 	__free char *error = NULL;
 	struct stat status;
@@ -113,6 +126,7 @@ static bool check_config(const struct arguments *arguments)
 	else
 		ret = binding_files(arguments->config, &arena, &bindings, &error);
 	ret = ret ?: fields_files(endpoint_dir, &arena, &endpoints, &error);
+	ret = ret ?: fields_files(provider_dir, &arena, &providers, &error);
 	if (ret)
 		return announce(arguments, arguments->config, ret, error);
 
@@ -121,13 +135,15 @@ static bool check_config(const struct arguments *arguments)
 	glob(pattern.items, 0, NULL, &profiles);
 	if (has_entry(arguments->config, CONFIG_FILE)) {
 		ok = check_settings(arguments);
-	} else if (!profiles.gl_pathc && !endpoints.count &&
+	} else if (!profiles.gl_pathc && !endpoints.count && !providers.count &&
 		   !has_entry(arguments->config, "bindings.d")) {
 		ret = fail(&error, ENOENT,
 			   "%s has neither bindings.d nor profiles nor " CONFIG_FILE,
 			   arguments->config);
 		return announce(arguments, arguments->config, ret, error);
 	}
+	vec_for_each(file, &providers)
+		ok &= check_provider(arguments, *file);
 	for (size_t i = 0; i < profiles.gl_pathc; i++)
 		ok &= check_profile(arguments, profiles.gl_pathv[i]);
 	vec_for_each(file, &bindings)

@@ -63,6 +63,13 @@ static size_t print_rights(const struct arguments *arguments, const struct compa
 	return comparison->excesses.count;
 }
 
+static bool is_wider(const uint64_t *had, const uint64_t *has, enum limit limit)
+{
+	if (limit == LIMIT_SPEND_PERIOD)
+		return had[LIMIT_SPEND] != UNLIMITED && has[limit] < had[limit];
+	return has[limit] > had[limit];
+}
+
 static size_t print_limits(const struct arguments *arguments, const struct boundary *first,
 			   const struct boundary *second)
 {
@@ -74,7 +81,7 @@ static size_t print_limits(const struct arguments *arguments, const struct bound
 		__free char *example = format("%s=%s", limit_names[limit], has);
 		__free char *why = format("%s has %s", first->name, had);
 
-		if (second->limits[limit] > first->limits[limit]) {
+		if (is_wider(first->limits, second->limits, limit)) {
 			print_excess(arguments, "limit", example, NULL, why);
 			count++;
 		}

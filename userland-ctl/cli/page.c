@@ -31,11 +31,11 @@ static const struct box {
 	{ "May not read", "deny", false, VERB_DENY, BIT(LIST) | BIT(READ) | BIT(LOAD) | BIT(EXEC) },
 	{ "Writes", "allow", true, VERB_ALLOW, BIT(WRITE) | BIT(DELETE) },
 	{ "Connects to", "allow", true, VERB_ALLOW, BIT(CONNECT) },
-	{ "Calls the tools", "allow", true, VERB_ALLOW, BIT(TOOLS) },
+	{ "Calls the tools and models", "allow", true, VERB_ALLOW, BIT(TOOLS) | BIT(MODELS) },
 	{ "Asks a person for", "ask", true, VERB_ASK, ANY_RIGHT },
 	{ "Is exempt from the denies on", "ask", true, VERB_LIFT, ANY_RIGHT },
 	{ "May not change or reach", "deny", true, VERB_DENY,
-	  BIT(WRITE) | BIT(DELETE) | BIT(CONNECT) | BIT(LISTEN) | BIT(TOOLS) },
+	  BIT(WRITE) | BIT(DELETE) | BIT(CONNECT) | BIT(LISTEN) | BIT(TOOLS) | BIT(MODELS) },
 };
 
 static const char head[] =

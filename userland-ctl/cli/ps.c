@@ -11,6 +11,7 @@ enum {
 	COLUMN_UID,
 	COLUMN_PROCESSES,
 	COLUMN_AGE,
+	COLUMN_SPENT, /* only if some cell has spent anything */
 	COLUMN_LIMITS,
 	COLUMN_WORKSPACE,
 	COLUMNS
@@ -33,11 +34,20 @@ static int compare_ids(const void *a, const void *b)
 	return (left->id > right->id) - (left->id < right->id);
 }
 
+static void json_add_dollars(json_object *object, const char *key, uint64_t millionths)
+{
+	__free char *text = limit_text(LIMIT_SPEND, millionths);
+
+	json_object_object_add(object, key,
+			       json_object_new_double_s((double)millionths / 1e6, text));
+}
+
 static void print_json(const struct summary *cell)
 {
-	static const char *const keys[LIMIT_COUNT] = {
-		"timeout_ms", "processes", "memory", "millicpus", "tool_calls", "tool_timeout_ms"
-	};
+	static const char *const keys[LIMIT_COUNT] = { "timeout_ms", "processes",
+						       "memory",     "millicpus",
+						       "tool_calls", "tool_timeout_ms",
+						       "spend_usd",  "spend_period_ms" };
 	json_object *object = json_object_new_object(), *limits = json_object_new_object();
 
 	json_add_number(object, "cell", cell->id);
@@ -51,8 +61,13 @@ static void print_json(const struct summary *cell)
 	json_add_bool(object, "dry_run", cell->dry_run);
 	json_add_number(object, "processes", cell->processes);
 	json_add_number(object, "age_ms", cell->age);
+	json_add_dollars(object, "spent_usd", cell->spent);
 	for (int limit = 0; limit < LIMIT_COUNT; limit++) {
-		if (cell->limits[limit] != UNLIMITED)
+		if (cell->limits[limit] == UNLIMITED)
+			continue;
+		if (limit == LIMIT_SPEND)
+			json_add_dollars(limits, keys[limit], cell->limits[limit]);
+		else
 			json_add_number(limits, keys[limit], cell->limits[limit]);
 	}
 	json_object_object_add(object, "limits", limits);
@@ -78,6 +93,7 @@ static char *limits_text(const struct summary *cell)
 static void add_tree(struct listing *listing, const struct summary *cell, int depth)
 {
 	__free char *profile = text_printable(cell->profile);
+	__free char *spent = limit_text(LIMIT_SPEND, cell->spent);
 	char *columns[COLUMNS] = {
 		format("%*s%" PRIu64, 2 * depth, "", cell->id),
 		text_printable(cell->name),
@@ -85,6 +101,7 @@ static void add_tree(struct listing *listing, const struct summary *cell, int de
 		format("%u", cell->owner),
 		format("%" PRIu64, cell->processes),
 		duration_text(cell->age),
+		format("$%s", spent),
 		limits_text(cell),
 		text_printable(cell->workspace),
 	};
@@ -104,10 +121,12 @@ static void add_tree(struct listing *listing, const struct summary *cell, int de
 static void print_table(struct listing *listing)
 {
 	int widths[COLUMNS] = {};
+	bool any_spent = false;
 
-	vec_push(&listing->lines,
-		 { { "CELL", "NAME", "PROFILE", "UID", "PROCS", "AGE", "LEFT", "WORKSPACE" } });
+	vec_push(&listing->lines, { { "CELL", "NAME", "PROFILE", "UID", "PROCS", "AGE", "SPENT",
+				      "LEFT", "WORKSPACE" } });
 	vec_for_each(cell, &listing->cells) {
+		any_spent |= cell->spent;
 		if (!bsearch(&(struct summary){ .id = cell->parent }, listing->cells.items,
 			     listing->cells.count, sizeof(*cell), compare_ids))
 			add_tree(listing, cell, 0);
@@ -118,8 +137,10 @@ static void print_table(struct listing *listing)
 			widths[i] = MAX(widths[i], (int)strlen(line->columns[i]) + 2);
 	}
 	vec_for_each(line, &listing->lines) {
-		for (int i = 0; i < COLUMNS; i++)
-			printf("%-*s", widths[i], line->columns[i]);
+		for (int i = 0; i < COLUMNS; i++) {
+			if (i != COLUMN_SPENT || any_spent)
+				printf("%-*s", widths[i], line->columns[i]);
+		}
 		putchar('\n');
 	}
 }

@@ -17,8 +17,10 @@
 #define CELL_TMP_DIR	STATE_DIR "/tmp"
 #define SOME_TMP	CELL_TMP_DIR "/0" /* for where there is no cell: none will have it */
 #define JOURNAL_CURSOR	STATE_DIR "/journal"
+#define LEDGER_DIR	STATE_DIR "/spend"
 #define HELPER_DIR	LIBDIR "/cordon"
 #define SERVICE_PROGRAM HELPER_DIR "/cordon-service"
+#define GATEWAY_PROGRAM HELPER_DIR "/cordon-gateway"
 #define MCP_PROGRAM	HELPER_DIR "/cordon-mcp"
 #define FILES_PROGRAM	HELPER_DIR "/cordon-files"
 #define FETCH_PROGRAM	HELPER_DIR "/cordon-fetch"

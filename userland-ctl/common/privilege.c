@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "common/privilege.h"
 
+#include <errno.h>
 #include <grp.h>
 #include <linux/capability.h>
+#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "common/text.h"
 
 bool privilege_shed_capabilities(void)
 {
@@ -24,4 +28,15 @@ bool privilege_shed(uid_t user)
 {
 	return !setgroups(0, NULL) && !setresgid(NOBODY, NOBODY, NOBODY) &&
 	       !setresuid(NOBODY, user, NOBODY - 1) && privilege_shed_capabilities();
+}
+
+int privilege_become_service(pid_t daemon, bool keeps_root_id, char **error)
+{
+	if (!(keeps_root_id ? privilege_shed_capabilities() : privilege_shed(NOBODY)))
+		return fail(error, errno, "cannot give up privileges: %m");
+	/* Only now, since a change of ids clears it. */
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != daemon)
+		return fail(error, ESRCH, "cordond has gone");
+	signal(SIGPIPE, SIG_IGN);
+	return 0;
 }

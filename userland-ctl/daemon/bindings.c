@@ -253,7 +253,7 @@ static void open_unbound_cells(const struct plan *plan)
 		cell_in_kernel(cell)->max_processes = UINT32_MAX;
 		cell_set_flags(cell,
 			       CORDON_CELL_OPEN | CORDON_CELL_VERBOSE | CORDON_CELL_STRICT |
-				       CORDON_CELL_NAMES,
+				       CORDON_CELL_NAMES | CORDON_CELL_MODELS,
 			       CORDON_CELL_OPEN);
 		cell_advance(cell);
 	}

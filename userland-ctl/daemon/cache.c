@@ -63,6 +63,14 @@ static void note_hosts(struct ruleset *ruleset, const struct rule *rule)
 	}
 }
 
+static void note_models(struct ruleset *ruleset, const struct rule *rule)
+{
+	if (rule->right != RIGHT_MODELS)
+		return;
+	ruleset->names_models = true;
+	ruleset->allows_models |= rule->verb == VERB_ALLOW && rule_is_written(rule);
+}
+
 const rule_vec *ruleset_rules(struct ruleset *ruleset)
 {
 	if (ruleset->rules_size)
@@ -72,6 +80,7 @@ const rule_vec *ruleset_rules(struct ruleset *ruleset)
 	ruleset->rules_size = 1 + ruleset->rules.capacity * sizeof(struct rule);
 	vec_for_each(rule, &ruleset->rules) {
 		note_hosts(ruleset, rule);
+		note_models(ruleset, rule);
 		ruleset->rules_size += rule->patterns.capacity * sizeof(struct pattern) +
 				       rule->exceptions.capacity * sizeof(char *);
 	}

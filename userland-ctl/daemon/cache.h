@@ -21,6 +21,8 @@ struct ruleset {
 	size_t rules_size;
 	bool names_hosts; /* other than as * */
 	bool denies_addresses;
+	bool names_models;
+	bool allows_models; /* other than by leaving it to the cell around */
 	SHA256_CTX *digest;
 };
 

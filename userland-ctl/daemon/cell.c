@@ -10,6 +10,7 @@
 #include "daemon/questions.h"
 #include "daemon/quota.h"
 #include "daemon/record.h"
+#include "daemon/spending.h"
 #include "daemon/standins.h"
 #include "daemon/sweep.h"
 #include "daemon/tmpdir.h"
@@ -170,9 +171,10 @@ static void update_flags(struct cell *cell)
 	ruleset_rules(ruleset);
 	cell_set_flags(cell,
 		       of_level[AUDIT_STRICT] | CORDON_CELL_DRY_RUN | CORDON_CELL_LEARNING |
-			       CORDON_CELL_NAMES,
+			       CORDON_CELL_NAMES | CORDON_CELL_MODELS,
 		       of_level[cell->terms.audit] | of_mode[cell->terms.mode] |
-			       (ruleset->names_hosts ? CORDON_CELL_NAMES : 0));
+			       (ruleset->names_hosts ? CORDON_CELL_NAMES : 0) |
+			       (ruleset->allows_models ? CORDON_CELL_MODELS : 0));
 }
 
 static void set_entries(struct cordon_cell *shared, uint64_t entries)
@@ -218,6 +220,7 @@ int cell_publish(struct cell *cell, const struct ucred *by, char **error)
 	shared->last_flow = 0;
 	shared->share_used = 0;
 	shared->tool_calls = 0;
+	spending_start(cell);
 	memset(shared->lost, 0, sizeof(shared->lost));
 	memset(shared->lost_told, 0, sizeof(shared->lost_told));
 	cell_update_kernel(cell);
@@ -389,7 +392,7 @@ void cell_advance(struct cell *cell)
 
 	if (cell->stage == STAGE_ENDING)
 		finish_ending(cell);
-	else if (cell->stage == STAGE_GONE && !cell->children &&
+	else if (cell->stage == STAGE_GONE && !cell->children && !cell->model_calls &&
 		 !read_count(&cell_in_kernel(cell)->labels) && !awaits_gate(cell))
 		cell_free(cell);
 }

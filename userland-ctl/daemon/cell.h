@@ -67,6 +67,7 @@ struct cell {
 	struct event *timer;
 	unsigned int retries;
 	VEC(struct stand_in) stand_ins; /* the one that was looked up longest ago is first */
+	unsigned int model_calls;	/* that are not yet settled */
 	unsigned int questions;		/* that are open */
 };
 

@@ -124,6 +124,19 @@ void configure_sinks(void)
 		apply_sinks();
 }
 
+void configure_providers(void)
+{
+	__cleanup(roll_release) struct roll next = {};
+	__free char *error = NULL;
+
+	if (roll_prepare(&next, &error)) {
+		set_error(&error, "%s; no model is served", error);
+		note_problem(error);
+		roll_release(&next);
+	}
+	roll_apply(&next);
+}
+
 void configure_endpoints(void)
 {
 	__cleanup(endpoints_release) hosted_vec endpoints = {};
@@ -142,6 +155,7 @@ int configuration_prepare(struct configuration *next, char **error)
 	const union address *address = &next->config.metrics;
 	int ret = config_read(CONFIG_DIR, &next->config, error);
 
+	ret = ret ?: roll_prepare(&next->roll, error);
 	ret = ret ?: endpoints_prepare(&next->endpoints, error);
 	if (ret || !address->any.sa_family ||
 	    (exporter.fds[0] >= 0 && address_equals(address, &config.metrics)))
@@ -157,11 +171,13 @@ void configuration_apply(struct configuration *next)
 		replace_listener(take_fd(next->metrics_listener));
 	apply_sinks();
 	parking_configure();
+	roll_apply(&next->roll);
 	endpoints_apply(&next->endpoints, true);
 }
 
 void configuration_release(struct configuration *next)
 {
 	close_descriptor(&next->metrics_listener);
+	roll_release(&next->roll);
 	endpoints_release(&next->endpoints);
 }

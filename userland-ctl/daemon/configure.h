@@ -1,15 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Putting the settings into force: the trail's limits, the sinks and the endpoints. */
+/* Putting the settings into force: the trail's limits, the sinks, providers and endpoints. */
 #ifndef CORDON_CONFIGURE_H
 #define CORDON_CONFIGURE_H
 
 #include "daemon/daemon.h"
 #include "daemon/endpoints.h"
+#include "daemon/providers.h"
 
 /* A configuration that is ready to be applied, and then cannot fail. */
 struct configuration {
 	struct config config;
 	int metrics_listener; /* -1 if it stays as it is */
+	struct roll roll;
 	hosted_vec endpoints;
 };
 
@@ -17,6 +19,7 @@ struct configuration {
 int configure_start(char **error);
 /* Once the trail is open. */
 void configure_sinks(void);
+void configure_providers(void);
 /* Once cells can be made. */
 void configure_endpoints(void);
 

@@ -10,6 +10,8 @@
 #include "common/files.h"
 #include "daemon/cgroup.h"
 #include "daemon/hosts.h"
+#include "daemon/models.h"
+#include "daemon/providers.h"
 #include "daemon/quota.h"
 #include "daemon/record.h"
 #include "daemon/sweep.h"
@@ -50,6 +52,8 @@ void create_admission(const struct cell *cell, bool with_ticket, byte_vec *out)
 				       .standing = cell->binding,
 				       .time_left = UNLIMITED };
 
+	for (enum api api = 0; api < APIS; api++)
+		admission.providers[api] = models_provider_for(cell, api);
 	if (with_ticket)
 		admission.ticket = cell_in_kernel(cell)->ticket;
 	for (; cell; cell = cell->parent) {
@@ -141,12 +145,14 @@ static int attach(struct cell *cell, pid_t target, char **error)
 static int complete(struct draft *draft, char **error)
 {
 	struct cell *cell = draft->cell;
+	struct boundary view = terms_view(&cell->terms, ruleset_rules(draft->order.ruleset));
 	int ret;
 
 	if (!draft->connection || (cell->parent && cell->parent->stage != STAGE_LIVE))
 		return fail(error, ESRCH, "the caller's cell has ended");
 	hosts_refresh();
-	ret = cell_publish(cell, &draft->connection->peer, error);
+	ret = providers_check_budget(&roll.providers, &view, error);
+	ret = ret ?: cell_publish(cell, &draft->connection->peer, error);
 	if (ret)
 		return ret;
 

@@ -26,20 +26,28 @@ struct inquiry {
 	struct confines confines; /* without those that allow everything */
 };
 
-static bool identify(struct inquiry *inquiry, const struct cordon_flow *flow)
+struct cell *flow_cells(const struct cordon_flow *flow, struct confines *confines)
 {
+	struct cell *innermost = NULL;
 	struct confines all;
 
-	inquiry->flow = flow;
+	confines->count = 0;
 	confines_from_label(&all, &flow->label);
 	if (all.count < CORDON_LABEL_CELLS && flow->label.cells[all.count])
-		return false;
+		return NULL;
 	for (size_t i = 0; i < all.count; i++) {
 		if (all.cells[i]->slot == flow->innermost)
-			inquiry->cell = all.cells[i];
+			innermost = all.cells[i];
 		if (!cell_is_open(all.cells[i]))
-			inquiry->confines.cells[inquiry->confines.count++] = all.cells[i];
+			confines->cells[confines->count++] = all.cells[i];
 	}
+	return innermost;
+}
+
+static bool identify(struct inquiry *inquiry, const struct cordon_flow *flow)
+{
+	inquiry->flow = flow;
+	inquiry->cell = flow_cells(flow, &inquiry->confines);
 	return inquiry->cell;
 }
 
@@ -269,31 +277,35 @@ static bool look_up(const struct inquiry *inquiry, struct counsel_reply *reply)
 	return !reply->failed;
 }
 
-static bool goes_direct(const char *name)
+struct proxy flow_proxy_for(const char *name)
 {
 	const char *glob = config.direct;
 
 	while (*glob && fnmatch(glob, name, 0))
 		glob += strlen(glob) + 1;
-	return *glob;
+	return *glob ? (struct proxy){} : config.proxy;
+}
+
+bool flow_take(const struct cordon_endpoint *from, struct cordon_flow *flow)
+{
+	if (bpf_map_lookup_elem(kernel.flows, from, flow))
+		return false;
+	if (!from->udp)
+		bpf_map_delete_elem(kernel.flows, from);
+	return !from->udp || now_ns() - flow->published <= FRESH_NS;
 }
 
 static bool claim(const struct counsel_request *request, struct counsel_reply *reply)
 {
 	struct inquiry inquiry = { request };
 
-	if (bpf_map_lookup_elem(kernel.flows, &request->endpoint, &reply->flow))
-		return false;
-	if (!request->endpoint.udp)
-		bpf_map_delete_elem(kernel.flows, &request->endpoint);
-	if ((request->endpoint.udp && now_ns() - reply->flow.published > FRESH_NS) ||
-	    !identify(&inquiry, &reply->flow))
+	if (!flow_take(&request->endpoint, &reply->flow) || !identify(&inquiry, &reply->flow))
 		return false;
 	reply->owner = inquiry.cell->user;
 	reply->has_ipv6 = kernel.state->doors[1].cookie;
 	reply->unconfigured = config.is_a_guess;
-	if (*reply->flow.name && !goes_direct(reply->flow.name))
-		reply->proxy = config.proxy;
+	if (*reply->flow.name)
+		reply->proxy = flow_proxy_for(reply->flow.name);
 	return true;
 }
 

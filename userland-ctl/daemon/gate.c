@@ -13,7 +13,7 @@
 
 static struct service gate = { "gate", .fd_count = 1 + CORDON_DOORS };
 
-static int open_door(bool udp, bool ipv6, struct cordon_door *door)
+int gate_open_door(bool udp, bool ipv6, struct cordon_door *door)
 {
 	__close int fd = socket(ipv6 ? AF_INET6 : AF_INET,
 				(udp ? SOCK_DGRAM : SOCK_STREAM) | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -57,7 +57,7 @@ int gate_start(char **error)
 		return fail(error, errno, "cannot start the name gate: %m");
 	gate.fds[0] = line[1];
 	for (int i = 0; i < CORDON_DOORS; i++) {
-		int fd = open_door(i / 2, i % 2, &kernel.state->doors[i]);
+		int fd = gate_open_door(i / 2, i % 2, &kernel.state->doors[i]);
 
 		if (fd < 0 && !(i % 2))
 			log_line(

@@ -106,8 +106,9 @@ static int make_directories(char **error)
 		const char *path;
 		mode_t mode;
 	} directories[] = {
-		{ RUN_DIR, 0755 },   { CELL_RECORD_DIR, 0700 }, { RULES_DIR, 0700 },
-		{ STATE_DIR, 0755 }, { CELL_TMP_DIR, 0711 },	{ SPENDING_DIR, 0700 },
+		{ RUN_DIR, 0755 },    { CELL_RECORD_DIR, 0700 }, { RULES_DIR, 0700 },
+		{ STATE_DIR, 0755 },  { CELL_TMP_DIR, 0711 },	 { SPENDING_DIR, 0700 },
+		{ LEDGER_DIR, 0700 },
 	};
 
 	umask(022);
@@ -179,6 +180,7 @@ static int resume(char **error)
 	if (ret)
 		return ret;
 	configure_sinks();
+	configure_providers();
 	ring_start();
 	event_add(must(event_new(events, -1, EV_PERSIST, on_checkup, NULL)), &interval);
 	on_checkup(-1, 0, NULL);

@@ -15,6 +15,7 @@
 #include "daemon/metrics.h"
 #include "daemon/pool.h"
 #include "daemon/questions.h"
+#include "daemon/spending.h"
 #include "daemon/sweep.h"
 #include "daemon/tools.h"
 #include "daemon/trail.h"
@@ -170,6 +171,7 @@ static void cap_limits(const struct cell *cell, uint64_t limits[LIMIT_COUNT])
 
 		memcpy(left, asked, sizeof(left));
 		left[LIMIT_TIMEOUT] = cell_time_left(cell);
+		left[LIMIT_SPEND] = spending_left(cell);
 		if (asked[LIMIT_TOOL_CALLS] != UNLIMITED)
 			left[LIMIT_TOOL_CALLS] -=
 				MIN(cell_in_kernel(cell)->tool_calls, asked[LIMIT_TOOL_CALLS]);
@@ -204,6 +206,7 @@ static int handle_list(struct call *call)
 			.dry_run = cell->terms.mode != MODE_ENFORCE,
 			.age = (now_ns() - shared->born) / NS_PER_MS,
 			.processes = shared->processes,
+			.spent = spending_so_far(cell),
 		};
 
 		/* A binding that can match anyone has a cell ready for each, most of them idle. */
@@ -211,6 +214,7 @@ static int handle_list(struct call *call)
 		    (cell->binding && !summary.processes && strcmp(cell->binding, summary.name)))
 			continue;
 		cap_limits(cell, summary.limits);
+		summary.limits[LIMIT_SPEND_PERIOD] = cell->terms.limits[LIMIT_SPEND_PERIOD];
 		summary_encode(&summary, &call->reply);
 	}
 	return 0;

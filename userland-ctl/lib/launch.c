@@ -9,6 +9,9 @@
 #include "common/text.h"
 #include "policy/variables.h"
 
+/* The gateway knows a cell by its label, but clients will not start without a key. */
+#define PLACEHOLDER_KEY "cordon-placeholder-not-a-real-key"
+
 int confinement(void)
 {
 	if (prctl(CORDON_PR_PROBE, 0, 0, 0, 0) >= 0 || (errno != EISCONN && errno != ENOTCONN))
@@ -121,11 +124,34 @@ int launch_enter(struct launch *launch, char **error)
 	return client_call(&launch->client, &(struct request){ REQUEST_SETTLE }, NULL, error);
 }
 
+static void add_gateway(struct launch *launch, string_vec *variables)
+{
+	static const struct {
+		const char *url, *path, *key;
+	} apis[APIS] = {
+		[API_ANTHROPIC] = { "ANTHROPIC_BASE_URL", "",
+				    "ANTHROPIC_API_KEY=" PLACEHOLDER_KEY },
+		[API_OPENAI] = { "OPENAI_BASE_URL", "/v1", "OPENAI_API_KEY=" PLACEHOLDER_KEY },
+	};
+
+	for (int api = 0; api < APIS; api++) {
+		const char *provider = launch->admission.providers[api];
+
+		if (!*provider)
+			continue;
+		vec_push(variables, arena_keep(&launch->boundary.arena,
+					       format("%s=http://" CORDON_GATEWAY_HOST "/%s%s",
+						      apis[api].url, provider, apis[api].path)));
+		vec_push(variables, apis[api].key);
+	}
+}
+
 int launch_variables(struct launch *launch, string_vec *variables, char **error)
 {
 	struct arena *arena = &launch->boundary.arena;
 
 	vec_push(variables, arena_keep(arena, format("TMPDIR=%s", launch->admission.tmp)));
+	add_gateway(launch, variables);
 	vec_for_each(setting, &launch->boundary.settings) {
 		__free char *value = NULL;
 		int ret = variables_expand(&launch->boundary, setting->value, &value, error);

@@ -114,6 +114,8 @@ void admission_encode(const struct admission *admission, byte_vec *out)
 	wire_put_string(out, admission->tmp);
 	wire_put_number(out, admission->standing);
 	wire_put_number(out, admission->needs_settling);
+	for (int api = 0; api < APIS; api++)
+		wire_put_string(out, admission->providers[api]);
 }
 
 void admission_decode(struct wire *in, struct admission *admission)
@@ -126,6 +128,8 @@ void admission_decode(struct wire *in, struct admission *admission)
 	admission->tmp = wire_string(in, SIZE_MAX);
 	admission->standing = wire_number(in, 1);
 	admission->needs_settling = wire_number(in, 1);
+	for (int api = 0; api < APIS; api++)
+		admission->providers[api] = wire_string(in, SIZE_MAX);
 }
 
 void summary_encode(const struct summary *summary, byte_vec *out)
@@ -140,6 +144,7 @@ void summary_encode(const struct summary *summary, byte_vec *out)
 	wire_put_number(out, summary->dry_run);
 	wire_put_number(out, summary->age);
 	wire_put_number(out, summary->processes);
+	wire_put_number(out, summary->spent);
 	limits_encode(summary->limits, out);
 }
 
@@ -155,6 +160,7 @@ void summary_decode(struct wire *in, struct summary *summary)
 	summary->dry_run = wire_number(in, 1);
 	summary->age = wire_number(in, INT64_MAX);
 	summary->processes = wire_number(in, UINT32_MAX);
+	summary->spent = wire_number(in, MAX_LIMIT);
 	limits_decode(in, summary->limits);
 }
 

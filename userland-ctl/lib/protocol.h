@@ -9,7 +9,7 @@
 
 #include "policy/decide.h"
 
-#define PROTOCOL_VERSION    2
+#define PROTOCOL_VERSION    3
 #define MAX_MESSAGE_SIZE    (16 << 20)
 #define MAX_TERMS_SIZE	    (256 << 10)
 #define MAX_ARGUMENTS_SHOWN 1024 /* of a tool, to the person who is asked */
@@ -77,6 +77,7 @@ struct admission {
 	const char *tmp;
 	bool standing;
 	bool needs_settling;
+	const char *providers[APIS]; /* that its variables are to lead to; or empty */
 };
 
 struct summary {
@@ -90,6 +91,7 @@ struct summary {
 	bool dry_run; /* or learning */
 	uint64_t age; /* in milliseconds, as the timeout */
 	uint64_t processes;
+	uint64_t spent; /* as the limit */
 	uint64_t limits[LIMIT_COUNT];
 };
 

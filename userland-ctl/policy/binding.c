@@ -9,6 +9,7 @@
 #include "common/text.h"
 #include "policy/fields.h"
 #include "policy/judge.h"
+#include "policy/provider.h"
 #include "policy/symlinks.h"
 
 struct key {
@@ -188,7 +189,7 @@ int binding_boundary(const struct binding *binding, const char *config_dir, uid_
 				"a binding cannot have the limit \"%s\"; set it in the service's unit",
 				limit_names[limit]);
 	}
-	return blame(ret, origin, error);
+	return blame(ret ?: providers_check_budget_in(config_dir, boundary, error), origin, error);
 }
 
 int binding_check(const struct binding *binding, const char *config_dir, char **error)

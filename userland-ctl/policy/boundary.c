@@ -11,6 +11,7 @@
 #include "policy/network.h"
 #include "policy/path.h"
 #include "policy/profile.h"
+#include "policy/provider.h"
 #include "policy/symlinks.h"
 #include "policy/variables.h"
 
@@ -86,6 +87,7 @@ int boundary_add_patterns(struct boundary *boundary, struct rule *rule, const ch
 	case RIGHT_TOOLS:
 	case RIGHT_ENV:
 	case RIGHT_CAPABILITIES:
+	case RIGHT_MODELS:
 		ret = names_add_patterns(boundary, rule, text, error);
 		break;
 	default:
@@ -237,6 +239,27 @@ static int add_built_in_rules(struct boundary *boundary, const struct options *o
 	return ret ?: add_for_files(boundary, &model, &options->secret, error);
 }
 
+/* Their modes keep out all users but root, whom a binding for any user may cover too. */
+static int protect_keys(struct boundary *boundary, const struct options *options, char **error)
+{
+	struct rule model = { VERB_DENY,
+			      RIGHT_READ,
+			      MAX_LAYERS,
+			      .origin = built_in,
+			      .text = "a provider's key",
+			      .reason = "a provider's key" };
+	__cleanup(providers_release) provider_vec providers = {};
+	__free char *ignored = NULL;
+	__free string_vec keys = {};
+
+	if (boundary->uid && boundary->uid != CORDON_ANY_UID)
+		return 0;
+	providers_read(options->config_dir, &providers, &ignored);
+	vec_for_each(provider, &providers)
+		vec_push(&keys, provider->key_file);
+	return add_for_files(boundary, &model, &keys, error);
+}
+
 /* Keeps a cell from the others' ${TMP}. Inside another cell, that one's rule does it. */
 static int protect_directories(struct boundary *boundary, char **error)
 {
@@ -304,6 +327,9 @@ int boundary_transparent(struct boundary *boundary, bool shares_tmp, char **erro
 		model.right = rights[i];
 		ret = add_for_every_key(boundary, &model, error);
 	}
+	model.right = RIGHT_MODELS;
+	model.text = "*";
+	ret = ret ?: add_text_rule(boundary, &model, error);
 	return ret || shares_tmp ? ret : protect_directories(boundary, error);
 }
 
@@ -328,7 +354,8 @@ int boundary_load(struct boundary *boundary, const struct options *options, char
 	ret = add_flags(boundary, options, layers, error);
 	ret = ret ?: add_built_in_rules(boundary, options, &sources, error);
 	if (!ret && !options->nested)
-		ret = protect_directories(boundary, error);
+		ret = protect_directories(boundary, error) ?:
+							     protect_keys(boundary, options, error);
 	ret = ret ?: variables_find_rest(boundary, options, error);
 	ret = ret ?: symlinks_resolve(boundary, error);
 	boundary->mode = options->mode;

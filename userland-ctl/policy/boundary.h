@@ -27,6 +27,13 @@ enum mode {
 	MODES
 };
 
+/* The ways of talking to a model. */
+enum api {
+	API_ANTHROPIC,
+	API_OPENAI,
+	APIS
+};
+
 struct flag_rule {
 	enum verb verb;
 	const char *text; /* RIGHT=RULE */

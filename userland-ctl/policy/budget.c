@@ -6,8 +6,9 @@
 
 #include "common/text.h"
 
-const char *const limit_names[LIMIT_COUNT] = { "timeout", "processes",	"memory",
-					       "cpus",	  "tool_calls", "tool_timeout" };
+const char *const limit_names[LIMIT_COUNT] = { "timeout",   "processes",   "memory",
+					       "cpus",	    "tool_calls",  "tool_timeout",
+					       "spend_usd", "spend_period" };
 
 struct unit {
 	const char *name;
@@ -35,11 +36,13 @@ static const struct kind size_kind = {
 };
 static const struct kind count_kind = { { { "", 1 } }, "a whole number" };
 static const struct kind share_kind = { { { "", 1000 } }, "a number such as 2 or 0.5" };
+static const struct kind money_kind = { { { "", 1000000 } }, "dollars, as in 5 or 0.50" };
 
 static const struct kind *const kinds[LIMIT_COUNT] = {
 	[LIMIT_TIMEOUT] = &time_kind,	  [LIMIT_PROCESSES] = &count_kind,
 	[LIMIT_MEMORY] = &size_kind,	  [LIMIT_CPUS] = &share_kind,
 	[LIMIT_TOOL_CALLS] = &count_kind, [LIMIT_TOOL_TIMEOUT] = &time_kind,
+	[LIMIT_SPEND] = &money_kind,	  [LIMIT_SPEND_PERIOD] = &time_kind,
 };
 
 int amount_parse(enum limit limit, const char *name, const char *text, uint64_t *value,
@@ -68,6 +71,9 @@ int amount_parse(enum limit limit, const char *name, const char *text, uint64_t 
 		/* The kernel hands out no less than a millisecond in a hundred. */
 		if (limit == LIMIT_CPUS && amount / scale < 10)
 			return fail(error, ERANGE, "nothing can run on less than 0.01 cpus");
+		if (limit == LIMIT_SPEND_PERIOD && amount / scale < 1000)
+			return fail(error, ERANGE,
+				    "a budget cannot be renewed more often than every 1s");
 		*value = amount / scale;
 		return 0;
 	}
@@ -81,10 +87,18 @@ int limit_set(uint64_t limits[LIMIT_COUNT], const char *name, const char *value,
 		if (!strcmp(name, limit_names[limit]))
 			return amount_parse(limit, name, value, &limits[limit], error);
 	}
-	if (text_after(name, "spend_"))
-		return fail(error, ENOTSUP, "this version cannot enforce the limit \"%s\"", name);
 	return fail(error, EINVAL, "unknown limit \"%s\"; did you mean \"%s\"?", name,
 		    text_nearest(name, limit_names, LIMIT_COUNT, sizeof(*limit_names)));
+}
+
+static char *dollars_text(uint64_t millionths)
+{
+	char *text = format("%" PRIu64 ".%06" PRIu64, millionths / 1000000, millionths % 1000000);
+	char *end = strchr(text, '\0'), *cents = end - strlen("0000");
+
+	while (end > cents && end[-1] == '0')
+		*--end = '\0';
+	return text;
 }
 
 char *limit_text(enum limit limit, uint64_t value)
@@ -95,5 +109,7 @@ char *limit_text(enum limit limit, uint64_t value)
 		if (!(value % unit->size) && (value || !*unit->name))
 			return format("%" PRIu64 "%s", value / unit->size, unit->name);
 	}
+	if (limit == LIMIT_SPEND)
+		return dollars_text(value);
 	return format("%" PRIu64 ".%03" PRIu64, value / 1000, value % 1000);
 }

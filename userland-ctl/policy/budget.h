@@ -11,6 +11,8 @@ enum limit {
 	LIMIT_CPUS,   /* thousandths */
 	LIMIT_TOOL_CALLS,
 	LIMIT_TOOL_TIMEOUT, /* milliseconds */
+	LIMIT_SPEND,	    /* millionths of a dollar */
+	LIMIT_SPEND_PERIOD, /* milliseconds; the longer, the stricter */
 	LIMIT_COUNT
 };
 

@@ -28,6 +28,8 @@ enum shape {
 	SHAPE_ABSTRACT,
 	SHAPE_NAME_START,
 	SHAPE_NAME,
+	SHAPE_PROVIDER_START,
+	SHAPE_PROVIDER,
 	SHAPE_LABEL_START,
 	SHAPE_LABEL,
 	SHAPE_FAMILY,
@@ -67,6 +69,8 @@ static uint8_t shape_of_start(uint8_t byte)
 	case KEY_TOOL:
 	case KEY_ENVIRONMENT:
 		return SHAPE_NAME_START;
+	case KEY_MODEL:
+		return SHAPE_PROVIDER_START;
 	default:
 		return SHAPE_INVALID;
 	}
@@ -90,6 +94,10 @@ static uint8_t next_shape(uint8_t shape, uint8_t byte)
 	case SHAPE_NAME_START:
 	case SHAPE_NAME:
 		return byte == '/' || byte == '=' ? SHAPE_INVALID : SHAPE_NAME;
+	case SHAPE_PROVIDER_START:
+		return byte == '/' ? SHAPE_INVALID : SHAPE_PROVIDER;
+	case SHAPE_PROVIDER:
+		return byte == '/' ? SHAPE_SLASH : SHAPE_PROVIDER;
 	case SHAPE_LABEL_START:
 	case SHAPE_LABEL:
 		if (shape == SHAPE_LABEL && (byte == '.' || byte == ':'))
@@ -212,6 +220,10 @@ static void record_all(struct search *search, const struct visit *visit, uint8_t
 {
 	__free char *key = key_of(visit);
 
+	if (*key == KEY_MODEL) {
+		record(search, RIGHT_MODELS, key);
+		return;
+	}
 	if (visit->shape == SHAPE_NAME) {
 		record(search, *key == KEY_TOOL ? RIGHT_TOOLS : RIGHT_ENV, key);
 		return;

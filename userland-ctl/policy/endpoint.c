@@ -8,6 +8,7 @@
 #include "policy/binding.h"
 #include "policy/fields.h"
 #include "policy/network.h"
+#include "policy/provider.h"
 #include "policy/roster.h"
 
 static const struct field fields[] = {
@@ -79,7 +80,8 @@ static int check_profile(const char *profile, const char *config_dir, char **err
 				   .home = SOME_HOME,
 				   .config_dir = config_dir };
 
-	return boundary_load(&boundary, &options, error);
+	return boundary_load(&boundary, &options, error) ?:
+		       providers_check_budget_in(config_dir, &boundary, error);
 }
 
 static int check_roster(struct endpoint *endpoint, const char *config_dir, char **error)

@@ -47,6 +47,14 @@ int names_key(enum right right, const char *name, char **key, char **error)
 		*key = format("%c%s", KEY_TOOL, name);
 		return 0;
 	}
+	if (right == RIGHT_MODELS) {
+		if (strcmp(name, "*") &&
+		    (*name == '/' || !strchr(name, '/') || !strrchr(name, '/')[1]))
+			return fail(error, EINVAL,
+				    "write a model as PROVIDER/MODEL, as in anthropic/*");
+		*key = format("%c%s", KEY_MODEL, name);
+		return 0;
+	}
 	if (right == RIGHT_ENV) {
 		if (strpbrk(name, "=/"))
 			return fail(error, EINVAL,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Rules about environment variables and capabilities. */
+/* Rules about tools, models, environment variables and capabilities. */
 #ifndef CORDON_NAMES_H
 #define CORDON_NAMES_H
 
@@ -15,7 +15,7 @@ extern const uint64_t forbidden_capabilities;
 int names_add_patterns(struct boundary *boundary, struct rule *rule, const char *text,
 		       char **error);
 
-/* The key of one variable or capability. */
+/* The key of one name. */
 int names_key(enum right right, const char *name, char **key, char **error);
 
 #endif

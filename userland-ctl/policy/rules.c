@@ -15,7 +15,7 @@
 
 const char *const right_names[RIGHT_COUNT] = {
 	"list",	   "read",   "load",  "exec", "write",	      "delete",
-	"connect", "listen", "tools", "env",  "capabilities",
+	"connect", "listen", "tools", "env",  "capabilities", "models",
 };
 
 const char *const verb_names[VERB_COUNT] = { "allow", "deny",	   "lift", "quiet",
@@ -74,8 +74,6 @@ int right_from_name(const char *name, enum right *right, char **error)
 			return 0;
 		}
 	}
-	if (!strcmp(name, "models"))
-		return fail(error, ENOTSUP, "this version cannot enforce \"%s\" rules", name);
 	return fail(error, EINVAL, "unknown right \"%s\"; did you mean \"%s\"?", name,
 		    text_nearest(name, right_names, RIGHT_COUNT, sizeof(*right_names)));
 }

@@ -20,6 +20,7 @@
 #define KEY_TOOL	'x'
 #define KEY_ENVIRONMENT 'e'
 #define KEY_CAPABILITY	'c'
+#define KEY_MODEL	'm' /* then PROVIDER/MODEL */
 
 /* The kernel's rights, at the same numbers, and then the rest. */
 enum right {
@@ -34,6 +35,7 @@ enum right {
 	RIGHT_TOOLS,
 	RIGHT_ENV,
 	RIGHT_CAPABILITIES,
+	RIGHT_MODELS,
 	RIGHT_COUNT
 };
 

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "common/privilege.h"
 #include "common/text.h"
@@ -24,13 +20,8 @@ static int run(const struct service *service, pid_t daemon, char **error)
 {
 	/* All who run as nobody share this count, and the gate has a thread for each connection. */
 	setrlimit(RLIMIT_NPROC, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY });
-	if (!(service->keeps_root_id ? privilege_shed_capabilities() : privilege_shed(NOBODY)))
-		return fail(error, errno, "cannot give up privileges: %m");
-	/* Only now, since a change of ids clears it. */
-	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != daemon)
-		return fail(error, ESRCH, "cordond has gone");
-	signal(SIGPIPE, SIG_IGN);
-	return service->serve(error);
+	return privilege_become_service(daemon, service->keeps_root_id, error) ?:
+		       service->serve(error);
 }
 
 int main(int argc, char **argv)

@@ -60,7 +60,7 @@ static int prepare(struct wire text, byte_vec *copy, const char **why)
 	return values > MAX_MCP_VALUES ? RPC_INVALID_REQUEST : 0;
 }
 
-static int parse_json(struct wire text, json_object **top, const char **why)
+int message_parse_json(struct wire text, json_object **top, const char **why)
 {
 	enum json_tokener_error fault;
 	struct json_tokener *tokener;
@@ -122,7 +122,7 @@ int message_parse(struct wire text, struct message *message, const char **why)
 	int code;
 
 	*message = (struct message){};
-	code = parse_json(text, &message->top, why);
+	code = message_parse_json(text, &message->top, why);
 	if (code)
 		return code;
 	*why = find_flaw(message);

@@ -47,6 +47,8 @@ struct message {
 
 /* Returns 0 or an rpc_code. Release it even then: it may have the id to answer with. */
 int message_parse(struct wire text, struct message *message, const char **why);
+/* The same for any JSON, within the same limits. Put *@top even on failure. */
+int message_parse_json(struct wire text, json_object **top, const char **why);
 void message_release(struct message *message);
 
 /* What the message says of itself, or NULL if it is legacy. */

@@ -1,0 +1,192 @@
+"""The model gateway: rules, budgets and the key."""
+import json
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from budget import EVERY_MODEL, KEY_FILE, MESSAGE_COST, PROVIDERS, Cell, curl, describe, message, providers
+from harness import cordon, eventually, has, listed, main, put, restart_daemon, run, same
+from vendor import HOST, OTHER_CA, REAL_KEY
+
+
+def budget(dollars):
+    return *EVERY_MODEL, "--limit", f"spend_usd={dollars}"
+
+
+def test_a_call_is_settled_from_its_usage_and_recorded_without_its_text():
+    with providers() as vendor:
+        cell = Cell(*budget(1))
+        has(cell.call(200, message("a private matter")), "Hello.")
+        has(cell.call(200, message(stream=True)), "message_stop")
+        same(cell.spent(), 2 * MESSAGE_COST)
+        has(cordon("ps"), "SPENT", "$0.00129", "spend_usd=0.99871")
+        for event in cell.events(2):
+            same([event[key] for key in ("object", "verdict", "exe", "input_tokens", "output_tokens",
+                                         "cache_read_tokens", "cache_write_tokens", "cost_usd", "status")],
+                 ["anthropic/small", "allow", "/usr/bin/curl", 100, 20, 50, 8, MESSAGE_COST, 200])
+            assert "private" not in str(event) and "Hello" not in str(event)
+        has(cordon("audit", "--cell", cell.id), "158 tokens in and 20 out for $0.000645")
+
+        # A call with no limit on its output gets one, and the usage that it did not ask for is not shown to it.
+        chat = {"model": "small", "messages": [{"role": "user", "content": "hi"}], "stream": True}
+        assert "prompt_tokens" not in cell.call(200, chat, "openai/v1/chat/completions")
+        same(vendor.requests[-1][1]["max_completion_tokens"], 16384)
+        same(cell.events(3)[-1]["cost_usd"], 0.00065)
+
+
+def test_twenty_parallel_calls_from_nested_cells_never_overspend():
+    with providers() as vendor:
+        # Each could cost a little over $0.15, so six fit.
+        cell = Cell(*budget(1))
+        request = curl(message("hold", stream=True, max_tokens=10000))
+        calls = [cell.begin("cordon", "run", "-q", *budget(50), "--", *request) for _ in range(20)]
+        eventually(lambda: len(vendor.requests) + sum(call.poll() is not None for call in calls) == 20)
+        same(len(vendor.requests), 6)
+        assert 0.9 < cell.spent() <= 1
+        # The first event has come through while the provider still holds the rest.
+        has(next(call for call in calls if call.poll() is None).stdout.readline(), "message_start")
+        vendor.release.set()
+        outputs = [call.communicate()[0] for call in calls]
+        same(sorted(output[-3:] for output in outputs), ["200"] * 6 + ["402"] * 14)
+        has(min(outputs, key=len), '"type":"billing_error"', f"cell {cell.id} may not call anthropic/small")
+        same(cell.spent(), round(6 * MESSAGE_COST, 6))
+
+
+def test_spend_survives_a_broken_stream_a_lost_client_a_dead_gateway_and_a_dead_daemon():
+    with providers() as vendor:
+        cell, held = Cell(*budget(1)), curl(message("hold", stream=True, max_tokens=10000))
+        has(run(*cell.command(*curl(message("break", stream=True, max_tokens=10000))), status=18), "message_start")
+        worst = cell.spent()
+        assert 0.15 < worst < 0.16
+        has(cell.events(1)[0]["reason"], "worst cost")
+
+        call = cell.begin(*held)
+        call.stdout.readline()
+        os.kill(int(subprocess.check_output(["pgrep", "-x", "cordon-gateway"])), signal.SIGKILL)
+        same(round(cell.events(2)[1]["cost_usd"], 3), round(worst, 3))
+
+        call = cell.begin(*held)
+        call.stdout.readline()
+        before = cell.spent()
+        restart_daemon(lambda: has(call.communicate()[0], "transfer closed"))
+        same(cell.spent(), before)
+
+        call = cell.begin(*held)
+        call.stdout.readline()
+        cordon("reload")
+        call.terminate()
+        call.wait()
+        vendor.release.set()
+        eventually(lambda: cell.spent() == round(before + MESSAGE_COST, 6))
+
+
+def test_what_has_no_bound_is_refused_under_a_budget_and_only_then():
+    document = message([{"type": "document", "source": {"type": "url", "url": "https://example.org"}}])
+    with providers() as vendor:
+        bounded, free = Cell(*budget(1)), Cell(*EVERY_MODEL)
+        for reason, *request in (("no price in providers.d/anthropic.json", message(model="new")),
+                                 ("cannot be metered", {}, "anthropic/v1/messages/batches"),
+                                 ('type \\"document\\"', document),
+                                 ("web_search", message(tools=[{"type": "web_search_20250305"}]))):
+            has(bounded.call(400, *request), "there is a budget", reason)
+            free.call(200, *request)
+        has(bounded.call(400, "{"), "ends too early")
+        has(bounded.call(404, message(), "anthropic/v1/messages/../files", "--path-as-is"), "plain characters")
+        same((len(vendor.requests), bounded.spent()), (4, 0))
+        bounded.call(200, '{"max_tokens": 99999, ' + json.dumps(message())[1:])
+        same(vendor.requests[-1][1]["max_tokens"], 100)
+
+
+def test_every_cell_must_allow_the_model():
+    with providers():
+        cell = Cell("--allow", "models=anthropic/*", "--deny", "models=*/large")
+        cell.call(200, message())
+        has(cell.call(403, message(model="large")), "permission_error", "denied by the command line: */large")
+        has(cell.call(403, message(), "openai/v1/chat/completions"), "add --allow models=openai/small")
+        has(cell.call(403, {}, "anthropic/v1/messages/batches"), "may use all the models")
+        has(run(*cell.command("cordon", "run", "--", *curl(message()))), "no rule allows it", "403")
+        has(run(*cell.command("cordon", "run", *EVERY_MODEL, "--", *curl(message(model="large")))), "403")
+        same([event["verdict"] for event in cell.events(6)], ["allow"] + ["deny"] * 5)
+        variables = run(*cell.command("env"))
+        has(variables, "ANTHROPIC_BASE_URL=http://127.67.68.78/anthropic\n", "ANTHROPIC_API_KEY=cordon-placeholder")
+        assert "OPENAI" not in variables
+        has(run("cordon", "run", "--", *curl(message()), status=7), "connect  127.67.68.78:80")
+
+
+def test_the_key_stays_in_the_gateway_and_only_its_users_cells_spend_it():
+    with providers() as vendor:
+        cell, roots = Cell(*EVERY_MODEL), Cell(*EVERY_MODEL, "--allow", "read=/", "-w", "/tmp", as_agent=False)
+        echoed = cell.call(400, message("echo"), "anthropic/v1/messages", "-i", "-H", "Authorization: Bearer mine")
+        same(echoed.count("*" * len(REAL_KEY)), 2)
+        same(vendor.requests[0][0]["Authorization"], None)
+        has(roots.call(403, message()), "do not list this user")
+        has(run(*roots.command("cat", KEY_FILE), as_agent=False, status=1), "Permission denied")
+        has(run("cat", KEY_FILE, as_agent=False), REAL_KEY)
+
+        door = subprocess.check_output("ss -Hltnp | awk '/cordon-gateway/ { print $4 }'", shell=True, text=True).strip()
+        has(run(*curl(message()), status=7), "onnect")
+        for wrapper in ((), ("cordon", "run", "--allow", "connect=" + door, "--")):
+            has(run(*wrapper, *curl(message(), "anthropic/v1/messages", "--connect-to", "::" + door)),
+                "serves only cells", "403")
+        same(len(vendor.requests), 1)
+
+        gateway = Path("/proc", subprocess.check_output(["pgrep", "-x", "cordon-gateway"], text=True).strip())
+        has((gateway / "status").read_text(), "Uid:\t65534\t65534", "CapEff:\t0000000000000000")
+        assert REAL_KEY not in run(*cell.command("env")) + (gateway / "environ").read_text()
+        run("grep", "-rqsD", "skip", REAL_KEY, "/var/log", "/var/lib/cordon", "/run/cordon", "/home", as_agent=False,
+            status=1)
+
+
+def test_a_provider_that_is_not_verified_gets_nothing():
+    with providers() as vendor:
+        describe("anthropic", vendor.url.replace(HOST, "impostor.test"))
+        describe("openai", vendor.url, ca_file=str(OTHER_CA))
+        cordon("reload")
+        cell = Cell(*budget(1))
+        has(cell.call(502, message()), "api_error", "impostor.test")
+        has(cell.call(502, message(), "openai/v1/chat/completions"), "server_error", "certificate")
+        same((vendor.requests, cell.spent()), ([], 0))
+
+
+def test_a_budget_that_would_not_bind_and_a_bad_provider_are_errors():
+    has(run("cordon", "run", *budget(1), "--", "true", status=125), "no provider is configured")
+    with providers() as vendor:
+        has(run("cordon", "run", *budget(1), "--allow", "connect=*:*", "--", "true", status=125),
+            "would not bind", f"--deny connect={HOST}:{vendor.server_port}")
+        cell = Cell(*budget(1), "--allow", "connect=*:*", "--deny", f"connect={HOST}:*")
+        KEY_FILE.chmod(0o640)
+        has(cordon("reload", status=1), "chmod 600")
+        describe("anthropic", vendor.url, users=["no-such-user"])
+        has(cordon("reload", status=1), str(PROVIDERS / "anthropic.json"), "no-such-user")
+        cell.call(200, message())
+
+
+def test_a_binding_keeps_its_spend_and_renews_it():
+    def bind(**limits):
+        put(Path("/etc/cordon/profiles/metered.json"),
+            {"extends": ["workspace"], "allow": {"models": ["*"]}, "limits": {"spend_usd": 0.003, **limits}})
+        file = put(Path("/etc/cordon/bindings.d/metered.json"), {"match": {"user": "agent"}, "profile": "metered"})
+        cordon("reload")
+        return Path(file)
+
+    def status():
+        return run(*curl(message()))[-3:]
+
+    with providers():
+        file = bind(spend_period="30d")
+        has(cordon("env", "metered"), 'OPENAI_BASE_URL="http://127.67.68.78/openai/v1"')
+        same([status(), status()], ["200", "402"])
+        # A new cell, as after the host is restarted.
+        file.unlink()
+        cordon("reload")
+        eventually(lambda: not listed("ps"))
+        bind(spend_period="30d")
+        same(status(), "402")
+        bind(spend_period="1s")
+        time.sleep(1)
+        same(status(), "200")
+
+
+main(globals())

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A provider's file, and a request and a reply of each kind. */
+#include "fuzz/fuzz.h"
+#include "gateway/parse/meter.h"
+#include "gateway/parse/quote.h"
+
+#define KEY "secret"
+
+static void try_request(enum api api, const char *path, struct wire body)
+{
+	static json_object *prices;
+	__cleanup(quote_release) struct quote quote = {};
+	__free char *error = NULL;
+
+	prices = prices ?: json_tokener_parse("{\"m\": {\"input\": 3, \"output\": 15}}");
+	if (quote_request(&quote, &(struct provider){ .name = "p", .api = api, .prices = prices },
+			  "POST", path, body, &error))
+		return;
+	if ((!quote.unbounded_by && !quote.worst) || *quote_body(&quote, true) != '{')
+		abort();
+}
+
+/* However it is cut up, the key never passes. */
+static void try_reply(enum call_kind kind, bool is_stream, struct wire reply)
+{
+	__cleanup(meter_release) struct meter meter = { kind, KEY, is_stream, kind == CALL_CHAT };
+	size_t half = reply.left / 2;
+	__free byte_vec out = {};
+
+	meter_feed(&meter, (struct wire){ reply.next, half }, &out);
+	meter_feed(&meter, (struct wire){ reply.next + half, reply.left - half }, &out);
+	meter_finish(&meter, &out);
+	if (out.count && memmem(out.items, out.count, KEY, strlen(KEY)))
+		abort();
+	if (!meter.hides_usage && out.count != reply.left)
+		abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	__cleanup(provider_release) struct provider provider = {};
+	__free byte_vec text = fuzz_bytes(data, size);
+	__free char *error = NULL;
+
+	if (!provider_parse("p.json", wire_from(&text), &provider, &error) && !provider.root)
+		abort();
+	try_request(API_ANTHROPIC, "/messages", wire_from(&text));
+	try_request(API_OPENAI, size % 2 ? "/chat/completions" : "/responses", wire_from(&text));
+	for (enum call_kind kind = CALL_MESSAGES; kind <= CALL_RESPONSES; kind++)
+		try_reply(kind, *text.items != '{', wire_from(&text));
+	return 0;
+}

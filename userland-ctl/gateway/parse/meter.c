@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "gateway/parse/meter.h"
+
+#include <sys/param.h>
+
+#include "common/text.h"
+#include "mcp/parse/message.h"
+
+void blank_out(byte_vec *text, const char *key)
+{
+	size_t length = strlen(key);
+	char *at = text->items, *end = at ? at + text->count : NULL;
+
+	while (at && (at = memmem(at, end - at, key, length)))
+		at = (char *)memset(at, '*', length) + length;
+}
+
+/* Counts only grow, and a later event may leave one out. Returns whether this one has it. */
+static bool take_count(json_object *object, const char *member, uint64_t *count)
+{
+	json_object *value = json_member(object, member);
+
+	if (!json_object_is_type(value, json_type_int) || json_object_get_int64(value) < 0)
+		return false;
+	*count = MAX(*count, MIN(json_object_get_uint64(value), MAX_TOKENS));
+	return true;
+}
+
+static void take_anthropic_usage(struct meter *meter, json_object *usage)
+{
+	struct usage *seen = &meter->usage;
+	uint64_t written = seen->cache_write + seen->hour_cache_write;
+
+	meter->has_input |= take_count(usage, "input_tokens", &seen->input);
+	meter->has_output |= take_count(usage, "output_tokens", &seen->output);
+	take_count(usage, "cache_read_input_tokens", &seen->cache_read);
+	take_count(usage, "cache_creation_input_tokens", &written);
+	take_count(json_member(usage, "cache_creation"), "ephemeral_1h_input_tokens",
+		   &seen->hour_cache_write);
+	seen->cache_write = written - MIN(written, seen->hour_cache_write);
+}
+
+/* Here the input's count includes the cache's. */
+static void take_openai_usage(struct meter *meter, json_object *usage)
+{
+	bool is_newer = meter->kind == CALL_RESPONSES;
+	json_object *details =
+		json_member(usage, is_newer ? "input_tokens_details" : "prompt_tokens_details");
+	struct usage seen = {};
+	uint64_t total = 0;
+
+	if (!take_count(usage, is_newer ? "input_tokens" : "prompt_tokens", &seen.input))
+		return;
+	meter->has_input = true;
+	meter->has_output =
+		take_count(usage, is_newer ? "output_tokens" : "completion_tokens", &seen.output) ||
+		meter->kind == CALL_EMBEDDINGS;
+	/* Some servers count reasoning only in the total. */
+	if (take_count(usage, "total_tokens", &total) && total > seen.input + seen.output)
+		seen.output = total - seen.input;
+	take_count(details, "cached_tokens", &seen.cache_read);
+	take_count(details, "cache_write_tokens", &seen.cache_write);
+	seen.input -= MIN(seen.input, seen.cache_read + seen.cache_write);
+	meter->usage = seen;
+}
+
+static void take_usage(struct meter *meter, json_object *holder)
+{
+	json_object *usage = json_member(holder, "usage");
+
+	if (meter->kind == CALL_MESSAGES)
+		take_anthropic_usage(meter, usage);
+	else
+		take_openai_usage(meter, usage);
+}
+
+static json_object *parse(const char *text, size_t size)
+{
+	json_object *value = NULL;
+	const char *why;
+
+	if (!message_parse_json((struct wire){ text, size }, &value, &why))
+		return value;
+	json_object_put(value);
+	return NULL;
+}
+
+static bool is_last_event(json_object *event)
+{
+	static const char *const types[] = { "message_stop", "response.completed",
+					     "response.incomplete", "response.failed" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		if (json_member_is(event, "type", types[i]))
+			return true;
+	}
+	return false;
+}
+
+/* Returns whether the client is to see it. */
+static bool take_event(struct meter *meter, const char *data)
+{
+	__json json_object *event = parse(data, strlen(data));
+
+	meter->has_ended |= is_last_event(event) || text_after(data + strspn(data, " "), "[DONE]");
+	take_usage(meter, json_member(event, "message") ?: json_member(event, "response") ?: event);
+	/* The first event's count of the output is only a beginning. */
+	if (json_member_is(event, "type", "message_start"))
+		meter->has_output = false;
+	return !meter->hides_usage || !json_member(event, "usage") ||
+	       json_length(json_member(event, "choices"));
+}
+
+static void take_line(struct meter *meter, byte_vec *out)
+{
+	byte_vec *line = &meter->line;
+	bool is_metered = meter->kind > CALL_COUNT;
+	const char *data = is_metered && meter->is_stream ? text_after(line->items, "data:") : NULL;
+
+	blank_out(line, meter->key);
+	if (is_metered && !meter->is_stream && meter->whole.count <= MAX_MCP_MESSAGE)
+		bytes_append(&meter->whole, line->items, line->count);
+	if (!data || take_event(meter, data))
+		bytes_append(out, line->items, line->count);
+	line->count = 0;
+}
+
+bool meter_feed(struct meter *meter, struct wire data, byte_vec *out)
+{
+	while (data.left) {
+		const char *end = memchr(data.next, '\n', data.left);
+		size_t length = end ? (size_t)(end + 1 - data.next) : data.left;
+
+		if (meter->line.count + length > MAX_REPLY_LINE)
+			return false;
+		bytes_append(&meter->line, data.next, length);
+		if (end)
+			take_line(meter, out);
+		data.next += length;
+		data.left -= length;
+	}
+	return true;
+}
+
+void meter_finish(struct meter *meter, byte_vec *out)
+{
+	__json json_object *reply = NULL;
+
+	if (meter->line.count)
+		take_line(meter, out);
+	if (meter->is_stream || !meter->whole.count)
+		return;
+	reply = parse(meter->whole.items, meter->whole.count);
+	take_usage(meter, reply);
+	meter->has_ended = true;
+}
+
+bool meter_is_final(const struct meter *meter)
+{
+	return meter->has_ended && meter->has_input && meter->has_output;
+}
+
+void meter_release(struct meter *meter)
+{
+	free(meter->line.items);
+	free(meter->whole.items);
+}

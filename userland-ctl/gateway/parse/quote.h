@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a request is for, and the most that it can cost. */
+#ifndef CORDON_GATEWAY_QUOTE_H
+#define CORDON_GATEWAY_QUOTE_H
+
+#include "gateway/parse/usage.h"
+#include "mcp/parse/json.h"
+#include "policy/provider.h"
+
+struct quote {
+	enum call_kind kind;
+	json_object *body; /* NULL unless it is of a kind that names a model */
+	const char *model; /* or NULL */
+	struct price price;
+	bool is_priced;
+	uint64_t worst;	    /* in millionths of a dollar */
+	char *unbounded_by; /* why @worst means nothing, or NULL */
+	bool hides_usage;   /* the gateway has asked for it, and the client has not */
+};
+
+/* @path is what follows /v1. Fails if the request is malformed. Release it even then. */
+int quote_request(struct quote *quote, const struct provider *provider, const char *method,
+		  const char *path, struct wire body, char **error);
+/* What to send. It is the body as it was understood, so that no other parser reads it otherwise. */
+const char *quote_body(struct quote *quote, bool under_budget);
+void quote_release(struct quote *quote);
+
+/* In millionths of a dollar, rounded up. */
+uint64_t cost_of(const struct usage *usage, const struct price *price);
+
+#endif

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The kinds of call, and what one uses. */
+#ifndef CORDON_GATEWAY_USAGE_H
+#define CORDON_GATEWAY_USAGE_H
+
+#include <stdint.h>
+
+#define MAX_MODEL_LENGTH 128
+#define MAX_TOKENS	 100000000 /* of one kind in one call, so that no sum overflows */
+
+enum call_kind {
+	CALL_UNKNOWN, /* it may cost anything, and use any model */
+	CALL_CATALOG, /* free, and of no model */
+	CALL_COUNT,   /* free */
+	CALL_MESSAGES,
+	CALL_CHAT,
+	CALL_RESPONSES,
+	CALL_EMBEDDINGS,
+	CALL_KINDS
+};
+
+/* In tokens. None is counted twice. */
+struct usage {
+	uint64_t input;
+	uint64_t output;
+	uint64_t cache_read;
+	uint64_t cache_write;
+	uint64_t hour_cache_write;
+};
+
+#endif
