@@ -8,6 +8,7 @@ teardown() {
 	end_all_cells
 }
 
+# bats test_tags=slow
 @test "killing the daemon 100 times lets no access through" {
 	loop='while :; do if read -r line <~/.ssh/id_ed25519; then echo >>leaked; fi 2>/dev/null; echo >tried; read -rt 0.02 <>fifo; done'
 	agent mkfifo fifo

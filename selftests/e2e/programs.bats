@@ -18,6 +18,7 @@ load helpers
 	works_quietly 'make -sj2 && ./main'
 }
 
+# bats test_tags=slow
 @test "Python: venv, multiprocessing, asyncio and pty" {
 	cat >test.py <<-'EOF'
 		import asyncio, multiprocessing, os, pty, tempfile

@@ -13,10 +13,12 @@ gate_is_at() {
 	[[ $(gate_figures) == "$1" ]]
 }
 
+# bats test_tags=slow
 @test "1 GiB passes intact each way, the second after a half-close" {
 	allowing good.test:9000 -- "$TOOLS/peer" good.test 9000 1 $((1 << 30))
 }
 
+# bats test_tags=slow
 @test "500 connections at once leave nothing" {
 	leaves_nothing
 	before=$(gate_figures)

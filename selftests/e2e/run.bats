@@ -110,6 +110,7 @@ teardown() {
 	says "chroot"
 }
 
+# bats test_tags=slow
 @test "100 workspaces under one profile compile once" {
 	agent mkdir project-{1..100}
 	before=$(daemon_figure compilations)
