@@ -15,7 +15,7 @@
 
 #define CLOSED PROFILE("\"allow\": {\"read\": [\".\"]}, \"deny\": {\"read\": [\"private\"]}")
 
-#define DIRECTORIES 16
+#define DIRECTORIES 32
 
 enum stage {
 	OPEN,
@@ -106,6 +106,11 @@ static char *numbered(bool shut, int number, const char *rest)
 static void make_numbered(bool shut)
 {
 	for (int i = 0; i < DIRECTORIES; i++) {
+		__free char *directory = numbered(shut, i, "");
+
+		make_directories(directory);
+	}
+	for (int i = 0; i < DIRECTORIES; i++) {
 		__free char *file = numbered(shut, i, "/file");
 
 		make_file(file, "", 0644);
@@ -136,7 +141,8 @@ static int look_in_numbered(bool shut)
 {
 	int answer = 0;
 
-	for (int i = 0; i < DIRECTORIES; i++) {
+	/* Looking while they are remade would use up that memory. */
+	for (int i = 0; i < DIRECTORIES && race->step % 2 == 0; i++) {
 		__free char *file = numbered(shut, i, "/file");
 		int error = try_open(AT_FDCWD, file);
 
