@@ -1,13 +1,16 @@
 """The model gateway: rules, budgets and the key."""
 import json
 import os
+import shlex
+import shutil
 import signal
 import subprocess
 import time
 from pathlib import Path
 
 from budget import EVERY_MODEL, KEY_FILE, MESSAGE_COST, PROVIDERS, Cell, curl, describe, message, providers
-from harness import cordon, eventually, has, listed, main, put, restart_daemon, run, same
+from harness import (APP, ENDPOINTS, HOME, Http, Stdio, bridging, cordon, endpoint, eventually, has, listed, main, put,
+                     restart_daemon, run, same)
 from vendor import HOST, OTHER_CA, REAL_KEY
 
 
@@ -95,6 +98,8 @@ def test_what_has_no_bound_is_refused_under_a_budget_and_only_then():
         has(bounded.call(400, "{"), "ends too early")
         has(bounded.call(404, message(), "anthropic/v1/messages/../files", "--path-as-is"), "plain characters")
         same((len(vendor.requests), bounded.spent()), (4, 0))
+        has(bounded.call(400, {**message(), "messages": [{"role": "user", "type": "image"}]}), "there is a budget")
+        has(bounded.call(200, message(), "anthropic/v1/messages", "-0", "-H", "Connection: keep-alive"), "Hello.")
         bounded.call(200, '{"max_tokens": 99999, ' + json.dumps(message())[1:])
         same(vendor.requests[-1][1]["max_tokens"], 100)
 
@@ -112,7 +117,7 @@ def test_every_cell_must_allow_the_model():
         variables = run(*cell.command("env"))
         has(variables, "ANTHROPIC_BASE_URL=http://127.67.68.78/anthropic\n", "ANTHROPIC_API_KEY=cordon-placeholder")
         assert "OPENAI" not in variables
-        has(run("cordon", "run", "--", *curl(message()), status=7), "connect  127.67.68.78:80")
+        has(run("cordon", "run", "--", *curl(message()), status=7), "this is the model gateway")
 
 
 def test_the_key_stays_in_the_gateway_and_only_its_users_cells_spend_it():
@@ -148,11 +153,14 @@ def test_a_provider_that_is_not_verified_gets_nothing():
         has(cell.call(502, message()), "api_error", "impostor.test")
         has(cell.call(502, message(), "openai/v1/chat/completions"), "server_error", "certificate")
         same((vendor.requests, cell.spent()), ([], 0))
+        has(cell.events(2)[0]["reason"], "not reached")
 
 
 def test_a_budget_that_would_not_bind_and_a_bad_provider_are_errors():
     has(run("cordon", "run", *budget(1), "--", "true", status=125), "no provider is configured")
     with providers() as vendor:
+        has(run("cordon", "run", "--allow", "models=typo/*", "--limit", "spend_usd=1", "--", "true", status=125),
+            'no provider is configured for "typo/*"')
         has(run("cordon", "run", *budget(1), "--allow", "connect=*:*", "--", "true", status=125),
             "would not bind", f"--deny connect={HOST}:{vendor.server_port}")
         cell = Cell(*budget(1), "--allow", "connect=*:*", "--deny", f"connect={HOST}:*")
@@ -187,6 +195,23 @@ def test_a_binding_keeps_its_spend_and_renews_it():
         bind(spend_period="1s")
         time.sleep(1)
         same(status(), "200")
+
+
+def test_mcp_multiplies_no_budget():
+    call = {"command": shlex.join(curl(message()))}
+    with providers():
+        server = {"command": "sh", "args": ["-c", f"({call['command']}) >answer; sleep 900"]}
+        client = Stdio(*budget(1), *bridging(spender=server))
+        has(client.works("run_command", **call), "Hello.")
+        eventually(lambda: (APP / "answer").exists() and (APP / "answer").read_text().endswith("403"))
+        put(HOME / ".config/cordon/profiles/free.json", {"extends": ["workspace"], "allow": {"models": ["*"]}})
+        has(run("cordon", "mcp", *budget(1), *bridging(spender={**server, "profile": "free"}), status=125),
+            "outside the connection's budget")
+
+        for expected in ("Hello.", "billing_error"):
+            endpoint({"allow": {"models": ["*"]}, "limits": {"spend_usd": 0.003}})
+            has(Http().works("run_command", **call), expected)
+        shutil.rmtree(ENDPOINTS)
 
 
 main(globals())

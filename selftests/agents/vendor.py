@@ -54,7 +54,7 @@ def responses(text, request):
 ENDPOINTS = {
     "/v1/messages": messages, "/v1/chat/completions": chat, "/v1/responses": responses,
     "/v1/messages/count_tokens": lambda text, request: ({"input_tokens": 7}, []),
-    "/v1/embeddings": lambda text, request: ({"data": [{"embedding": [0.5]}], "usage": {"prompt_tokens": 10}}, []),
+    "/v1/embeddings": lambda text, request: ({"usage": {"prompt_tokens": 10}, "data": [{"embedding": [0.5]}]}, []),
     "/v1/messages/batches": lambda text, request: ({"id": "batch"}, []),
 }
 

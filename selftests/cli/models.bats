@@ -59,7 +59,7 @@ provider() {
 		.url = "https://key@api.acme.test"|write the URL as in
 		.api = "other"|"anthropic" or "openai"
 		del(.users)|needs "users"
-		.users = [1000]|a name, in quotes
+		.users = [true]|a name, in quotes
 		.key_file = "key"|a path from /
 		.prices.m.input = -1|dollars for a million tokens
 		.prices.m.input = "3"|dollars for a million tokens

@@ -17,6 +17,14 @@ static char *object_of(const struct denial *denial)
 	return *denial->via ? format("%s (by way of %s)", object, denial->via) : take(object);
 }
 
+static bool is_gateway(const char *key)
+{
+	__free char *gateway =
+		format("%c4%08x%04x", CORDON_KEY_TCP, CORDON_GATEWAY_ADDRESS, CORDON_GATEWAY_PORT);
+
+	return !strcmp(key, gateway);
+}
+
 static char *reason_for(const struct launch *launch, const struct denial *denial)
 {
 	if (denial->cause == CORDON_ASKED && denial->verdict == CORDON_VERDICT_WOULD_DENY)
@@ -28,6 +36,8 @@ static char *reason_for(const struct launch *launch, const struct denial *denial
 	}
 	if (denial->cause != CORDON_BY_RULE)
 		return copy_string(describe_cause(denial->cause));
+	if (denial->op == CORDON_OP_CONNECT && is_gateway(denial->object))
+		return copy_string("this is the model gateway; add --allow models=PROVIDER/MODEL");
 	if (denial->amended)
 		return copy_string("denied by \"cordon revoke\", or by an answer for good");
 	if (denial->cell == launch->admission.id)

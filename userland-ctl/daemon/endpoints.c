@@ -179,3 +179,12 @@ void endpoints_release(hosted_vec *next)
 	free(next->items);
 	*next = (hosted_vec){};
 }
+
+bool endpoints_host(const char *name, pid_t worker)
+{
+	vec_for_each(hosted, &running) {
+		if (worker && (*hosted)->service.pid == worker && !strcmp((*hosted)->name, name))
+			return true;
+	}
+	return false;
+}

@@ -13,4 +13,7 @@ int endpoints_prepare(hosted_vec *next, char **error);
 void endpoints_apply(hosted_vec *next, bool renew);
 void endpoints_release(hosted_vec *next);
 
+/* Whether @worker serves the endpoint of this name. */
+bool endpoints_host(const char *name, pid_t worker);
+
 #endif

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "daemon/models.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -46,12 +45,9 @@ static bool mentions(const struct cell *cell, enum verb verb, const struct provi
 		if (rule->right != RIGHT_MODELS || (rule->verb != verb && !rule->exceptions.count))
 			continue;
 		vec_for_each(pattern, &rule->patterns) {
-			const char *glob = pattern->glob + (*pattern->glob == KEY_MODEL);
-			__free char *first = must(strndup(glob, strcspn(glob, "/")));
-
 			/* An exception to an allow is as a deny. */
 			if ((pattern->except ? verb == VERB_DENY : rule->verb == verb) &&
-			    !fnmatch(first, provider->name, 0))
+			    provider_is_named(provider, pattern))
 				return true;
 		}
 	}
@@ -276,6 +272,14 @@ static enum ruling reserve(const struct errand *errand, struct errand_answer *an
 	return RULING_GRANTED;
 }
 
+static const char *remark_on(const struct model_call *call, const struct errand *errand)
+{
+	if (!errand->is_unreported)
+		return errand->status ? NULL : "the provider was not reached";
+	return call->reserved ? "no final usage came, so its worst cost is charged" :
+				"no final usage came";
+}
+
 static void settle(struct model_call *call, const struct errand *errand)
 {
 	const struct usage *usage = &errand->usage;
@@ -290,13 +294,10 @@ static void settle(struct model_call *call, const struct errand *errand)
 	for (size_t i = 0; i < call->confines.count; i++)
 		spending_settle(call->confines.cells[i], call->periods[i], call->reserved, cost);
 	record(call,
-	       &(struct entry){
-		       .heading.verdict =
-			       call->pretender ? CORDON_VERDICT_WOULD_DENY : CORDON_VERDICT_ALLOW,
-		       .reason = !errand->is_unreported ? NULL :
-				 call->reserved ? "no usage came, so its worst cost is charged" :
-						  "no usage came",
-		       .bill = &bill });
+	       &(struct entry){ .heading.verdict = call->pretender ? CORDON_VERDICT_WOULD_DENY :
+								     CORDON_VERDICT_ALLOW,
+				.reason = remark_on(call, errand),
+				.bill = &bill });
 	hold_cells(call, -1);
 	LIST_REMOVE(call, link);
 	free(call->key);

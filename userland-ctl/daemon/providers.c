@@ -55,17 +55,25 @@ static int add_key(byte_vec *brief, const char *file, char **error)
 
 static int enroll(struct roll *next, const struct provider *provider, char **error)
 {
+	struct stat ca;
+
 	for (size_t i = 0; i < json_object_array_length(provider->users); i++) {
 		const char *name =
 			json_object_get_string(json_object_array_get_idx(provider->users, i));
-		const struct passwd *user = getpwnam(name);
+		uint64_t uid = 0;
+		bool is_number = text_to_number(name, CORDON_ANY_UID - 1, &uid);
+		const struct passwd *user = is_number ? NULL : getpwnam(name);
 
-		if (!user)
+		if (!user && !is_number)
 			return fail(error, ENOENT, "there is no user \"%s\"", name);
-		vec_push(&next->patrons, { provider - next->providers.items, user->pw_uid });
+		vec_push(&next->patrons,
+			 { provider - next->providers.items, user ? user->pw_uid : uid });
 	}
-	if (provider->ca_file && access(provider->ca_file, F_OK))
+	if (provider->ca_file && stat(provider->ca_file, &ca))
 		return fail(error, errno, "cannot use %s: %m", provider->ca_file);
+	if (provider->ca_file && !(ca.st_mode & S_IROTH))
+		return fail(error, EACCES, "the gateway cannot read %s; run chmod o+r on it",
+			    provider->ca_file);
 	wire_put_string(&next->brief, provider->name);
 	wire_put_blob(&next->brief, provider->text.items, provider->text.count);
 	return add_key(&next->brief, provider->key_file, error);

@@ -6,6 +6,7 @@
 
 #include "common/files.h"
 #include "common/paths.h"
+#include "daemon/endpoints.h"
 
 #define LEDGER_VERSION	1
 #define MAX_LEDGER_SIZE 64
@@ -15,15 +16,21 @@ static uint64_t wall_clock_ms(void)
 	return clock_ns(CLOCK_REALTIME) / NS_PER_MS;
 }
 
+/* NULL for a cell whose budget ends with it. */
 static char *ledger_path(const struct cell *cell)
 {
-	return format(LEDGER_DIR "/%u.%s", cell->user, cell->binding);
+	if (cell->binding)
+		return format(LEDGER_DIR "/%u.%s", cell->user, cell->binding);
+	/* One that has ended leaves the ledger to the next. */
+	if (cell->stage <= STAGE_LIVE && endpoints_host(cell->terms.name, cell->launcher))
+		return format(LEDGER_DIR "/endpoint.%s", cell->terms.name);
+	return NULL;
 }
 
 void spending_start(struct cell *cell)
 {
 	struct cordon_cell *shared = cell_in_kernel(cell);
-	__free char *path = cell->binding ? ledger_path(cell) : NULL;
+	__free char *path = ledger_path(cell);
 	__free byte_vec bytes = {};
 	struct wire in;
 
@@ -43,7 +50,7 @@ void spending_start(struct cell *cell)
 
 static int store(struct cell *cell, uint64_t spent, uint64_t since, char **error)
 {
-	__free char *path = cell->binding ? ledger_path(cell) : NULL;
+	__free char *path = ledger_path(cell);
 	__free byte_vec out = {};
 	int ret = 0;
 

@@ -8,7 +8,7 @@
 
 #include "daemon/cell.h"
 
-/* For a new cell. A binding's goes on from where it was before the host was restarted. */
+/* For a new cell. That of a binding or an endpoint goes on from where the last one was. */
 void spending_start(struct cell *cell);
 
 /* In the present period. */

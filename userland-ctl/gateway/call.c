@@ -2,6 +2,8 @@
 /* One call: reserved, sent on with the real key, passed back as it comes, and settled. */
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
+#include <event2/http.h>
+#include <event2/http_struct.h>
 #include <event2/keyvalq_struct.h>
 #include <fnmatch.h>
 #include <stdio.h>
@@ -39,7 +41,9 @@ struct call {
 	struct quote quote;
 	struct meter meter;
 	uint64_t number; /* 0 once it is settled */
-	long status;	 /* 0 until the reply has begun */
+	long status;
+	bool was_sent;
+	bool is_replying;
 	char trouble[CURL_ERROR_SIZE];
 };
 
@@ -55,11 +59,8 @@ static bool is_listed(const char *name, const char *const *globs)
 /* A proxy that gave up says nothing of what the provider did. */
 static bool was_surely_free(const struct call *call)
 {
-	long sent = 1;
-
-	curl_easy_getinfo(call->transfer.curl, CURLINFO_REQUEST_SIZE, &sent);
-	return !sent || (call->status >= 300 && call->status != 502 && call->status != 504 &&
-			 call->status != 524);
+	return !call->was_sent || (call->status >= 300 && call->status != 502 &&
+				   call->status != 504 && call->status != 524);
 }
 
 static void settle(struct call *call)
@@ -100,14 +101,18 @@ static void begin_reply(struct call *call)
 {
 	const char *type = NULL;
 
-	if (call->status)
+	if (call->is_replying)
 		return;
+	call->is_replying = true;
 	curl_easy_getinfo(call->transfer.curl, CURLINFO_RESPONSE_CODE, &call->status);
 	curl_easy_getinfo(call->transfer.curl, CURLINFO_CONTENT_TYPE, &type);
 	call->meter.is_stream = type && strcasestr(type, "text/event-stream");
 	if (!call->http)
 		return;
 	pass_headers(call);
+	/* HTTP/1.0 has no chunks, so only a hang-up can end the reply. */
+	if (!call->http->minor)
+		evhttp_remove_header(evhttp_request_get_input_headers(call->http), "Connection");
 	evhttp_send_reply_start(call->http, (int)call->status, NULL);
 }
 
@@ -124,6 +129,12 @@ static bool pass_on(struct call *call, const byte_vec *bytes)
 	evbuffer_free(chunk);
 	return evbuffer_get_length(bufferevent_get_output(
 		       evhttp_connection_get_bufferevent(call->connection))) <= MAX_UNREAD;
+}
+
+static int on_connected(void *call, char *far, char *near, int far_port, int near_port)
+{
+	((struct call *)call)->was_sent = true;
+	return CURL_PREREQFUNC_OK;
 }
 
 static size_t on_data(char *data, size_t one, size_t size, void *context)
@@ -166,6 +177,7 @@ static void on_done(struct transfer *transfer, CURLcode code)
 	__free byte_vec out = {};
 	struct evhttp_request *http;
 
+	curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &call->status);
 	if (!code) {
 		begin_reply(call);
 		meter_finish(&call->meter, &out);
@@ -175,7 +187,7 @@ static void on_done(struct transfer *transfer, CURLcode code)
 	http = take(call->http);
 	if (http && !code) {
 		evhttp_send_reply_end(http);
-	} else if (http && call->status) {
+	} else if (http && call->is_replying) {
 		/* With no last chunk, so that the client does not take it for whole. */
 		hang_up(call->connection);
 	} else if (http) {
@@ -282,6 +294,8 @@ static bool send_on(struct call *call, const struct order *order,
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, call);
 	return !curl_easy_setopt(curl, CURLOPT_URL, url) &&
+	       !curl_easy_setopt(curl, CURLOPT_PREREQDATA, call) &&
+	       !curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, on_connected) &&
 	       (!provider->ca_file || !curl_easy_setopt(curl, CURLOPT_CAINFO, provider->ca_file)) &&
 	       set_proxy(curl, &answer->proxy) && set_body(curl, order->method, body) &&
 	       transfer_begin(&call->transfer);

@@ -11,6 +11,7 @@
 #define MAX_HEADERS_SIZE	 (32 << 10)
 #define MAX_CONNECTIONS_PER_USER 256
 #define PATIENCE_S		 3600
+#define STRANGERS_PATIENCE_S	 30
 #define PATH_CHARACTERS		 "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-.:/"
 
 /* A connection that the kernel has led here from a cell. */
@@ -105,6 +106,7 @@ static void on_first_bytes(struct evbuffer *input, const struct evbuffer_cb_info
 	bufferevent_getcb(socket, NULL, NULL, NULL, &connection);
 	vec_push(&visitors, { connection, answer.flow });
 	evhttp_connection_set_closecb(connection, on_close, NULL);
+	evhttp_connection_set_timeout(connection, PATIENCE_S);
 	evhttp_connection_set_max_body_size(connection, MAX_MCP_MESSAGE);
 }
 
@@ -171,7 +173,7 @@ int door_open(const account_vec *accounts, char **error)
 	evhttp_set_max_body_size(server, MAX_HEADERS_SIZE);
 	evhttp_set_bevcb(server, make_socket, NULL);
 	evhttp_set_flags(server, EVHTTP_SERVER_LINGERING_CLOSE);
-	evhttp_set_timeout(server, PATIENCE_S);
+	evhttp_set_timeout(server, STRANGERS_PATIENCE_S);
 	evhttp_set_gencb(server, on_request, (void *)accounts);
 	return evhttp_accept_socket(server, GATEWAY_DOOR_FD) ?
 		       fail(error, errno, "cannot accept: %m") :

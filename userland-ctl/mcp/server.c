@@ -310,6 +310,15 @@ static bool restricts_tools(const struct boundary *boundary)
 	       boundary->limits[LIMIT_TOOL_TIMEOUT] != UNLIMITED;
 }
 
+static bool spends_freely(const struct boundary *boundary)
+{
+	vec_for_each(rule, &boundary->rules) {
+		if (rule->right == RIGHT_MODELS && rule->verb == VERB_ALLOW)
+			return boundary->limits[LIMIT_SPEND] == UNLIMITED;
+	}
+	return false;
+}
+
 static int open_room(struct server *server, char **error)
 {
 	const struct server_entry *entry = server->entry;
@@ -317,8 +326,16 @@ static int open_room(struct server *server, char **error)
 	struct launch_plan plan = { engine.brief.plan.options, name };
 	__free char *program = entry->url ? NULL : job_locate(entry->argv.items[0]);
 	const char *profile = entry->profile;
+	bool has_budget = engine.room.launch.boundary.limits[LIMIT_SPEND] != UNLIMITED;
+	__free typeof(plan.options.rules) rules = {};
 	__free string_vec plain = {};
 
+	vec_for_each(rule, &plan.options.rules)
+		vec_push(&rules, *rule);
+	/* Its cell lies beside the connection's, and would have the whole budget again. */
+	if (has_budget)
+		vec_push(&rules, { VERB_DENY, "models=*" });
+	plan.options.rules = rules;
 	if (profile) {
 		plan.options.profiles = (string_vec){ &profile, 1, 1 };
 		plan.options.rules.count = plan.options.limits.count = 0;
@@ -332,6 +349,11 @@ static int open_room(struct server *server, char **error)
 		return fail(
 			error, EINVAL,
 			"the server \"%s\": rules and limits on tools belong in the profile of the connection, not in %s",
+			entry->name, profile);
+	if (has_budget && spends_freely(&server->room.launch.boundary))
+		return fail(
+			error, EINVAL,
+			"the server \"%s\" may call models outside the connection's budget; give %s a spend_usd of its own",
 			entry->name, profile);
 	return 0;
 }

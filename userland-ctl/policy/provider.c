@@ -2,6 +2,7 @@
 #include "policy/provider.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 
 #include "common/files.h"
 #include "common/paths.h"
@@ -69,7 +70,8 @@ static int check_names(const char *file, json_object *list, char **error)
 	for (size_t i = 0; list && i < json_object_array_length(list); i++) {
 		json_object *name = json_object_array_get_idx(list, i);
 
-		if (!json_object_is_type(name, json_type_string))
+		if (!json_object_is_type(name, json_type_string) &&
+		    !json_object_is_type(name, json_type_int))
 			return reject_value(file, name, error, "this must be a name, in quotes");
 	}
 	return 0;
@@ -235,10 +237,38 @@ void providers_release(provider_vec *providers)
 	*providers = (provider_vec){};
 }
 
+bool provider_is_named(const struct provider *provider, const struct pattern *pattern)
+{
+	const char *glob = pattern->glob + (*pattern->glob == KEY_MODEL);
+	__free char *first = must(strndup(glob, strcspn(glob, "/")));
+
+	return !fnmatch(first, provider->name, 0);
+}
+
+/* The first rule that allows models, if none of them names a provider that there is. */
+static const struct rule *find_idle_rule(const provider_vec *providers, const rule_vec *rules)
+{
+	const struct rule *first = NULL;
+
+	vec_for_each(rule, rules) {
+		if (rule->right != RIGHT_MODELS || rule->verb != VERB_ALLOW)
+			continue;
+		first = first ?: rule;
+		vec_for_each(pattern, &rule->patterns) {
+			vec_for_each(provider, providers) {
+				if (provider_is_named(provider, pattern))
+					return NULL;
+			}
+		}
+	}
+	return first;
+}
+
 int providers_check_budget(const provider_vec *providers, const struct boundary *boundary,
 			   char **error)
 {
 	uint64_t effort = MAX_EFFORT;
+	const struct rule *idle;
 
 	if (boundary->limits[LIMIT_SPEND] == UNLIMITED)
 		return 0;
@@ -246,6 +276,11 @@ int providers_check_budget(const provider_vec *providers, const struct boundary 
 		return fail(error, EINVAL,
 			    "spend_usd would not bind: no provider is configured in " CONFIG_DIR
 			    "/" PROVIDER_DIR);
+	idle = find_idle_rule(providers, &boundary->rules);
+	if (idle)
+		return fail(error, EINVAL,
+			    "no provider is configured for \"%.200s\"; did you mean \"%s/*\"?",
+			    idle->text, providers->items->name);
 	vec_for_each(provider, providers) {
 		struct decision direct =
 			decide(boundary, RIGHT_CONNECT, provider->host_key, &effort);

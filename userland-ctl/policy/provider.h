@@ -44,6 +44,8 @@ int provider_parse(const char *file, struct wire text, struct provider *provider
 int provider_read(const char *file, struct provider *provider, char **error);
 void provider_release(struct provider *provider);
 
+/* Whether a pattern on models could be about one of its own. */
+bool provider_is_named(const struct provider *provider, const struct pattern *pattern);
 bool provider_price(const struct provider *provider, const char *model, struct price *price);
 
 /* Reads them all, but keeps the sound ones if it fails. @config_dir may be NULL. */

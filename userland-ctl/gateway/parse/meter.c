@@ -85,6 +85,14 @@ static json_object *parse(const char *text, size_t size)
 	return NULL;
 }
 
+/* Embeddings are millions of numbers, and hold no text that could pass for this. */
+static json_object *parse_only_usage(const char *text)
+{
+	const char *key = strstr(text, "\"usage\""), *start = key ? strchr(key, '{') : NULL;
+
+	return json_build("usage", start ? json_tokener_parse(start) : NULL);
+}
+
 static bool is_last_event(json_object *event)
 {
 	static const char *const types[] = { "message_stop", "response.completed",
@@ -118,7 +126,7 @@ static void take_line(struct meter *meter, byte_vec *out)
 	const char *data = is_metered && meter->is_stream ? text_after(line->items, "data:") : NULL;
 
 	blank_out(line, meter->key);
-	if (is_metered && !meter->is_stream && meter->whole.count <= MAX_MCP_MESSAGE)
+	if (is_metered && !meter->is_stream && meter->whole.count <= MAX_REPLY_LINE)
 		bytes_append(&meter->whole, line->items, line->count);
 	if (!data || take_event(meter, data))
 		bytes_append(out, line->items, line->count);
@@ -148,11 +156,13 @@ void meter_finish(struct meter *meter, byte_vec *out)
 
 	if (meter->line.count)
 		take_line(meter, out);
-	if (meter->is_stream || !meter->whole.count)
+	/* Not every server ends a chat's stream with [DONE]. */
+	meter->has_ended |= !meter->is_stream || meter->kind == CALL_CHAT;
+	if (!meter->whole.count)
 		return;
-	reply = parse(meter->whole.items, meter->whole.count);
+	reply = meter->kind == CALL_EMBEDDINGS ? parse_only_usage(meter->whole.items) :
+						 parse(meter->whole.items, meter->whole.count);
 	take_usage(meter, reply);
-	meter->has_ended = true;
 }
 
 bool meter_is_final(const struct meter *meter)

@@ -12,7 +12,7 @@
 #include "common/text.h"
 #include "mcp/parse/message.h"
 
-#define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_"
+#define WORD_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 #define MAX_CHOICES	128
 
 /* What the provider puts around the messages, and what it says of tools. In tokens. */
@@ -80,8 +80,20 @@ static bool is_among(const char *word, const char *list)
 static void unbound(struct survey *survey, const char *what, const char *name)
 {
 	if (!survey->quote->unbounded_by)
-		survey->quote->unbounded_by = format("the cost of %s \"%.40s\" has no known bound",
-						     what, is_word(name) ? name : "?");
+		survey->quote->unbounded_by =
+			format("there is no bound on the cost of %s \"%.40s\"", what,
+			       is_word(name) ? name : "?");
+}
+
+/* Its size says nothing of its cost. */
+static void survey_picture(struct survey *survey, json_object *block)
+{
+	json_object *url = json_member(block, "image_url");
+	const char *data = json_member_string(json_member(block, "source"), "data") ?:
+				   json_member_string(url, "url")		    ?:
+				   json_string(url);
+
+	survey->tokens += picture_tokens[survey->provider->api] - strlen(data ?: "");
 }
 
 static void survey_content(struct survey *survey, json_object *content)
@@ -91,9 +103,8 @@ static void survey_content(struct survey *survey, json_object *content)
 	json_for_each(block, content) {
 		const char *type = json_member_string(block, "type");
 
-		if (is_among(type, picture_blocks)) {
-			survey->tokens -= MIN(survey->tokens, strlen(json_line(block)));
-			survey->tokens += picture_tokens[survey->provider->api];
+		if (is_among(type, picture_blocks) && !json_member(block, "role")) {
+			survey_picture(survey, block);
 			continue;
 		}
 		/* A message has a role, and may have no type. */
@@ -144,7 +155,7 @@ static void survey_members(struct survey *survey, json_object *body)
 			continue;
 		if (!is_among(member, endpoint->members) ||
 		    (sets_rate && !is_among(json_string(value), plain_rates)))
-			unbound(survey, "the member", member);
+			unbound(survey, "a member that is not listed as \"harmless\",", member);
 	}
 	json_for_each(edit, json_member(json_member(body, "context_management"), "edits")) {
 		const char *type = json_member_string(edit, "type");
@@ -239,8 +250,8 @@ static int read_body(struct quote *quote, struct wire text, char **error)
 	/* Some servers would take "Model" for "model". */
 	json_object_object_foreach(quote->body, member, value) {
 		(void)value;
-		if (!is_word(member))
-			return fail(error, EINVAL, "a request's members have names in lower case");
+		if (strcmp(member, "model") && !strcasecmp(member, "model"))
+			return fail(error, EINVAL, "write \"%s\" in lower case", member);
 	}
 	return 0;
 }
