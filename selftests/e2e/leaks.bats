@@ -3,7 +3,9 @@
 
 load helpers
 
+# It gives free memory back at its second checkup with no new cell.
 daemon_kib() {
+	sleep 11
 	awk '/^RssAnon/ { print $2 }' "/proc/$(</run/guest/cordond.pid)/status"
 }
 

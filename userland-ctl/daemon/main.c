@@ -19,6 +19,7 @@
 #include "daemon/gate.h"
 #include "daemon/hosts.h"
 #include "daemon/keeper.h"
+#include "daemon/metrics.h"
 #include "daemon/parking.h"
 #include "daemon/questions.h"
 #include "daemon/quota.h"
@@ -152,6 +153,18 @@ static void on_stop(int signal, short what, void *context)
 	event_base_loopbreak(events);
 }
 
+/* After a burst of cells, a few blocks at the top of the heap keep all the free ones beneath. */
+static void trim_once_idle(void)
+{
+	static uint64_t seen, trimmed;
+
+	if (seen == metrics->cells_started && seen != trimmed) {
+		malloc_trim(0);
+		trimmed = seen;
+	}
+	seen = metrics->cells_started;
+}
+
 /* For what no event announces, and for the news that found the ring full. */
 static void on_checkup(int fd, short what, void *context)
 {
@@ -159,6 +172,7 @@ static void on_checkup(int fd, short what, void *context)
 	questions_tidy();
 	hosts_refresh();
 	quota_renew(RESOURCE_TIME);
+	trim_once_idle();
 	for (uint32_t slot = 0; cell_count() && slot < CORDON_MAX_CELLS; slot++) {
 		if (cells[slot]) {
 			audit_renew_share(cells[slot], CHECKUP_MS);
