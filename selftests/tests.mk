@@ -125,10 +125,12 @@ tidy/%: $(SKELETONS)
 lint-bpf:
 	$(TIDY) lsm-bpf/cordon.c -- $(BPF_FLAGS) -DWITH_MODULE=1 2>/dev/null
 
-# Sparse, and then clang-tidy with the include paths and macros that Kbuild recorded.
+# Sparse, and then clang-tidy with the include paths and macros that Kbuild recorded. The kernel's
+# per-CPU macros cast through void.
 lint-module: $(GUEST)/release
 	$(call kbuild,$(GUEST)/build,build/lint-module,W=1 KCFLAGS=-Werror C=1 CF=-Wsparse-error)
-	cd $(GUEST)/build && $(TIDY) $(abspath $(wildcard module/*.c)) -- -nostdinc -std=gnu11 -w \
+	cd $(GUEST)/build && $(TIDY) --checks=-bugprone-casting-through-void \
+		$(abspath $(wildcard module/*.c)) -- -nostdinc -std=gnu11 -w \
 		$$(head -n1 $(abspath build/lint-module/module/.walk.o.cmd) | \
 		   grep -oE ' -(I|D__|DMODULE|DCC_|include )[^ ]*') \
 		-DKBUILD_MODNAME='"cordon"' -D__KBUILD_MODNAME=kmod_cordon -fshort-wchar 2>/dev/null

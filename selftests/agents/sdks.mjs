@@ -1,4 +1,5 @@
 // Calls models with the official SDKs, set up by nothing but the environment, and prints what they saw.
+import console from "node:console";
 import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";
 

@@ -32,7 +32,7 @@ def test_claude_code_works_under_a_budget():
     same(provider.credentials, {REAL_KEY})
     has(provider.seen["look"], "only Claude Code itself talks to its provider")
     assert REAL_KEY not in str(provider.seen) and "ANTHROPIC_" not in str(provider.seen)
-    calls = [event for event in listed("audit") if event["op"] == "model" and event["profile"].startswith("claude-code")]
+    calls = [event for event in listed("audit") if event["op"] == "model" and "claude-code" in event["profile"]]
     same({(event["verdict"], event["cost_usd"]) for event in calls}, {("allow", 0.000018)})
 
 
