@@ -106,6 +106,7 @@ new_trail() {
 	same "$(grep -c 'deny read' "$BATS_TEST_TMPDIR/log")" 2
 }
 
+# bats test_tags=slow
 @test "100,000 denied opens are stored or counted, each once, while the daemon is killed in mid-write" {
 	new_trail 200M
 	start_job --allow exec="$TOOLS" --deny read=closed

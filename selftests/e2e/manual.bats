@@ -22,6 +22,7 @@ set_the_scene() {
 	background cordon run --name build -- sleep 900
 	eventually has_cell build
 	background sleep 901
+	sleeper=$!
 }
 
 @test "the manual's commands run" {
@@ -33,7 +34,7 @@ set_the_scene() {
 		case $line in
 		*"explain write .git/config"* | *"explain --cell build"*) exits 1 agent bash -c "$line" && says deny ;;
 		"cordon init"*) rm -f /home/agent/.config/cordon/profiles/app.json && exits 0 agent bash -c "$line" ;;
-		*) exits 0 agent bash -c "${line/4242/$!}" </dev/null ;;
+		*) exits 0 agent bash -c "${line/4242/$sleeper}" </dev/null ;;
 		esac
 		count=$((count + 1))
 	done < <(blocks sh | tr -d '\f' | grep '^cordon ' | grep -vE '^cordon (claude|watch|reload)')
