@@ -2,12 +2,17 @@
 # From {MEASURE: {SUBJECT: figure}} to two Markdown tables: what each adds, and Cordon's targets.
 . as $all
 | def added(measure; subject): $all[measure][subject] - $all[measure].unconfined;
+def ratio(part; whole): if whole > 0 then part / whole else -1 end;
 def share(measure; subject): added(measure; subject) / $all[measure].unconfined;
 def against_rivals(measure):
-	added(measure; "cordon") / ([added(measure; "landlock"), added(measure; "apparmor")] | min);
+	ratio(added(measure; "cordon"); [added(measure; "landlock"), added(measure; "apparmor")] | min);
 def row: "| " + (map(tostring) | join(" | ")) + " |";
+# Nothing that Cordon adds is free, so a figure that says so is noise.
 def target(name; value; limit):
-	[name, (value * 1000 | round / 1000), limit, if value <= limit then "met" else "**missed**" end] | row;
+	if value <= 0 then [name, "", limit // "", "inconclusive"]
+	else [name, (value * 1000 | round / 1000), limit // "",
+		if limit == null then "" elif value <= limit then "met" else "**missed**" end] end | row;
+def counted(target): if $all.unit == "instructions" then target else empty end;
 
 ["landlock", "apparmor", "bubblewrap", "srt", "cordon", "outside", "no-module"] as $subjects
 | (["Added to", "Unconfined", "Landlock", "AppArmor", "bubblewrap", "srt", "Cordon", "Outside a cell", "No module"] | row),
@@ -25,18 +30,20 @@ def target(name; value; limit):
 target("open at depth 3, against the cheaper of Landlock and AppArmor"; against_rivals("open-3"); 0.75),
 target("the same at depth 7"; against_rivals("open-7"); 0.5),
 target("the same at depth 12"; against_rivals("open-12"); 0.5),
-target("open under 10,000 rules, against 10"; added("open-7"; "rules-10000") / added("open-7"; "rules-10"); 1.05),
-target("open in a nested cell, against one cell"; added("open-7"; "nested") / added("open-7"; "cordon"); 2),
+target("open under 10,000 rules, against 10"; ratio(added("open-7"; "rules-10000"); added("open-7"; "rules-10")); 1.05),
+target("open in a nested cell, against one cell"; ratio(added("open-7"; "nested"); added("open-7"; "cordon")); 2),
 target("open outside any cell, as a share of it"; share("open-3"; "outside"); 0.04),
 target("send on TCP, as a share of it"; share("tcp"; "cordon"); 0.04),
-target("send on a unix socket, in instructions"; added("unix"; "cordon"); 450),
-target("a warm `cordon run`, against bubblewrap"; added("start"; "cordon") / added("start"; "bubblewrap"); 0.25),
-target("the first run in a workspace, against bubblewrap"; added("start"; "new-workspace") / added("start"; "bubblewrap"); 1),
-target("`cordon_enter`, in instructions"; $all.enter.cordon; 400000),
+counted(target("send on a unix socket, in instructions"; added("unix"; "cordon"); 450)),
+target("a warm `cordon run`, against bubblewrap"; ratio(added("start"; "cordon"); added("start"; "bubblewrap")); 0.25),
+target("the first run in a workspace, against bubblewrap"; ratio(added("start"; "new-workspace"); added("start"; "bubblewrap")); 1),
+target("the very first, which compiles the profile"; ratio(added("start"; "uncompiled"); added("start"; "bubblewrap")); null),
+counted(target("`cordon_enter`, in instructions"; $all.enter.cordon; 400000)),
 target("a C build, as a share of it"; share("build"; "cordon"); 0.01),
 target("grep -r, as a share of it"; share("grep"; "cordon"); 0.05),
-target("a stored audit event, against auditd's"; added("event"; "cordon") / added("event"; "auditd"); 0.25),
+target("a stored audit event, against auditd's"; ratio(added("event"; "cordon"); added("event"; "auditd")); 0.25),
 target("an MCP `read_file`, against bubblewrap starting `true`"; $all.mcp.cordon / $all.start.bubblewrap; 0.5),
 target("a download through the gate, against direct (0.7 of the speed is 1.429)"; $all.download.cordon / $all.download.unconfined; 1.429),
 target("the idle daemon's memory, in MiB"; $all.memory.cordon / 1048576; 16),
+target("the same with the keeper and the gate, as PSS"; $all.memory.all / 1048576; null),
 target("a cell's memory with 10,000 alive, in KiB"; $all["cell-memory"].cordon / 1024; 16)
