@@ -126,7 +126,8 @@ screen_says() {
 
 @test "callers share a question, and a grant settles it" {
 	start_job --ask 'read=~/docs'
-	order 'cat ~/docs/a & cat ~/docs/a; wait'
+	# Through a pipe: into one file, cat uses copy_file_range(), and two can write at one offset.
+	order '{ cat ~/docs/a & cat ~/docs/a; wait; } | sort'
 	two_wait() { (($(pgrep -xc -r S cat -u agent) == 2)); }
 	eventually two_wait
 	next_question
