@@ -168,6 +168,8 @@ def test_a_budget_that_would_not_bind_and_a_bad_provider_are_errors():
         has(cordon("reload", status=1), "chmod 600")
         describe("anthropic", vendor.url, users=["no-such-user"])
         has(cordon("reload", status=1), str(PROVIDERS / "anthropic.json"), "no-such-user")
+        put(PROVIDERS / "anthropic.json", "{")
+        has(cordon("run", "--", "true", status=125), "anthropic.json", "could not be kept from this cell")
         cell.call(200, message())
 
 

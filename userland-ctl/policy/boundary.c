@@ -249,12 +249,13 @@ static int protect_keys(struct boundary *boundary, const struct options *options
 			      .text = "a provider's key",
 			      .reason = "a provider's key" };
 	__cleanup(providers_release) provider_vec providers = {};
-	__free char *ignored = NULL;
+	__free char *flaw = NULL;
 	__free string_vec keys = {};
 
 	if (boundary->uid && boundary->uid != CORDON_ANY_UID)
 		return 0;
-	providers_read(options->config_dir, &providers, &ignored);
+	if (providers_read(options->config_dir, &providers, &flaw) && options->starting)
+		return fail(error, EINVAL, "%s; so its key could not be kept from this cell", flaw);
 	vec_for_each(provider, &providers)
 		vec_push(&keys, provider->key_file);
 	return add_for_files(boundary, &model, &keys, error);
