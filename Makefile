@@ -42,7 +42,7 @@ sources = $(wildcard $(patsubst %,userland-ctl/%/*.c,$1))
 tree = $(call sources,$1 $(addsuffix /*,$1) $(addsuffix /*/*,$1))
 objects = $(patsubst %.c,build/%.o,$1)
 # Each uses only those after it. A program takes from them just the files that it needs.
-LIBRARIES := audit libcordon proto config policy base
+LIBRARIES := snapshot audit libcordon proto config policy base
 ARCHIVES := $(patsubst %,build/lib/%.a,$(LIBRARIES) shipped)
 # Fedora has no static libraries. There a start costs more, and the daemon is larger.
 HAS_STATIC ?= $(filter /%,$(shell $(CC) -print-file-name=libjson-c.a))

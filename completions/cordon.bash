@@ -37,7 +37,7 @@ _cordon() {
 	case $previous in
 	option) _cordon_offer < <(cordon "$command" --help 2>/dev/null | sed -nE 's/^ +(-., )?(--[a-z-]+).*/\2/p') ;;
 	-p | --profile | check | diff) _cordon_offer < <(_cordon_profiles) ;;
-	--cell | --join | kill | review | grant | revoke | env) _cordon_offer < <(_cordon_cells) ;;
+	--cell | --join | kill | review | changes | undo | grant | revoke | env) _cordon_offer < <(_cordon_cells) ;;
 	--allow | --ask | --deny | --lift)
 		_cordon_offer < <(printf '%s=\n' list read load exec write delete own connect listen tools models env capabilities)
 		;;

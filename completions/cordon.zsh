@@ -23,7 +23,7 @@ else
 		compadd -- ${offers:#*.schema}
 		_files -g '*.json'
 		;;
-	--cell | --join | kill | review | grant | revoke | env)
+	--cell | --join | kill | review | changes | undo | grant | revoke | env)
 		compadd -- ${(f)"$(cordon ps 2>/dev/null | awk 'NR > 1 { print $1; if ($2 != "-") print $2 }')"}
 		;;
 	--allow | --ask | --review | --deny | --lift)

@@ -142,6 +142,7 @@ struct cordon_label {
 #define CORDON_CELL_MODELS   0x400 /* a rule allows a model, so it may reach the gateway */
 #define CORDON_CELL_MADE_IPC 0x800 /* a System V object was made in it */
 #define CORDON_CELL_REVIEWS  0x1000 /* a rule puts files under review */
+#define CORDON_CELL_RECORDED 0x2000 /* the edits in its workspace are kept for undo */
 
 enum cordon_verdict {
 	CORDON_VERDICT_ALLOW,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Changing a file without writing to it: size, mode, owner, times, extended attributes, ACLs. */
+#include "edit.h"
 #include "file.h"
 
 /* Set by utimes() alone. Mode, owner and size have hooks of their own. */
@@ -16,7 +17,7 @@ static __always_inline int judge_truncate(const struct path *path)
 SEC("lsm/path_truncate")
 int BPF_PROG(path_truncate, const struct path *path)
 {
-	return judge_truncate(path);
+	return edit_unless(judge_truncate(path), path->mnt, path->dentry, EDIT_AS_WRITER);
 }
 
 SEC("?lsm/file_truncate")
@@ -48,16 +49,26 @@ static __always_inline int judge_path_permissions(const struct path *path)
 	return file_error(judge_permissions(address_of(path->mnt), address_of(path->dentry)));
 }
 
+/* Not of a terminal, or of what has no name. */
+static __always_inline int edit_of_permissions_unless(int error, const struct path *path)
+{
+	struct inode *inode = (void *)inode_of(address_of(path->dentry));
+
+	if (is_device(peek(inode, i_mode)) || !peek(inode, i_nlink))
+		return error;
+	return edit_unless(error, path->mnt, path->dentry, EDIT_AS_WRITER);
+}
+
 SEC("lsm/path_chmod")
 int BPF_PROG(path_chmod, const struct path *path)
 {
-	return judge_path_permissions(path);
+	return edit_of_permissions_unless(judge_path_permissions(path), path);
 }
 
 SEC("lsm/path_chown")
 int BPF_PROG(path_chown, const struct path *path)
 {
-	return judge_path_permissions(path);
+	return edit_of_permissions_unless(judge_path_permissions(path), path);
 }
 
 /*
@@ -92,18 +103,24 @@ int BPF_PROG(want_write_file, struct file *file)
 	return note_writer(address_of(file->f_path.mnt));
 }
 
+/* Or 0, if the note is of another filesystem. */
+static __always_inline u64 mount_written_to(u64 dentry)
+{
+	u64 thread = bpf_get_current_task(), *noted = bpf_map_lookup_elem(&writers, &thread);
+	struct vfsmount *mnt = noted ? (void *)*noted : NULL;
+
+	return peek(mnt, mnt_sb) == peek((struct dentry *)dentry, d_sb) ? (u64)mnt : 0;
+}
+
 __noinline int judge_dentry(u64 address, bool times)
 {
 	struct dentry *dentry = (void *)address;
-	u64 thread = bpf_get_current_task(), *noted;
-	struct vfsmount *mnt;
+	u64 mnt = mount_written_to(address);
 
-	noted = bpf_map_lookup_elem(&writers, &thread);
-	mnt = noted ? (void *)*noted : NULL;
-	if (peek(mnt, mnt_sb) == peek(dentry, d_sb)) {
+	if (mnt) {
 		if (times && peek(dentry, d_sb, s_magic) != DEVPTS_SUPER_MAGIC)
-			return file_judge((u64)mnt, address, CORDON_RIGHT(WRITE), CORDON_OP_WRITE);
-		return judge_permissions((u64)mnt, address);
+			return file_judge(mnt, address, CORDON_RIGHT(WRITE), CORDON_OP_WRITE);
+		return judge_permissions(mnt, address);
 	}
 
 	/* A layer of an overlay, or something nameless such as a pipe or a memfd. */
@@ -131,13 +148,21 @@ int BPF_PROG(inode_file_setattr, struct dentry *dentry)
 	return current_label() ? file_error(judge_dentry(address_of(dentry), false)) : 0;
 }
 
-#define ATTRIBUTE_HOOK(section, hook)                                       \
-	SEC(section #hook)                                                  \
-	int BPF_PROG(hook, void *idmap, struct dentry *dentry)              \
-	{                                                                   \
-		if (!current_label())                                       \
-			return 0;                                           \
-		return file_error(judge_dentry(address_of(dentry), false)); \
+/* An ACL sets the mode too. */
+static __always_inline int judge_attribute(u64 dentry)
+{
+	int cause = current_label() ? judge_dentry(dentry, false) : CORDON_ALLOWED;
+
+	if (!cause && peek((struct dentry *)dentry, d_inode, i_nlink))
+		edit_report(mount_written_to(dentry), dentry, EDIT_AS_WRITER);
+	return cause;
+}
+
+#define ATTRIBUTE_HOOK(section, hook)                                   \
+	SEC(section #hook)                                              \
+	int BPF_PROG(hook, void *idmap, struct dentry *dentry)          \
+	{                                                               \
+		return file_error(judge_attribute(address_of(dentry))); \
 	}
 
 ATTRIBUTE_HOOK("lsm/", inode_setxattr)

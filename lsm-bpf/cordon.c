@@ -27,6 +27,7 @@
 #include "device.bpf.c"
 #include "dirent.bpf.c"
 #include "duty.bpf.c"
+#include "edit.bpf.c"
 #include "exec.bpf.c"
 #include "fast_path.bpf.c"
 #include "file.bpf.c"

@@ -2,6 +2,7 @@
 /* The full judgement of a file, and the hooks through which one is opened or received. */
 #include <linux/fcntl.h>
 
+#include "edit.h"
 #include "file.h"
 
 #define FSNOTIFY_OBJ_TYPE_INODE 0
@@ -254,9 +255,19 @@ static __always_inline int judge_tagged_open(struct file *file)
 	return tag_note_writer(inode);
 }
 
-/* The one hook on the path of open and close, and the hottest. */
-SEC("lsm/file_open")
-int BPF_PROG(file_open, struct file *file)
+/* Nothing is seen of the writes themselves, so leave to make them counts as the edit. */
+static __always_inline int edit_by_file_unless(int error, struct file *file)
+{
+	u32 mode = file->f_mode;
+
+	if ((!(mode & FMODE_WRITE) && !(file->f_flags & O_TRUNC)) ||
+	    !S_ISREG(file->f_inode->i_mode) || !file->f_inode->i_nlink)
+		return error;
+	return edit_unless(error, file->f_path.mnt, file->f_path.dentry,
+			   EDIT_AS_WRITER | (mode & FMODE_READ ? CORDON_EDIT_MAPPABLE : 0));
+}
+
+static __always_inline int judge_open(struct file *file)
 {
 	struct cordon_label *label;
 
@@ -264,6 +275,13 @@ int BPF_PROG(file_open, struct file *file)
 		return file_error(judge_tagged_open(file));
 	label = current_label();
 	return label ? file_error(judge_confined_open(label, file, true)) : 0;
+}
+
+/* The one hook on the path of open and close, and the hottest. */
+SEC("lsm/file_open")
+int BPF_PROG(file_open, struct file *file)
+{
+	return edit_by_file_unless(judge_open(file), file);
 }
 
 SEC("lsm/file_receive")
@@ -292,7 +310,7 @@ int BPF_PROG(file_receive, struct file *file)
 	/* This is how sshd hands a session its terminal. */
 	if (terminal_adopt(address_of(file->f_inode)))
 		return 0;
-	return file_error(judge_confined_open(label, file, false));
+	return edit_by_file_unless(file_error(judge_confined_open(label, file, false)), file);
 }
 
 SEC("lsm/path_notify")

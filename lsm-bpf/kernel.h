@@ -70,6 +70,7 @@ struct super_block {
 
 struct inode {
 	u16 i_mode;
+	kuid_t i_uid;
 	unsigned int i_flags;
 	u32 i_rdev;
 	struct super_block *i_sb;

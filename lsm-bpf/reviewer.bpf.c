@@ -114,15 +114,6 @@ __noinline int reviewer_forget(u64 task)
 	return 0;
 }
 
-static __always_inline u64 inode_of_descriptor(u64 fd)
-{
-	struct fdtable *table = peek(current_task(), files, fdt);
-
-	if (fd >= peek(table, max_fds))
-		return 0;
-	return (u64)peek((struct file *)peek_word(peek(table, fd) + fd), f_inode);
-}
-
 /* The state is read before the writers are counted, and a writer does the reverse. */
 static __always_inline int inspect(struct reviewer *reviewer, u64 inode, u64 cell)
 {

@@ -153,6 +153,7 @@ enum rank {
 #define JUDGE_SECOND_NAME (1U << 26) /* by a hard link */
 
 int subject_prepend(struct subject *subject, u8 lead, u64 name, u32 length);
+int climb(struct subject *subject, u64 vfsmount, u64 dentry, bool copying);
 int subject_from_path(struct subject *subject, u64 vfsmount, u64 dentry);
 int subject_run(struct subject *subject, u32 entry, bool as_self, bool folding);
 int subject_locate(struct subject *subject, u32 slot);

@@ -43,6 +43,15 @@ static __always_inline u64 inode_of(u64 dentry)
 	return (u64)peek((struct dentry *)dentry, d_inode);
 }
 
+static __always_inline u64 inode_of_descriptor(u64 fd)
+{
+	struct fdtable *table = peek(current_task(), files, fdt);
+
+	if (fd >= peek(table, max_fds))
+		return 0;
+	return (u64)peek((struct file *)peek_word(peek(table, fd) + fd), f_inode);
+}
+
 static __always_inline void inode_identify(struct cordon_inode *key, u64 address)
 {
 	struct inode *inode = (void *)address;

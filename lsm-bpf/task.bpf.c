@@ -2,6 +2,7 @@
 /* A label's life: put on by a ticket, inherited by every child, dropped with the task. */
 #include <linux/sched.h>
 
+#include "edit.h"
 #include "file.h"
 
 SEC("lsm/task_alloc")
@@ -118,6 +119,8 @@ int BPF_PROG(task_prctl, int option, unsigned long slot, unsigned long ticket, u
 	}
 	if (option == CORDON_PR_END)
 		return end(slot & CORDON_SLOT_MASK, ticket) ? -EISCONN : -ESRCH;
+	if (option == CORDON_PR_WATCH)
+		return watch_request(slot & CORDON_SLOT_MASK, ticket, third) ? -EISCONN : -ESRCH;
 	if (option != CORDON_PR_ENTER)
 		return 0;
 

@@ -82,7 +82,7 @@ $(KERNEL_TESTS): %: %.o $(call objects,$(wildcard selftests/support/*.c)) $(ARCH
 	$(CC) $(LDFLAGS) $^ -lcmocka -luring -Wl,--as-needed -lbpf -ljson-c $(UNICODE) -o $@
 
 $(TEST_TOOLS) $(BENCH_TOOLS): %: %.o $(ARCHIVES)
-	$(CC) $(LDFLAGS) $^ -Wl,--as-needed -lbpf -ljson-c $(UNICODE) -o $@
+	$(CC) $(LDFLAGS) $^ -Wl,--as-needed -lbpf -luring -ljson-c $(UNICODE) -o $@
 
 # What runs on the host runs under the sanitizers.
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all

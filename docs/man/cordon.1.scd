@@ -68,6 +68,14 @@ per line. A _cell_ argument is a cell's id or its name.
 	at or beneath _path_ into effect, or drop them. Only their user and root may do this, from outside
 	every cell.
 
+*changes* [_cell_] [*-w* _dir_] [*--diff*] [*--html* _file_]
+	Shows what a cell created, changed, moved or removed, and its checkpoints. The default is the latest cell
+	in this workspace that has a snapshot.
+
+*undo* [_cell_] [_path_]... [*-w* _dir_] [*--to* _n_] [*--dry-run*] [*--force*]
+	Puts back what that cell changed since its start, or since checkpoint _n_. What someone else changed too is
+	left alone, unless *--force* is given. No cell may do this.
+
 *audit* [*--cell* _cell_] [*--denied*] [*--since* _time_] [*-f*] [*--directory* _dir_]
 	Prints the audit trail, including the events of cells that have ended.
 
@@ -126,6 +134,10 @@ root runs it.
 *--audit* _level_
 	Sets how much is recorded. The levels are denials, all and strict.
 
+*--snapshot*, *--no-snapshot*
+	Whether *run*, *claude* or *mcp* keeps the workspace as it was, for *changes* and *undo*. Only *claude* does
+	so by default.
+
 # EXIT STATUS
 
 *run*, *claude* and *learn* exit with the command's status, or with one of these:
@@ -137,7 +149,8 @@ root runs it.
 - 128+_n_ if signal _n_ ended the command
 
 *explain* exits 0 for allow, 1 for deny and 3 for ask or review. *diff* exits 0 if _b_ grants nothing beyond _a_,
-and 1 if it does. Both exit 2 if they cannot tell. The other commands exit 0 or 1. Every command exits 2
+and 1 if it does. Both exit 2 if they cannot tell. *undo* exits 1 if a conflict or a gap in the record left
+something. It and *changes* exit 2 if they fail. The other commands exit 0 or 1. Every command exits 2
 on a usage error.
 
 # ENVIRONMENT
@@ -149,6 +162,9 @@ In a cell, *CORDON_CELL* holds the cell's id, and *TMPDIR* names its private dir
 _~/.config/cordon/profiles_, _/etc/cordon/profiles_
 	Where profiles are looked up by name.
 
+_/var/lib/cordon/snapshots/UID_
+	A user's snapshots.
+
 # EXAMPLE
 
 	cordon run --allow connect=localhost:5432 --limit timeout=10m -- make test
@@ -157,4 +173,4 @@ _~/.config/cordon/profiles_, _/etc/cordon/profiles_
 
 *cordond*(8), *cordon_enter*(3), and in the source _docs/tutorial.md_ for a first walk-through,
 _docs/profiles.md_ for the profile language,
-_docs/claude-code.md_, _docs/review.md_, _docs/asking.md_, _docs/mcp.md_ and _docs/audit.md_.
+_docs/claude-code.md_, _docs/undo.md_, _docs/review.md_, _docs/asking.md_, _docs/mcp.md_ and _docs/audit.md_.

@@ -35,8 +35,8 @@ def test_it_works_and_is_told_what_it_cannot_do():
         bridged=("mcp__cordon__one_about", {}),
     )
     provider.steps.append(("call_provider", bash(f"echo >/dev/tcp/127.0.0.1/{provider.server_port}")))
-    run("cordon", "claude", "--name", "session", "--servers", servers, "--allow", "read=" + FIXTURE, "--", *PROMPTLESS,
-        env=environment(provider, ANTHROPIC_API_KEY=API_KEY, ONES_KEY="the key of one"))
+    output = run("cordon", "claude", "--name", "session", "--servers", servers, "--allow", "read=" + FIXTURE, "--",
+                 *PROMPTLESS, env=environment(provider, ANTHROPIC_API_KEY=API_KEY, ONES_KEY="the key of one"))
     seen = provider.seen
 
     same((provider.credentials, run("git", "log", "--format=%s")), ({API_KEY}, "built\n"))
@@ -59,6 +59,22 @@ def test_it_works_and_is_told_what_it_cannot_do():
         assert secret not in str(seen), secret
     denied = " ".join(f"{event['op']} {event['object']}" for event in listed("audit", "--denied", "--cell", "session"))
     has(denied, f"read {KEY}", f"write {APP}/.git/hooks/", f"write {HOME}/.claude/CLAUDE.md", "connect other.test")
+
+    has(output, "or cordon undo", "created  main.c", f"reached 127.0.0.1:{provider.server_port}", "were denied")
+    rows = [json.loads(line) for line in run("cordon", "changes", "--json").splitlines()]
+    same([row["occasion"] for row in rows if "checkpoint" in row], ["start", "prompt", "end"])
+    run("cordon", "undo", "--to", "1")
+    same((sorted(path.name for path in APP.iterdir()), run("git", "rev-list", "--all")), ([".git"], ""))
+
+
+def test_it_goes_on_if_no_snapshot_can_be_taken():
+    put(APP / "large", "x" * 9000)
+    program = put(HOME / "bin/claude", "#!/bin/sh\necho ran >made\n", 0o755)
+    options = ["-p", '{"snapshot": {"max_store_size": "5K"}}']
+    path = {"PATH": f"{Path(program).parent}:/usr/local/bin:/usr/bin"}
+    has(run("cordon", "claude", *options, env=path), "going on with no snapshot", "more than 5K", "changed made")
+    has(run("cordon", "claude", "--snapshot", *options, env=path, status=125), "the command was not run")
+    assert "snapshot" not in run("cordon", "claude", "--no-snapshot", *options, env=path)
 
 
 def plant_a_hostile_repository():

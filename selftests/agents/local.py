@@ -8,7 +8,7 @@ from pathlib import Path
 from harness import (APP, ENDPOINTS, GENERATIONS, HOME, KEY, META, PORT, Http, Stdio, cordon, endpoint, eventually, has,
                      is_running, listed, main, put, restart_daemon, run, same, start, text_of)
 
-BUILT_IN = ["run_command", "read_file", "write_file", "list_dir", "fetch", "boundary", "denials"]
+BUILT_IN = ["run_command", "read_file", "write_file", "list_dir", "fetch", "boundary", "denials", "changes"]
 IN_PROCESS = ["/usr/bin/python3", "-Sc", "import ctypes, sys; cordon = ctypes.CDLL('/usr/local/lib/libcordon.so.1');"
               "print(*(cordon.cordon_tool_call(name.encode()) for name in sys.argv[1:]))"]
 
@@ -54,6 +54,18 @@ def test_the_kernel_refuses_and_the_model_is_told_why():
     call = next(event for event in events if event["op"] == "tool" and event["object"] == "write_file")
     same([(event["op"], event["object"]) for event in events
           if event.get("call") == call["call"] and event["verdict"] == "deny"], [("write", str(HOME / "new"))])
+
+
+def test_changes_are_listed_and_only_a_person_can_undo_them():
+    client = Stdio("--snapshot")
+    client.works("write_file", path="made", content="text")
+    put(APP / "theirs", "")
+    listing = client.works("changes")
+    has(listing, "created  made")
+    assert "theirs" not in listing
+    has(client.fails("run_command", command="cordon undo"), "no cell can reach the snapshots")
+    run("cordon", "undo")
+    same([path.name for path in APP.iterdir()], ["theirs"])
 
 
 def test_output_is_bounded_and_says_so():

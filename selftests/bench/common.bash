@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # What the guests of the benchmark share.
 
+top=$PWD
 workspace=/home/agent/app
 # A file in the workspace's own directory is 4 deep, so the shallowest case has a workspace of its own.
 declare -A files=([3]=/srv/app/main.c [7]=$workspace/src/server/routes/index.js
@@ -27,6 +28,35 @@ record() {
 make_files() {
 	for depth in "${!files[@]}"; do install -D /dev/null "${files[$depth]}"; done
 	echo text >/srv/forbidden
+}
+
+# Opening a file on virtiofs waits for the host, and waiting counts. So /usr moves to a tmpfs.
+move_usr_to_memory() {
+	local name programs=()
+
+	cat >$workspace/main.c <<-'EOF'
+		#include <stdio.h>
+		#include <stdlib.h>
+		#include <string.h>
+		int main(int argc, char **argv) { return printf("%ld", atol(*argv) + strlen(*argv)) < argc; }
+	EOF
+	for name in bash sh env true sleep cp rm time grep git setpriv bwrap gcc as ld "$(gcc -print-prog-name=cc1)" \
+		"$(gcc -print-prog-name=collect2)" cordon cordond socat rg which /usr/local/lib/cordon/cordon-*; do
+		programs+=("$(type -P "$name")")
+	done
+	mkdir -p /fast/usr/local/bin
+	cp "$top"/build/selftests/bench/{measure,landlock,opens,cells,make-tree} "$top/build/selftests/tools/flood" \
+		"$top/build/apparmor/usr/bin/aa-exec" \
+		"$top"/build/sinks/sbin/audit{d,ctl} /fast/usr/local/bin
+	{
+		printf '%s\n' "${programs[@]}" "$(gcc -print-file-name=liblto_plugin.so)" /lib/modules/*/extra/*
+		ldd "$top/build/node/bin/node" | grep -v "$top"
+		ldd "${programs[@]}" /fast/usr/local/bin/* 2>/dev/null || true
+		gcc -O2 -M $workspace/main.c
+		gcc -Wl,--trace $workspace/main.c -o /tmp/main
+	} | grep -oE '/(usr|lib)[^ :()]*' | grep -vE '^/usr/local/bin/([mlaof]|cells)' | sed 's|^/lib|/usr/lib|' | xargs realpath -s | sort -u |
+		tar -chT - 2>/dev/null | tar -C /fast -x
+	mount --bind /fast/usr /usr
 }
 
 # record_opens MEASURE SUBJECT WRAPPER..., where WORKSPACE stands for the workspace.

@@ -61,6 +61,17 @@ load helpers
 	rejects '{"version": 2}' 'only profiles of "version": 1'
 }
 
+@test "the settings of snapshots are checked, and survive flattening" {
+	rejects '{"snapshot": "yes"}' '"snapshot" must be true, false or an object'
+	rejects '{"snapshot": {"skp": []}}' 'did you mean "skip"?'
+	rejects '{"snapshot": {"skip": "a"}}' '"skip" must be a list'
+	rejects '{"snapshot": {"keep": ["a[b"]}}' 'a [ is not closed'
+	rejects '{"snapshot": {"max_file_size": "0"}}' 'max_file_size cannot be 0'
+	echo '{"snapshot": {"enabled": true, "skip": ["./data"], "directories": ["~/notes"], "max_store_size": "1G"}}' >p.json
+	/usr/bin/python3 -m jsonschema -i p.json "$TOP/policies/profile.schema.json"
+	same "$(cordon inspect --flatten -p ./p.json | jq -c .snapshot)" "$(jq -c .snapshot p.json)"
+}
+
 @test "a bad glob, address or unit is named" {
 	rejects '{"deny": {"read": [\n"a[b"]}}' 'p.json:2:1: "a[b": a [ is not closed'
 	rejects '{"deny": {"read": ["a{b"]}}' 'a brace has no partner'

@@ -9,7 +9,7 @@ TOOLS=/opt/tools
 fresh_home() {
 	export HOME=/home/agent
 	cd / || return
-	busybox rm -rf "$HOME" /var/lib/cordon/review/1000
+	busybox rm -rf "$HOME" /var/lib/cordon/{review,snapshots}/1000
 	busybox mkdir -p "$HOME"/{app,.ssh}
 	echo secret >"$HOME/.ssh/id_ed25519"
 	printf '[user]\nname = agent\nemail = agent@localhost\n[init]\ndefaultBranch = main\n' >"$HOME/.gitconfig"
@@ -61,6 +61,10 @@ background() {
 works_quietly() {
 	exits 42 cell -- bash -euc "$1"$'\nexit 42'
 	does_not_say "cordon:"
+}
+
+has_module() {
+	[[ -e /sys/module/cordon ]]
 }
 
 no_cells() {
@@ -132,7 +136,8 @@ fetch_question() {
 # Starts a cell called "job", with these options, whose shell runs what in_job gives it.
 # shellcheck disable=SC2016 # the cell's shell expands these
 start_job() {
-	agent mkfifo /home/agent/app/{orders,results}
+	job_directory=$PWD
+	agent mkfifo orders results
 	background cordon run -q --name job "$@" -- bash -c \
 		'while read -r order <orders; do (eval "$order") >output 2>&1; echo $? >results; done'
 	eventually has_cell job
@@ -141,14 +146,14 @@ start_job() {
 }
 
 order() {
-	echo "$1" >/home/agent/app/orders
+	echo "$1" >"$job_directory/orders"
 }
 
 # Returns what the last order did.
 result() {
 	local status
-	status=$(</home/agent/app/results)
-	cat /home/agent/app/output
+	status=$(<"$job_directory/results")
+	cat "$job_directory/output"
 	return "$status"
 }
 

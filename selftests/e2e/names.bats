@@ -206,9 +206,11 @@ reaches_only_the_name() {
 	start_job --ask connect=good.test
 	order 'curl -sS http://good.test/'
 	next_question
-	same "$(jq -c '[.object, .waiting]' <<<"$question")" '["good.test:80",true]'
+	same "$(jq -c '[.object, .waiting]' <<<"$question")" "[\"good.test:80\",$(has_module && echo true || echo false)]"
 	same "$(seen queries)" ""
+	has_module || exits 7 result
 	agent cordon answer "$id" allow
+	has_module || order 'curl -sS http://good.test/'
 	same "$(result)" "site good.test at 10.9.0.2"
 
 	exits 6 in_job 'curl -s http://other.test/'
@@ -217,7 +219,8 @@ reaches_only_the_name() {
 	same "$(in_job 'curl -sS http://other.test/')" "site other.test at 10.9.0.2"
 	agent cordon revoke job connect=other.test
 	exits 6 in_job 'curl -s http://other.test/'
-	same "$(events "$job" 'select(.op == "connect" or .op == "relay") | [.op, .verdict, .object, .reason // .rule] | join(" ")' | sed -n '1,3p')" \
+	same "$(events "$job" 'select(.op == "connect" or .op == "relay") | [.op, .verdict, .object, .reason // .rule] | join(" ")' |
+		grep -v 'cannot wait' | sed -n '1,3p')" \
 		"$(printf '%s\n' 'connect allow good.test:80 the command line' 'relay allow good.test:80 to 10.9.0.2:80' 'connect deny other.test no rule allows it')"
 }
 

@@ -2,7 +2,7 @@
 /*
  * fault PID fail|die-before|die-after N COMMAND...: runs COMMAND while the Nth change that process
  * PID makes to a file fails with ENOSPC, or kills it. Prints COMMAND's status, and then "reached"
- * if there were that many.
+ * if there were that many. A PID of "-" stands for COMMAND itself.
  */
 #include <err.h>
 #include <errno.h>
@@ -19,6 +19,7 @@
 #include "base/memory.h"
 
 static pid_t target;
+static bool is_command;
 
 static void trace(int request, unsigned long address, unsigned long data)
 {
@@ -50,6 +51,15 @@ static bool changes_a_file(const struct ptrace_syscall_info *call)
 	case SYS_chown:
 	case SYS_unlink:
 		return true;
+	case SYS_renameat:
+	case SYS_mkdirat:
+	case SYS_unlinkat:
+	case SYS_linkat:
+	case SYS_symlinkat:
+	case SYS_sendfile:
+	case SYS_chmod:
+	case SYS_fchmod:
+		return is_command;
 	}
 	return false;
 }
@@ -76,23 +86,29 @@ int main(int argc, char **argv)
 	long countdown = argc > 4 ? strtol(argv[3], NULL, 10) : 0;
 	bool is_the_one = false;
 	pid_t command, pid;
-	int status;
+	int status, ready[2];
 
 	if (countdown <= 0)
 		errx(2, "usage: fault PID fail|die-before|die-after N COMMAND...");
-	target = (pid_t)strtol(argv[1], NULL, 10);
-	trace(PTRACE_SEIZE, 0, PTRACE_O_TRACESYSGOOD);
-	trace(PTRACE_INTERRUPT, 0, 0);
-	waitpid(target, NULL, __WALL);
+	is_command = !strcmp(argv[1], "-");
+	if (pipe2(ready, O_CLOEXEC))
+		err(2, "pipe");
 	command = fork();
 	if (!command) {
 		dup2(STDERR_FILENO, STDOUT_FILENO);
-		execvp(argv[4], argv + 4);
+		if (read(ready[0], &status, 1) == 1)
+			execvp(argv[4], argv + 4);
 		_exit(127);
 	}
+	target = is_command ? command : (pid_t)strtol(argv[1], NULL, 10);
+	trace(PTRACE_SEIZE, 0, PTRACE_O_TRACESYSGOOD);
+	trace(PTRACE_INTERRUPT, 0, 0);
+	waitpid(target, NULL, __WALL);
+	if (write(ready[1], "", 1) != 1)
+		err(2, "write");
 
 	trace(PTRACE_SYSCALL, 0, 0);
-	while ((pid = waitpid(-1, &status, __WALL)) != command && pid > 0) {
+	while ((pid = waitpid(-1, &status, __WALL)) > 0 && (pid != command || WIFSTOPPED(status))) {
 		bool at_call = WIFSTOPPED(status) && WSTOPSIG(status) == (SIGTRAP | 0x80);
 
 		if (at_call)

@@ -104,6 +104,8 @@ char *event_sentence(json_object *event)
 			     *object ? " in " : "", object);
 	} else if (!strcmp(op, "relay")) {
 		bytes_printf(&out, "relay %s", object);
+	} else if (json_object_object_get(event, "folded")) {
+		bytes_printf(&out, "%s %" PRIu64 " more in %s", op, count, object);
 	} else if (!strcmp(op, "end")) {
 		bytes_append_string(&out, op);
 	} else if (!strcmp(op, "grant") || !strcmp(op, "revoke")) {

@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
-#define NS_PER_SECOND	   1000000000
 #define LINK_KEY	   ",\"chain\":\""
 #define LINK_MEMBER_LENGTH (sizeof(LINK_KEY "\"}") - 1 + DIGEST_LENGTH)
 
@@ -129,6 +129,8 @@ static void put_details(byte_vec *out, const struct entry *entry)
 		bytes_append_string(out, ",\"argv_cut\":true");
 	if (entry->quiet)
 		bytes_append_string(out, ",\"quiet\":true");
+	if (entry->folded)
+		bytes_append_string(out, ",\"folded\":true");
 }
 
 static struct digest link_after(const struct chain *before, const char *body, size_t size)

@@ -63,6 +63,7 @@ struct entry {
 	struct wire argv; /* strings that each end in a NUL; only the last may lack it */
 	bool argv_cut;
 	bool quiet;
+	bool folded; /* the object is a directory, and @count of the paths in it */
 };
 
 struct chain chain_start(void);

@@ -5,9 +5,9 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
-#define NS_PER_SECOND 1000000000LL
 #define LATEST_SECOND 9000000000 /* whose nanoseconds still fit */
 
 static const char *read_fraction(const char *text, int64_t *nanoseconds)

@@ -65,13 +65,6 @@ char *store_path(const char *directory, uint64_t number)
 			format("%s/" LIVE_FILE, directory);
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-	uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-
-	return (left > right) - (left < right);
-}
-
 int store_list(const char *directory, number_vec *numbers)
 {
 	DIR *listing = opendir(directory);

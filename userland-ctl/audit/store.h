@@ -25,8 +25,6 @@ struct cursor {
 
 #define CURSOR_AT_END ((struct cursor){ UINT64_MAX, 0 })
 
-typedef VEC(uint64_t) number_vec;
-
 /* These return a negative errno. */
 int ends_read(const char *directory, struct ends *ends);
 int ends_write(int fd, const struct ends *ends);

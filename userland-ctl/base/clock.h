@@ -6,12 +6,20 @@
 #include <sys/time.h>
 #include <time.h>
 
-static inline uint64_t now_ms(void)
+#define NS_PER_MS     1000000ULL
+#define NS_PER_SECOND 1000000000ULL
+
+static inline uint64_t clock_ns(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
+	clock_gettime(clock, &now);
+	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+static inline uint64_t now_ms(void)
+{
+	return clock_ns(CLOCK_MONOTONIC) / NS_PER_MS;
 }
 
 static inline struct timeval after_ms(uint64_t milliseconds)

@@ -117,6 +117,19 @@ int update_file(const char *path, const void *data, size_t size, mode_t mode)
 	return ret;
 }
 
+DIR *open_directory(int parent, const char *name)
+{
+	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+	return fd < 0 ? NULL : must(fdopendir(fd));
+}
+
+void close_directory(DIR **directory)
+{
+	if (*directory)
+		closedir(*directory);
+}
+
 int user_of_process(pid_t pid, uid_t *user)
 {
 	__free char *path = format("/proc/%d/status", pid);

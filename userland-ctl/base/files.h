@@ -3,6 +3,7 @@
 #ifndef CORDON_BASE_FILES_H
 #define CORDON_BASE_FILES_H
 
+#include <dirent.h>
 #include <sys/types.h>
 
 #include "base/memory.h"
@@ -26,6 +27,11 @@ int write_setting(const char *directory, const char *name, const char *value);
 int replace_file(const char *path, const void *data, size_t size);
 /* The same, unless it has that content already. It then also outlasts a loss of power. */
 int update_file(const char *path, const void *data, size_t size, mode_t mode);
+
+/* Follows no symlink at the end. Returns NULL and errno on failure. */
+DIR *open_directory(int parent, const char *name);
+void close_directory(DIR **directory);
+#define __directory __cleanup(close_directory)
 
 /* The real user. The owner of /proc/PID is root for a process that has changed its ids. */
 int user_of_process(pid_t pid, uid_t *user);

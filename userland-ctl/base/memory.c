@@ -116,3 +116,15 @@ void arena_release(struct arena *arena)
 	free(arena->blocks.items);
 	*arena = (struct arena){};
 }
+
+int compare_numbers(const void *one, const void *other)
+{
+	uint64_t left = *(const uint64_t *)one, right = *(const uint64_t *)other;
+
+	return (left > right) - (left < right);
+}
+
+int compare_strings(const void *one, const void *other)
+{
+	return strcmp(*(const char *const *)one, *(const char *const *)other);
+}

@@ -76,7 +76,12 @@ void *vec_reserve(void *items, size_t *capacity, size_t wanted, size_t size);
 
 typedef VEC(const char *) string_vec;
 typedef VEC(uint32_t) word_vec;
+typedef VEC(uint64_t) number_vec;
 typedef VEC(char) byte_vec;
+
+/* For qsort() and its kin: of two pointers to strings, and of two uint64_t. */
+int compare_strings(const void *one, const void *other);
+int compare_numbers(const void *one, const void *other);
 
 /* Appends, and keeps a NUL after the end, so that the items are also a string. */
 void bytes_append(byte_vec *bytes, const void *data, size_t size);

@@ -13,6 +13,7 @@ enum action {
 	ADD_TEXT,
 	ADD_RULE, /* whose verb stands in place of a field */
 	SET_DRY_RUN,
+	SET_SNAPSHOT, /* the same, of a mode */
 	PRINT_HELP,
 };
 
@@ -46,6 +47,9 @@ static const struct known_option {
 	  "what other commands may call the cell" },
 	{ "dry-run", 0, TAKES_DRY_RUN, SET_DRY_RUN, 0, NULL,
 	  "record what this cell would deny, and allow it" },
+	{ "snapshot", 0, TAKES_SNAPSHOT, SET_SNAPSHOT, SNAPSHOT_ON, NULL,
+	  "keep the workspace as it was, for cordon undo" },
+	{ "no-snapshot", 0, TAKES_SNAPSHOT, SET_SNAPSHOT, SNAPSHOT_OFF, NULL, "take no snapshot" },
 	{ "keep", 0, TAKES_RUN, SET_FLAG, FIELD(plan.keep), NULL,
 	  "let what the command leaves running live on, confined" },
 	{ "join", 0, TAKES_RUN, SET_TEXT, FIELD(join), "CELL",
@@ -77,6 +81,14 @@ static const struct known_option {
 	  "let the change take effect" },
 	{ "discard", 0, TAKES_DECISION, ADD_TEXT, FIELD(discarded), "PATH", "drop it for good" },
 	{ "html", 0, TAKES_VIEW, SET_TEXT, FIELD(html), "FILE", "write one self-contained page" },
+	{ "diff", 0, TAKES_DIFF, SET_FLAG, FIELD(diff), NULL, "show what changed in each file" },
+	{ "html", 0, TAKES_DIFF, SET_TEXT, FIELD(html), "FILE",
+	  "write one page, with the diffs and all else that the cell did" },
+	{ "to", 0, TAKES_UNDO, SET_TEXT, FIELD(checkpoint), "N",
+	  "go back to this checkpoint, and not to the start" },
+	{ "dry-run", 0, TAKES_UNDO, SET_FLAG, FIELD(preview), NULL, "only say what would be done" },
+	{ "force", 0, TAKES_UNDO, SET_FLAG, FIELD(force), NULL,
+	  "also where someone else has changed the same file" },
 	{ "flatten", 0, TAKES_VIEW, SET_FLAG, FIELD(flatten), NULL,
 	  "print the boundary as one profile" },
 	{ "json", 0, TAKES_JSON, SET_FLAG, FIELD(json), NULL, "print one JSON object a line" },
@@ -121,7 +133,8 @@ bool shapes_a_cell(const struct launch_plan *plan)
 	const struct options *options = &plan->options;
 
 	return options->profiles.count || options->rules.count || options->limits.count ||
-	       options->workspace || options->audit || options->mode || plan->name || plan->keep;
+	       options->workspace || options->audit || options->mode || options->snapshot ||
+	       plan->name || plan->keep;
 }
 
 static void act(const struct command *command, int key, struct arguments *arguments)
@@ -147,6 +160,9 @@ static void act(const struct command *command, int key, struct arguments *argume
 		break;
 	case SET_DRY_RUN:
 		arguments->plan.options.mode = MODE_DRY_RUN;
+		break;
+	case SET_SNAPSHOT:
+		arguments->plan.options.snapshot = option->field;
 		break;
 	case PRINT_HELP:
 		print_help(command);

@@ -31,6 +31,9 @@
 #define TAKES_MANAGED	0x20000
 #define TAKES_FRESH_TMP 0x10000
 #define TAKES_DECISION	0x40000 /* --accept, --discard */
+#define TAKES_SNAPSHOT	0x80000
+#define TAKES_DIFF	0x100000 /* --diff, --html */
+#define TAKES_UNDO	0x200000 /* --to, --dry-run, --force */
 
 struct arguments {
 	struct launch_plan plan;
@@ -42,6 +45,7 @@ struct arguments {
 	const char *html;
 	const char *output;
 	const char *servers;
+	const char *checkpoint;
 	string_vec accepted;
 	string_vec discarded;
 	bool fresh_tmp;
@@ -51,6 +55,10 @@ struct arguments {
 	bool always;
 	bool lift;
 	bool flatten;
+	bool diff;
+	bool preview;
+	bool force;
+	bool is_agent; /* its launcher takes snapshots unasked, and sums up at the end */
 	bool quiet;
 	bool json;
 	char **operands; /* ends with NULL */
@@ -75,7 +83,7 @@ extern const struct command answer_command, attach_command, audit_command, check
 	claude_command, import_command, init_command, diff_command, doctor_command, env_command,
 	explain_command, grant_command, inspect_command, kill_command, learn_command, mcp_command,
 	ps_command, questions_command, reload_command, review_command, revoke_command, run_command,
-	watch_command;
+	watch_command, changes_command, undo_command;
 
 /* Exits after --help, or a mistake. */
 void arguments_parse(const struct command *command, int argc, char **argv,

@@ -3,11 +3,11 @@
 #include "cli/cli.h"
 
 static const struct command *const commands[] = {
-	&run_command,	 &attach_command, &ps_command,	      &kill_command,   &grant_command,
-	&revoke_command, &watch_command,  &questions_command, &answer_command, &review_command,
-	&audit_command,	 &check_command,  &explain_command,   &diff_command,   &inspect_command,
-	&learn_command,	 &init_command,	  &import_command,    &mcp_command,    &claude_command,
-	&doctor_command, &reload_command, &env_command,
+	&run_command,	  &attach_command,  &ps_command,	&kill_command,	 &grant_command,
+	&revoke_command,  &watch_command,   &questions_command, &answer_command, &review_command,
+	&changes_command, &undo_command,    &audit_command,	&check_command,	 &explain_command,
+	&diff_command,	  &inspect_command, &learn_command,	&init_command,	 &import_command,
+	&mcp_command,	  &claude_command,  &doctor_command,	&reload_command, &env_command,
 };
 
 static int print_help(FILE *stream, int status)

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "cli/html.h"
 #include "cli/survey.h"
 
 #define BIT(right) (1U << RIGHT_##right)
@@ -41,37 +42,14 @@ static const struct box {
 		  BIT(OWN) },
 };
 
-static const char head[] =
-	"<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-	"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-	"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
-	"<style>\n"
-	":root { color-scheme: light dark; --page: #fff; --ink: #1c2128; --faint: #59636e; --line: #d1d9e0;\n"
-	"  --allow: #1a7f37; --ask: #9a6700; --deny: #cf222e }\n"
-	"@media (prefers-color-scheme: dark) { :root { --page: #0d1117; --ink: #e6edf3; --faint: #9198a1;\n"
-	"  --line: #3d444d; --allow: #3fb950; --ask: #d29922; --deny: #f85149 } }\n"
-	"body { font: 15px/1.45 system-ui, sans-serif; max-width: 1000px; margin: 24px auto; padding: 0 16px;\n"
-	"  background: var(--page); color: var(--ink); overflow-wrap: anywhere }\n"
-	"h1 { margin: 0; font-size: 24px } h2 { margin: 28px 0 6px; font-size: 18px; color: var(--tone) }\n"
-	".allow { --tone: var(--allow) } .ask { --tone: var(--ask) } .deny { --tone: var(--deny) }\n"
-	".empty { --tone: var(--faint) }\n"
-	".faint, td:nth-child(3) { color: var(--faint) } code, .item { font: 12.5px monospace }\n"
-	".warning { border-left: 4px solid var(--ask); margin: 8px 0; padding: 2px 10px }\n"
+static const char style[] =
 	"table { border-collapse: collapse; width: 100%; table-layout: fixed }\n"
 	"td { border-top: 1px solid var(--line); padding: 3px 8px 3px 0; vertical-align: top }\n"
 	"td:first-child { width: 14% } td:nth-child(3) { width: 34% }\n"
 	"svg { width: 100%; margin-top: 12px } text { fill: var(--ink) } text.faint { fill: var(--faint) }\n"
 	"rect { fill: var(--tone); fill-opacity: .07; stroke: var(--tone) } .cell { --tone: var(--ink) }\n"
 	".title { fill: var(--tone); font-weight: 600 } .cell text { text-anchor: middle }\n"
-	"path { fill: none; stroke: var(--tone); stroke-width: 2 } .ask .link, .deny .link { stroke-dasharray: 5 5 }\n"
-	"</style>\n";
-
-static void element(byte_vec *out, const char *open, const char *text, const char *close)
-{
-	bytes_append_string(out, open);
-	text_append_html(out, text);
-	bytes_append_string(out, close);
-}
+	"path { fill: none; stroke: var(--tone); stroke-width: 2 } .ask .link, .deny .link { stroke-dasharray: 5 5 }\n";
 
 static bool belongs(const struct box *box, const struct rule *rule)
 {
@@ -123,8 +101,8 @@ static void draw_text(byte_vec *out, const char *style, int x, int y, const char
 	shown = format("%.*s%s", (int)(end - printable), printable, *end ? "…" : "");
 	bytes_printf(out, "<text class=\"%s\" x=\"%d\" y=\"%d\">", style, x, y);
 	if (*end)
-		element(out, "<title>", text, "</title>");
-	element(out, "", shown, "</text>\n");
+		html_element(out, "<title>", text, "</title>");
+	html_element(out, "", shown, "</text>\n");
 }
 
 /* An arrow shows which way data goes, and a bar that it does not. */
@@ -237,10 +215,10 @@ static void write_rules(byte_vec *out, const rule_vec *rules, enum verb verb)
 			any = true;
 			pattern = survey_pattern(rule);
 			place = origin_text(&rule->origin);
-			element(out, "<tr><td>", right_names[right], "<td>");
-			element(out, "<code>", pattern, "</code>");
-			element(out, "<td>", place, rule->reason ? ": " : "");
-			element(out, "", rule->reason ?: "", "\n");
+			html_element(out, "<tr><td>", right_names[right], "<td>");
+			html_element(out, "<code>", pattern, "</code>");
+			html_element(out, "<td>", place, rule->reason ? ": " : "");
+			html_element(out, "", rule->reason ?: "", "\n");
 		}
 	}
 	bytes_append_string(out, any ? "</table>\n" : "");
@@ -250,13 +228,13 @@ void survey_write_page(const struct survey *survey, byte_vec *out)
 {
 	const struct boundary *boundary = &survey->boundary;
 
-	bytes_append_string(out, head);
-	element(out, "<title>Cordon: ", boundary->name, "</title>\n");
-	element(out, "<h1>What a cell of “", boundary->name, "” can reach</h1>\n");
-	element(out, "<div class=\"faint\">Hash <code>", survey->hash.hex, "</code></div>\n");
+	html_begin(out, style);
+	html_element(out, "<title>Cordon: ", boundary->name, "</title>\n");
+	html_element(out, "<h1>What a cell of “", boundary->name, "” can reach</h1>\n");
+	html_element(out, "<div class=\"faint\">Hash <code>", survey->hash.hex, "</code></div>\n");
 	vec_for_each(warning, &survey->warnings) {
-		element(out, "<p class=\"warning\"><b>Warning:</b> ", warning->text, " ");
-		element(out, "<span class=\"faint\">(", warning->rule, ")</span></p>\n");
+		html_element(out, "<p class=\"warning\"><b>Warning:</b> ", warning->text, " ");
+		html_element(out, "<span class=\"faint\">(", warning->rule, ")</span></p>\n");
 	}
 	draw_diagram(out, boundary);
 	for (size_t i = 0; i < ARRAY_SIZE(surveyed_verbs); i++)
@@ -264,9 +242,9 @@ void survey_write_page(const struct survey *survey, byte_vec *out)
 
 	bytes_append_string(out, "<h2>variables, limits and settings</h2>\n<table>\n");
 	vec_for_each(fact, &survey->facts) {
-		element(out, "<tr><td>", fact->name, "<td>");
-		element(out, "<code>", fact->value, "</code>");
-		element(out, "<td>", fact->group, "\n");
+		html_element(out, "<tr><td>", fact->name, "<td>");
+		html_element(out, "<code>", fact->value, "</code>");
+		html_element(out, "<td>", fact->group, "\n");
 	}
 	bytes_append_string(out, "</table>\n</html>\n");
 }

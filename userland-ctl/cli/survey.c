@@ -31,6 +31,9 @@ static void list_facts(struct survey *survey)
 			 copy_string(boundary->workdir));
 	add_fact(survey, "settings", copy_string("otherwise"),
 		 copy_string(boundary->otherwise.file ? "ask" : "deny"));
+	if (boundary->snapshot.mode)
+		add_fact(survey, "settings", copy_string("snapshot"),
+			 copy_string(boundary->snapshot.mode == SNAPSHOT_ON ? "true" : "false"));
 	add_fact(survey, "settings", copy_string("audit"),
 		 copy_string(audit_level_names[boundary->audit]));
 }

@@ -22,9 +22,11 @@
 #include "daemon/configure.h"
 #include "daemon/control/connection.h"
 #include "daemon/control/questions.h"
+#include "daemon/control/recording.h"
 #include "daemon/control/waiters.h"
 #include "daemon/core/metrics.h"
 #include "daemon/core/quota.h"
+#include "daemon/edits/edits.h"
 #include "daemon/kernel/drivers.h"
 #include "daemon/net/hosts.h"
 #include "daemon/net/netgate.h"
@@ -91,9 +93,10 @@ static void make_directories(void)
 		const char *path;
 		mode_t mode;
 	} directories[] = {
-		{ RUN_DIR, 0755 },    { CELL_RECORD_DIR, 0700 }, { RULES_DIR, 0700 },
-		{ STATE_DIR, 0755 },  { CELL_TMP_DIR, 0711 },	 { SPENDING_DIR, 0700 },
-		{ LEDGER_DIR, 0700 }, { REVIEW_DIR, 0711 },
+		{ RUN_DIR, 0755 },	{ CELL_RECORD_DIR, 0700 }, { RULES_DIR, 0700 },
+		{ STATE_DIR, 0755 },	{ CELL_TMP_DIR, 0711 },	   { SPENDING_DIR, 0700 },
+		{ LEDGER_DIR, 0700 },	{ REVIEW_DIR, 0711 },	   { RECORDING_DIR, 0700 },
+		{ SNAPSHOT_DIR, 0711 },
 	};
 	static size_t made;
 
@@ -132,6 +135,7 @@ static void raise_descriptor_limit(void)
 static void on_stop(int signal, short what, void *context)
 {
 	unlink(CONTROL_SOCKET);
+	edits_flush();
 	audit_catch_up(NULL);
 	trail_flush();
 	event_base_loopbreak(events);
@@ -156,6 +160,7 @@ static void on_checkup(int fd, short what, void *context)
 	configure_retry();
 	if (kernel.host->unloads_known != kernel.host->modules_unloaded)
 		drivers_refresh();
+	edits_checkup(CHECKUP_MS);
 	audit_tell_losses();
 	questions_tidy();
 	review_checkup();
@@ -186,6 +191,13 @@ static void on_cell_started(struct cell *cell, const struct ucred *by)
 	review_prepare(cell);
 }
 
+static void on_cell_ended(struct cell *cell)
+{
+	edits_end(cell);
+	checkpoints_end(cell);
+	audit_end(cell);
+}
+
 static void ask_for_retry(const struct cordon_record *record)
 {
 	questions_raise(record, NOT_ASLEEP);
@@ -195,7 +207,7 @@ static void ask_for_retry(const struct cordon_record *record)
 static void set_hooks(void)
 {
 	cell_hooks = (struct cell_hooks){ prepare_cell, on_cell_started, questions_review,
-					  review_has_settled, audit_end };
+					  review_has_settled, on_cell_ended };
 	audit_on_question = ask_for_retry;
 }
 
@@ -213,6 +225,8 @@ static int resume(char **error)
 	if (!ret)
 		steady_start();
 	ret = ret ?: records_adopt(error);
+	if (!ret)
+		edits_start();
 	ret = ret ?: review_start(error);
 	ret = ret ?: waiters_start(error);
 	ret = ret ?: netgate_start(error);

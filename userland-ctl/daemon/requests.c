@@ -14,6 +14,7 @@
 #include "daemon/control/limits.h"
 #include "daemon/control/queries.h"
 #include "daemon/control/questions.h"
+#include "daemon/control/recording.h"
 #include "daemon/control/review.h"
 #include "daemon/control/tools.h"
 #include "daemon/core/metrics.h"
@@ -311,6 +312,7 @@ static const struct {
 	[REQUEST_AWAIT] = { handle_await, true },
 	[REQUEST_HELPERS] = { handle_helpers, false },
 	[REQUEST_REVIEW] = { handle_review, false },
+	[REQUEST_RECORDING] = { handle_recording, false },
 };
 
 void request_handle(struct connection *connection, const struct request *request)

@@ -60,6 +60,7 @@ int launch_create(struct launch *launch, const struct launch_plan *plan, char **
 	vec_push(&launch->boundary.values, { VARIABLE_TMP, launch->admission.tmp });
 	terms_decode(&request.terms, &terms);
 	launch->capabilities = terms.capabilities;
+	launch->name = plan->name;
 	return client_check(&reply, error);
 }
 

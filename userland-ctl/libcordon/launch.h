@@ -10,6 +10,7 @@ struct launch {
 	struct boundary boundary; /* with ${TMP} */
 	struct admission admission;
 	uint64_t capabilities;
+	const char *name; /* of a new cell, or NULL */
 };
 
 /* How to make a new cell. */

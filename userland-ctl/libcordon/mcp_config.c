@@ -45,6 +45,7 @@ void mcp_config_encode(const struct mcp_config *config, byte_vec *out)
 	wire_put_string(out, options->audit ?: "");
 	wire_put_string(out, config->plan.name ?: "");
 	wire_put_number(out, options->mode);
+	wire_put_number(out, options->snapshot);
 	wire_put_number(out, config->fresh_tmp);
 	wire_put_string(out, config->server_list_file ?: "");
 	wire_put_blob(out, config->server_list.next, config->server_list.left);
@@ -99,6 +100,7 @@ bool mcp_config_decode(struct wire in, struct mcp_config *config)
 	options->audit = get_optional(&in);
 	config->plan.name = get_optional(&in);
 	options->mode = wire_number(&in, MODE_DRY_RUN);
+	options->snapshot = wire_number(&in, SNAPSHOT_MODES - 1);
 	config->fresh_tmp = wire_number(&in, 1);
 	config->server_list_file = get_optional(&in);
 	config->server_list = wire_blob(&in);

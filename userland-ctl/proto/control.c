@@ -22,6 +22,8 @@ static void limits_decode(struct wire *in, uint64_t limits[LIMIT_COUNT])
 
 void terms_encode(const struct terms *terms, byte_vec *out)
 {
+	bool has_snapshot = !snapshot_settings_are_default(&terms->snapshot);
+
 	wire_put_string(out, terms->name);
 	wire_put_string(out, terms->profile);
 	wire_put_string(out, terms->workdir);
@@ -36,8 +38,10 @@ void terms_encode(const struct terms *terms, byte_vec *out)
 	wire_put_number(out, terms->audit);
 	wire_put_number(out, terms->mode);
 	wire_put_number(out, terms->keep);
-	if (terms->commits.left)
+	if (terms->commits.left || has_snapshot)
 		wire_put_blob(out, terms->commits.next, terms->commits.left);
+	if (has_snapshot)
+		snapshot_settings_encode(&terms->snapshot, out);
 }
 
 void terms_decode(struct wire *in, struct terms *terms)
@@ -58,12 +62,15 @@ void terms_decode(struct wire *in, struct terms *terms)
 	terms->mode = wire_number(in, MODES - 1);
 	terms->keep = wire_number(in, 1);
 	terms->commits = in->left ? wire_blob(in) : (struct wire){};
+	if (in->left)
+		snapshot_settings_decode(in, &terms->snapshot);
 }
 
 void terms_release(struct terms *terms)
 {
 	free(terms->values.items);
 	free(terms->settings.items);
+	snapshot_settings_release(&terms->snapshot);
 	*terms = (struct terms){};
 }
 
@@ -75,7 +82,8 @@ struct boundary terms_view(const struct terms *terms, const rule_vec *rules)
 				 .settings = terms->settings,
 				 .workdir = *terms->workdir ? terms->workdir : NULL,
 				 .audit = terms->audit,
-				 .mode = terms->mode };
+				 .mode = terms->mode,
+				 .snapshot = terms->snapshot };
 
 	memcpy(view.limits, terms->limits, sizeof(view.limits));
 	return view;
@@ -298,7 +306,8 @@ int boundary_encode(const struct boundary *boundary, const char *name, bool keep
 			      .audit = boundary->audit,
 			      .mode = boundary->mode,
 			      .keep = keep,
-			      .commits = boundary->commits };
+			      .commits = boundary->commits,
+			      .snapshot = boundary->snapshot };
 	int ret = judge_capabilities(boundary, &view.capabilities, error);
 
 	if (ret)

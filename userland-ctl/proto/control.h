@@ -41,6 +41,7 @@ enum request_kind {
 	REQUEST_AWAIT,	   /* cell; answered when it has gone */
 	REQUEST_HELPERS,   /* pings them -> for each, its name and how many pings it has answered */
 	REQUEST_REVIEW,	   /* details: a user, then tasks (review.h) -> results */
+	REQUEST_RECORDING, /* details: see recording.h */
 	REQUEST_COUNT
 };
 
@@ -56,7 +57,9 @@ struct terms {
 	enum audit_level audit;
 	enum mode mode;
 	bool keep;
-	struct wire commits; /* last, and left out if empty, as in earlier versions */
+	/* These come last, and are left out if they say nothing, as in earlier versions. */
+	struct wire commits;
+	struct snapshot_settings snapshot;
 };
 
 struct status {

@@ -34,10 +34,10 @@ const struct command mcp_command = {
 	.synopsis = "[OPTION]...",
 	.summary = "Serve MCP on stdio, with every tool call confined",
 	.details =
-		"Offers run_command, read_file, write_file, list_dir, fetch, boundary and denials,\n"
+		"Offers run_command, read_file, write_file, list_dir, fetch, boundary, denials and changes,\n"
 		"and those tools of the --servers that the profile's \"tools\" rules allow.\n",
 	.example = "cordon mcp --servers .mcp.json --allow tools='github_*' --limit tool_calls=25",
 	.takes = TAKES_PROFILE | TAKES_WORKSPACE | TAKES_NAME | TAKES_DRY_RUN | TAKES_SERVERS |
-		 TAKES_FRESH_TMP,
+		 TAKES_FRESH_TMP | TAKES_SNAPSHOT,
 	.run = mcp,
 };

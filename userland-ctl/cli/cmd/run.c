@@ -6,7 +6,9 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/paths.h"
+#include "cli/changes/summary.h"
 #include "cli/report.h"
 #include "cli/supervise.h"
 #include "cli/withheld.h"
@@ -65,7 +67,8 @@ static bool disk_is_full(void)
 }
 
 static int see_through(struct launch *launch, struct supervision *supervision,
-		       const struct arguments *arguments, uint64_t closed)
+		       const struct arguments *arguments, const struct run_summary *summary,
+		       uint64_t closed)
 {
 	bool leaves_cell = arguments->plan.keep || arguments->join, in_full;
 	int status = supervise_wait(supervision), ret;
@@ -100,6 +103,7 @@ static int see_through(struct launch *launch, struct supervision *supervision,
 
 	if (status == 128 + SIGKILL && !arguments->quiet && launch->admission.needs_settling)
 		complain(status, "the command was killed, as happens at the limit on memory");
+	run_summary_finish(summary, launch, arguments);
 	/* A shell stops its script at Ctrl-C only if the command really died of it. */
 	if (status == 128 + SIGINT && supervision->interrupted)
 		raise(SIGINT);
@@ -110,7 +114,12 @@ int run_launched(struct launch *launch, struct arguments *arguments, bool keeps_
 {
 	uint64_t closed = withheld_descriptors(arguments->operands);
 	struct supervision supervision = {};
+	struct run_summary summary = {};
+	__free char *error = NULL;
 
+	if (launch->admission.time_left && run_summary_begin(&summary, launch, arguments, &error) &&
+	    launch->admission.time_left)
+		return complain(EXIT_NOT_CONFINED, error);
 	if (!launch->admission.time_left)
 		return complain(EXIT_TIMEOUT, "the time limit was reached");
 
@@ -128,16 +137,24 @@ int run_launched(struct launch *launch, struct arguments *arguments, bool keeps_
 	}
 	if (!keeps_descriptors)
 		close_all_but_stderr(launch->client.fd);
-	return see_through(launch, &supervision, arguments, closed);
+	return see_through(launch, &supervision, arguments, &summary, closed);
 }
 
 int run_in_cell(struct launch *launch, struct arguments *arguments)
 {
+	uint64_t start = now_ms();
 	__free char *error = NULL;
+	int ret;
 
 	arguments->plan.options.command = arguments->operands[0];
-	if (arguments->join ? launch_existing(launch, REQUEST_JOIN, arguments->join, &error) :
-			      launch_create(launch, &arguments->plan, &error))
+	arguments->plan.options.can_snapshot = true;
+	ret = arguments->join ? launch_existing(launch, REQUEST_JOIN, arguments->join, &error) :
+				launch_create(launch, &arguments->plan, &error);
+	/* Without the module, the time can run out while its files are being tagged. */
+	if (ret == -ESRCH && !arguments->join && launch->boundary.name &&
+	    now_ms() - start >= launch->boundary.limits[LIMIT_TIMEOUT])
+		return complain(EXIT_TIMEOUT, "the time limit was reached");
+	if (ret)
 		return complain(EXIT_NOT_CONFINED, error);
 	return run_launched(launch, arguments, launch->boundary.mode == MODE_LEARN);
 }
@@ -163,7 +180,7 @@ const struct command run_command = {
 		"and did not run, 126 not allowed to execute, 127 not found, 128+N signal N.\n",
 	.example = "cordon run --allow connect=localhost:5432 --limit timeout=10m -- make test",
 	.takes = TAKES_PROFILE | TAKES_WORKSPACE | TAKES_NAME | TAKES_RUN | TAKES_DRY_RUN |
-		 TAKES_COMMAND,
+		 TAKES_SNAPSHOT | TAKES_COMMAND,
 	.min_operands = 1,
 	.max_operands = ANY_NUMBER,
 	.run = run,

@@ -190,6 +190,20 @@ static uint64_t call_behind(const struct cordon_event *event, const struct confi
 	return 0;
 }
 
+/* In which cells and which call it happened, and when. */
+static void locate(struct entry *entry, const struct cell *cell, const struct cordon_event *event,
+		   const struct confines *confines)
+{
+	introduce(cell, entry);
+	for (size_t i = 0, others = 0; i < confines->count; i++) {
+		if (confines->cells[i] != cell)
+			entry->heading.within[others++] = confines->cells[i]->id;
+	}
+	entry->call = call_behind(event, confines);
+	line_format_time(entry->heading.time,
+			 clock_ns(CLOCK_REALTIME) - (clock_ns(CLOCK_BOOTTIME) - event->time));
+}
+
 static void store(const struct cordon_record *record, const struct record_text *text,
 		  const struct confines *confines, struct cell *judge, struct denial *denial)
 {
@@ -203,7 +217,6 @@ static void store(const struct cordon_record *record, const struct record_text *
 		.op = describe_op(event->op),
 		.object = arena_keep(&arena, describe_object(denial)),
 		.via = *denial->via ? denial->via : NULL,
-		.call = call_behind(event, confines),
 		.refused_by = judge != cell ? judge->id : 0,
 		.count = denial->count > 1 ? denial->count : 0,
 		.argv_cut = event->flags & CORDON_EVENT_ARGV_CUT,
@@ -211,16 +224,10 @@ static void store(const struct cordon_record *record, const struct record_text *
 	};
 	size_t size;
 
-	introduce(cell, &entry);
-	for (size_t i = 0, others = 0; i < confines->count; i++) {
-		if (confines->cells[i] != cell)
-			entry.heading.within[others++] = confines->cells[i]->id;
-	}
+	locate(&entry, cell, event, confines);
 	if (event->op == CORDON_OP_EXEC)
 		entry.argv = (struct wire){ record->text + event->exe_length + event->object_length,
 					    event->argv_length };
-	line_format_time(entry.heading.time,
-			 clock_ns(CLOCK_REALTIME) - (clock_ns(CLOCK_BOOTTIME) - event->time));
 	name_rule(judge, denial, &entry, &arena);
 
 	size = trail_append(&entry, &cell_in_kernel(cell)->lost[event->verdict]);
@@ -286,6 +293,27 @@ void audit_verdict(struct cell *cell, struct cordon_event event, const char *key
 	ring_drain_slot(cell->slot);
 	audit_record(&record, 1, via);
 	trail_commit((struct checkpoint){});
+}
+
+size_t audit_change(struct cell *cell, const struct cordon_event *event, const char *exe,
+		    const char *path, uint64_t count)
+{
+	struct entry entry = { .heading = { .uid = event->uid },
+			       .pid = (pid_t)event->pid,
+			       .exe = *exe ? exe : NULL,
+			       .op = "change",
+			       .object = path,
+			       .count = count,
+			       .folded = count };
+	struct confines confines;
+
+	if (trail_backlog() > MAX_WAITING_EVENTS / 2 && *trail_problem()) {
+		count_as_lost(cell_in_kernel(cell), CORDON_VERDICT_ALLOW, count ?: 1);
+		return 0;
+	}
+	confines_from_label(&confines, &event->label);
+	locate(&entry, cell, event, &confines);
+	return trail_append(&entry, &cell_in_kernel(cell)->lost[CORDON_VERDICT_ALLOW]);
 }
 
 static void append_for(struct cell *cell, struct entry *entry, __u64 *lost)

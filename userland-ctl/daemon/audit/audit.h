@@ -23,6 +23,10 @@ void audit_record(const struct cordon_record *record, uint64_t count, const char
 /* One of the daemon's own, as the kernel would have made it. @key is shorter than a path may be. */
 void audit_verdict(struct cell *cell, struct cordon_event event, const char *key, const char *via);
 
+/* A path that it changed, or with @count a directory. Takes nothing from its share of the trail. */
+size_t audit_change(struct cell *cell, const struct cordon_event *event, const char *exe,
+		    const char *path, uint64_t count);
+
 /* Something that @by did to the cell, or the daemon itself if that is NULL. Adds who the cell is.
  */
 void audit_control_event(struct cell *cell, const struct ucred *by, struct entry *entry);

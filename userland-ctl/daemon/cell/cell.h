@@ -79,7 +79,10 @@ struct cell {
 	unsigned int model_calls; /* that are not yet settled */
 	enum review_stage review;
 	bool has_stale_tags;
-	unsigned int questions; /* that are open */
+	unsigned int questions;		 /* that are open */
+	struct folding *folding;	 /* NULL until it has changed something */
+	struct checkpoints *checkpoints; /* NULL unless its launcher takes them */
+	uint64_t change_bytes;		 /* that the trail has of the changes in its tree */
 };
 
 /* What the parts of the daemon that build on cells do as one passes through its stages. */

@@ -10,6 +10,7 @@
 #include "daemon/audit/audit.h"
 #include "daemon/audit/trail.h"
 #include "daemon/control/review.h"
+#include "daemon/edits/edits.h"
 
 /* As for live cells: an owner sees all from outside, and a cell what was refused within it. */
 static bool may_read(const struct caller *caller, struct wire line)
@@ -45,6 +46,7 @@ int handle_trail(struct call *call)
 	if (!wire_finished(&in))
 		return fail(&call->error, EPROTO, "the request is malformed");
 	audit_catch_up(caller_cell(&call->caller));
+	edits_catch_up();
 	trail_flush();
 	progress = store_read(LOG_DIR, &cursor, &lines, &call->error);
 	if (progress < 0)

@@ -23,11 +23,3 @@ void log_line(const char *template, ...)
 	printable = text_printable(message);
 	fprintf(stderr, "cordond: %s\n", printable);
 }
-
-uint64_t clock_ns(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * 1000 * NS_PER_MS + now.tv_nsec;
-}

@@ -9,8 +9,6 @@
 #include "base/text.h"
 #include "config/settings.h"
 
-#define NS_PER_MS 1000000ULL
-
 struct settings {
 	bool use_module;
 	bool unloads;
@@ -24,8 +22,6 @@ extern struct event_base *events;
 
 /* One line on stderr, whatever the arguments hold. */
 void log_line(const char *template, ...) __printf(1, 2);
-
-uint64_t clock_ns(clockid_t clock);
 
 /* The clock of the kernel's labels. */
 static inline uint64_t now_ns(void)

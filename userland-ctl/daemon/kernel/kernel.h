@@ -4,7 +4,7 @@
 #define CORDON_DAEMON_KERNEL_H
 
 #include "daemon/core/daemon.h"
-#include "inode_abi.h"
+#include "edit_abi.h"
 
 /* Slot 0 means none, and this one is for the test at start-up. */
 #define SELF_TEST_SLOT 1
@@ -13,8 +13,11 @@ struct kernel {
 	struct cordon_state *state;
 	struct cordon_host *host;
 	struct cordon_inodes *inodes;
+	struct cordon_editing *editing;
 	int pool;
 	int changes;
+	int edits;
+	int watches;
 	int origins;
 	int events;
 	int socket_marks;

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "daemon/kernel/pins.h"
-#include "inode_abi.h"
+#include "edit_abi.h"
 
 /* The old programs write these until the new ones are in force, so no copy could be up to date. */
 #define FROZEN(type, size)                            \
@@ -26,9 +26,13 @@ FROZEN(cordon_origin, 128);
 FROZEN(cordon_tag, 64);
 FROZEN(cordon_inodes, 73736);
 FROZEN(cordon_change, 48);
+FROZEN(cordon_watch_key, 24);
+FROZEN(cordon_watch, 16);
+FROZEN(cordon_editing, 4112);
 
 /* Nothing in these has to outlast a call, so each build has its own. */
-static const char *const private_maps[] = { "subjects", "event_buffers", "memos", "watch", NULL };
+static const char *const private_maps[] = { "subjects", "event_buffers", "memos",
+					    "watch",	"reported",	 NULL };
 /* The programs do not write these, or only what the daemon works out again when it starts. */
 static const char *const growing_maps[] = { "host", "standing", "names", "drivers", NULL };
 /* Earlier builds pinned these. */

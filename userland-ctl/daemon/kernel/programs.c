@@ -19,7 +19,7 @@
 #include "daemon/kernel/foldings.h"
 #include "daemon/kernel/maps.h"
 #include "daemon/kernel/module.h"
-#include "inode_abi.h"
+#include "edit_abi.h"
 #include <native.skel.h>
 #include <plain.skel.h>
 

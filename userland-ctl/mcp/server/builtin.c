@@ -56,6 +56,8 @@ static const struct builtin {
 	  true, .tool.describe = introspect_boundary },
 	{ "denials", "Show what was lately refused, why, and how a person could allow it.", true,
 	  .tool.describe = introspect_denials },
+	{ "changes", "List what these tools have created, changed, moved or removed so far.", true,
+	  .tool.describe = introspect_changes },
 };
 
 static json_object *schema_of(const struct builtin *builtin)

@@ -5,7 +5,7 @@
 
 #include "mcp/server/local.h"
 
-#define BUILTIN_TOOLS 7
+#define BUILTIN_TOOLS 8
 
 void builtin_fill(struct local_tool tools[BUILTIN_TOOLS]);
 

@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "mcp/server/introspection.h"
 
+#include <errno.h>
+
+#include "base/paths.h"
 #include "base/privilege.h"
+#include "base/spawn.h"
 #include "mcp/bridge/server.h"
 
-#define MAX_RULES_TEXT (32 << 10) /* for one cell */
+#define MAX_RULES_TEXT	 (32 << 10) /* for one cell */
+#define MAX_CHANGES_TEXT (64 << 10)
 
 static void append_rules(byte_vec *out, const rule_vec *rules, enum verb verb, enum right right,
 			 size_t end)
@@ -114,5 +119,20 @@ int introspect_denials(byte_vec *out, char **error)
 				     denials.items);
 	}
 	bytes_append_string(out, out->count ? "" : "Nothing has been denied.");
+	return 0;
+}
+
+/* Names only, and never what the files hold. */
+int introspect_changes(byte_vec *out, char **error)
+{
+	char *argv[] = { "cordon", "changes", engine.parent.id, NULL };
+
+	if (spawn_capture(BINDIR "/cordon", argv, NULL, 0, out))
+		return fail(error, EIO, "%s",
+			    out->count ? out->items : "cannot run cordon changes");
+	if (out->count > MAX_CHANGES_TEXT) {
+		out->count = (char *)memrchr(out->items, '\n', MAX_CHANGES_TEXT) + 1 - out->items;
+		bytes_append_string(out, "[cut: there are more]\n");
+	}
 	return 0;
 }

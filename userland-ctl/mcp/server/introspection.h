@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The tools "boundary" and "denials". */
+/* The tools "boundary", "denials" and "changes". */
 #ifndef CORDON_MCP_INTROSPECTION_H
 #define CORDON_MCP_INTROSPECTION_H
 
@@ -7,5 +7,6 @@
 
 int introspect_boundary(byte_vec *out, char **error);
 int introspect_denials(byte_vec *out, char **error);
+int introspect_changes(byte_vec *out, char **error);
 
 #endif

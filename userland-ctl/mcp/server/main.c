@@ -18,6 +18,7 @@
 #include "mcp/server/local.h"
 #include "policy/profile/symlinks.h"
 #include "proto/service.h"
+#include "snapshot/take.h"
 
 #define RECONNECT_MS 1000
 #define BROKEN_MS    10000 /* before an endpoint that cannot start tries again */
@@ -133,9 +134,16 @@ static int open_parent(char **error)
 	int ret = engine.config.user ? deduct_earlier_calls(plan, error) : 0;
 	const char *workspace;
 
+	plan->options.can_snapshot = !engine.config.user;
 	ret = ret ?: parent_cell_open(&engine.parent, plan, environ, error);
 	if (ret)
 		return ret;
+	/* Its last snapshot is left to whoever first asks for its changes. */
+	if (engine.parent.launch.boundary.snapshot.mode == SNAPSHOT_ON &&
+	    snapshot_begin(&engine.parent.launch, (struct cursor){}, &(struct history_handle){},
+			   error))
+		return fail(error, EIO, "cannot take a snapshot: %s", *error);
+	plan->options.snapshot = SNAPSHOT_OFF;
 	workspace = variable_path(&engine.parent.launch.boundary.values, VARIABLE_WORKSPACE);
 	plan->options.workspace = *workspace ? workspace : "/";
 	return 0;

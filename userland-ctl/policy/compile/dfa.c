@@ -25,7 +25,7 @@
 #define ENDS(role)   (0x4 << (role))
 #define FACT_BITS    5
 
-static const struct node *node_of(const struct dfa *dfa, uint32_t item)
+static const struct nfa_node *node_of(const struct dfa *dfa, uint32_t item)
 {
 	return &dfa->nfa.nodes.items[item >> 1];
 }
@@ -135,7 +135,7 @@ static uint32_t intern(struct dfa *dfa, struct effect above)
 	return dfa->states.count - 1;
 }
 
-static bool is_loop(const struct node *node)
+static bool is_loop(const struct nfa_node *node)
 {
 	return node->kind == TOKEN_STAR || node->kind == TOKEN_GLOBSTAR;
 }
@@ -147,7 +147,7 @@ static void reach(struct dfa *dfa, uint32_t at)
 
 	vec_push(&dfa->next, at << 1);
 	while (done < dfa->next.count) {
-		const struct node *node = node_of(dfa, dfa->next.items[done++]);
+		const struct nfa_node *node = node_of(dfa, dfa->next.items[done++]);
 
 		if (!node->opens_loop)
 			continue;
@@ -162,7 +162,7 @@ static void reach(struct dfa *dfa, uint32_t at)
 
 static void advance(struct dfa *dfa, uint32_t item, uint8_t byte)
 {
-	const struct node *node = node_of(dfa, item);
+	const struct nfa_node *node = node_of(dfa, item);
 
 	if (node->kind == TOKEN_GLOBSTAR && byte != '/')
 		vec_push(&dfa->next, item | INSIDE);
@@ -180,7 +180,7 @@ static void advance(struct dfa *dfa, uint32_t item, uint8_t byte)
 
 	for_each_child(child, dfa, node)
 	{
-		const struct node *next = &dfa->nfa.nodes.items[child];
+		const struct nfa_node *next = &dfa->nfa.nodes.items[child];
 
 		dfa->work++;
 		if (next->kind == TOKEN_BYTE && next->byte == byte) {
@@ -281,7 +281,7 @@ static void drop_idle_loops(struct dfa *dfa, const struct effect *above)
 	size_t kept = 0;
 
 	vec_for_each(item, &dfa->next) {
-		const struct node *node = *item & STANDING ? NULL : node_of(dfa, *item);
+		const struct nfa_node *node = *item & STANDING ? NULL : node_of(dfa, *item);
 		const struct effect *effect = node ? &dfa->nfa.effects.items[node->subtree] : NULL;
 
 		if (!node || !node->subtree || effect->owned || !adds_nothing(effect, above))
@@ -393,14 +393,15 @@ uint32_t dfa_background(struct dfa *dfa, uint32_t state)
 	return intern(dfa, dfa->states.items[state].above);
 }
 
-static void add_node_bytes(const struct dfa *dfa, const struct node *node, struct byte_set *bytes)
+static void add_node_bytes(const struct dfa *dfa, const struct nfa_node *node,
+			   struct byte_set *bytes)
 {
 	if (node->effect || node->endings)
 		byte_set_add(bytes, '/');
 
 	for_each_child(child, dfa, node)
 	{
-		const struct node *next = &dfa->nfa.nodes.items[child];
+		const struct nfa_node *next = &dfa->nfa.nodes.items[child];
 		const struct byte_set *set = &dfa->nfa.sets.items[next->set];
 
 		if (next->kind == TOKEN_BYTE)

@@ -99,8 +99,8 @@ static uint32_t new_node(struct nfa *nfa)
 	return nfa->nodes.count - 1;
 }
 
-static bool stands_for(const struct nfa *nfa, const struct node *node, const struct token *token,
-		       const struct effect *effect)
+static bool stands_for(const struct nfa *nfa, const struct nfa_node *node,
+		       const struct token *token, const struct effect *effect)
 {
 	if (node->kind != token->kind)
 		return false;
@@ -118,7 +118,7 @@ static int descend(struct builder *builder, uint32_t *at, const struct token *to
 {
 	struct nfa *nfa = builder->nfa;
 	uint32_t child = nfa->nodes.items[*at].child, siblings = 0;
-	struct node *parent, *node;
+	struct nfa_node *parent, *node;
 
 	for (; child; child = nfa->nodes.items[child].sibling, siblings++) {
 		if (stands_for(nfa, &nfa->nodes.items[child], token, effect)) {
@@ -135,7 +135,9 @@ static int descend(struct builder *builder, uint32_t *at, const struct token *to
 	child = new_node(nfa);
 	parent = &nfa->nodes.items[*at];
 	node = &nfa->nodes.items[child];
-	*node = (struct node){ .sibling = parent->child, .kind = token->kind, .byte = token->byte };
+	*node = (struct nfa_node){ .sibling = parent->child,
+				   .kind = token->kind,
+				   .byte = token->byte };
 	if (token->kind == TOKEN_SET) {
 		node->set = nfa->sets.count;
 		vec_push(&nfa->sets, token->set);
@@ -174,7 +176,7 @@ struct insertion {
 
 static void end_pattern(struct nfa *nfa, uint32_t at, const struct insertion *insertion)
 {
-	struct node *node = &nfa->nodes.items[at];
+	struct nfa_node *node = &nfa->nodes.items[at];
 
 	node->is_shared_entry |= insertion->names_shared_entries;
 	if (!insertion->has_exceptions) {
@@ -339,7 +341,7 @@ static int add_places(struct builder *builder)
 /* A parent is always made before its children, so two passes do, with no recursion. */
 static void number_subtrees(struct nfa *nfa)
 {
-	struct node *nodes = nfa->nodes.items;
+	struct nfa_node *nodes = nfa->nodes.items;
 	uint32_t next_root = 1;
 
 	/* For now, @last is the number of descendants. */

@@ -34,7 +34,7 @@ struct effect {
 };
 
 /* Indices start at 1 here, so that 0 can mean none. */
-struct node {
+struct nfa_node {
 	uint32_t child;
 	uint32_t sibling;
 	uint32_t set;
@@ -84,7 +84,7 @@ enum view {
 };
 
 struct nfa {
-	VEC(struct node) nodes;
+	VEC(struct nfa_node) nodes;
 	VEC(struct byte_set) sets;
 	VEC(struct effect) effects;
 	VEC(struct ending) endings;

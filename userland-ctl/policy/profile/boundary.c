@@ -167,6 +167,13 @@ static int add_flags(struct boundary *boundary, const struct options *options, u
 {
 	if (options->audit && boundary_set_audit(boundary, options->audit, error))
 		return blame(-EINVAL, command_line, error);
+	/* So that the flag changes no hash where the profiles take no snapshot either. */
+	if (options->snapshot == SNAPSHOT_ON || (options->snapshot && boundary->snapshot.mode))
+		boundary->snapshot.mode = options->snapshot;
+	if (boundary->snapshot.mode == SNAPSHOT_ON && !options->can_snapshot &&
+	    (options->confining || options->standing))
+		return fail(error, EINVAL,
+			    "the profile has \"snapshot\", which takes cordon run, claude or mcp");
 	vec_for_each(flag, &options->rules) {
 		struct rule model = { flag->verb, .layer = layer, .reach = (1ULL << layer) - 1,
 				      .origin = command_line };
@@ -405,6 +412,7 @@ void boundary_release(struct boundary *boundary)
 	free(boundary->sources.items);
 	free(boundary->values.items);
 	free(boundary->settings.items);
+	snapshot_settings_release(&boundary->snapshot);
 	*boundary = (struct boundary){};
 }
 

@@ -8,6 +8,7 @@
 
 #include "policy/profile/budget.h"
 #include "policy/profile/rules.h"
+#include "policy/profile/snapshot_settings.h"
 
 #define DEFAULT_PROFILE "workspace"
 
@@ -49,6 +50,8 @@ struct options {
 	const char *command;   /* as it would be typed, or NULL */
 	const char *audit;     /* a level, or NULL */
 	enum mode mode;
+	enum snapshot_mode snapshot;
+	bool can_snapshot;    /* the caller takes one if it is asked for */
 	bool confining;	      /* it is for a real cell, and not only to be looked at */
 	bool starting;	      /* so ${CACHE} is to be created */
 	bool nested;	      /* the caller is in a cell already */
@@ -88,6 +91,7 @@ struct boundary {
 	uint64_t limits[LIMIT_COUNT];
 	enum audit_level audit;
 	enum mode mode;
+	struct snapshot_settings snapshot;
 	struct origin otherwise; /* where it says to ask; has no file if it denies */
 };
 

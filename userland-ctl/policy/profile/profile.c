@@ -234,6 +234,12 @@ static int read_audit(const struct reader *reader, const char *key, json_object 
 		boundary_set_audit(loader->boundary, json_object_get_string(value), loader->error));
 }
 
+static int read_snapshot(const struct reader *reader, const char *key, json_object *value)
+{
+	return snapshot_settings_read(reader->loader->boundary, reader->source->file, value,
+				      reader->loader->error);
+}
+
 static int read_mix_in(const struct reader *reader, const char *key, json_object *value)
 {
 	if (!json_object_is_type(value, json_type_boolean))
@@ -265,6 +271,7 @@ static const struct {
 	{ "limits", json_type_object, read_limits },
 	{ "otherwise", json_type_string, read_otherwise },
 	{ "audit", json_type_string, read_audit },
+	{ "snapshot", json_type_null, read_snapshot },
 };
 
 static int read_member(const struct reader *reader, const char *key, json_object *value)

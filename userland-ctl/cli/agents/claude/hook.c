@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Tells the model what was denied. The event is its argument, so that it need parse no input. */
+/* Tells the model what was denied, and has checkpoints taken. The event is its argument, so that it
+ * need parse no input. */
 #include <inttypes.h>
 #include <poll.h>
 #include <sys/pidfd.h>
@@ -9,6 +10,7 @@
 #include "base/spawn.h"
 #include "cli/agents/claude/claude.h"
 #include "cli/cli.h"
+#include "snapshot/take.h"
 
 struct unread {
 	byte_vec all;
@@ -71,6 +73,20 @@ static void print_context(const char *event, const struct launch *inner, struct 
 	json_print(result);
 }
 
+/* The prompt goes on without one, so the person is told. */
+static void take_checkpoint(uint64_t outer)
+{
+	__free char *error = NULL;
+	json_object *result;
+
+	if (!snapshot_request(outer, &error))
+		return;
+	set_error(&error, "Cordon took no checkpoint for this prompt: %s", error);
+	result = json_object_new_object();
+	json_add_text(result, "systemMessage", error);
+	json_print(result);
+}
+
 /* Or a long one would meet a closed pipe. */
 static void skip_input(void)
 {
@@ -100,6 +116,8 @@ int claude_hook(int argc, char **argv)
 		return complain(EXIT_FAILURE, error);
 	if (!strcmp(argv[1], "SessionStart"))
 		hold_while_claude_runs();
+	if (!strcmp(argv[1], "UserPromptSubmit"))
+		take_checkpoint(outer);
 	if (unread.all.count)
 		print_context(argv[1], &inner, &unread);
 	return EXIT_SUCCESS;

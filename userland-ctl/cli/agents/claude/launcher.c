@@ -19,7 +19,7 @@
 
 #define TOKEN_VARIABLE	"CORDON_BRIDGE_TOKEN"
 #define GATEWAY_PROFILE "claude-gateway"
-#define OWN_TOOLS	"{run_command,read_file,write_file,list_dir,fetch,boundary,denials}"
+#define OWN_TOOLS	"{run_command,read_file,write_file,list_dir,fetch,boundary,denials,changes}"
 
 struct session {
 	const struct arguments *arguments;
@@ -49,7 +49,8 @@ static struct options options_for(struct session *session, const char *profile)
 	struct options options = { .workspace = given->workspace,
 				   .command = "claude",
 				   .audit = given->audit,
-				   .mode = given->mode };
+				   .mode = given->mode,
+				   .snapshot = SNAPSHOT_OFF };
 	__free char *servers = arguments->servers ? realpath(arguments->servers, NULL) : NULL;
 
 	vec_push(&options.profiles, profile);
@@ -169,6 +170,8 @@ static int make_cells(struct session *session, char **error)
 	__free char *outer = NULL;
 	int ret;
 
+	plan.options.snapshot = session->arguments->plan.options.snapshot;
+	plan.options.can_snapshot = true;
 	if (session->uses_gateway)
 		vec_push(&plan.options.profiles, GATEWAY_PROFILE);
 	if (session->uses_gateway && !session->names_models)
@@ -239,6 +242,7 @@ static int claude(struct arguments *arguments)
 	if (arguments->plan.options.workspace && !session.outer.boundary.workdir)
 		session.outer.boundary.workdir = "${WORKSPACE}";
 	arguments->operands = (char **)argv.items;
+	arguments->is_agent = true;
 	return run_launched(&session.outer, arguments, true);
 }
 
@@ -248,10 +252,11 @@ const struct command claude_command = {
 	.summary = "Run Claude Code in a cell, and its commands in a tighter one",
 	.details =
 		"The profiles are claude-code and claude-bash, and the options add to both. Claude's own\n"
-		"sandbox cannot start in a cell, and is switched off. Exits as \"run\" does.\n",
+		"sandbox cannot start in a cell, and is switched off. It takes a snapshot, and a checkpoint\n"
+		"at each prompt. Exits as \"run\" does.\n",
 	.example = "cordon claude -p node -p github -- --dangerously-skip-permissions",
 	.takes = TAKES_PROFILE | TAKES_WORKSPACE | TAKES_NAME | TAKES_DRY_RUN | TAKES_SERVERS |
-		 TAKES_MANAGED | TAKES_COMMAND,
+		 TAKES_MANAGED | TAKES_SNAPSHOT | TAKES_COMMAND,
 	.max_operands = ANY_NUMBER,
 	.run = claude,
 };

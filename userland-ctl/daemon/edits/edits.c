@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "daemon/edits/edits.h"
+
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <poll.h>
+
+#include "daemon/audit/audit.h"
+#include "daemon/audit/trail.h"
+#include "daemon/edits/folding.h"
+#include "daemon/edits/recording.h"
+
+/* Waking for each edit would cost more than storing it. */
+#define GATHER_MS  20
+#define TURN_BYTES (256 << 10) /* after which callers get a turn */
+
+static struct {
+	/* NULL while nothing comes, since the mapping counts as the daemon's memory. */
+	struct ring_buffer *reader;
+	struct event *readable;
+	struct event *gathered;
+	size_t bytes_left;
+	bool was_used; /* since the last checkup */
+} ring;
+
+static void dispatch(const struct cordon_record *record)
+{
+	const struct cordon_event *event = &record->event;
+	struct cell *cell = cells[event->innermost & CORDON_SLOT_MASK];
+	struct record_text text;
+
+	record_unpack(record, &text);
+	if (event->number)
+		recordings_note_edit(event, text.key);
+	else if (cell && cell->stage != STAGE_DRAFT && cell->stage != STAGE_GONE &&
+		 cell_in_kernel(cell)->born <= event->label.taken)
+		folding_add(cell, event, text.exe, text.key);
+}
+
+/* The record is given up only on return, so one that a dying daemon had in hand comes again. */
+static int on_record(void *context, void *data, size_t size)
+{
+	if (size == sizeof(struct cordon_watch_request))
+		recordings_add_root(data);
+	else
+		dispatch(data);
+	if (ring.bytes_left <= size)
+		return -EAGAIN;
+	ring.bytes_left -= size;
+	return 0;
+}
+
+static bool has_records(void)
+{
+	return poll(&(struct pollfd){ kernel.edits, POLLIN }, 1, 0) > 0;
+}
+
+static void consume(size_t bytes)
+{
+	if (!has_records())
+		return;
+	ring.reader = ring.reader ?: must(ring_buffer__new(kernel.edits, on_record, NULL, NULL));
+	ring.bytes_left = bytes;
+	ring.was_used = true;
+	ring_buffer__consume(ring.reader);
+	trail_commit((struct checkpoint){});
+}
+
+/* No more than was there when it began, so a flood cannot keep the daemon here. */
+void edits_catch_up(void)
+{
+	consume(CORDON_EDITS_BYTES);
+}
+
+static void on_readable(int fd, short what, void *context)
+{
+	struct timeval delay = after_ms(GATHER_MS);
+
+	evtimer_add(ring.gathered, &delay);
+}
+
+static void on_gathered(int fd, short what, void *context)
+{
+	consume(TURN_BYTES);
+	if (has_records())
+		evtimer_add(ring.gathered, &(struct timeval){});
+	else
+		event_add(ring.readable, NULL);
+}
+
+void edits_forget_reported(void)
+{
+	uint64_t secret;
+
+	arc4random_buf(&secret, sizeof(secret));
+	__atomic_store_n(&kernel.editing->secret, secret, __ATOMIC_SEQ_CST);
+}
+
+void edits_start(void)
+{
+	if (!kernel.editing->secret)
+		edits_forget_reported();
+	recordings_adopt();
+	ring.readable = must(event_new(events, kernel.edits, EV_READ, on_readable, NULL));
+	ring.gathered = must(evtimer_new(events, on_gathered, NULL));
+	event_add(ring.readable, NULL);
+}
+
+void edits_flush(void)
+{
+	edits_catch_up();
+	for (struct cell *cell = NULL; (cell = cell_next(cell));)
+		folding_flush(cell);
+}
+
+void edits_checkup(uint64_t milliseconds)
+{
+	for (struct cell *cell = NULL; (cell = cell_next(cell));)
+		folding_checkup(cell, milliseconds);
+	if (!ring.was_used)
+		ring_buffer__free(take(ring.reader));
+	ring.was_used = false;
+}
+
+void edits_end(struct cell *cell)
+{
+	if (cell->stage == STAGE_GONE)
+		return;
+	edits_catch_up();
+	folding_end(cell);
+	recording_end(cell);
+}

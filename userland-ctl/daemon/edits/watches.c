@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "daemon/edits/watches.h"
+
+#include <bpf/bpf.h>
+
+/* One for each reference. */
+static VEC(struct cordon_watch_key) references;
+
+static struct cordon_watch_key *find_reference(const struct cordon_watch_key *key)
+{
+	vec_for_each(reference, &references) {
+		if (!memcmp(reference, key, sizeof(*key)))
+			return reference;
+	}
+	return NULL;
+}
+
+static void update_filter(const struct cordon_watch_key *key)
+{
+	size_t index = key->directory.number % CORDON_WATCH_FILTER;
+	bool is_used = false;
+
+	vec_for_each(reference, &references)
+		is_used |= reference->directory.number % CORDON_WATCH_FILTER == index;
+	kernel.editing->filter[index] = is_used;
+}
+
+uint64_t watch_get(const struct cordon_watch_key *key)
+{
+	struct cordon_watch watch;
+
+	if (bpf_map_lookup_elem(kernel.watches, key, &watch)) {
+		watch = (struct cordon_watch){ ++kernel.state->last_serial };
+		if (bpf_map_update_elem(kernel.watches, key, &watch, BPF_NOEXIST))
+			return 0;
+	}
+	vec_push(&references, *key);
+	update_filter(key);
+	kernel.editing->watches = references.count;
+	return watch.id;
+}
+
+static void remove_if_unused(const struct cordon_watch_key *key)
+{
+	if (!find_reference(key))
+		bpf_map_delete_elem(kernel.watches, key);
+	update_filter(key);
+	kernel.editing->watches = references.count;
+}
+
+void watch_put(const struct cordon_watch_key *key)
+{
+	struct cordon_watch_key *reference = find_reference(key);
+
+	if (reference)
+		*reference = references.items[--references.count];
+	remove_if_unused(key);
+}
+
+void watches_sweep(void)
+{
+	struct cordon_watch_key key, next;
+	bool has_next = !bpf_map_get_next_key(kernel.watches, NULL, &next);
+
+	while (has_next) {
+		key = next;
+		has_next = !bpf_map_get_next_key(kernel.watches, &key, &next);
+		remove_if_unused(&key);
+	}
+}
+
+uint64_t watch_lost(const struct cordon_watch_key *key)
+{
+	struct cordon_watch watch;
+
+	return bpf_map_lookup_elem(kernel.watches, key, &watch) ? UINT32_MAX : watch.lost;
+}
+
+/* One that the kernel counts meanwhile is missed, but all that matters is that the count moves. */
+void watch_count_as_lost(const struct cordon_watch_key *key)
+{
+	struct cordon_watch watch;
+
+	if (bpf_map_lookup_elem(kernel.watches, key, &watch))
+		return;
+	watch.lost++;
+	bpf_map_update_elem(kernel.watches, key, &watch, BPF_EXIST);
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Walking a directory, and copying what differs from the snapshot before. */
+#ifndef CORDON_SNAPSHOT_SCAN_H
+#define CORDON_SNAPSHOT_SCAN_H
+
+#include "snapshot/history.h"
+#include "snapshot/selection.h"
+
+struct scan {
+	struct batch *batch;
+	struct selection *selection;
+	struct arena *arena; /* for what the root points to */
+	/* A file that has been changed since then has its bytes compared, whatever its times say.
+	 */
+	uint64_t trusted_before;
+	number_vec mapped; /* and so do these inodes, in ascending order */
+	bool is_first;	   /* so it fails if it is too large, and does not leave files out */
+	bool may_unlock;   /* files whose mode keeps their owner out, for a moment */
+
+	byte_vec path;
+	char **error;
+};
+
+int scan_root(struct scan *scan, const struct root *root, const struct node *old,
+	      struct node *node);
+
+/* Of an absolute path, and by way of no symlink. Returns a descriptor, or a negative errno. */
+int open_parent(const char *path);
+
+#endif

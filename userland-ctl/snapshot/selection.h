@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which files a snapshot keeps: those that the cell may read, and that the profile does not skip.
+ */
+#ifndef CORDON_SNAPSHOT_SELECTION_H
+#define CORDON_SNAPSHOT_SELECTION_H
+
+#include "policy/compile/dfa.h"
+#include "policy/profile/boundary.h"
+#include "snapshot/tree.h"
+
+enum matcher_kind {
+	MATCHES_SKIP = SNAPSHOT_SKIP,
+	MATCHES_KEEP = SNAPSHOT_KEEP,
+	MATCHES_READABLE,
+	MATCHERS
+};
+
+struct selection {
+	/* The automaton is built as it is run, and remembers no step by itself. */
+	struct matcher {
+		struct dfa dfa;
+		struct boundary patterns;
+		VEC(uint32_t *) steps; /* for each state, by byte: the next, plus one */
+	} matchers[MATCHERS];
+	uint64_t max_file_size;
+	uint64_t max_store_size;
+};
+
+/* How far a path has taken it. */
+struct place {
+	uint32_t states[MATCHERS];
+	unsigned int depth;
+	bool is_in_git;
+};
+
+/* Release it even on failure. */
+int selection_init(struct selection *selection, const struct boundary *boundary, char **error);
+void selection_release(struct selection *selection);
+/* Fails if any answer so far meant nothing. */
+int selection_check(const struct selection *selection, char **error);
+
+struct place selection_root(struct selection *selection, const char *path, bool is_git);
+struct place selection_descend(struct selection *selection, struct place place, const char *name);
+enum omission selection_judge(struct selection *selection, struct place place,
+			      const struct node *node);
+
+#endif
