@@ -264,6 +264,18 @@ static __always_inline bool is_plain_rename(struct cordon_label *label, const st
 	       fast_path_allows(label, new_dir, new, true, changing);
 }
 
+/* As judge_removal(), without the fast path, for which the stack has no room. */
+static __always_inline int judge_lost_name(u64 vfsmount, u64 dentry)
+{
+	struct inode *inode = (void *)inode_of(dentry);
+
+	if (!inode)
+		return CORDON_ALLOWED;
+	if (is_device(peek(inode, i_mode)) && peek(inode, i_rdev))
+		return file_refuse(vfsmount, dentry, CORDON_OP_DELETE, CORDON_DEVICE, 0);
+	return file_judge(vfsmount, dentry, CORDON_RIGHT(DELETE), CORDON_OP_DELETE);
+}
+
 static __always_inline int judge_rename(const struct path *old_dir, struct dentry *old,
 					const struct path *new_dir, struct dentry *new, u32 flags)
 {
@@ -278,7 +290,8 @@ static __always_inline int judge_rename(const struct path *old_dir, struct dentr
 	    (!(flags & RENAME_EXCHANGE) && is_plain_rename(label, old_dir, old, new_dir, new)))
 		return 0;
 
-	cause = judge_removal(old_dir, old) ?: judge_removal(new_dir, new);
+	cause = judge_lost_name(vfsmount, address_of(old)) ?:
+			judge_lost_name(vfsmount, address_of(new));
 	if (!cause)
 		cause = judge_new_name(vfsmount, address_of(old), address_of(new),
 				       CORDON_OP_RENAME);

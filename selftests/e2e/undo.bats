@@ -172,7 +172,7 @@ setup() {
 	test ! -e ran
 	same "$(find $STORE -type f)" ""
 	cell -p workspace -p '{"snapshot": true}' --no-snapshot -- touch ran
-	exits 125 agent cordon attach -p workspace -p '{"snapshot": true}' 1
+	exits 1 agent cordon attach -p workspace -p '{"snapshot": true}' 1
 	says "which takes cordon run, claude or mcp"
 }
 
@@ -209,7 +209,7 @@ setup() {
 	start_job --snapshot
 	pid=$(</run/guest/cordond.pid)
 	kill -STOP "$pid"
-	in_job 'long=$(printf %0250d 0); perl -e "mkdir q($long); chdir q($long); open F, q(>$long); rename q($long), q($long) for 1..9000"; echo cell >notes'
+	in_job 'long=$(printf %0250d 0); perl -e "mkdir q($long); chdir q($long); open F, q(>$long); rename q($long), q($long) for 1..9000"; for i in 1 2 3 4 5; do mv link l; mv l link; done; echo cell >notes'
 	outside 'echo person >src/a'
 	kill -CONT "$pid"
 	cordon kill "$job"
@@ -235,7 +235,7 @@ setup() {
 		says xff
 	done
 	output=$(changes --html -)
-	says "&lt;script&gt;"
+	says "&#60;script&#62;"
 	does_not_say "<script"
 	does_not_say "<img"
 }
