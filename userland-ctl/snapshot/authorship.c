@@ -28,8 +28,7 @@ uint32_t authorship_of(const struct authorship *authorship, const char *path)
 {
 	const struct edited *edited = string_map_find(&authorship->paths, path);
 
-	/* An undo replaces the file, so whoever has the former one open changes nothing. */
-	return edited ? edited->flags & ~(authorship->is_redo ? EDITED_WHILE_OPEN : 0) : 0;
+	return edited ? edited->flags : 0;
 }
 
 static void tell_ancestors(struct authorship *authorship, const char *path, uint32_t flags)
@@ -118,10 +117,8 @@ bool authorship_read(struct authorship *authorship, const struct history *histor
 		} else if (note.kind == NOTE_ROOT) {
 			authorship->roots++;
 		} else {
-			if (note.kind == NOTE_MARK && ++authorship->marks == since) {
+			if (note.kind == NOTE_MARK && ++authorship->marks == since)
 				replay.lost_before = note.lost;
-				authorship->is_redo = note.pid;
-			}
 			authorship->lost = note.lost - replay.lost_before;
 			authorship->end_time = note.time;
 			replay.undoer = note.pid;

@@ -24,7 +24,6 @@ struct authorship {
 	uint64_t marks;
 	uint64_t end_time; /* 0 if the recording has no end */
 	uint64_t lost;	   /* edits, since the mark */
-	bool is_redo;	   /* an undo made the mark */
 };
 
 /* Of what comes after the mark @since. Release it even on failure. */

@@ -273,8 +273,13 @@ int snapshots_compare(struct changeset *changeset, const struct history *history
 	infer_edits(changeset, &authorship, authorship.end_time && from < end);
 	if (from != start || to != last)
 		ret = find_differences(changeset, &authorship, from, to, error);
-	vec_for_each(difference, &changeset->differences)
+	vec_for_each(difference, &changeset->differences) {
+		/* An undo has replaced the file, so whoever has the former one open changes
+		 * nothing. */
+		if (from->occasion == BEFORE_UNDO)
+			difference->edits &= ~EDITED_WHILE_OPEN;
 		difference->standing = standing_of(changeset, difference);
+	}
 	find_moves(changeset);
 	return ret;
 }

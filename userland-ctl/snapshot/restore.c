@@ -113,8 +113,8 @@ static int compare_links(const void *one, const void *other)
 		      sizeof(struct identity));
 }
 
-/* To another of its names, if one has what it had. */
-static bool link_draft(struct restoration *restoration, int parent, const struct difference *step)
+/* To another of its names. Fails with ENOENT if none has what it had. */
+static int link_draft(struct restoration *restoration, int parent, const struct difference *step)
 {
 	const struct difference *first = restoration->links.items, *link = NULL;
 
@@ -126,11 +126,15 @@ static bool link_draft(struct restoration *restoration, int parent, const struct
 	     link++) {
 		__close int directory = open_parent(link->path);
 
-		if (presence_in(restoration->store, directory, link) == PRESENT_BEFORE &&
-		    !linkat(directory, basename(link->path), parent, restoration->draft, 0))
-			return true;
+		if (presence_in(restoration->store, directory, link) != PRESENT_BEFORE)
+			continue;
+		if (!linkat(directory, basename(link->path), parent, restoration->draft, 0))
+			return 0;
+		/* A copy would pass for done, and the next undo would not mend it. */
+		if (errno == ENOSPC || errno == EDQUOT || errno == EIO)
+			return -errno;
 	}
-	return false;
+	return -ENOENT;
 }
 
 /* It gets the present time, or a build would take what was made from the other version as new. */
@@ -157,11 +161,12 @@ static int make_draft(struct restoration *restoration, int parent, const struct 
 {
 	const struct node *node = &step->before;
 	const char *draft = restoration->draft;
+	int ret = link_draft(restoration, parent, step);
 
+	if (ret != -ENOENT)
+		return ret;
 	if (S_ISREG(node->mode))
-		return link_draft(restoration, parent, step) ?
-			       0 :
-			       write_draft(restoration, parent, node);
+		return write_draft(restoration, parent, node);
 	if (S_ISLNK(node->mode) ?
 		    symlinkat(node->target, parent, draft) :
 		    mknodat(parent, draft, node->mode, 0) ||
@@ -248,7 +253,7 @@ static int find_links(struct restoration *restoration, const char *path, const s
 	__cleanup(tree_release) struct tree tree = {};
 	int ret = strlen(path) < PATH_MAX ? tree_load(restoration->store, node, &tree, error) : 0;
 
-	if (S_ISREG(node->mode) && node->links > 1)
+	if (!S_ISDIR(node->mode) && node->links > 1)
 		vec_push(&restoration->links,
 			 { arena_keep(&restoration->arena, copy_string(path)), *node });
 	for (size_t i = 0; !ret && i < tree.nodes.count; i++) {
