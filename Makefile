@@ -57,7 +57,7 @@ MANUALS := $(patsubst docs/man/%.scd,build/man/%,$(wildcard docs/man/*.scd))
 .DELETE_ON_ERROR:
 .PHONY: all module guest install install-module install-dkms install-guest-module uninstall deb demo shell clean FORCE
 
-HELPERS := $(addprefix build/cordon-,service compiler review keeper insmod gateway mcp files fetch)
+HELPERS := $(addprefix build/cordon-,service compiler review keeper insmod gateway proxy mcp files fetch)
 
 all: build/cordon build/cordond $(HELPERS) build/libcordon.so.1 build/cordon.pc $(MANUALS) \
 	$(addprefix build/,$(wildcard completions/*)) build/cordond.service
@@ -105,6 +105,10 @@ build/cordon-insmod: $(call objects,$(call tree,services/insmod))
 
 build/cordon-gateway: $(call objects,$(call tree,services/gateway)) $(ARCHIVES)
 	$(DYNAMIC) -levent_core -levent_extra -lcurl -ljson-c $(UNICODE) -lseccomp $(SHA256)
+
+build/cordon-proxy: $(call objects,$(call tree,services/proxy services/netgate/parse) \
+		$(addprefix userland-ctl/services/netgate/,connection.c upstream.c resolver.c)) $(ARCHIVES)
+	$(DYNAMIC) -lcurl -lssl -lcrypto -ljson-c $(UNICODE) -lseccomp
 
 build/cordon-mcp: $(call objects,$(call tree,mcp/server mcp/bridge mcp/parse)) $(ARCHIVES)
 	$(DYNAMIC) -levent_core -levent_extra -ljson-c $(UNICODE) $(SHA256)

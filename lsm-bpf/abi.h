@@ -18,7 +18,7 @@
 #define CORDON_FILTER_BITS  16
 #define CORDON_RING_BYTES   (1U << 22)
 
-/* Rules grant those up to "tool", which only the daemon judges. No rule grants the rest. */
+/* Rules judge those up to "tool" and the last two. Only the daemon judges tools and requests. */
 enum cordon_op {
 	CORDON_OP_LIST,
 	CORDON_OP_READ,
@@ -47,12 +47,16 @@ enum cordon_op {
 	CORDON_OP_PERF,
 	CORDON_OP_IO_URING,
 	CORDON_OP_EMPTY, /* not a denial: the cell in slot @number lost its last process or label */
+	CORDON_OP_COMMAND,
+	CORDON_OP_REQUEST,
+	CORDON_OPS
 };
 
 #define CORDON_OP_NAMES                                                                           \
 	"list", "read", "load", "exec", "write", "delete", "connect", "listen", "tool", "rename", \
 		"link", "ioctl", "socket", "signal", "trace", "adjust", "fork", "capability",     \
-		"ipc", "key", "mount", "userns", "cgroup", "bpf", "perf", "io_uring"
+		"ipc", "key", "mount", "userns", "cgroup", "bpf", "perf", "io_uring", "empty",    \
+		"command", "request"
 
 #define CORDON_RIGHTS	   8
 #define CORDON_RIGHT(name) (1U << CORDON_OP_##name)
@@ -111,6 +115,11 @@ enum cordon_cause {
 	CORDON_SET_ASIDE,
 	CORDON_DROPPED,
 	CORDON_CHECK_FAILED,
+	/* Denials again. */
+	CORDON_UNREADABLE, /* these two are about a command's arguments */
+	CORDON_UNSHOWABLE,
+	CORDON_UNINSPECTED,
+	CORDON_AMBIGUOUS,
 	CORDON_CAUSES
 };
 
@@ -143,6 +152,8 @@ struct cordon_label {
 #define CORDON_CELL_MADE_IPC 0x800 /* a System V object was made in it */
 #define CORDON_CELL_REVIEWS  0x1000 /* a rule puts files under review */
 #define CORDON_CELL_RECORDED 0x2000 /* the edits in its workspace are kept for undo */
+#define CORDON_CELL_COMMANDS 0x4000 /* a rule denies a command, or asks for it */
+#define CORDON_CELL_INSPECTS 0x8000 /* it has rules on requests */
 
 enum cordon_verdict {
 	CORDON_VERDICT_ALLOW,
@@ -376,11 +387,29 @@ struct cordon_pool {
  *   @NAME                     an abstract unix socket, with '@' for each NUL
  *   {t,u}{4,6}ADDRESSPORT     TCP or UDP, in 8 or 32 and then 4 lower-case hex digits
  *   nNAME:PORT                TCP to a host, by its name in lower case
+ *   kNAME/oOPERAND/-OPTION    one reading of a command: its operands in order, then its options
+ *
+ * An event or a question has a command as lCALLED/RUN/FILE ARGUMENT..., which gives the program's
+ * three base names. A space or a backslash in a word follows a backslash.
  */
-#define CORDON_KEY_ABSTRACT '@'
-#define CORDON_KEY_NAME	    'n'
-#define CORDON_KEY_TCP	    't'
-#define CORDON_KEY_UDP	    'u'
+#define CORDON_KEY_COMMAND	'k'
+#define CORDON_KEY_OPERAND	'o'
+#define CORDON_KEY_SLASH	'\1' /* stands for one in a word of a command */
+#define CORDON_KEY_COMMAND_LINE 'l'
+#define CORDON_KEY_ABSTRACT	'@'
+#define CORDON_KEY_NAME		'n'
+#define CORDON_KEY_TCP		't'
+#define CORDON_KEY_UDP		'u'
+
+/* In the verdict on a command or a request, this bit stands for leave to go on. */
+#define CORDON_PROCEED CORDON_RIGHT(LIST)
+/* In that on a name, in a cell that has rules on requests: one of them names the host. */
+#define CORDON_INSPECTED CORDON_RIGHT(LIST)
+
+/* In the "secrets" map, under a cell's id: its credentials. Under 0: the proxy's authority. */
+struct cordon_secrets {
+	char bytes[16 << 10];
+};
 
 #define CORDON_EVENT_QUIET    0x1 /* a rule keeps it out of reports */
 #define CORDON_EVENT_ARGV_CUT 0x2

@@ -29,17 +29,23 @@ static __always_inline bool is_replay(struct cordon_answer *answer, struct event
 	return buffer->resuming && answer->replays++ < MAX_REPLAYS;
 }
 
+static __always_inline u64 asking_thread(struct event_buffer *buffer)
+{
+	return buffer->former_thread ?: thread_identity();
+}
+
 /* A yes is for one thread, and for one open or connection. */
 __noinline int answer_use(struct cordon_answer *answer, struct event_buffer *buffer, u32 rights,
 			  u32 op)
 {
-	u64 thread = thread_identity(), now = bpf_ktime_get_ns(), user;
+	u64 now = bpf_ktime_get_ns(), thread, user;
 	u32 beginning = rights & JUDGE_BEGINNING ? 1U << op : 0;
 
 	if (!answer || !buffer || rights & ~answer->rights & CORDON_ALL_RIGHTS)
 		return false;
 	if (!answer->thread && now > answer->expires)
 		return false;
+	thread = asking_thread(buffer);
 	user = __sync_val_compare_and_swap(&answer->thread, 0, thread);
 	if (user && user != thread)
 		return false;
@@ -72,11 +78,12 @@ __noinline int subject_ask(struct subject *subject, u32 slot, u32 rights, u32 op
 	key = key_for(buffer, subject, slot);
 	if (answer_use(bpf_map_lookup_elem(&answers, key), buffer, rights, op))
 		return CORDON_ALLOWED;
-	key->thread = thread_identity();
+	key->thread = asking_thread(buffer);
 	if (answer_use(bpf_map_lookup_elem(&answers, key), buffer, rights, op))
 		return CORDON_ALLOWED;
 
-	if (WITH_MODULE || defers_to_module) {
+	/* An exec that has got this far cannot be made again. */
+	if ((WITH_MODULE || defers_to_module) && !buffer->former_thread) {
 		event_write(buffer, slot, op, 0, subject);
 		cause = WITH_MODULE ? cordon_ask(&buffer->record) : defer_question(buffer);
 	}

@@ -113,4 +113,12 @@ AUTOMATON_INLINE int automaton_step(const __u32 *words, __u32 *state, __u8 byte)
 	return 0;
 }
 
+/* Whether no byte at all can change the state. */
+AUTOMATON_INLINE int automaton_is_final(const __u32 *words, __u32 state)
+{
+	const __u32 *row = &words[(state & (CORDON_POOL_WORDS - 1)) + 1UL];
+
+	return !state || (!row[0] && (__u8)row['/'] != '/');
+}
+
 #endif

@@ -21,7 +21,9 @@
 #include "task.bpf.c"
 
 /* Files. */
+#include "arguments.bpf.c"
 #include "attributes.bpf.c"
+#include "command.bpf.c"
 #include "condition.bpf.c"
 #include "control.bpf.c"
 #include "device.bpf.c"

@@ -14,6 +14,7 @@ struct event_buffer {
 	u32 resuming; /* its call was started again after a question */
 	u64 awaited;  /* the file, as it then was, whose check it last waited for */
 	u64 waits;
+	u64 former_thread; /* its identity before the exec that it is about to finish, or 0 */
 	struct deferred {
 		bool question;
 		bool audit;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Running a file, and mapping one as code. */
 #include "binding.h"
+#include "command.h"
 #include "file.h"
 
 #define PROT_EXEC 0x4
@@ -27,8 +28,11 @@ int BPF_PROG(bprm_check_security, struct linux_binprm *bprm)
 	/* This thread is about to become the leader, at a point where nothing may fail any more. */
 	if (thread != leader && label_copy(thread, label, ADMIT_ALWAYS))
 		return -ENOMEM;
-	return file_error(file_judge(address_of(file->f_path.mnt), address_of(file->f_path.dentry),
-				     CORDON_RIGHT(EXEC), CORDON_OP_EXEC));
+	cause = file_judge(address_of(file->f_path.mnt), address_of(file->f_path.dentry),
+			   CORDON_RIGHT(EXEC), CORDON_OP_EXEC);
+	if (!cause && label_flags(label) & CORDON_CELL_COMMANDS)
+		cause = command_judge_call(address_of(bprm));
+	return file_error(cause);
 }
 
 /*
@@ -36,15 +40,20 @@ int BPF_PROG(bprm_check_security, struct linux_binprm *bprm)
  * program has not run an instruction yet.
  */
 SEC("tp_btf/sched_process_exec")
-int BPF_PROG(process_exec)
+int BPF_PROG(process_exec, struct task_struct *task, int old_pid, struct linux_binprm *bprm)
 {
 	u64 thread = bpf_get_current_task();
 	struct cordon_label *label = current_label();
+	u32 flags;
 
 	if (!label)
 		return 0;
-	if (!event_allows(CORDON_OP_EXEC, NULL, label_flags(label) & CORDON_CELL_STRICT))
+	flags = label_flags(label);
+	if ((flags & CORDON_CELL_COMMANDS && command_judge_result(address_of(bprm))) ||
+	    !event_allows(CORDON_OP_EXEC, NULL, flags & CORDON_CELL_STRICT))
 		bpf_send_signal(SIGKILL);
+	if (flags & CORDON_CELL_COMMANDS)
+		bpf_map_delete_elem(&commands, &thread);
 	/* Most programs never have another event. */
 	bpf_map_delete_elem(&event_buffers, &thread);
 	return 0;

@@ -8,6 +8,8 @@
 
 #define NAME_AFFIXES 6 /* of a key: its letter, the colon and the port */
 
+/* No program reads this. It is where the daemon keeps what must outlast it, and reach no disk. */
+HASH_MAP(secrets, u64, struct cordon_secrets, CORDON_MAX_CELLS);
 HASH_MAP(names, struct cordon_endpoint, struct cordon_name, 1 << 16);
 
 __noinline int subject_from_name(struct subject *subject, const struct cordon_name *name, u32 port)
@@ -61,6 +63,19 @@ __noinline int best_host_name(struct subject *subject, const struct cordon_endpo
 	return name && asks ? RANK_ASK : RANK_DENY;
 }
 
+__noinline int has_inspected_name(struct subject *subject, const struct cordon_endpoint *to)
+{
+	struct cordon_name *name;
+
+	for (int index = 0; to && index < CORDON_NAMES_PER_ADDRESS && (name = name_of(to, index));
+	     index++) {
+		subject_from_name(subject, name, to->port);
+		if (subject_is_inspected(subject))
+			return true;
+	}
+	return false;
+}
+
 static __always_inline bool is_gateway(const struct cordon_endpoint *to)
 {
 	return to->address[3] == bpf_htonl(CORDON_GATEWAY_ADDRESS) && endpoint_is_ipv4(to) &&
@@ -91,6 +106,14 @@ __noinline int route_choose(struct subject *subject, const struct cordon_endpoin
 	if ((!name && to->port != CORDON_DNS_PORT) || (peer && !is_outsider(peer)))
 		return ROUTE_DIRECT;
 
+	/* Or a rule on its address would take it past the proxy. */
+	if (!to->udp && label_flags(label) & CORDON_CELL_INSPECTS) {
+		if (has_inspected_name(subject, to)) {
+			best_host_name(subject, to);
+			return ROUTE_NAME;
+		}
+		subject_from_endpoint(subject, to, peer);
+	}
 	uses_names = label_flags(label) & CORDON_CELL_NAMES;
 	by_address = subject_rank(subject, CORDON_RIGHT(CONNECT));
 	if (to->port == CORDON_DNS_PORT)

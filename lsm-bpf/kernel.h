@@ -199,6 +199,8 @@ struct cred___sets {
 };
 
 struct linux_binprm {
+	int argc;
+	const char *filename, *interp;
 	struct file *file;
 	struct cred *cred;
 };

@@ -183,6 +183,20 @@ __noinline int subject_rank(struct subject *subject, u32 right)
 	return subject->rank;
 }
 
+__noinline int subject_is_inspected(struct subject *subject)
+{
+	struct cordon_label *label = current_label();
+
+	if (!label)
+		return false;
+	for_each_cell(i, slot, label) {
+		if (cell_at(slot)->flags & CORDON_CELL_INSPECTS &&
+		    subject_run(subject, cell_at(slot)->entries, false, false) & CORDON_INSPECTED)
+			return true;
+	}
+	return false;
+}
+
 /* Every cell must grant @rights. With VERDICT_NO_SYMLINK among them, none may have that flag. */
 __noinline int subject_judge(struct subject *subject, u32 rights, u32 op)
 {

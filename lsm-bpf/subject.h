@@ -158,6 +158,7 @@ int subject_from_path(struct subject *subject, u64 vfsmount, u64 dentry);
 int subject_run(struct subject *subject, u32 entry, bool as_self, bool folding);
 int subject_locate(struct subject *subject, u32 slot);
 int subject_rank(struct subject *subject, u32 right);
+int subject_is_inspected(struct subject *subject);
 int subject_judge(struct subject *subject, u32 rights, u32 op);
 int subject_ask(struct subject *subject, u32 slot, u32 rights, u32 op);
 

@@ -2,6 +2,7 @@
 /* A label's life: put on by a ticket, inherited by every child, dropped with the task. */
 #include <linux/sched.h>
 
+#include "command.h"
 #include "edit.h"
 #include "file.h"
 
@@ -43,6 +44,7 @@ int BPF_PROG(task_free, struct task_struct *task)
 	bpf_map_delete_elem(&subjects, &address);
 	bpf_map_delete_elem(&writers, &address);
 	bpf_map_delete_elem(&event_buffers, &address);
+	bpf_map_delete_elem(&commands, &address);
 	return 0;
 }
 

@@ -65,6 +65,8 @@ void cordon_audit_log(const struct cordon_record *record)
 	log_untrusted(buffer, "exe", record->text, event->exe_length);
 	if (!event->object_length)
 		audit_log_format(buffer, " number=%llu", event->number);
+	else if (event->op == CORDON_OP_COMMAND)
+		log_untrusted(buffer, "cmd", object + 1, event->object_length - 1);
 	else if (!log_address(buffer, object, event->object_length))
 		log_untrusted(buffer, "path", object, event->object_length);
 	audit_log_format(buffer,

@@ -63,7 +63,7 @@ static bool record_is_sound(const struct cordon_record *record)
 {
 	const struct cordon_event *event = &record->event;
 
-	return !WARN_ON_ONCE(event->op >= CORDON_OP_EMPTY || event->size > sizeof(*record) ||
+	return !WARN_ON_ONCE(event->op >= CORDON_OPS || event->size > sizeof(*record) ||
 			     event->exe_length + event->object_length > sizeof(record->text));
 }
 

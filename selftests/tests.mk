@@ -19,7 +19,7 @@ test:
 
 test-all:
 	@qemu-test/install-packages test test-all
-	@$(MAKE) -sj$(shell nproc) test-programs build/node/bin/node build/rust/bin/cargo build/go/bin/go \
+	@$(MAKE) -sj$(shell nproc) test-programs build/node/bin/node build/rust/bin/cargo build/selftests/go/get \
 		build/postgresql/complete build/install/complete build/release/complete deb \
 		arm64 ARM64_TARGETS=guest-programs
 	@qemu-test/in-debian-13 true
@@ -66,6 +66,10 @@ build/rust/bin/cargo:
 build/go/bin/go:
 	selftests/unpack-packages build/go-packages golang-1.19-go golang-1.19-src
 	cp -rL build/go-packages/usr/lib/go-1.19 build/go
+
+build/selftests/go/%: selftests/go/%.go build/go/bin/go
+	build/go/bin/go vet $<
+	CGO_ENABLED=0 build/go/bin/go build -o $@ $<
 
 build/servers/complete:
 	selftests/unpack-packages $(@D) openssh-server cron

@@ -13,6 +13,8 @@ import struct
 import threading
 import time
 
+import hub
+
 SERVER = "10.9.0.2"
 ZONE = {
     "six.test": ["fd09::2"],
@@ -27,6 +29,7 @@ ZONE = {
 }
 for known in ("good", "other", "a.b.wild", "wild", "db.corp", "xn--bcher-kva", "slow"):
     ZONE[known + ".test"] = [SERVER]
+ZONE.update({name: [hub.ADDRESS] for name in hub.NAMES})
 
 
 def log(name, line):
@@ -108,7 +111,8 @@ class Proxy(Site):
         if self.headers["Proxy-Authorization"] != "Basic " + base64.b64encode(b"ana:p@ss").decode():
             self.send_error(407)
             return
-        server = socket.create_connection((SERVER, int(self.path.rpartition(":")[2])))
+        name, _, port = self.path.rpartition(":")
+        server = socket.create_connection((ZONE.get(name, [SERVER])[0], int(port)))
         self.wfile.write(b"HTTP/1.1 200 Connected\r\n\r\n")
         self.close_connection = True
         other = {server: self.connection, self.connection: server}
@@ -119,6 +123,10 @@ class Proxy(Site):
 class Server(socketserver.ThreadingTCPServer):
     address_family = socket.AF_INET6
     request_queue_size = 128
+
+    def finish_request(self, request, address):
+        is_hub = request.getsockname()[0].endswith(hub.ADDRESS)
+        (hub.Hub if is_hub else self.RequestHandlerClass)(request, address, self)
 
 
 servers = [socketserver.UDPServer((SERVER, 53), Resolver)]

@@ -15,7 +15,7 @@ lay_cables() {
 	ip address add fd09::1/64 dev wire nodad
 	ip link set wire up
 	ip route add 169.254.7.7 dev wire
-	for address in 10.9.0.2/24 10.9.0.3/24 169.254.7.7/32; do remote ip address add $address dev wire; done
+	for address in 10.9.0.2/24 10.9.0.3/24 10.9.0.4/24 169.254.7.7/32; do remote ip address add $address dev wire; done
 	remote ip address add fd09::2/64 dev wire nodad
 	remote ip link set wire up
 	remote ip link set lo up
@@ -23,9 +23,11 @@ lay_cables() {
 
 make_certificates() {
 	local key=(-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2)
+	local hub=DNS:api.test,DNS:elsewhere.test,DNS:github.com,DNS:api.github.com
 	openssl req -x509 "${key[@]}" -subj /CN=authority -keyout ca.key -out ca.pem
 	openssl req -x509 "${key[@]}" -subj /CN=site -CA ca.pem -CAkey ca.key -keyout site.key -out site.crt \
-		-addext basicConstraints=CA:false -addext subjectAltName=DNS:good.test,DNS:other.test,DNS:listed.test,IP:10.9.0.2
+		-addext basicConstraints=CA:false -addext subjectAltName=DNS:good.test,DNS:other.test,DNS:listed.test,IP:10.9.0.2,"$hub"
+	openssl req -x509 "${key[@]}" -subj /CN=site -keyout forged.pem -out forged.pem -addext subjectAltName=DNS:forged.test
 	cat site.key site.crt >site.pem
 	install -Dm644 ca.pem /etc/ssl/certs/ca-certificates.crt
 }
@@ -49,7 +51,7 @@ start_internet() {
 	git -C repository.git update-ref HEAD "$(git -C repository.git -c user.name=a -c user.email=a@a commit-tree -m first "$(git -C repository.git mktree </dev/null)")"
 	git -C repository.git update-server-info
 	start_sshd
-	remote setsid -f /usr/bin/python3 "$BATS_TEST_DIRNAME/internet.py"
+	remote setsid -f /usr/bin/python3 -B "$BATS_TEST_DIRNAME/internet.py"
 	remote setsid -f "$TOOLS/peer" serve 9000
 	eventually test -e ready.log
 	sed -i 's/^hosts:.*/hosts: files dns/' /etc/nsswitch.conf
@@ -65,7 +67,7 @@ setup() {
 	fresh_home
 	echo 'nameserver 10.9.0.2' >/etc/resolv.conf
 	cat $NET/hosts >/etc/hosts
-	truncate -s 0 $NET/{queries,requests,proxy}.log
+	truncate -s 0 $NET/{queries,requests,proxy,hub}.log
 }
 
 teardown() {

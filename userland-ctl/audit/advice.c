@@ -29,7 +29,8 @@ int advice_explain(struct client *client, uint64_t cell, enum right right, const
 char *advice_text(uint64_t cell, enum right right, const char *key,
 		  const struct explanation *verdict)
 {
-	__free char *argument = hint_argument(right, key);
+	__free char *argument = right == RIGHT_COMMANDS ? hint_command(verdict->pattern) :
+							  hint_argument(right, key);
 	byte_vec text = {};
 
 	bytes_append_string(&text, verdict->why);
@@ -44,7 +45,7 @@ char *advice_text(uint64_t cell, enum right right, const char *key,
 
 static char *reason_for(struct client *client, uint64_t cell, const struct denial *denial)
 {
-	enum right right = (enum right)denial->op;
+	enum right right = op_right(denial->op);
 	struct explanation verdict;
 	__free char *error = NULL;
 

@@ -6,13 +6,15 @@
 #include "audit/sockopt.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "policy/command/line.h"
 #include "policy/profile/glob.h"
 #include "policy/profile/named_rights.h"
 #include "policy/profile/network.h"
+#include "policy/request/target.h"
 
 const char *describe_op(enum cordon_op op)
 {
-	static const char *const names[CORDON_OP_EMPTY] = { CORDON_OP_NAMES };
+	static const char *const names[CORDON_OPS] = { CORDON_OP_NAMES };
 
 	return names[op];
 }
@@ -85,6 +87,13 @@ const char *describe_cause(enum cordon_cause cause)
 		[CORDON_DROPPED] = "it was too large to keep, and what was there before is back",
 		[CORDON_CHECK_FAILED] =
 			"it could not be checked, and stays closed; \"cordon review\" says why",
+		[CORDON_UNREADABLE] =
+			"its arguments are too many to be judged, or could not be read",
+		[CORDON_UNSHOWABLE] =
+			"it needs a yes, and at over 4095 bytes it cannot be shown whole in a question",
+		[CORDON_UNINSPECTED] =
+			"its requests are inspected, so it needs a connection of its own",
+		[CORDON_AMBIGUOUS] = "the request could be read in more than one way",
 	};
 
 	return texts[cause];
@@ -92,6 +101,10 @@ const char *describe_cause(enum cordon_cause cause)
 
 char *describe_key(enum right right, const char *key)
 {
+	if (right == RIGHT_COMMANDS)
+		return command_text(key);
+	if (right == RIGHT_REQUESTS)
+		return request_text(key);
 	if (right_is_named(right))
 		return copy_string(key + 1);
 	if (right == RIGHT_CONNECT || right == RIGHT_LISTEN)
@@ -107,6 +120,11 @@ char *describe_object(const struct denial *denial)
 		return format("process group %" PRIu64, denial->number);
 	if (denial->cause == CORDON_GATE_BUSY)
 		return copy_string("DNS");
+	if (denial->op == CORDON_OP_COMMAND && denial->number) {
+		__free char *start = command_text(denial->object);
+
+		return format("%s (cut short)", start);
+	}
 	switch (denial->op) {
 	case CORDON_OP_SIGNAL:
 	case CORDON_OP_TRACE:
@@ -121,9 +139,9 @@ char *describe_object(const struct denial *denial)
 	case CORDON_OP_IOCTL:
 		return format("%#" PRIx64 " %s", denial->number, denial->object);
 	default:
-		if (denial->op <= CORDON_OP_TOOL &&
+		if (op_has_right(denial->op) &&
 		    (*denial->object || cause_is_of_rules(denial->cause)))
-			return describe_key((enum right)denial->op, denial->object);
+			return describe_key(op_right(denial->op), denial->object);
 		return copy_string(*denial->object ? denial->object : "-");
 	}
 }
@@ -141,6 +159,8 @@ char *describe_decision(struct decision decision)
 						     "put under review" };
 	__free char *rule = decision.rule ? describe_rule(decision.rule) : NULL;
 
-	return rule ? format("%s by %s", verbs[decision.outcome], rule) :
-		      copy_string("no rule allows it");
+	if (rule)
+		return format("%s by %s", verbs[decision.outcome], rule);
+	return copy_string(decision.outcome == OUTCOME_ALLOW ? "no rule denies it" :
+							       "no rule allows it");
 }

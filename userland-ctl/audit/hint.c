@@ -144,6 +144,13 @@ char *hint_argument(enum right right, const char *key)
 	return argument_in(NULL, right, key);
 }
 
+char *hint_command(const char *pattern)
+{
+	__free char *argument = format("%s=%s", right_names[RIGHT_COMMANDS], pattern);
+
+	return text_shell_word(argument);
+}
+
 static char *flag_for(const struct boundary *boundary, const char *option, enum right right,
 		      const char *key)
 {
@@ -200,7 +207,7 @@ static char *bare_repository(const char *key)
 					     NULL;
 }
 
-char *hint_refusal(const struct boundary *boundary, enum right right, const char *key)
+static char *hint_access(const struct boundary *boundary, enum right right, const char *key)
 {
 	__free char *locked = right == RIGHT_WRITE ? locked_file(key) : NULL;
 	const struct rule *deny = decide_find_rule(boundary, VERB_DENY, right, key) ?:
@@ -231,4 +238,27 @@ char *hint_refusal(const struct boundary *boundary, enum right right, const char
 		return hint_shared(boundary, right, key) ?: format("%s; add%s", why, allow);
 	lift = flag_for(boundary, "lift", right, key);
 	return format("%s; to allow it, add%s%s", why, lift, allow);
+}
+
+/* For what has several readings, or follows from the rules on its host. */
+static char *hint_decision(const struct boundary *boundary, enum right right, const char *key)
+{
+	struct decision decision = decide(boundary, right, key, NULL);
+	__free char *why = describe_decision(decision), *argument = NULL;
+	const struct rule *deny = decision.rule;
+
+	if (decision.outcome != OUTCOME_DENY)
+		return copy_string(describe_cause(CORDON_BY_RULE));
+	if (deny && (!deny->origin.line || deny->right != right))
+		return take(why);
+	argument = right == RIGHT_COMMANDS && deny ? hint_command(deny->text) :
+						     hint_argument(right, key);
+	return format(deny ? "%s; to allow it, add --lift %s" : "%s; add --allow %s", why,
+		      argument);
+}
+
+char *hint_refusal(const struct boundary *boundary, enum right right, const char *key)
+{
+	return right > RIGHT_OWN ? hint_decision(boundary, right, key) :
+				   hint_access(boundary, right, key);
 }

@@ -7,6 +7,8 @@
 
 /* RIGHT=RULE as one word for a shell. It also covers what will be different the next time. */
 char *hint_argument(enum right right, const char *key);
+/* The same for a command, from the rule that it met. */
+char *hint_command(const char *pattern);
 
 /* Why the rules refuse, and which flags would change that. */
 char *hint_refusal(const struct boundary *boundary, enum right right, const char *key);

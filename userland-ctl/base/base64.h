@@ -4,5 +4,7 @@
 #define CORDON_BASE_BASE64_H
 
 char *base64_encode(const char *text);
+/* NULL unless the @digits stand for a text. */
+char *base64_decode(const char *digits);
 
 #endif

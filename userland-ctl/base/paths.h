@@ -12,6 +12,9 @@
 #define SPENDING_DIR	 RUN_DIR "/endpoints"
 #define WAL_FILE	 RUN_DIR "/spool"
 #define PROTECTED_FILE	 RUN_DIR "/protected"
+#define AUTHORITY_DIR	 RUN_DIR "/ca"
+#define AUTHORITY_FILE	 AUTHORITY_DIR "/cordon.pem"
+#define BUNDLE_FILE	 AUTHORITY_DIR "/bundle.pem" /* that, and all that the host trusts */
 #define LOCK_FILE	 RUN_DIR "/lock"
 #define LOG_DIR		 "/var/log/cordon"
 #define STATE_DIR	 "/var/lib/cordon"
@@ -26,6 +29,7 @@
 #define HELPER_DIR	 LIBDIR "/cordon"
 #define SERVICE_PROGRAM	 HELPER_DIR "/cordon-service"
 #define GATEWAY_PROGRAM	 HELPER_DIR "/cordon-gateway"
+#define PROXY_PROGRAM	 HELPER_DIR "/cordon-proxy"
 #define WATCHDOG_PROGRAM HELPER_DIR "/cordon-keeper"
 #define COMPILER_PROGRAM HELPER_DIR "/cordon-compiler"
 #define REVIEW_PROGRAM	 HELPER_DIR "/cordon-review"

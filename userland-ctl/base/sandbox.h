@@ -10,6 +10,7 @@
 #define NETGATE_UID  65522
 #define GATEWAY_UID  65523
 #define METRICS_UID  65524
+#define PROXY_UID    65525
 
 /* Each may do what the one before it may. */
 enum sandbox {

@@ -7,7 +7,7 @@
 #include "base/files.h"
 #include "base/text.h"
 
-#define MAX_SECRET_SIZE 4096
+#define MAX_SECRET_SIZE (16 << 10)
 #define BLANKS		" \t\r\n"
 
 int secret_read(const char *file, char **secret, struct stat *status, char **error)

@@ -209,3 +209,15 @@ bool text_to_number(const char *text, uint64_t max, uint64_t *number)
 	*number = value;
 	return true;
 }
+
+char *text_replace(const char *text, const char *old, const char *new)
+{
+	byte_vec out = {};
+
+	for (const char *found; (found = strstr(text, old)); text = found + strlen(old)) {
+		bytes_append(&out, text, found - text);
+		bytes_append_string(&out, new);
+	}
+	bytes_append_string(&out, text);
+	return out.items;
+}

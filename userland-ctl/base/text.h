@@ -33,6 +33,9 @@ char *text_shell_word(const char *text);
 /* The closest of @count words that lie @stride bytes apart, as in a column of a table. */
 const char *text_nearest(const char *word, const char *const *words, size_t count, size_t stride);
 
+/* With each @old, which is not empty, replaced by @new. */
+char *text_replace(const char *text, const char *old, const char *new);
+
 /* What follows @prefix, or NULL. */
 static inline const char *text_after(const char *text, const char *prefix)
 {

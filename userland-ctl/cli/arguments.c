@@ -41,6 +41,8 @@ static const struct known_option {
 	  "exempt something from the profiles' denies" },
 	{ "limit", 0, TAKES_PROFILE, ADD_TEXT, FIELD(plan.options.limits), "NAME=VALUE",
 	  "timeout, processes, memory, cpus, tool_calls, tool_timeout, spend_usd, spend_period" },
+	{ "credential", 0, TAKES_PROFILE, ADD_TEXT, FIELD(plan.options.credentials), "NAME=HOSTS",
+	  "send this variable to these hosts, and show the cell a placeholder" },
 	{ "audit", 0, TAKES_PROFILE, SET_TEXT, FIELD(plan.options.audit), "LEVEL",
 	  "what to record: denials, all or strict" },
 	{ "name", 0, TAKES_NAME, SET_TEXT, FIELD(plan.name), "NAME",
@@ -133,8 +135,8 @@ bool shapes_a_cell(const struct launch_plan *plan)
 	const struct options *options = &plan->options;
 
 	return options->profiles.count || options->rules.count || options->limits.count ||
-	       options->workspace || options->audit || options->mode || options->snapshot ||
-	       plan->name || plan->keep;
+	       options->credentials.count || options->workspace || options->audit ||
+	       options->mode || options->snapshot || plan->name || plan->keep;
 }
 
 static void act(const struct command *command, int key, struct arguments *arguments)

@@ -12,7 +12,7 @@
 #define EXIT_USAGE 2
 
 /* Groups of options, for a command to say which it takes. */
-#define TAKES_PROFILE	0x01 /* -p, --allow, --ask, --review, --deny, --lift, --limit, --audit */
+#define TAKES_PROFILE	0x01 /* -p, --allow, --ask, --review, --deny, --lift, --limit, and so on */
 #define TAKES_WORKSPACE 0x02
 #define TAKES_NAME	0x04
 #define TAKES_RUN	0x08 /* --keep, --join */

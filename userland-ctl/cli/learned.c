@@ -138,6 +138,7 @@ void learned_write(const struct learned_profile *learned, byte_vec *out)
 					   VERB_LIFT };
 	__free char *description =
 		format("Learned from a run of %s. Review it before use.", learned->command);
+	__free byte_vec notes = {};
 
 	bytes_append_string(out, "{\n  \"description\": ");
 	text_append_json(out, description);
@@ -145,8 +146,15 @@ void learned_write(const struct learned_profile *learned, byte_vec *out)
 	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++)
 		append_verb(out, learned, verbs[i]);
 	append_limits(out, &learned->options->limits);
+	vec_for_each(flag, &learned->options->credentials) {
+		__free char *note =
+			format("It ran with --credential %s, which is not in here.", *flag);
+
+		append_comment(&notes, "\n  ", note);
+	}
 	if (learned->options->audit)
 		bytes_printf(out, ",\n  \"audit\": \"%s\"", learned->options->audit);
+	bytes_append_string(out, notes.items ?: "");
 	vec_for_each(note, &learned->notes)
 		append_comment(out, "\n  ", *note);
 	bytes_append_string(out, "\n}\n");

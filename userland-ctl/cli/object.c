@@ -5,10 +5,12 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "policy/command/words.h"
 #include "policy/profile/named_rights.h"
 #include "policy/profile/network.h"
 #include "policy/profile/symlinks.h"
 #include "policy/profile/variables.h"
+#include "policy/request/rule.h"
 
 static int path_key(const struct boundary *boundary, enum right right, const char *object,
 		    char **key, char **error)
@@ -36,6 +38,10 @@ int object_key(const struct boundary *boundary, enum right right, const char *ob
 
 	if (!*object)
 		return fail(error, EINVAL, "the object is empty");
+	if (right == RIGHT_COMMANDS)
+		return command_line_from_text(object, key, error);
+	if (right == RIGHT_REQUESTS)
+		return request_key_from_text(object, key, error);
 	if (right_is_named(right))
 		return named_right_key(right, object, key, error);
 	if (right != RIGHT_CONNECT && right != RIGHT_LISTEN)

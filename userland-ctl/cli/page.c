@@ -32,14 +32,14 @@ static const struct box {
 	{ "May not read", "deny", false, VERB_DENY, BIT(LIST) | BIT(READ) | BIT(LOAD) | BIT(EXEC) },
 	{ "Writes", "allow", true, VERB_ALLOW, BIT(WRITE) | BIT(DELETE) },
 	{ "Keeps files of its own in", "allow", true, VERB_ALLOW, BIT(OWN) },
-	{ "Connects to", "allow", true, VERB_ALLOW, BIT(CONNECT) },
+	{ "Connects to", "allow", true, VERB_ALLOW, BIT(CONNECT) | BIT(REQUESTS) },
 	{ "Calls the tools and models", "allow", true, VERB_ALLOW, BIT(TOOLS) | BIT(MODELS) },
 	{ "Asks a person for", "ask", true, VERB_ASK, ANY_RIGHT },
 	{ "Has its changes reviewed in", "ask", true, VERB_REVIEW, ANY_RIGHT },
 	{ "Is exempt from the denies on", "ask", true, VERB_LIFT, ANY_RIGHT },
 	{ "May not change or reach", "deny", true, VERB_DENY,
 	  BIT(WRITE) | BIT(DELETE) | BIT(CONNECT) | BIT(LISTEN) | BIT(TOOLS) | BIT(MODELS) |
-		  BIT(OWN) },
+		  BIT(OWN) | BIT(COMMANDS) | BIT(REQUESTS) },
 };
 
 static const char style[] =

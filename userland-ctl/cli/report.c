@@ -51,7 +51,7 @@ static char *reason_for(const struct launch *launch, const struct denial *denial
 	if (denial->amended)
 		return copy_string("denied by \"cordon revoke\", or by an answer for good");
 	if (denial->cell == launch->admission.id)
-		return hint_refusal(&launch->boundary, (enum right)denial->op, denial->object);
+		return hint_refusal(&launch->boundary, op_right(denial->op), denial->object);
 	return format("denied by %s cell %" PRIu64 " (profile \"%s\")",
 		      denial->cell < launch->admission.id ? "the enclosing" : "the inner",
 		      denial->cell, denial->profile);

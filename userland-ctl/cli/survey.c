@@ -21,6 +21,13 @@ static void list_facts(struct survey *survey)
 			 copy_string(*known->path ? known->path : "/"));
 	vec_for_each(setting, &boundary->settings)
 		add_fact(survey, "env", copy_string(setting->name), copy_string(setting->value));
+	vec_for_each(credential, &boundary->credentials) {
+		byte_vec hosts = {};
+
+		vec_for_each(host, &credential->hosts)
+			bytes_printf(&hosts, "%s%s", hosts.count ? ", " : "", *host);
+		add_fact(survey, "credentials", copy_string(credential->name), hosts.items);
+	}
 	for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
 		if (boundary->limits[limit] != UNLIMITED)
 			add_fact(survey, "limits", copy_string(limit_names[limit]),

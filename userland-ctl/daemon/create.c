@@ -12,11 +12,13 @@
 #include "daemon/broker/models.h"
 #include "daemon/broker/providers.h"
 #include "daemon/cell/record.h"
+#include "daemon/cell/secrets.h"
 #include "daemon/cell/tmpdir.h"
 #include "daemon/control/limits.h"
 #include "daemon/control/review.h"
 #include "daemon/kernel/sweep.h"
 #include "daemon/net/hosts.h"
+#include "daemon/net/proxy.h"
 
 /* Building a prefix trie takes the daemon's own time. */
 #define MAX_VARIABLE_BYTES (64 << 10)
@@ -102,6 +104,8 @@ static int complete(struct creation *creation, char **error)
 		return fail(error, ESRCH, "the caller's cell has ended");
 	hosts_refresh();
 	ret = providers_check_budget(&provider_set.providers, &view, error);
+	if (!ret && creation->compilation.ruleset->inspects)
+		ret = proxy_prepare(error);
 	ret = ret ?: record_write(cell, &cell->placement, &cell->encoded_terms, error);
 	if (ret)
 		return ret;
@@ -273,6 +277,8 @@ int create_cell(struct connection *connection, const struct caller *caller,
 	ret = ret ?: check_name(cell, error);
 	ret = ret ?: check_values(cell, error);
 	ret = ret ?: check_trail(cell, error);
+	if (!ret && cell->terms.credentials.count)
+		ret = secrets_store(cell->id, request->details, error);
 	ret = ret ?: ruleset_get(creator, request->rules, &ruleset, error);
 	if (ret) {
 		cell_end(cell);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "libcordon/inspection.h"
 
 void environment_set(string_vec *environment, const char *variable)
 {
@@ -60,6 +61,7 @@ int command_enter(struct launch *launch, string_vec *environment, char **error)
 	int ret = launch_change_directory(launch, error);
 	__free char *here = ret > 0 ? getcwd(NULL, 0) : NULL;
 
+	credentials_hide(launch, environment);
 	if (here)
 		environment_set(environment,
 				arena_keep(&launch->boundary.arena, format("PWD=%s", here)));

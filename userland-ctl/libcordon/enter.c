@@ -30,6 +30,7 @@ int64_t cordon_enter(const char *profile, const char *workspace, char **error)
 			     .workspace = workspace,
 			     .command = "/proc/self/exe" },
 		.keep = true,
+		.is_for_caller = true,
 	};
 	__free char *message = NULL;
 	int ret;

@@ -9,12 +9,14 @@
 #include "base/privilege.h"
 #include "base/text.h"
 #include "config/load.h"
+#include "libcordon/inspection.h"
 #include "policy/profile/variables.h"
 
 /* The gateway knows a cell by its label, but clients will not start without a key. */
 #define PLACEHOLDER_KEY "cordon-placeholder-not-a-real-key"
 
-static int load(struct launch *launch, const struct launch_plan *plan, char **error)
+static int load(struct launch *launch, const struct launch_plan *plan, byte_vec *secrets,
+		char **error)
 {
 	struct options options = plan->options;
 
@@ -31,19 +33,20 @@ static int load(struct launch *launch, const struct launch_plan *plan, char **er
 	options.nested |= !!plan->within;
 	options.confining = true;
 	options.starting = !options.standing;
-	return boundary_load(&launch->boundary, &options, error);
+	return boundary_load(&launch->boundary, &options, error) ?:
+		       credentials_obtain(launch, plan, options.nested, secrets, error);
 }
 
 int launch_create(struct launch *launch, const struct launch_plan *plan, char **error)
 {
 	struct request request = { plan->attach ? REQUEST_ATTACH : REQUEST_CREATE, plan->within,
 				   .pid = plan->attach };
-	__free byte_vec rules = {}, encoded_terms = {};
+	__free byte_vec rules = {}, encoded_terms = {}, secrets = {};
 	__cleanup(terms_release) struct terms terms = {};
 	struct wire reply;
 	int ret;
 
-	ret = load(launch, plan, error);
+	ret = load(launch, plan, &secrets, error);
 	ret = ret   ?:
 		      boundary_encode(&launch->boundary, plan->name, plan->keep, &rules,
 				      &encoded_terms, error);
@@ -52,6 +55,7 @@ int launch_create(struct launch *launch, const struct launch_plan *plan, char **
 
 	request.rules = wire_from(&rules);
 	request.terms = wire_from(&encoded_terms);
+	request.details = wire_from(&secrets);
 	ret = client_call(&launch->client, &request, &reply, error);
 	if (ret)
 		return ret;
@@ -61,7 +65,7 @@ int launch_create(struct launch *launch, const struct launch_plan *plan, char **
 	terms_decode(&request.terms, &terms);
 	launch->capabilities = terms.capabilities;
 	launch->name = plan->name;
-	return client_check(&reply, error);
+	return client_check(&reply, error) ?: plan->attach ? 0 : trust_prepare(launch, error);
 }
 
 int launch_existing(struct launch *launch, enum request_kind kind, const char *cell, char **error)
@@ -154,6 +158,7 @@ int launch_variables(struct launch *launch, string_vec *variables, char **error)
 
 	vec_push(variables, arena_keep(arena, format("TMPDIR=%s", launch->admission.tmp)));
 	add_gateway(launch, variables);
+	trust_list(launch, variables);
 	vec_for_each(setting, &launch->boundary.settings) {
 		__free char *value = NULL;
 		int ret = variables_expand(&launch->boundary, setting->value, &value, error);
@@ -164,6 +169,7 @@ int launch_variables(struct launch *launch, string_vec *variables, char **error)
 			vec_push(variables,
 				 arena_keep(arena, format("%s=%s", setting->name, value)));
 	}
+	credentials_list(launch, variables);
 	vec_push(variables,
 		 arena_keep(arena, format("CORDON_CELL=%" PRIu64, launch->admission.id)));
 	return 0;

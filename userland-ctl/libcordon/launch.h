@@ -10,7 +10,8 @@ struct launch {
 	struct boundary boundary; /* with ${TMP} */
 	struct admission admission;
 	uint64_t capabilities;
-	const char *name; /* of a new cell, or NULL */
+	const char *name;		      /* of a new cell, or NULL */
+	const char *secrets[MAX_CREDENTIALS]; /* the values of a new cell's credentials, or NULL */
 };
 
 /* How to make a new cell. */
@@ -19,7 +20,9 @@ struct launch_plan {
 	const char *name;
 	const char *within; /* a cell of the caller's to make it in, or NULL */
 	bool keep;
-	pid_t attach; /* a running process to put in it, or 0 */
+	pid_t attach;	      /* a running process to put in it, or 0 */
+	bool is_for_caller;   /* which enters it without an exec */
+	string_vec variables; /* NAME=VALUE: where credentials are looked for first */
 };
 
 /* Release it even on failure. */

@@ -36,6 +36,7 @@ void mcp_config_encode(const struct mcp_config *config, byte_vec *out)
 
 	put_strings(out, &options->profiles);
 	put_strings(out, &options->limits);
+	put_strings(out, &options->credentials);
 	wire_put_number(out, options->rules.count);
 	vec_for_each(rule, &options->rules) {
 		wire_put_number(out, rule->verb);
@@ -90,6 +91,7 @@ bool mcp_config_decode(struct wire in, struct mcp_config *config)
 
 	get_strings(&in, &options->profiles);
 	get_strings(&in, &options->limits);
+	get_strings(&in, &options->credentials);
 	for (size_t count = wire_number(&in, MAX_RULES); count && !in.failed; count--) {
 		struct flag_rule *rule = vec_extend(&options->rules, 1);
 

@@ -22,7 +22,8 @@ static void limits_decode(struct wire *in, uint64_t limits[LIMIT_COUNT])
 
 void terms_encode(const struct terms *terms, byte_vec *out)
 {
-	bool has_snapshot = !snapshot_settings_are_default(&terms->snapshot);
+	bool has_snapshot =
+		terms->credentials.count || !snapshot_settings_are_default(&terms->snapshot);
 
 	wire_put_string(out, terms->name);
 	wire_put_string(out, terms->profile);
@@ -42,6 +43,8 @@ void terms_encode(const struct terms *terms, byte_vec *out)
 		wire_put_blob(out, terms->commits.next, terms->commits.left);
 	if (has_snapshot)
 		snapshot_settings_encode(&terms->snapshot, out);
+	if (terms->credentials.count)
+		credentials_encode(&terms->credentials, out);
 }
 
 void terms_decode(struct wire *in, struct terms *terms)
@@ -64,12 +67,15 @@ void terms_decode(struct wire *in, struct terms *terms)
 	terms->commits = in->left ? wire_blob(in) : (struct wire){};
 	if (in->left)
 		snapshot_settings_decode(in, &terms->snapshot);
+	if (in->left)
+		credentials_decode(in, &terms->credentials);
 }
 
 void terms_release(struct terms *terms)
 {
 	free(terms->values.items);
 	free(terms->settings.items);
+	credentials_release(&terms->credentials);
 	snapshot_settings_release(&terms->snapshot);
 	*terms = (struct terms){};
 }
@@ -83,7 +89,8 @@ struct boundary terms_view(const struct terms *terms, const rule_vec *rules)
 				 .workdir = *terms->workdir ? terms->workdir : NULL,
 				 .audit = terms->audit,
 				 .mode = terms->mode,
-				 .snapshot = terms->snapshot };
+				 .snapshot = terms->snapshot,
+				 .credentials = terms->credentials };
 
 	memcpy(view.limits, terms->limits, sizeof(view.limits));
 	return view;
@@ -191,7 +198,7 @@ void denial_encode(const struct denial *denial, byte_vec *out)
 
 void denial_decode(struct wire *in, struct denial *denial)
 {
-	denial->op = wire_number(in, CORDON_OP_EMPTY - 1);
+	denial->op = wire_number(in, CORDON_OPS - 1);
 	denial->cause = wire_number(in, CORDON_CAUSES - 1);
 	denial->verdict = wire_number(in, CORDON_VERDICTS - 1);
 	denial->cell = wire_number(in, UINT64_MAX);
@@ -228,7 +235,7 @@ void question_decode(struct wire *in, struct question *question)
 	question->pid = (pid_t)wire_number(in, INT32_MAX);
 	question->uid = wire_number(in, UINT32_MAX);
 	question->exe = wire_string(in, SIZE_MAX);
-	question->right = wire_number(in, RIGHT_TOOLS);
+	question->right = wire_number(in, RIGHT_COUNT - 1);
 	question->key = wire_string(in, SIZE_MAX);
 	question->why = wire_string(in, SIZE_MAX);
 	question->time_left = wire_number(in, INT64_MAX);
@@ -307,7 +314,8 @@ int boundary_encode(const struct boundary *boundary, const char *name, bool keep
 			      .mode = boundary->mode,
 			      .keep = keep,
 			      .commits = boundary->commits,
-			      .snapshot = boundary->snapshot };
+			      .snapshot = boundary->snapshot,
+			      .credentials = boundary->credentials };
 	int ret = judge_capabilities(boundary, &view.capabilities, error);
 
 	if (ret)

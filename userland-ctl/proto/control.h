@@ -18,7 +18,8 @@
 
 enum request_kind {
 	REQUEST_STATUS,	  /* -> status */
-	REQUEST_CREATE,	  /* rules, terms, and perhaps a cell to make it in -> admission */
+	REQUEST_CREATE,	  /* rules, terms, perhaps a cell to make it in, details: the values of its
+			     credentials -> admission */
 	REQUEST_JOIN,	  /* cell -> admission, rules, terms */
 	REQUEST_SETTLE,	  /* after entering a cell that needs a cgroup */
 	REQUEST_FINISH,	  /* when the command has exited -> count not listed, denials */
@@ -60,6 +61,7 @@ struct terms {
 	/* These come last, and are left out if they say nothing, as in earlier versions. */
 	struct wire commits;
 	struct snapshot_settings snapshot;
+	credential_vec credentials;
 };
 
 struct status {

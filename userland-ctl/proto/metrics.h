@@ -14,7 +14,7 @@ struct metrics {
 	uint64_t questions;
 	uint64_t trail_stalled;
 	uint64_t lost;
-	uint64_t events[CORDON_OP_EMPTY][CORDON_VERDICTS];
+	uint64_t events[CORDON_OPS][CORDON_VERDICTS];
 };
 
 #endif

@@ -7,7 +7,7 @@
 
 bool netgate_ask(struct netgate_request *request, struct netgate_reply *reply)
 {
-	if (!service_ask(request, sizeof(*request), reply, sizeof(*reply)))
+	if (!service_ask(SERVICE_CHANNEL_FD, request, sizeof(*request), reply, sizeof(*reply)))
 		*reply = (struct netgate_reply){ .failed = true };
 	return reply->yes;
 }

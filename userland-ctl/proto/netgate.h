@@ -7,6 +7,10 @@
 #define CORDON_PROTO_NETGATE_H
 
 #include "config/settings.h"
+#include "proto/service.h"
+
+/* After the listeners. The gate sends each inspected connection there, with its claim. */
+#define NETGATE_HANDOVER_FD (SERVICE_FIRST_FD + 1 + CORDON_LISTENERS)
 
 enum netgate_request_kind {
 	NETGATE_CLAIM,	 /* whose flow comes from @endpoint? All the others then carry that flow. */
@@ -18,6 +22,8 @@ enum netgate_request_kind {
 	NETGATE_LIVES,	    /* is its cell still there? */
 	NETGATE_NO_SITE,    /* it is being refused for not naming one */
 	NETGATE_OUTCOME,    /* @text says where it was relayed to, or why not */
+	NETGATE_INSPECTS,   /* are its requests to the name in @text inspected? */
+	NETGATE_REDIRECT,   /* as NETGATE_SITE, for a flow that is to be led there instead */
 	NETGATE_KINDS
 };
 
@@ -39,8 +45,9 @@ struct netgate_reply {
 	struct cordon_flow flow;
 	uid_t owner;
 	bool has_ipv6;
-	bool unconfigured; /* the settings are bad, and may have named a proxy */
-	struct proxy proxy;
+	bool inspects;	    /* one of its cells has rules on requests */
+	bool unconfigured;  /* the settings are bad, and may have named a proxy */
+	struct proxy proxy; /* also of a redirect */
 };
 
 /* For the gate's threads. Returns reply->yes, which is false if the daemon does not answer. */

@@ -28,7 +28,8 @@ int service_main(int argc, char **argv, const struct service_role *roles)
 	return EXIT_FAILURE;
 }
 
-bool service_ask(const void *request, size_t request_size, void *reply, size_t reply_size)
+bool service_ask(int channel, const void *request, size_t request_size, void *reply,
+		 size_t reply_size)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 	static uint32_t last;
@@ -41,9 +42,9 @@ bool service_ask(const void *request, size_t request_size, void *reply, size_t r
 	pthread_mutex_lock(&lock);
 	/* The channel may still hold a reply to the process that had it before this one. */
 	number = (uint64_t)getpid() << 32 | ++last;
-	heard = writev(SERVICE_CHANNEL_FD, out, 2) > 0;
+	heard = writev(channel, out, 2) > 0;
 	while (heard && answered != number)
-		heard = TEMP_FAILURE_RETRY(readv(SERVICE_CHANNEL_FD, in, 2)) ==
+		heard = TEMP_FAILURE_RETRY(readv(channel, in, 2)) ==
 			(ssize_t)(sizeof(answered) + reply_size);
 	pthread_mutex_unlock(&lock);
 	return heard;

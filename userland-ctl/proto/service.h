@@ -11,7 +11,7 @@
 #include <sys/types.h>
 
 #define SERVICE_FIRST_FD 3
-#define SERVICE_MAX_FDS	 5
+#define SERVICE_MAX_FDS	 6
 /* A service that has questions for the daemon gets its channel first. */
 #define SERVICE_CHANNEL_FD SERVICE_FIRST_FD
 /* Each answers what comes here from its main loop, to show that it is at work. */
@@ -29,7 +29,8 @@ int service_main(int argc, char **argv, const struct service_role *roles);
  * A request is one packet: a number of 64 bits, and then a structure of fixed size. So is the
  * reply, which repeats the number. Any thread may ask. Returns false if the daemon does not answer.
  */
-bool service_ask(const void *request, size_t request_size, void *reply, size_t reply_size);
+bool service_ask(int channel, const void *request, size_t request_size, void *reply,
+		 size_t reply_size);
 
 /* Fits libevent as a callback. */
 void service_answer_ping(int fd, short what, void *context);

@@ -49,6 +49,8 @@ static const char *how_granted(const struct rule *rule)
 {
 	if (!rule || rule->verb == VERB_ALLOW)
 		return rule && rule->right == RIGHT_OWN ? "allowed for the cell's own" : "allowed";
+	if (rule->right == RIGHT_COMMANDS)
+		return rule->verb == VERB_DENY ? "no longer denied" : "no longer asked for";
 	if (rule->verb == VERB_REVIEW)
 		return "held for review";
 	return rule->unless_known ? "allowed for known bytes" : "asked for";
@@ -98,6 +100,37 @@ static size_t print_limits(const struct arguments *arguments, const struct bound
 	return count;
 }
 
+static bool has_host(const credential_vec *credentials, const char *name, const char *host)
+{
+	vec_for_each(credential, credentials) {
+		for (size_t i = 0; !strcmp(credential->name, name) && i < credential->hosts.count;
+		     i++) {
+			if (!strcmp(credential->hosts.items[i], host))
+				return true;
+		}
+	}
+	return false;
+}
+
+static size_t print_credentials(const struct arguments *arguments, const struct boundary *first,
+				const struct boundary *second)
+{
+	__free char *why = format("%s does not send it there", first->name);
+	size_t count = 0;
+
+	vec_for_each(credential, &second->credentials) {
+		vec_for_each(host, &credential->hosts) {
+			__free char *example = format("%s=%s", credential->name, *host);
+
+			if (!has_host(&first->credentials, credential->name, *host)) {
+				print_excess(arguments, "credential", example, NULL, why);
+				count++;
+			}
+		}
+	}
+	return count;
+}
+
 static int diff(struct arguments *arguments)
 {
 	__cleanup(boundary_release) struct boundary first = {}, second = {};
@@ -111,6 +144,7 @@ static int diff(struct arguments *arguments)
 		return complain(EXIT_USAGE, error);
 
 	count = print_rights(arguments, &comparison);
+	count += print_credentials(arguments, &first, &second);
 	count += print_limits(arguments, &first, &second);
 	if (!count && !arguments->json)
 		print_line(stdout, "%s is within %s", second.name, first.name);

@@ -85,6 +85,13 @@ static int print_compiled(const struct arguments *arguments, const struct bounda
 	struct decision decision = decide(boundary, right, key, NULL);
 	__free char *place = NULL, *why = NULL;
 
+	/* These have no one key that the automaton could be run on. */
+	if (right > RIGHT_OWN)
+		verdict = decision.outcome == OUTCOME_DENY ?
+				  0 :
+				  CORDON_PROCEED
+					  << (decision.outcome == OUTCOME_ASK ? VERDICT_ASK_SHIFT :
+										0);
 	if (verdict & right_bit(right) || met)
 		decision = (struct decision){ OUTCOME_ALLOW, met ?: decision.rule };
 	else if (verdict_attainable(verdict) & right_bit(right))
@@ -168,7 +175,8 @@ const struct command explain_command = {
 	.synopsis = "[OPTION... | --cell CELL] RIGHT OBJECT",
 	.summary = "Say whether a cell could do something, and by which rule",
 	.details =
-		"OBJECT is a path, HOST:PORT, unix:PATH, or a tool's, variable's or capability's name.\n"
+		"OBJECT is a path, HOST:PORT, unix:PATH, a tool's, variable's or capability's name,\n"
+		"a command line, or METHOD HOST/PATH.\n"
 		"With --cell it answers for that running cell and those around it. Without, it\n"
 		"answers for these options alone, and needs no daemon.\n"
 		"Exits 0 for allow, 1 for deny, 3 for ask or review, and 2 if it cannot tell.\n",

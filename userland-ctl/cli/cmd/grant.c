@@ -35,6 +35,7 @@ static struct rule *make_rule(struct boundary *boundary, enum verb verb, const c
 			      char **error)
 {
 	struct rule model = { verb, .layer = MAX_LAYERS, .origin = { "the command line" } }, *rule;
+	bool inspects = rules_have(&boundary->rules, RIGHT_REQUESTS);
 
 	if (boundary_add_flag(boundary, model, flag, error) || symlinks_resolve(boundary, error))
 		return NULL;
@@ -43,6 +44,10 @@ static struct rule *make_rule(struct boundary *boundary, enum verb verb, const c
 	if (!right_is_live(rule->right))
 		set_error(error, "\"%s\" is settled when a cell starts, and cannot be changed",
 			  right_names[rule->right]);
+	else if (rule->right == RIGHT_REQUESTS && !inspects)
+		set_error(
+			error,
+			"the cell started with no rule on requests, so its programs would not trust the proxy");
 	else if (!rule->patterns.count)
 		set_error(error, "%s has a variable with no value in that cell", rule->text);
 	else
@@ -61,7 +66,7 @@ static char *find_obstacle(struct launch *launch, const struct rule *rule, bool 
 	bytes_append(&path, "", 0);
 	if (*glob == '/' && !*glob_fixed_part(glob, &path))
 		key = symlinks_final_path(path.items, rule->right != RIGHT_DELETE);
-	else if (*glob == '/' ||
+	else if (*glob == '/' || (rule->right > RIGHT_OWN && strpbrk(rule->text, "*?[{")) ||
 		 object_key(&launch->boundary, rule->right, rule->text, &key, &error))
 		return NULL;
 	if (advice_explain(&launch->client, launch->admission.id, rule->right, key, &verdict,

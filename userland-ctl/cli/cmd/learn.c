@@ -14,6 +14,7 @@
 #include "config/load.h"
 #include "policy/profile/named_rights.h"
 #include "policy/profile/network.h"
+#include "policy/request/rule.h"
 
 #define SECRETS		 "secrets"
 #define MAX_DENIAL_NOTES 8
@@ -68,6 +69,12 @@ static void note_use(struct lesson *lesson, json_object *event)
 		if (!named_right_key(RIGHT_TOOLS, object, &key, &error))
 			vec_push(&lesson->uses,
 				 { RIGHT_TOOLS, arena_keep(&lesson->arena, take(key)) });
+		return;
+	}
+	if (!strcmp(event_text(event, "op"), describe_op(CORDON_OP_REQUEST))) {
+		if (!request_key_from_text(object, &key, &error))
+			vec_push(&lesson->uses,
+				 { RIGHT_REQUESTS, arena_keep(&lesson->arena, take(key)) });
 		return;
 	}
 	if (right_from_name(event_text(event, "op"), &right, &error))

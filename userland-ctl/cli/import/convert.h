@@ -32,6 +32,9 @@ bool path_reopens(const struct imported_path *reopened, const struct imported_pa
 
 int add_domain(const struct item *item, const char *text);
 
+/* For an entry of "credentials.envVars". Returns whether it could become a credential. */
+bool add_masked_variable(const struct item *item, const char *name, json_object *entry);
+
 int read_settings(struct conversion *conversion);
 int read_permission(const struct item *item, json_object *value);
 

@@ -153,6 +153,9 @@ static int read_credential(const struct item *item, json_object *value)
 		return malformed(item, value,
 				 item->right == RIGHT_ENV ? "an object with a name" :
 							    "an object with a path");
+	if (item->right == RIGHT_ENV && !strcmp(text_of(value, "mode") ?: "", "mask") &&
+	    add_masked_variable(item, json_object_get_string(name), value))
+		return 0;
 	if (strcmp(text_of(value, "mode") ?: "deny", "deny"))
 		remark(item, FATE_STRICTER, "%s is denied, and not masked",
 		       json_object_get_string(name));

@@ -123,6 +123,7 @@ static void write_profile(const struct conversion *conversion, byte_vec *out)
 		list_exceptions(conversion, converted, &rule->exceptions);
 	}
 	flatten_rules(&rules, out);
+	credentials_flatten(&conversion->credentials, out);
 	bytes_printf(out, "  \"extends\": [\"base\"%s],\n  \"description\": ",
 		     conversion->denies_secrets ? ", \"secrets\"" : "");
 	text_append_json(out, description);
@@ -149,5 +150,6 @@ void conversion_release(struct conversion *conversion)
 	free(conversion->remarks.items);
 	free(conversion->rules.items);
 	free(conversion->reopened.items);
+	credentials_release(&conversion->credentials);
 	arena_release(&conversion->arena);
 }

@@ -3,6 +3,7 @@
 #ifndef CORDON_CLI_SETTINGS_H
 #define CORDON_CLI_SETTINGS_H
 
+#include "policy/profile/boundary.h"
 #include "policy/profile/document.h"
 
 enum fate {
@@ -52,6 +53,7 @@ struct conversion {
 	json_object *top;
 	VEC(struct converted) rules;
 	VEC(struct imported_path) reopened; /* for reading, within what is denied */
+	credential_vec credentials;
 	bool allows_git_config;
 	bool reads_are_closed;
 	bool denies_secrets;

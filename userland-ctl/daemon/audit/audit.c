@@ -105,7 +105,7 @@ static void name_rule(struct cell *judge, struct denial *denial, struct entry *e
 	}
 	if (!cause_is_of_rules(denial->cause))
 		return;
-	if (!find_rule(judge, (enum right)denial->op, denial->object, &decision)) {
+	if (!find_rule(judge, op_right(denial->op), denial->object, &decision)) {
 		entry->rule = "unknown";
 		return;
 	}
@@ -428,6 +428,11 @@ bool audit_admits(struct cell *cell, enum cordon_verdict verdict)
 	if (!admits)
 		count_as_lost(cell_in_kernel(cell), verdict, 1);
 	return admits;
+}
+
+bool audit_is_impossible(const struct cell *judge, const struct cell *innermost)
+{
+	return judge->terms.audit == AUDIT_STRICT && (*trail_problem() || is_muted(innermost));
 }
 
 /* Its start and its end, which the tree around it can cause as often as it likes. */

@@ -32,6 +32,8 @@ size_t audit_change(struct cell *cell, const struct cordon_event *event, const c
 void audit_control_event(struct cell *cell, const struct ucred *by, struct entry *entry);
 /* For what a cell causes without going through the ring. If there is no room, counts it as lost. */
 bool audit_admits(struct cell *cell, enum cordon_verdict verdict);
+/* Whether @judge's audit is strict, and what @innermost does cannot be recorded. */
+bool audit_is_impossible(const struct cell *judge, const struct cell *innermost);
 /* Tells those who get its denials, and those of the cells around and within it. */
 void audit_notice(struct cell *cell, enum cordon_cause cause, const char *path);
 /* With the hash of its boundary. */

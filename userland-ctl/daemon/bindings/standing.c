@@ -8,15 +8,18 @@
 #include "daemon/audit/audit.h"
 #include "daemon/bindings/resolved.h"
 #include "daemon/cell/record.h"
+#include "daemon/cell/secrets.h"
 #include "daemon/cell/tmpdir.h"
 #include "daemon/kernel/pool.h"
 #include "daemon/kernel/sweep.h"
+#include "daemon/net/proxy.h"
 
 /* One user's cell of one binding. After the commit, @placement is the one that was replaced. */
 struct change {
 	struct cell *cell;
 	bool is_new;
 	byte_vec terms;
+	byte_vec secrets;
 	struct placement placement;
 };
 
@@ -79,6 +82,11 @@ static int place(struct change *change, struct wire rules, struct wire encoded_t
 	if (!rules_decode(rules, &written) || !wire_finished(&encoded_terms))
 		return fail(error, EPROTO, "the stored rules of %s are damaged",
 			    change->cell->binding);
+	change->secrets.count = 0;
+	if (secrets_read(&terms.credentials, &change->secrets, error))
+		return -ENOKEY;
+	if (rules_have(&written, RIGHT_REQUESTS) && proxy_prepare(error))
+		return -ENOKEY;
 	add_amendments(change, &written, &amended);
 	vec_push(&terms.values, { VARIABLE_TMP, change->cell->tmp });
 	ret = ruleset_get(0, wire_from(&amended), &ruleset, error);
@@ -113,9 +121,9 @@ static int place_cell(struct plan *plan, struct change *change,
 	if (!*problem && !plan->denies_all) {
 		int ret = place(change, resolved->rules, resolved->terms, error);
 
-		/* A user's symlinks can make the rules too large. The rest is the host's trouble.
-		 */
-		if (ret != -E2BIG)
+		/* A user's symlinks can make the rules too large, and a token can be missing. The
+		 * rest is the host's trouble. */
+		if (ret != -E2BIG && ret != -ENOKEY)
 			return ret;
 		problem = *error;
 	}
@@ -233,6 +241,8 @@ static void commit(struct plan *plan)
 		struct cell *cell = change->cell;
 		bool differs;
 
+		if (secrets_store(cell->id, wire_from(&change->secrets), &error))
+			log_line("%s: %s", cell->binding, error);
 		if (change->is_new) {
 			cell_publish(cell, NULL);
 			change->is_new = false;
@@ -266,7 +276,8 @@ static void open_unbound_cells(const struct plan *plan)
 		cell_in_kernel(cell)->max_processes = UINT32_MAX;
 		cell_set_flags(cell,
 			       CORDON_CELL_OPEN | CORDON_CELL_VERBOSE | CORDON_CELL_STRICT |
-				       CORDON_CELL_NAMES | CORDON_CELL_MODELS,
+				       CORDON_CELL_NAMES | CORDON_CELL_MODELS |
+				       CORDON_CELL_COMMANDS | CORDON_CELL_INSPECTS,
 			       CORDON_CELL_OPEN);
 		cell_advance(cell);
 	}
@@ -303,6 +314,7 @@ static void plan_release(struct plan *plan)
 		record_discard(change->cell, &change->placement);
 		placement_release(&change->placement);
 		free(change->terms.items);
+		free(change->secrets.items);
 		if (change->is_new)
 			cell_end(change->cell);
 	}

@@ -82,6 +82,9 @@ const rule_vec *ruleset_rules(struct ruleset *ruleset)
 		note_hosts(ruleset, rule);
 		note_models(ruleset, rule);
 		ruleset->reviews |= rule->verb == VERB_REVIEW;
+		ruleset->restricts_commands |=
+			rule->right == RIGHT_COMMANDS && rule_restricts(rule);
+		ruleset->inspects |= rule->right == RIGHT_REQUESTS;
 		ruleset->spares_known |= rule->unless_known;
 		ruleset->rules_size += rule->patterns.capacity * sizeof(struct pattern) +
 				       rule->exceptions.capacity * sizeof(char *);

@@ -21,6 +21,8 @@ struct ruleset {
 	size_t rules_size;
 	bool reviews;
 	bool spares_known;
+	bool restricts_commands;
+	bool inspects;
 	bool names_hosts; /* other than as * */
 	bool denies_addresses;
 	bool names_models;

@@ -8,6 +8,7 @@
 #include "daemon/cell/cgroup.h"
 #include "daemon/cell/ipc.h"
 #include "daemon/cell/record.h"
+#include "daemon/cell/secrets.h"
 #include "daemon/cell/synthetic.h"
 #include "daemon/cell/tmpdir.h"
 #include "daemon/core/metrics.h"
@@ -170,9 +171,12 @@ static void update_flags(struct cell *cell)
 	ruleset_rules(ruleset);
 	cell_set_flags(cell,
 		       of_level[AUDIT_STRICT] | CORDON_CELL_DRY_RUN | CORDON_CELL_LEARNING |
-			       CORDON_CELL_NAMES | CORDON_CELL_MODELS | CORDON_CELL_REVIEWS,
+			       CORDON_CELL_NAMES | CORDON_CELL_MODELS | CORDON_CELL_REVIEWS |
+			       CORDON_CELL_COMMANDS | CORDON_CELL_INSPECTS,
 		       of_level[cell->terms.audit] | of_mode[cell->terms.mode] |
 			       (ruleset->names_hosts ? CORDON_CELL_NAMES : 0) |
+			       (ruleset->restricts_commands ? CORDON_CELL_COMMANDS : 0) |
+			       (ruleset->inspects ? CORDON_CELL_INSPECTS | CORDON_CELL_NAMES : 0) |
 			       (ruleset->reviews ? CORDON_CELL_REVIEWS : 0) |
 			       (ruleset->allows_models ? CORDON_CELL_MODELS : 0));
 }
@@ -265,6 +269,8 @@ static void cell_free(struct cell *cell)
 	record_remove(cell, &cell->placement);
 	placement_release(&cell->placement);
 	synthetics_release(cell);
+	if (cell->terms.credentials.count)
+		secrets_store(cell->id, (struct wire){}, NULL);
 	quota_refund(cell_creator(cell), RESOURCE_BYTES, cell->encoded_terms.count);
 
 	cells[cell->slot] = NULL;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "daemon/cell/verdicts.h"
 
+#include "audit/advice.h"
+#include "audit/describe.h"
 #include "automaton.h"
 #include "daemon/kernel/pool.h"
 
@@ -30,6 +32,15 @@ uint32_t cell_verdict(const struct cell *cell, enum view view, const char *key)
 		verdict = automaton_verdict(words, state);
 	pool_hide_all();
 	return verdict;
+}
+
+enum outcome cell_outcome(const struct cell *cell, const char *key)
+{
+	uint32_t verdict = cell_verdict(cell, VIEW_EXACT, key);
+
+	if (verdict & CORDON_PROCEED)
+		return OUTCOME_ALLOW;
+	return verdict_attainable(verdict) & CORDON_PROCEED ? OUTCOME_ASK : OUTCOME_DENY;
 }
 
 /* Most digits lead where the one before did, so few of the 65,536 ports are ever spelled out. */
@@ -68,4 +79,21 @@ bool cells_share_a_port(const struct confines *confines, const char *key)
 	found = words && find_port(words, &states, confines->count, PORT_DIGITS);
 	pool_hide_all();
 	return found;
+}
+
+char *cell_advice(const struct cell *innermost, struct cell *judge, enum right right,
+		  const char *key)
+{
+	__free char *why = NULL;
+	struct decision decision;
+	const struct rule *rule;
+
+	if (!cell_decide(judge, right, key, &decision))
+		return copy_string(describe_cause(CORDON_BY_RULE));
+	rule = decision.rule;
+	why = describe_decision(decision);
+	return advice_text(innermost->id, right, key,
+			   &(struct explanation){ OUTCOME_DENY, judge->id, rule ? rule->text : "",
+						  .why = why,
+						  .liftable = rule && rule_is_written(rule) });
 }

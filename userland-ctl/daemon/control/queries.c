@@ -87,11 +87,6 @@ int handle_unread(struct call *call)
 		       answer_after_review(call->connection, cell, send_unread);
 }
 
-static int strictness(enum outcome outcome)
-{
-	return outcome == OUTCOME_DENY ? 3 : outcome == OUTCOME_ASK ? 2 : outcome == OUTCOME_REVIEW;
-}
-
 static void explain(struct call *call, const struct cell *cell, struct decision decision)
 {
 	const struct rule *rule = decision.rule;
@@ -116,7 +111,7 @@ static void explain(struct call *call, const struct cell *cell, struct decision 
 int handle_explain(struct call *call)
 {
 	struct wire in = call->request->details;
-	enum right right = wire_number(&in, RIGHT_MODELS);
+	enum right right = wire_number(&in, RIGHT_COUNT - 1);
 	const char *key = wire_string(&in, MAX_PATTERN_LENGTH);
 	struct decision strictest = {};
 	struct cell *cell, *judge = NULL;
@@ -136,7 +131,8 @@ int handle_explain(struct call *call)
 				    "the rules of cell %" PRIu64
 				    " are lost, or take too long to look through",
 				    one->id);
-		if (!judge || strictness(decision.outcome) > strictness(strictest.outcome)) {
+		if (!judge ||
+		    outcome_strictness(decision.outcome) > outcome_strictness(strictest.outcome)) {
 			judge = one;
 			strictest = decision;
 		}

@@ -9,14 +9,20 @@
 
 #include "audit/describe.h"
 #include "daemon/audit/audit.h"
+#include "daemon/cell/verdicts.h"
 #include "daemon/control/amend.h"
 #include "daemon/control/waiters.h"
 #include "daemon/core/metrics.h"
 #include "daemon/core/quota.h"
+#include "policy/command/line.h"
 #include "policy/profile/glob.h"
+#include "policy/request/target.h"
 
 #define MAX_QUESTIONS_PER_CELL	  32
 #define MAX_SLEEPERS_PER_QUESTION 64
+/* For an answer that is to hold for good. The kernel follows only so many at once. */
+#define MAX_READINGS_TRIED 1024
+#define MAX_READINGS_KEPT  32
 /* How long a yes waits to be used. */
 #define YES_KEEPS_NS (600000 * NS_PER_MS)
 
@@ -74,10 +80,11 @@ static struct open_question *question_new(struct cell *cell, const struct cordon
 	open = zalloc(sizeof(*open));
 	open->cell = cell;
 	open->text = *text;
-	open->question = (struct question){ ++kernel.state->last_question, cell->id,
-					    .pid = (pid_t)event->pid,	   .uid = event->uid,
-					    .exe = open->text.exe,	   .right = event->op,
-					    .key = open->text.key };
+	open->question =
+		(struct question){ ++kernel.state->last_question, cell->id,
+				   .pid = (pid_t)event->pid,	  .uid = event->uid,
+				   .exe = open->text.exe,	  .right = op_right(event->op),
+				   .key = open->text.key };
 	open->deadline = now_ns() + config.ask_timeout * NS_PER_MS;
 	open->timer = must(evtimer_new(events, on_timeout, open));
 	evtimer_add(open->timer, &timeout);
@@ -93,8 +100,8 @@ static struct open_question *question_for(struct cell *cell, const struct cordon
 	struct open_question *open;
 
 	TAILQ_FOREACH(open, &questions, link) {
-		if (open->cell == cell && open->question.right == event->op &&
-		    !strcmp(open->text.key, text->key))
+		if (open->cell == cell && open->question.right == op_right(event->op) &&
+		    !open->asker && !strcmp(open->text.key, text->key))
 			return open;
 	}
 	return question_new(cell, event, text);
@@ -270,23 +277,73 @@ static int answer_once(struct open_question *open, bool yes, char **error)
 	return ret;
 }
 
+/* The keys that a question is about. */
+struct asked_keys {
+	struct reading_visitor visitor;
+	const struct open_question *open;
+	struct arena keys;
+	size_t readings;
+};
+
+static bool always_goes_on(struct reading_visitor *visitor, const char *start)
+{
+	return true;
+}
+
+static bool keep_if_asked(struct reading_visitor *visitor, const char *key)
+{
+	struct asked_keys *asked = (struct asked_keys *)visitor;
+
+	if (cell_outcome(asked->open->cell, key) == OUTCOME_ASK)
+		arena_keep(&asked->keys, copy_string(key));
+	return ++asked->readings <= MAX_READINGS_TRIED &&
+	       asked->keys.blocks.count <= MAX_READINGS_KEPT;
+}
+
+static bool list_keys(struct asked_keys *asked)
+{
+	const struct open_question *open = asked->open;
+
+	if (open->question.right == RIGHT_COMMANDS)
+		return command_line_read(open->text.key, &asked->visitor);
+	arena_keep(&asked->keys, copy_string(open->text.key));
+	if (open->question.right == RIGHT_REQUESTS && strstr(open->text.key, "%2F"))
+		arena_keep(&asked->keys, request_second_reading(open->text.key));
+	return true;
+}
+
 /* A rule for this one object, and not for what lies beneath it. That settles the question. */
 static int answer_always(struct call *call, const struct open_question *open, bool yes)
 {
-	__free char *text = describe_key(open->question.right, open->text.key), *beneath = NULL;
-	__free byte_vec glob = {};
-	struct pattern patterns[2];
+	__free char *text = describe_key(open->question.right, open->text.key);
+	struct asked_keys asked = { { always_goes_on, keep_if_asked }, open };
 	const char *exception = "what lies beneath it";
-	struct rule rule = { yes ? VERB_GRANT : VERB_DENY, open->question.right,
-			     .patterns = { patterns, ARRAY_SIZE(patterns) }, .text = text,
+	struct rule rule = { yes ? VERB_GRANT : VERB_DENY, open->question.right, .text = text,
 			     .exceptions = { &exception, 1 } };
+	int ret =
+		list_keys(&asked) ?
+			0 :
+			fail(&call->error, E2BIG,
+			     "this command can be read in too many ways; answer once, or use cordon grant");
 
-	bytes_append(&glob, "", 0);
-	glob_quote(&glob, open->text.key);
-	beneath = format("%s/*", glob.items);
-	patterns[0] = (struct pattern){ .glob = glob.items };
-	patterns[1] = (struct pattern){ .except = true, .glob = beneath };
-	return amend(call, open->cell, &rule, AMEND_ANSWER);
+	for (size_t i = 0, count = asked.keys.blocks.count; i < count; i++) {
+		byte_vec glob = {};
+
+		bytes_append(&glob, "", 0);
+		glob_quote(&glob, asked.keys.blocks.items[i]);
+		vec_push(&rule.patterns, { .glob = arena_keep(&asked.keys, glob.items) });
+		/* The kernel ends each word of a command with a slash. */
+		vec_push(
+			&rule.patterns,
+			{ .except = true,
+			  .glob = arena_keep(&asked.keys,
+					     format(rule.right == RIGHT_COMMANDS ? "%s/?*" : "%s/*",
+						    glob.items)) });
+	}
+	ret = ret ?: amend(call, open->cell, &rule, AMEND_ANSWER);
+	arena_release(&asked.keys);
+	free(rule.patterns.items);
+	return ret;
 }
 
 int handle_answer(struct call *call)

@@ -5,11 +5,9 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "audit/advice.h"
 #include "audit/describe.h"
 #include "automaton.h"
 #include "daemon/audit/audit.h"
-#include "daemon/audit/trail.h"
 #include "daemon/cell/verdicts.h"
 #include "daemon/control/questions.h"
 #include "policy/profile/named_rights.h"
@@ -24,21 +22,6 @@ struct tool_call {
 	VEC(uint64_t) approved; /* cells for which a person has said yes */
 };
 
-static enum outcome outcome_in(const struct cell *cell, const char *key)
-{
-	uint32_t verdict = cell_verdict(cell, VIEW_EXACT, key), bit = right_bit(RIGHT_TOOLS);
-
-	if (verdict & bit)
-		return OUTCOME_ALLOW;
-	return verdict_attainable(verdict) & bit ? OUTCOME_ASK : OUTCOME_DENY;
-}
-
-static bool only_pretends(const struct cell *cell, enum outcome outcome)
-{
-	return cell->terms.mode == MODE_DRY_RUN ||
-	       (cell->terms.mode == MODE_LEARN && outcome == OUTCOME_ASK);
-}
-
 static bool is_spent(const struct cell *cell)
 {
 	return cell_in_kernel(cell)->tool_calls >= cell->terms.limits[LIMIT_TOOL_CALLS];
@@ -50,13 +33,8 @@ static bool needs_a_yes(const struct tool_call *tool, const struct cell *cell)
 		if (*id == cell->id)
 			return false;
 	}
-	return outcome_in(cell, tool->key) == OUTCOME_ASK && !only_pretends(cell, OUTCOME_ASK);
-}
-
-static bool cannot_record(const struct caller *caller, const struct cell *cell)
-{
-	return cell->terms.audit == AUDIT_STRICT &&
-	       (*trail_problem() || cell_in_kernel(caller_cell(caller))->flags & CORDON_CELL_MUTED);
+	return cell_outcome(cell, tool->key) == OUTCOME_ASK &&
+	       !cell_only_pretends(cell, OUTCOME_ASK);
 }
 
 static struct cordon_event event_of(const struct tool_call *tool, const struct caller *caller)
@@ -86,27 +64,12 @@ static void record(const struct tool_call *tool, const struct caller *caller, st
 	audit_verdict(caller_cell(caller), event, tool->key, "");
 }
 
-static char *explain(const struct tool_call *tool, const struct caller *caller, struct cell *judge)
-{
-	__free char *why = NULL;
-	struct decision decision;
-	const struct rule *rule;
-
-	if (!cell_decide(judge, RIGHT_TOOLS, tool->key, &decision))
-		return copy_string(describe_cause(CORDON_BY_RULE));
-	rule = decision.rule;
-	why = describe_decision(decision);
-	return advice_text(caller_cell(caller)->id, RIGHT_TOOLS, tool->key,
-			   &(struct explanation){ OUTCOME_DENY, judge->id, rule ? rule->text : "",
-						  .why = why,
-						  .liftable = rule && rule_is_written(rule) });
-}
-
 static int refuse(const struct tool_call *tool, const struct caller *caller, struct cell *judge,
 		  enum cordon_cause cause, char **error)
 {
-	__free char *why = cause == CORDON_BY_RULE ? explain(tool, caller, judge) :
-						     copy_string(describe_cause(cause));
+	__free char *why = cause == CORDON_BY_RULE ?
+				   cell_advice(caller_cell(caller), judge, RIGHT_TOOLS, tool->key) :
+				   copy_string(describe_cause(cause));
 
 	record(tool, caller, judge, cause, CORDON_VERDICT_DENY);
 	return fail(error, cause == CORDON_TOOL_LIMIT ? EDQUOT : EACCES,
@@ -121,11 +84,11 @@ static void permit(const struct tool_call *tool, const struct caller *caller)
 
 	for (size_t i = 0; i < caller->confines.count; i++) {
 		struct cell *cell = caller->confines.cells[i];
-		enum outcome outcome = outcome_in(cell, tool->key);
+		enum outcome outcome = cell_outcome(cell, tool->key);
 
 		permit.timeout = MIN(permit.timeout, cell->terms.limits[LIMIT_TOOL_TIMEOUT]);
 		cell_in_kernel(cell)->tool_calls++;
-		if (outcome == OUTCOME_ALLOW || !only_pretends(cell, outcome))
+		if (outcome == OUTCOME_ALLOW || !cell_only_pretends(cell, outcome))
 			continue;
 		record(tool, caller, cell, CORDON_BY_RULE, CORDON_VERDICT_WOULD_DENY);
 		recorded = true;
@@ -149,12 +112,12 @@ static int judge(struct tool_call *tool, const struct caller *caller, char **err
 	for (size_t i = 0; i < confines->count; i++) {
 		struct cell *cell = confines->cells[i];
 
-		if (outcome_in(cell, tool->key) == OUTCOME_DENY &&
-		    !only_pretends(cell, OUTCOME_DENY))
+		if (cell_outcome(cell, tool->key) == OUTCOME_DENY &&
+		    !cell_only_pretends(cell, OUTCOME_DENY))
 			return refuse(tool, caller, cell, CORDON_BY_RULE, error);
 		if (is_spent(cell))
 			return refuse(tool, caller, cell, CORDON_TOOL_LIMIT, error);
-		if (cannot_record(caller, cell))
+		if (audit_is_impossible(cell, caller_cell(caller)))
 			return refuse(tool, caller, cell, CORDON_UNRECORDED, error);
 	}
 	for (size_t i = 0; i < confines->count; i++) {
@@ -262,8 +225,8 @@ int handle_offers(struct call *call)
 		for (size_t i = 0; !ret && i < call->caller.confines.count; i++) {
 			const struct cell *cell = call->caller.confines.cells[i];
 
-			offered &= outcome_in(cell, key) != OUTCOME_DENY ||
-				   only_pretends(cell, OUTCOME_DENY);
+			offered &= cell_outcome(cell, key) != OUTCOME_DENY ||
+				   cell_only_pretends(cell, OUTCOME_DENY);
 		}
 		wire_put_number(&call->reply, offered);
 	}

@@ -27,6 +27,7 @@ struct kernel {
 	int flows;
 	int drivers;
 	int ipc_objects;
+	int secrets;
 	char *why_no_module;
 	bool module;
 	bool calls_can_wait;

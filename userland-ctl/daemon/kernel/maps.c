@@ -31,8 +31,8 @@ FROZEN(cordon_watch, 16);
 FROZEN(cordon_editing, 4112);
 
 /* Nothing in these has to outlast a call, so each build has its own. */
-static const char *const private_maps[] = { "subjects", "event_buffers", "memos",
-					    "watch",	"reported",	 NULL };
+static const char *const private_maps[] = { "subjects", "event_buffers", "memos", "watch",
+					    "reported", "commands",	 NULL };
 /* The programs do not write these, or only what the daemon works out again when it starts. */
 static const char *const growing_maps[] = { "host", "standing", "names", "drivers", NULL };
 /* Earlier builds pinned these. */

@@ -10,6 +10,7 @@
 #include "daemon/audit/trail.h"
 #include "daemon/cell/synthetic.h"
 #include "daemon/cell/verdicts.h"
+#include "daemon/net/proxy.h"
 #include "policy/match/match.h"
 #include "policy/profile/hostname.h"
 
@@ -66,8 +67,7 @@ static void record(const struct query *query, struct cordon_event event, const c
 static bool refuse(const struct query *query, const struct cell *judge, enum cordon_cause cause,
 		   bool asks, const char *key)
 {
-	bool pretends =
-		judge->terms.mode == MODE_DRY_RUN || (judge->terms.mode == MODE_LEARN && asks);
+	bool pretends = cell_only_pretends(judge, asks ? OUTCOME_ASK : OUTCOME_DENY);
 
 	if (query->request->is_trial)
 		return false;
@@ -93,16 +93,59 @@ static bool all_allow(const struct query *query, const char *key, enum cordon_ca
 	return true;
 }
 
-static bool judge_site(const struct query *query, struct netgate_reply *reply)
+static bool has_rules_on_requests(const struct cell *cell)
+{
+	return cell_in_kernel(cell)->flags & CORDON_CELL_INSPECTS;
+}
+
+/* The first cell that inspects requests to the name in @key, or NULL. */
+static const struct cell *find_inspector(const struct query *query, const char *key)
+{
+	for (size_t i = 0; i < query->confines.count; i++) {
+		const struct cell *cell = query->confines.cells[i];
+
+		if (has_rules_on_requests(cell) &&
+		    cell_verdict(cell, VIEW_EXACT, key) & CORDON_INSPECTED)
+			return cell;
+	}
+	return NULL;
+}
+
+static char *site_key(const struct query *query)
+{
+	return format("%c%s:%04x", CORDON_KEY_NAME, query->request->text, query->flow->to.port);
+}
+
+static bool is_inspected(const struct query *query, struct netgate_reply *reply)
+{
+	__free char *key = site_key(query), *error = NULL;
+
+	if (!find_inspector(query, key))
+		return false;
+	if (proxy_prepare(&error))
+		log_line("%s", error);
+	return true;
+}
+
+static bool judge_redirect(const struct query *query, struct netgate_reply *reply)
 {
 	__free char *text = format("%s:%u", query->request->text, query->flow->to.port);
 	__free char *key = NULL, *error = NULL;
 
-	if (!network_key(text, &key, &error))
-		return all_allow(query, key, CORDON_BY_RULE);
 	/* Such as 1.2.3, which some take for an address. */
-	key = format("%c%s:%04x", CORDON_KEY_NAME, query->request->text, query->flow->to.port);
+	if (network_key(text, &key, &error))
+		key = site_key(query);
+	reply->proxy = flow_proxy_for(query->request->text);
 	return all_allow(query, key, CORDON_BY_RULE);
+}
+
+static bool judge_site(const struct query *query, struct netgate_reply *reply)
+{
+	__free char *key = site_key(query);
+	const struct cell *inspector = find_inspector(query, key);
+
+	return judge_redirect(query, reply) &&
+	       (!inspector || refuse(query, inspector, CORDON_UNINSPECTED, false, key));
 }
 
 /* The folded view has the denies alone. */
@@ -128,8 +171,7 @@ static bool judge_address(const struct query *query, struct netgate_reply *reply
 
 static bool judge_alias(const struct query *query, struct netgate_reply *reply)
 {
-	__free char *key =
-		format("%c%s:%04x", CORDON_KEY_NAME, query->request->text, query->flow->to.port);
+	__free char *key = site_key(query);
 
 	return none_denies(query, key);
 }
@@ -139,7 +181,7 @@ static bool cell_lives(const struct query *query, struct netgate_reply *reply)
 	return query->cell->stage == STAGE_LIVE;
 }
 
-static char *flow_key(const struct cordon_flow *flow)
+char *flow_key(const struct cordon_flow *flow)
 {
 	return format("%c%s:%04x", CORDON_KEY_NAME, flow->name, flow->to.port);
 }
@@ -304,6 +346,8 @@ static bool claim(const struct netgate_request *request, struct netgate_reply *r
 	reply->owner = query.cell->user;
 	reply->has_ipv6 = kernel.state->listeners[1].cookie;
 	reply->unconfigured = config.is_a_guess;
+	for (size_t i = 0; i < query.confines.count; i++)
+		reply->inspects |= has_rules_on_requests(query.confines.cells[i]);
 	if (*reply->flow.name)
 		reply->proxy = flow_proxy_for(reply->flow.name);
 	return true;
@@ -317,6 +361,7 @@ void flow_answer(struct netgate_request *request, struct netgate_reply *reply)
 		[NETGATE_ADDRESS] = judge_address, [NETGATE_NO_SITE] = judge_no_site,
 		[NETGATE_ALIAS] = judge_alias,	   [NETGATE_UNRESOLVED] = judge_unresolved,
 		[NETGATE_LIVES] = cell_lives,	   [NETGATE_OUTCOME] = note_outcome,
+		[NETGATE_INSPECTS] = is_inspected, [NETGATE_REDIRECT] = judge_redirect,
 	};
 	struct query query = { request };
 

@@ -11,6 +11,8 @@
 bool flow_take(const struct cordon_endpoint *from, struct cordon_flow *flow);
 /* Returns the innermost, or NULL if one has gone. Those that allow everything are left out. */
 struct cell *flow_cells(const struct cordon_flow *flow, struct confines *confines);
+/* The key of its name and port. */
+char *flow_key(const struct cordon_flow *flow);
 /* It has no host if the way is direct. */
 struct proxy flow_proxy_for(const char *name);
 

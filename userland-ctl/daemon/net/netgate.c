@@ -8,12 +8,13 @@
 #include "daemon/cell/synthetic.h"
 #include "daemon/net/flow.h"
 #include "daemon/net/hosts.h"
+#include "daemon/net/proxy.h"
 #include "daemon/supervisor/channel.h"
 #include "daemon/supervisor/services.h"
 
 #define RECEIVE_BUFFER (4 << 20)
 
-static struct service gate = { "gate", .fd_count = 1 + CORDON_LISTENERS };
+static struct service gate = { "gate", .fd_count = SERVICE_SLOT(NETGATE_HANDOVER_FD) + 1 };
 
 int netgate_listen(bool udp, bool ipv6, struct cordon_listener *listener)
 {
@@ -49,7 +50,8 @@ int netgate_start(char **error)
 
 	synthetics_adopt();
 	hosts_refresh();
-	if (stat("/proc/self/ns/net", &namespace) || (gate.fds[0] = channel_open(&channel)) < 0)
+	if (stat("/proc/self/ns/net", &namespace) || (gate.fds[0] = channel_open(&channel)) < 0 ||
+	    (gate.fds[SERVICE_SLOT(NETGATE_HANDOVER_FD)] = proxy_open_handover()) < 0)
 		return fail(error, errno, "cannot start the name gate: %m");
 	kernel.host->network_namespace = namespace.st_ino;
 	for (int i = 0; i < CORDON_LISTENERS; i++) {

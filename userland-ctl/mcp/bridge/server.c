@@ -360,9 +360,11 @@ static int open_parent(struct server *server, char **error)
 	if (profile) {
 		plan.options.profiles = (string_vec){ &profile, 1, 1 };
 		plan.options.rules.count = plan.options.limits.count = 0;
+		plan.options.credentials.count = 0;
 		plan.options.shuns_workspace = true;
 	}
 	plan.options.command = program;
+	plan.variables = entry->variables;
 	list_plain_variables(entry, &plain);
 	if (parent_cell_open(&server->parent, &plan, (char *const *)plain.items, error))
 		return fail(error, EINVAL, "the server \"%s\": %s", entry->name, *error);

@@ -22,7 +22,7 @@ static void append_rules(byte_vec *out, const rule_vec *rules, enum verb verb, e
 			continue;
 		if (!any)
 			bytes_printf(out, "%s %s:", verb_names[verb], right_names[right]);
-		bytes_printf(out, " %s", rule->text);
+		bytes_printf(out, right > RIGHT_OWN ? " \"%s\"" : " %s", rule->text);
 		vec_for_each(exception, &rule->exceptions)
 			bytes_printf(out, " (except %s)", *exception);
 		any = true;

@@ -15,6 +15,7 @@
 #include "audit/advice.h"
 #include "base/spawn.h"
 #include "libcordon/command.h"
+#include "libcordon/inspection.h"
 #include "mcp/server/engine.h"
 #include "policy/profile/variables.h"
 
@@ -252,6 +253,7 @@ static int become_program(struct job *job, struct admission admission, char **er
 		launch->boundary.workdir = "${WORKSPACE}";
 	if (command_enter(launch, environment, error))
 		return EXIT_NOT_CONFINED;
+	credentials_hide(launch, &plan->argv);
 	vec_push(&plan->argv, NULL);
 	return command_execute(program, (char *const *)plan->argv.items, environment, error);
 }

@@ -12,6 +12,7 @@
 #include "policy/match/decide.h"
 #include "policy/profile/hostname.h"
 #include "policy/profile/named_rights.h"
+#include "policy/request/target.h"
 
 #define MAX_VISITS (1 << 21)
 /* Many excesses come from one rule. */
@@ -33,7 +34,18 @@ enum shape {
 	SHAPE_LABEL_START,
 	SHAPE_LABEL,
 	SHAPE_FAMILY,
-	SHAPE_ADDRESS, /* plus the number of digits still to come */
+	SHAPE_PROGRAM_START,
+	SHAPE_OPERAND, /* or the program's name */
+	SHAPE_WORD_START,
+	SHAPE_OPTION_START,
+	SHAPE_DASH,
+	SHAPE_OPTION,
+	SHAPE_SEGMENT_START,
+	SHAPE_SEGMENT,
+	SHAPE_METHOD_START,
+	SHAPE_METHOD,
+	SHAPE_ADDRESS,		 /* plus the number of digits still to come */
+	SHAPE_OF_REQUEST = 0x80, /* added to those of a name and its port */
 };
 
 struct visit {
@@ -46,11 +58,13 @@ struct visit {
 };
 
 struct search {
+	const struct boundary *first;
 	const struct boundary *second;
 	struct dfa dfas[2];
 	struct arena queue;
 	void *seen;
 	size_t lookups;
+	bool has_requests;
 	struct comparison *comparison;
 };
 
@@ -71,14 +85,58 @@ static uint8_t shape_of_start(uint8_t byte)
 		return SHAPE_NAME_START;
 	case KEY_MODEL:
 		return SHAPE_PROVIDER_START;
+	case CORDON_KEY_COMMAND:
+		return SHAPE_PROGRAM_START;
+	case KEY_REQUEST:
+		return SHAPE_LABEL_START | SHAPE_OF_REQUEST;
 	default:
 		return SHAPE_INVALID;
 	}
 }
 
-static uint8_t next_shape(uint8_t shape, uint8_t byte)
+static uint8_t next_in_command(uint8_t shape, uint8_t byte)
 {
 	switch (shape) {
+	case SHAPE_PROGRAM_START:
+		return byte == '/' ? SHAPE_INVALID : SHAPE_OPERAND;
+	case SHAPE_OPERAND:
+		return byte == '/' ? SHAPE_WORD_START : shape;
+	case SHAPE_WORD_START:
+	case SHAPE_OPTION_START:
+		if (byte == CORDON_KEY_OPERAND && shape == SHAPE_WORD_START)
+			return SHAPE_OPERAND;
+		return byte == '-' ? SHAPE_DASH : SHAPE_INVALID;
+	default:
+		return byte != '/'	     ? SHAPE_OPTION :
+		       shape == SHAPE_OPTION ? SHAPE_OPTION_START :
+					       SHAPE_INVALID;
+	}
+}
+
+static uint8_t next_in_request(uint8_t shape, uint8_t byte)
+{
+	if (shape >= SHAPE_METHOD_START)
+		return byte >= 'A' && byte <= 'Z' ? SHAPE_METHOD : SHAPE_INVALID;
+	if (byte == '/')
+		return shape == SHAPE_SEGMENT ? SHAPE_SEGMENT_START : SHAPE_INVALID;
+	if (byte == KEY_METHOD && shape == SHAPE_SEGMENT_START)
+		return SHAPE_METHOD_START;
+	return byte < ' ' ? SHAPE_INVALID : SHAPE_SEGMENT;
+}
+
+static uint8_t next_shape(uint8_t shape, uint8_t byte)
+{
+	if (shape == (SHAPE_ADDRESS | SHAPE_OF_REQUEST))
+		return byte == '/' ? SHAPE_SEGMENT_START : SHAPE_INVALID;
+	if (shape & SHAPE_OF_REQUEST) {
+		shape = next_shape(shape & ~SHAPE_OF_REQUEST, byte);
+		return shape ? shape | SHAPE_OF_REQUEST : SHAPE_INVALID;
+	}
+	switch (shape) {
+	case SHAPE_PROGRAM_START ... SHAPE_OPTION:
+		return next_in_command(shape, byte);
+	case SHAPE_SEGMENT_START ... SHAPE_METHOD:
+		return next_in_request(shape, byte);
 	case SHAPE_ROOT:
 		return shape_of_start(byte);
 	case SHAPE_SLASH:
@@ -115,8 +173,9 @@ static uint8_t next_shape(uint8_t shape, uint8_t byte)
 
 static uint8_t excess_at(struct search *search, const struct visit *visit)
 {
-	static const uint8_t complete[] = { SHAPE_ROOT, SHAPE_PATH, SHAPE_ABSTRACT, SHAPE_NAME,
-					    SHAPE_ADDRESS };
+	static const uint8_t complete[] = { SHAPE_ROOT,	  SHAPE_PATH,	 SHAPE_ABSTRACT,
+					    SHAPE_NAME,	  SHAPE_ADDRESS, SHAPE_OPERAND,
+					    SHAPE_OPTION, SHAPE_METHOD };
 	uint32_t had, has, covered;
 
 	if (!memchr(complete, visit->shape, sizeof(complete)))
@@ -152,7 +211,7 @@ static void follow(struct search *search, const struct visit *from, uint8_t exce
 			      .from = from,
 			      .reported = from->reported | (byte == '/' ? excess : 0) };
 
-	if (next.shape == SHAPE_INVALID)
+	if (next.shape == SHAPE_INVALID || (next.shape & SHAPE_OF_REQUEST && !search->has_requests))
 		return;
 	for (int side = 0; side < 2; side++)
 		next.states[side] = dfa_step(&search->dfas[side], from->states[side], byte);
@@ -180,8 +239,14 @@ static void follow_all(struct search *search, const struct visit *from, uint8_t 
 		}
 	}
 	byte_set_add(&bytes, '.');
-	if (from->shape == SHAPE_LABEL)
+	if ((from->shape & ~SHAPE_OF_REQUEST) == SHAPE_LABEL)
 		byte_set_add(&bytes, ':');
+	if (from->shape == SHAPE_SEGMENT_START)
+		byte_set_add(&bytes, KEY_METHOD);
+	if (from->shape == SHAPE_WORD_START) {
+		byte_set_add(&bytes, CORDON_KEY_OPERAND);
+		byte_set_add(&bytes, '-');
+	}
 	for (int byte = 1; byte < 256; byte++) {
 		if (byte_set_has(&bytes, byte))
 			follow(search, from, excess, byte);
@@ -212,6 +277,9 @@ static void record(struct search *search, enum right right, const char *key)
 	}
 	rule = decide(search->second, right, key, NULL).rule ?:
 							       decide_own(search->second, key).rule;
+	/* No rule grants a command, so these are told apart by the one that is missing. */
+	if (right == RIGHT_COMMANDS)
+		rule = decide(search->first, right, key, NULL).rule;
 	vec_for_each(known, &comparison->excesses) {
 		if (known->right == right && known->granted_by == rule)
 			return;
@@ -219,14 +287,32 @@ static void record(struct search *search, enum right right, const char *key)
 	vec_push(&comparison->excesses, { right, copy_string(key), rule });
 }
 
+/* If the first cannot reach its host at all, the excess on "connect" says so. */
+static void record_request(struct search *search, const char *key)
+{
+	__free char *host = request_host(key);
+	struct dfa *first = &search->dfas[0];
+
+	if (verdict_attainable(
+		    dfa_verdict(first, dfa_run(first, dfa_start(first, VIEW_EXACT), host))) &
+	    CORDON_RIGHT(CONNECT))
+		record(search, RIGHT_REQUESTS, key);
+}
+
 static void record_all(struct search *search, const struct visit *visit, uint8_t excess)
 {
 	__free char *key = key_of(visit);
 
-	if (*key == KEY_MODEL) {
-		record(search, RIGHT_MODELS, key);
+	if (*key == KEY_MODEL || *key == CORDON_KEY_COMMAND) {
+		record(search, *key == KEY_MODEL ? RIGHT_MODELS : RIGHT_COMMANDS, key);
 		return;
 	}
+	if (*key == KEY_REQUEST) {
+		record_request(search, key);
+		return;
+	}
+	if (*key == CORDON_KEY_NAME)
+		excess &= ~CORDON_INSPECTED;
 	if (visit->shape == SHAPE_NAME) {
 		record(search, *key == KEY_TOOL ? RIGHT_TOOLS : RIGHT_ENV, key);
 		return;
@@ -272,10 +358,13 @@ static void search_release(struct search *search)
 int compare_rules(const struct boundary *first, const struct boundary *second,
 		  struct comparison *comparison, char **error)
 {
-	__cleanup(search_release) struct search search = { second, .comparison = comparison };
+	__cleanup(search_release) struct search search = { first, second,
+							   .comparison = comparison };
 	struct visit start = { .shape = SHAPE_ROOT };
 	int ret;
 
+	search.has_requests = rules_have(&first->rules, RIGHT_REQUESTS) ||
+			      rules_have(&second->rules, RIGHT_REQUESTS);
 	ret = dfa_init(&search.dfas[0], &first->rules, &first->values, error);
 	ret = ret ?: dfa_init(&search.dfas[1], &second->rules, &second->values, error);
 	ret = ret ?: compare_capabilities(&search, first, error);

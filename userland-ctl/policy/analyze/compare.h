@@ -11,7 +11,7 @@
 struct excess {
 	enum right right;
 	char *key;
-	const struct rule *granted_by;
+	const struct rule *granted_by; /* for a command: the first boundary's rule against it */
 };
 
 struct comparison {

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "policy/profile/glob.h"
 #include "policy/profile/network.h"
+#include "policy/request/target.h"
 
 /* So many rules in one directory become one for the directory. */
 #define CROWD 3
@@ -246,8 +247,9 @@ static char *pattern_for(const struct generalizer *generalizer, const struct spo
 
 static char *pattern_for_key(const struct use *use)
 {
-	__free char *address =
-		use->right == RIGHT_TOOLS ? copy_string(use->key + 1) : network_text(use->key);
+	__free char *address = use->right == RIGHT_TOOLS    ? copy_string(use->key + 1) :
+			       use->right == RIGHT_REQUESTS ? request_text(use->key) :
+							      network_text(use->key);
 	byte_vec text = {};
 
 	if (!network_key_is_internet(use->key))

@@ -31,9 +31,10 @@ uint32_t effect_verdict(const struct effect *effect, bool is_shared_entry)
 	uint32_t questioned = effect->questioned & ~effect->settled;
 	uint32_t offered =
 		(effect->offered | (effect->otherwise & ~effect->quiet)) & ~effect->settled;
-	uint32_t asked =
-		((effect->allowed & questioned) | (~effect->allowed & offered)) & ~denied & ~secret;
-	uint32_t granted = effect->allowed & ~questioned & ~denied;
+	uint32_t covered = effect->allowed |
+			   (effect->is_reachable && !effect->has_allow_list ? CORDON_PROCEED : 0);
+	uint32_t asked = ((covered & questioned) | (~covered & offered)) & ~denied & ~secret;
+	uint32_t granted = covered & ~questioned & ~denied;
 	uint32_t allowed = granted & ~secret & ~reviewed;
 	uint32_t owned = effect->own_denied & ~effect->own_lifted ? 0 : effect->owned;
 	uint32_t verdict = allowed | asked << VERDICT_ASK_SHIFT |

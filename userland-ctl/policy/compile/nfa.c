@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "policy/compile/casefold.h"
+#include "policy/request/target.h"
 
 /* Looking through a node's children is linear, and only sets can make them many. */
 #define MAX_SIBLINGS 1024
@@ -268,6 +269,8 @@ static bool floats(const struct pattern *pattern)
  */
 bool rule_narrows(const struct rule *rule)
 {
+	if (rule->right == RIGHT_COMMANDS)
+		return false;
 	vec_for_each(pattern, &rule->patterns) {
 		if (rule->verb == VERB_DENY && !pattern->except && floats(pattern))
 			return true;
@@ -282,9 +285,8 @@ enum role pattern_role(const struct pattern *pattern, bool narrows)
 	return narrows && floats(pattern) ? ROLE_NARROWS : ROLE_EXCLUDES;
 }
 
-static int add_rule(struct builder *builder, const struct rule *rule)
+static int add_rule(struct builder *builder, const struct rule *rule, struct effect effect)
 {
-	struct effect effect = effect_of(builder, rule);
 	struct nfa *nfa = builder->nfa;
 	bool excepts = false, spans_variables = false, narrows = rule_narrows(rule);
 
@@ -316,6 +318,62 @@ static int add_rule(struct builder *builder, const struct rule *rule)
 	if (excepts)
 		nfa->excepting.items[nfa->excepting.count - 1].end_ending = nfa->endings.count;
 	return 0;
+}
+
+/* Gives @effect to the hosts in the keys of @rule that begin with @from, as keys that begin with
+ * @to. */
+static int add_hosts(struct builder *builder, const struct rule *rule, char from, char to,
+		     struct effect effect)
+{
+	__cleanup(rule_release) struct rule hosts = { VERB_ALLOW };
+	__cleanup(arena_release) struct arena arena = {};
+
+	vec_for_each(pattern, &rule->patterns) {
+		char *glob;
+
+		/* An exception to a rule on requests is for some paths, and not for the host. */
+		if (*pattern->glob != from || pattern->variable ||
+		    (pattern->except && from == KEY_REQUEST))
+			continue;
+		glob = arena_keep(&arena, request_host(pattern->glob));
+		*glob = to;
+		vec_push(&hosts.patterns, { .except = pattern->except, .glob = glob });
+	}
+	return add_rule(builder, &hosts, effect);
+}
+
+/* What rules on requests and on connections mean for each other. */
+static int add_implications(struct builder *builder, const struct rule *rule)
+{
+	bool opens = rule_opens(rule);
+	struct effect on_host = { .allowed =
+					  CORDON_INSPECTED | (opens ? CORDON_RIGHT(CONNECT) : 0) };
+	int ret;
+
+	if (rule->verb == VERB_OTHERWISE)
+		return add_hosts(builder, rule, CORDON_KEY_NAME, KEY_REQUEST,
+				 (struct effect){ .otherwise = CORDON_PROCEED });
+	if (rule->right == RIGHT_CONNECT && opens)
+		return add_hosts(builder, rule, CORDON_KEY_NAME, KEY_REQUEST,
+				 (struct effect){ .is_reachable = true });
+	if (rule->right != RIGHT_REQUESTS || (!opens && rule->verb != VERB_DENY))
+		return 0;
+	ret = add_hosts(builder, rule, KEY_REQUEST, CORDON_KEY_NAME, on_host);
+	if (ret || rule->verb != VERB_ALLOW)
+		return ret;
+	return add_hosts(builder, rule, KEY_REQUEST, KEY_REQUEST,
+			 (struct effect){ .has_allow_list = true });
+}
+
+/* A command runs unless a rule says otherwise. */
+static int add_every_command(struct builder *builder)
+{
+	static const char glob[] = { CORDON_KEY_COMMAND, '*', '\0' };
+	static const struct pattern any = { .glob = glob };
+	static const struct effect effect = { .allowed = CORDON_PROCEED };
+
+	return add_pattern(builder, &(struct insertion){ &any, &effect },
+			   &(struct rule){ VERB_ALLOW });
 }
 
 /* A deny with "unless" holds differently in these places. */
@@ -371,6 +429,8 @@ int nfa_build(struct nfa *nfa, const rule_vec *rules, const variable_vec *values
 		.nfa = nfa, .values = values, .own_bits = rules_own_bits(rules), .error = error
 	};
 	int ret = classify_layers(&builder, rules);
+	/* With @values it may be compared with one that has some. */
+	bool has_requests = values || rules_have(rules, RIGHT_REQUESTS);
 	bool needs_places = false;
 
 	vec_extend(&nfa->nodes, 1);
@@ -379,9 +439,14 @@ int nfa_build(struct nfa *nfa, const rule_vec *rules, const variable_vec *values
 	vec_extend(&nfa->endings, 1);
 
 	for (size_t i = 0; !ret && i < rules->count; i++) {
-		ret = add_rule(&builder, &rules->items[i]);
-		needs_places |= rules->items[i].unless_known;
+		const struct rule *rule = &rules->items[i];
+
+		ret = add_rule(&builder, rule, effect_of(&builder, rule));
+		if (!ret && has_requests)
+			ret = add_implications(&builder, rule);
+		needs_places |= rule->unless_known;
 	}
+	ret = ret ?: add_every_command(&builder);
 	if (!ret && needs_places)
 		ret = add_places(&builder);
 	if (!ret && nfa->excepting.count)

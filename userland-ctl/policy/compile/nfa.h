@@ -30,7 +30,11 @@ struct effect {
 	uint8_t own_lifted;
 	bool in_workspace;
 	bool in_tmp;
-	uint8_t padding[5]; /* effects are compared as bytes */
+	/* A request needs no rule if a rule on "connect" covers its host, and no allow lists some.
+	 */
+	bool is_reachable;
+	bool has_allow_list;
+	uint8_t padding[3]; /* effects are compared as bytes */
 };
 
 /* Indices start at 1 here, so that 0 can mean none. */

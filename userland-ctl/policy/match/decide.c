@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "policy/match/decide.h"
 
+#include <sys/param.h>
+
 #include "base/files.h"
 #include "base/text.h"
+#include "policy/command/line.h"
 #include "policy/compile/nfa.h"
 #include "policy/match/match.h"
+#include "policy/request/target.h"
 
 const char *const outcome_names[OUTCOMES] = { "allow", "deny", "ask", "review" };
 
@@ -111,6 +115,25 @@ static const struct rule *find(struct query *query, enum verb verb, bool offerin
 	return NULL;
 }
 
+/* The first rule on requests that lets a cell reach @host, or with @lists the first allow there. */
+static const struct rule *find_for_host(struct query *query, const char *host, bool lists)
+{
+	vec_for_each(rule, &query->boundary->rules) {
+		if (rule->right != RIGHT_REQUESTS ||
+		    !(lists ? rule->verb == VERB_ALLOW : rule_opens(rule)))
+			continue;
+		vec_for_each(pattern, &rule->patterns) {
+			__free char *glob = request_host(pattern->glob);
+
+			if (!spend(query, strlen(glob) * strlen(host)))
+				return NULL;
+			if (!pattern->except && glob_matches(glob, host))
+				return rule;
+		}
+	}
+	return NULL;
+}
+
 static struct decision weigh(struct query *query, bool with_denies)
 {
 	const struct rule *rule, *allow;
@@ -120,6 +143,8 @@ static struct decision weigh(struct query *query, bool with_denies)
 	allow = find(query, VERB_GRANT, false);
 	if (!allow) {
 		allow = find(query, VERB_ALLOW, false);
+		if (!allow && *query->key == CORDON_KEY_NAME)
+			allow = find_for_host(query, query->key, false);
 		if ((rule = find(query, VERB_ASK, !allow)))
 			return (struct decision){ OUTCOME_ASK, rule };
 	}
@@ -148,23 +173,143 @@ static void query_release(struct query *query)
 		match_release(&query->matches[i]);
 }
 
-struct decision decide(const struct boundary *boundary, enum right right, const char *key,
-		       uint64_t *effort)
+static struct decision decide_key(const struct boundary *boundary, enum right right,
+				  const char *key, uint64_t *effort)
 {
 	__cleanup(query_release) struct query query = query_new(boundary, right, key, effort);
 	struct decision decision = weigh(&query, true);
 
-	if (effort)
-		*effort = query.effort;
+	*effort = query.effort;
+	if (right == RIGHT_COMMANDS && !decision.rule)
+		decision.outcome = OUTCOME_ALLOW;
 	return decision;
+}
+
+int outcome_strictness(enum outcome outcome)
+{
+	return outcome == OUTCOME_DENY ? 3 : outcome == OUTCOME_ASK ? 2 : outcome == OUTCOME_REVIEW;
+}
+
+static struct decision stricter(struct decision one, struct decision other)
+{
+	int difference = outcome_strictness(other.outcome) - outcome_strictness(one.outcome);
+
+	return difference > 0 || (!difference && !one.rule) ? other : one;
+}
+
+struct command_query {
+	struct reading_visitor visitor;
+	const struct boundary *boundary;
+	uint64_t effort;
+	struct decision decision;
+};
+
+/* Whether @glob matches @start, and then names another operand. */
+static bool has_further_operand(const char *glob, const char *start)
+{
+	const char *end = strchr(glob, '/');
+	__free char *head = NULL;
+
+	for (const char *slash = start; end && (slash = strchr(slash, '/')); slash++)
+		end = strchr(end + 1, '/');
+	if (!end || end[1] != CORDON_KEY_OPERAND)
+		return false;
+	head = must(strndup(glob, end - glob));
+	return glob_matches(head, start);
+}
+
+static bool a_rule_goes_on(struct reading_visitor *visitor, const char *start)
+{
+	struct command_query *query = (struct command_query *)visitor;
+
+	vec_for_each(rule, &query->boundary->rules) {
+		for (size_t i = 0; rule->right == RIGHT_COMMANDS && i < rule->patterns.count; i++) {
+			const char *glob = rule->patterns.items[i].glob;
+
+			query->effort -= MIN(query->effort, strlen(glob) * strlen(start));
+			if (!query->effort || has_further_operand(glob, start))
+				return query->effort;
+		}
+	}
+	return false;
+}
+
+static bool weigh_reading(struct reading_visitor *visitor, const char *key)
+{
+	struct command_query *query = (struct command_query *)visitor;
+
+	query->decision = stricter(
+		query->decision, decide_key(query->boundary, RIGHT_COMMANDS, key, &query->effort));
+	return query->effort && query->decision.outcome != OUTCOME_DENY;
+}
+
+static struct decision decide_command(const struct boundary *boundary, const char *line,
+				      uint64_t *effort)
+{
+	struct command_query query = { { a_rule_goes_on, weigh_reading }, boundary, *effort };
+
+	command_line_read(line, &query.visitor);
+	*effort = query.effort;
+	return query.decision;
+}
+
+/* What the rules on its host say of a request that no rule of its own covers. */
+static struct decision weigh_host(struct query *host)
+{
+	const struct rule *rule = NULL;
+
+	if (!find_for_host(host, host->key, true))
+		rule = find(host, VERB_GRANT, false)	     ?:
+			       find(host, VERB_ALLOW, false) ?:
+							       find(host, VERB_ASK, false);
+	if (rule)
+		return (struct decision){ OUTCOME_ALLOW, rule };
+	rule = find(host, VERB_OTHERWISE, false);
+	return (struct decision){ rule ? OUTCOME_ASK : OUTCOME_DENY, rule };
+}
+
+static struct decision decide_request(const struct boundary *boundary, const char *key,
+				      uint64_t *effort)
+{
+	struct decision decision = decide_key(boundary, RIGHT_REQUESTS, key, effort);
+	__free char *name = request_host(key);
+	__cleanup(query_release) struct query host =
+		query_new(boundary, RIGHT_CONNECT, name, effort);
+	const struct rule *closed = find(&host, VERB_DENY, false);
+
+	if (closed)
+		decision = (struct decision){ OUTCOME_DENY, closed };
+	else if (!decision.rule)
+		decision = weigh_host(&host);
+	*effort = host.effort;
+	return decision;
+}
+
+struct decision decide(const struct boundary *boundary, enum right right, const char *key,
+		       uint64_t *effort)
+{
+	__free char *second = right == RIGHT_REQUESTS ? request_second_reading(key) : NULL;
+	uint64_t unlimited = UINT64_MAX;
+	struct decision decision;
+
+	effort = effort ?: &unlimited;
+	if (right == RIGHT_COMMANDS && *key == CORDON_KEY_COMMAND_LINE)
+		return decide_command(boundary, key, effort);
+	if (right != RIGHT_REQUESTS)
+		return decide_key(boundary, right, key, effort);
+	decision = decide_request(boundary, key, effort);
+	return second ? stricter(decision, decide_request(boundary, second, effort)) : decision;
 }
 
 struct decision decide_without_denies(const struct boundary *boundary, enum right right,
 				      const char *key, uint64_t *effort)
 {
 	__cleanup(query_release) struct query query = query_new(boundary, right, key, effort);
-	struct decision decision = weigh(&query, false);
+	struct decision decision;
 
+	if (right == RIGHT_REQUESTS)
+		return decide(boundary, right, key, effort);
+	decision = weigh(&query, false);
 	*effort = query.effort;
 	return decision;
 }

@@ -18,9 +18,12 @@ enum outcome {
 
 extern const char *const outcome_names[OUTCOMES];
 
+/* For comparing two. */
+int outcome_strictness(enum outcome outcome);
+
 struct decision {
 	enum outcome outcome;
-	const struct rule *rule; /* NULL if none allows it */
+	const struct rule *rule; /* NULL if none covers it */
 };
 
 /*

@@ -6,6 +6,7 @@
 
 #include "base/paths.h"
 #include "base/text.h"
+#include "policy/command/words.h"
 #include "policy/profile/document.h"
 #include "policy/profile/named_rights.h"
 #include "policy/profile/network.h"
@@ -14,6 +15,7 @@
 #include "policy/profile/protected.h"
 #include "policy/profile/symlinks.h"
 #include "policy/profile/variables.h"
+#include "policy/request/rule.h"
 
 const char *const audit_level_names[AUDIT_LEVELS] = { "denials", "all", "strict" };
 
@@ -105,6 +107,12 @@ int boundary_add_patterns(struct boundary *boundary, struct rule *rule, const ch
 	case RIGHT_CAPABILITIES:
 	case RIGHT_MODELS:
 		ret = named_right_add_patterns(boundary, rule, text, error);
+		break;
+	case RIGHT_COMMANDS:
+		ret = command_add_patterns(boundary, rule, text, error);
+		break;
+	case RIGHT_REQUESTS:
+		ret = request_add_patterns(boundary, rule, text, except, error);
 		break;
 	default:
 		ret = path_add_patterns(boundary, rule, text, error);
@@ -316,6 +324,43 @@ static int protect_directories(struct boundary *boundary, char **error)
 					     "${TMP}", true, error);
 }
 
+/* A rule on requests is also what makes a host inspected. */
+static int protect_credential(struct boundary *boundary, const struct credential *credential,
+			      char **error)
+{
+	struct rule model = { VERB_DENY, RIGHT_REQUESTS, MAX_LAYERS, .origin = built_in,
+			      .reason = "it would echo a credential" };
+	const char *file = credential->file;
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < credential->hosts.count; i++) {
+		model.text = arena_keep(&boundary->arena,
+					format("TRACE %s/**", credential->hosts.items[i]));
+		ret = add_text_rule(boundary, &model, error);
+	}
+	model.right = RIGHT_READ;
+	model.text = model.reason = "a file that holds a credential";
+	return ret ?: add_for_files(boundary, &model, &(string_vec){ &file, !!*file }, error);
+}
+
+static int prepare_inspection(struct boundary *boundary, const struct options *options,
+			      char **error)
+{
+	struct rule model = { VERB_ALLOW,
+			      RIGHT_READ,
+			      MAX_LAYERS,
+			      .origin = built_in,
+			      .text = AUTHORITY_DIR,
+			      .reason = "the certificates for inspected hosts" };
+	int ret = credentials_settle(boundary, options, error);
+
+	for (size_t i = 0; !ret && i < boundary->credentials.count; i++)
+		ret = protect_credential(boundary, &boundary->credentials.items[i], error);
+	return ret || !rules_have(&boundary->rules, RIGHT_REQUESTS) ?
+		       ret :
+		       add_text_rule(boundary, &model, error);
+}
+
 /* To the kernel, learning is asking and being told yes. So an ask that was written must deny. */
 static void prepare_to_learn(struct boundary *boundary)
 {
@@ -392,6 +437,7 @@ int boundary_build(struct boundary *boundary, const struct options *options, con
 		boundary->sources.count = 0;
 	ret = add_flags(boundary, options, layers, error);
 	ret = ret ?: add_built_in_rules(boundary, options, error);
+	ret = ret ?: prepare_inspection(boundary, options, error);
 	if (!options->nested) {
 		ret = ret ?: protect_directories(boundary, error);
 		ret = ret ?: protect_configuration(boundary, options, error);
@@ -412,6 +458,7 @@ void boundary_release(struct boundary *boundary)
 	free(boundary->sources.items);
 	free(boundary->values.items);
 	free(boundary->settings.items);
+	credentials_release(&boundary->credentials);
 	snapshot_settings_release(&boundary->snapshot);
 	*boundary = (struct boundary){};
 }
@@ -421,6 +468,7 @@ void options_release(struct options *options)
 	free(options->profiles.items);
 	free(options->rules.items);
 	free(options->limits.items);
+	free(options->credentials.items);
 	free(options->sealed.items);
 	free(options->secret.items);
 }

@@ -9,6 +9,7 @@
 #include "policy/profile/budget.h"
 #include "policy/profile/rules.h"
 #include "policy/profile/snapshot_settings.h"
+#include "policy/request/credentials.h"
 
 #define DEFAULT_PROFILE "workspace"
 
@@ -43,12 +44,13 @@ struct flag_rule {
 struct options {
 	string_vec profiles; /* names, paths or JSON text */
 	VEC(struct flag_rule) rules;
-	string_vec limits;     /* NAME=VALUE */
-	string_vec sealed;     /* absolute paths of files that the cell may not write */
-	string_vec secret;     /* or read */
-	const char *workspace; /* NULL for the current directory */
-	const char *command;   /* as it would be typed, or NULL */
-	const char *audit;     /* a level, or NULL */
+	string_vec limits;	/* NAME=VALUE */
+	string_vec credentials; /* NAME=HOST,HOST, or NAME for the profiles' hosts */
+	string_vec sealed;	/* absolute paths of files that the cell may not write */
+	string_vec secret;	/* or read */
+	const char *workspace;	/* NULL for the current directory */
+	const char *command;	/* as it would be typed, or NULL */
+	const char *audit;	/* a level, or NULL */
 	enum mode mode;
 	enum snapshot_mode snapshot;
 	bool can_snapshot;    /* the caller takes one if it is asked for */
@@ -86,6 +88,7 @@ struct boundary {
 	size_t pattern_bytes;
 	variable_vec values; /* ${TMP} is added when the daemon has made it */
 	setting_vec settings;
+	credential_vec credentials;
 	struct wire commits; /* see git_find_commits() */
 	const char *workdir;
 	uint64_t limits[LIMIT_COUNT];

@@ -168,6 +168,7 @@ void flatten_settings(const struct boundary *boundary, byte_vec *out)
 		text_append_json(out, boundary->workdir);
 		bytes_append_string(out, ",\n");
 	}
+	credentials_flatten(&boundary->credentials, out);
 	snapshot_settings_flatten(&boundary->snapshot, out);
 	bytes_printf(out, "  \"audit\": \"%s\"\n}\n", audit_level_names[boundary->audit]);
 }

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "policy/profile/rules.h"
 
 #define MAX_BRACES 64
 
@@ -116,7 +117,7 @@ static int find(const char *glob, const char **cursor, const char *wanted, char 
 		if (!*at || (!depth && strchr(wanted, *at)))
 			return 0;
 		if (*wanted != '{') {
-			if (*at == '/')
+			if (*at == '/' && *glob != KEY_REQUEST)
 				return fail(error, EINVAL,
 					    "braces cannot hold a /; write two rules");
 			depth += (*at == '{') - (*at == '}');

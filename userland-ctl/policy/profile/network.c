@@ -264,6 +264,26 @@ int network_add_patterns(struct boundary *boundary, struct rule *rule, const cha
 	return ret;
 }
 
+int network_name_patterns(const char *text, struct arena *arena, string_vec *globs, char **error)
+{
+	struct endpoints endpoints;
+	int ret = parse_endpoints(text, &endpoints, error);
+
+	if (!ret && !*endpoints.name)
+		return fail(error, EINVAL,
+			    "only a host that is reached by its name can be inspected");
+	for (size_t i = 0; !ret && i < endpoints.port_count; i++) {
+		for (uint32_t port = endpoints.ports[i].first; port <= endpoints.ports[i].last;) {
+			byte_vec glob = {};
+
+			append_host(&glob, &endpoints, endpoints.network_count);
+			port = append_ports(&glob, port, endpoints.ports[i].last);
+			vec_push(globs, arena_keep(arena, glob.items));
+		}
+	}
+	return ret;
+}
+
 int network_key(const char *text, char **key, char **error)
 {
 	struct endpoints endpoints;

@@ -18,6 +18,7 @@ struct layer {
 	uint64_t reach;
 	bool reading;
 	const char *mix_in; /* its name, if it is one */
+	bool in_workspace;
 };
 
 struct loader {
@@ -240,6 +241,12 @@ static int read_snapshot(const struct reader *reader, const char *key, json_obje
 				      reader->loader->error);
 }
 
+static int read_credentials(const struct reader *reader, const char *key, json_object *value)
+{
+	return credentials_read(reader->loader->boundary, reader->source->file, reader->layer,
+				value, reader->loader->error);
+}
+
 static int read_mix_in(const struct reader *reader, const char *key, json_object *value)
 {
 	if (!json_object_is_type(value, json_type_boolean))
@@ -267,6 +274,7 @@ static const struct {
 	{ "lift", json_type_object, read_rules },
 	{ "quiet", json_type_object, read_rules },
 	{ "env", json_type_object, read_env },
+	{ "credentials", json_type_object, read_credentials },
 	{ "workdir", json_type_string, read_workdir },
 	{ "limits", json_type_object, read_limits },
 	{ "otherwise", json_type_string, read_otherwise },
@@ -394,7 +402,7 @@ static int read_profile(struct reader reader, const char *identity, json_object 
 			      ARRAY_SIZE(loader->layers));
 	reader.layer = loader->layer_count++;
 	layer = &loader->layers[reader.layer];
-	*layer = (struct layer){ identity, 0, true };
+	*layer = (struct layer){ identity, 0, true, .in_workspace = reader.source->in_workspace };
 
 	for (size_t i = 0;
 	     json_object_is_type(parents, json_type_array) && i < json_object_array_length(parents);
@@ -435,10 +443,23 @@ static int check_mix_ins(const struct loader *loader)
 			    name, name);
 }
 
+/* The layers that @top leads to, by way of no profile in the workspace. */
+static uint64_t vouched_for(const struct loader *loader, unsigned int top)
+{
+	uint64_t all = loader->layers[top].reach | 1ULL << top, layers = all;
+
+	for (unsigned int layer = 0; layer < loader->layer_count; layer++) {
+		if (all >> layer & 1 && loader->layers[layer].in_workspace)
+			layers &= ~(loader->layers[layer].reach | 1ULL << layer);
+	}
+	return layers;
+}
+
 int profiles_load(struct boundary *boundary, const struct options *options, string_vec *sources,
 		  char **error)
 {
 	struct loader loader = { boundary, options, sources, .error = error };
+	uint64_t chosen = 0;
 
 	for (size_t i = 0; !i || i < options->profiles.count; i++) {
 		const char *reference =
@@ -446,13 +467,18 @@ int profiles_load(struct boundary *boundary, const struct options *options, stri
 		__cleanup(source_release) struct source source = {};
 		int ret = source_find(boundary, options, NULL, reference, &source, error);
 
-		if (!ret && find_layer(&loader, &source) < 0)
+		if (!ret && (ret = find_layer(&loader, &source)) < 0)
 			ret = read_source(&loader, &source, 0);
 		if (ret < 0)
 			return ret;
+		chosen |= vouched_for(&loader, ret);
 		boundary->name = i ? arena_keep(&boundary->arena,
 						format("%s+%s", boundary->name, source.name)) :
 				     source.name;
+	}
+	vec_for_each(credential, &boundary->credentials) {
+		credential->is_in_workspace = loader.layers[credential->layer].in_workspace;
+		credential->is_from_workspace = !(chosen >> credential->layer & 1);
 	}
 	return (options->starting ? check_mix_ins(&loader) : 0) ?: (int)loader.layer_count;
 }

@@ -17,8 +17,8 @@
 #define UNLESS_KNOWN 0x20
 
 const char *const right_names[RIGHT_COUNT] = {
-	"list",	  "read",  "load", "exec",	   "write",  "delete", "connect",
-	"listen", "tools", "env",  "capabilities", "models", "own",
+	"list",	 "read", "load",	 "exec",   "write", "delete",	"connect",  "listen",
+	"tools", "env",	 "capabilities", "models", "own",   "commands", "requests",
 };
 
 const char *const verb_names[VERB_COUNT] = { "allow", "deny",	   "lift",  "quiet",
@@ -103,6 +103,15 @@ char *origin_text(const struct origin *origin)
 	if (!origin->line)
 		return copy_string(origin->file);
 	return format("%s:%u", origin->file, origin->line);
+}
+
+bool rules_have(const rule_vec *rules, enum right right)
+{
+	vec_for_each(rule, rules) {
+		if (rule->right == right)
+			return true;
+	}
+	return false;
 }
 
 void rule_release(struct rule *rule)

@@ -20,7 +20,9 @@
 #define KEY_TOOL	'x'
 #define KEY_ENVIRONMENT 'e'
 #define KEY_CAPABILITY	'c'
-#define KEY_MODEL	'm' /* then PROVIDER/MODEL */
+#define KEY_MODEL	'm'  /* then PROVIDER/MODEL */
+#define KEY_REQUEST	'r'  /* then HOST:PORT as after CORDON_KEY_NAME, the path, and the method */
+#define KEY_METHOD	'\1' /* begins the last component of that */
 
 /* The kernel's rights, at the same numbers, and then the rest. */
 enum right {
@@ -37,6 +39,8 @@ enum right {
 	RIGHT_CAPABILITIES,
 	RIGHT_MODELS,
 	RIGHT_OWN, /* no bit of a verdict, but a condition in it */
+	RIGHT_COMMANDS,
+	RIGHT_REQUESTS,
 	RIGHT_COUNT
 };
 
@@ -126,7 +130,20 @@ static inline bool right_is_named(enum right right)
 /* Whether it is judged while the cell runs, and so can be asked for and granted. */
 static inline bool right_is_live(enum right right)
 {
-	return right <= RIGHT_TOOLS;
+	return right <= RIGHT_TOOLS || right > RIGHT_OWN;
+}
+
+/* Whether rules decide on @op, and then by which right. */
+static inline bool op_has_right(enum cordon_op op)
+{
+	return op <= CORDON_OP_TOOL || op > CORDON_OP_EMPTY;
+}
+
+static inline enum right op_right(enum cordon_op op)
+{
+	return op == CORDON_OP_COMMAND ? RIGHT_COMMANDS :
+	       op == CORDON_OP_REQUEST ? RIGHT_REQUESTS :
+					 (enum right)op;
 }
 
 /* The verdict bit that stands for @right. */
@@ -146,6 +163,12 @@ static inline bool rule_restricts(const struct rule *rule)
 	return rule->verb == VERB_DENY || rule->verb == VERB_ASK || rule->verb == VERB_REVIEW;
 }
 
+/* Whether it allows something, or lets a person do so. */
+static inline bool rule_opens(const struct rule *rule)
+{
+	return rule->verb == VERB_ALLOW || rule->verb == VERB_ASK || rule->verb == VERB_GRANT;
+}
+
 /* Cordon's own rules, and those that change a running cell, are of no profile. */
 static inline bool rule_is_written(const struct rule *rule)
 {
@@ -159,6 +182,8 @@ int right_from_name(const char *name, enum right *right, char **error);
 
 /* "workspace.json:14", or "the command line". */
 char *origin_text(const struct origin *origin);
+
+bool rules_have(const rule_vec *rules, enum right right);
 
 void rule_release(struct rule *rule);
 void rules_release(rule_vec *rules);

@@ -144,7 +144,8 @@ int source_find(struct boundary *boundary, const struct options *options, const 
 		return find_by_name(boundary, options, from, reference, source, error);
 
 	ret = find_by_path(boundary, from, reference, source, error);
-	if (!ret && options->shuns_workspace && lies_in_workspace(boundary, source))
+	source->in_workspace = !ret && lies_in_workspace(boundary, source);
+	if (options->shuns_workspace && source->in_workspace)
 		return fail(
 			error, EPERM,
 			"the profile %s lies in the workspace, where a tool could change it; move it to ~/" USER_CONFIG_DIR

@@ -19,7 +19,8 @@ struct source {
 	const char *path;     /* absolute; NULL if it is no file */
 	const char *identity; /* the same for the same profile; NULL for text */
 	enum shelf shelf;
-	bool system; /* it, or a profile that led to it, must not look in a home directory */
+	bool system;	   /* it, or a profile that led to it, must not look in a home directory */
+	bool in_workspace; /* and not on a shelf, which no cell can write to */
 	byte_vec text;
 	struct wire rules; /* of a shipped profile, whose text has only the rest */
 };

@@ -43,9 +43,10 @@ static void on_scrape(struct evhttp_request *request, void *shared)
 	add_figure(out, "trail_stalled", now.trail_stalled, "1 while the trail cannot be written.");
 	add_figure(out, "events_lost_total", now.lost, "Events that were counted and not stored.");
 	introduce(out, "events_total", "Events from the kernel that were stored.");
-	for (enum cordon_op op = 0; op < CORDON_OP_EMPTY; op++) {
+	for (enum cordon_op op = 0; op < CORDON_OPS; op++) {
 		/* What no rule grants is never recorded as allowed. */
-		for (int verdict = op > CORDON_OP_TOOL; verdict < CORDON_VERDICTS; verdict++)
+		for (int verdict = !op_has_right(op);
+		     op != CORDON_OP_EMPTY && verdict < CORDON_VERDICTS; verdict++)
 			evbuffer_add_printf(
 				out, "cordon_events_total{op=\"%s\",verdict=\"%s\"} %" PRIu64 "\n",
 				describe_op(op), verdict_names[verdict], now.events[op][verdict]);

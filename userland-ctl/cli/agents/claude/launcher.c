@@ -14,6 +14,7 @@
 #include "cli/cmd/mcp.h"
 #include "cli/cmd/run.h"
 #include "config/load.h"
+#include "libcordon/inspection.h"
 #include "policy/profile/network.h"
 #include "policy/profile/variables.h"
 
@@ -60,6 +61,8 @@ static struct options options_for(struct session *session, const char *profile)
 		vec_push(&options.rules, *rule);
 	vec_for_each(limit, &given->limits)
 		vec_push(&options.limits, *limit);
+	vec_for_each(credential, &given->credentials)
+		vec_push(&options.credentials, *credential);
 	if (servers)
 		vec_push(&options.secret, arena_keep(&session->arena, take(servers)));
 	return options;
@@ -167,6 +170,7 @@ static int make_cells(struct session *session, char **error)
 {
 	struct launch_plan plan = { options_for(session, OUTER_PROFILE),
 				    session->arguments->plan.name };
+	__free string_vec placeholders = {};
 	__free char *outer = NULL;
 	int ret;
 
@@ -187,6 +191,8 @@ static int make_cells(struct session *session, char **error)
 	plan = (struct launch_plan){ options_for(session, INNER_PROFILE), INNER_PROFILE, outer };
 	/* It draws on those of the outer cell. */
 	plan.options.limits.count = 0;
+	credentials_list(&session->outer, &placeholders);
+	plan.variables = placeholders;
 	return make_cell(session, &session->inner, plan, VERB_DENY, error);
 }
 

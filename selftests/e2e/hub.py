@@ -1,0 +1,197 @@
+"""A server that wants a token: an API, a git host, two registries, and paths that echo in awkward ways.
+
+It writes each request to hub.log, with its Authorization. Part of internet.py.
+"""
+import base64
+import gzip
+import hashlib
+import http.server
+import io
+import json
+import os
+import ssl
+import struct
+import subprocess
+import tarfile
+import time
+import urllib.parse
+import zipfile
+import zlib
+
+ADDRESS = "10.9.0.4"
+NAMES = ("api.test", "elsewhere.test", "forged.test", "misnamed.test", "github.com", "api.github.com")
+TOKEN = "real/Secret+0123456789abcdef"
+
+
+def context_from(file):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(file)
+    return context
+
+
+def choose_certificate(sock, name, context):
+    if name == "forged.test":
+        sock.context = context_from("forged.pem")
+
+
+def npm_package():
+    manifest, out = json.dumps({"name": "@acme/lib", "version": "1.0.0"}).encode(), io.BytesIO()
+    with tarfile.open(fileobj=out, mode="w") as archive:
+        entry = tarfile.TarInfo("package/package.json")
+        entry.size = len(manifest)
+        archive.addfile(entry, io.BytesIO(manifest))
+    return gzip.compress(out.getvalue(), mtime=0)
+
+
+def wheel():
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        archive.writestr("lib-1.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: lib\nVersion: 1.0\n")
+        archive.writestr("lib-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+    return out.getvalue()
+
+
+def frame(first, payload):
+    size = bytes([len(payload)]) if len(payload) < 126 else struct.pack("!BH", 126, len(payload))
+    return bytes([first]) + size + payload
+
+
+class Hub(http.server.BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    context = context_from("site.pem")
+    context.sni_callback = choose_certificate
+
+    def setup(self):
+        if self.request.getsockname()[1] == 443:
+            self.request = self.context.wrap_socket(self.request, server_side=True)
+        super().setup()
+
+    def log_message(self, *arguments):
+        pass
+
+    def __getattr__(self, name):
+        if name.startswith("do_"):
+            return self.serve
+        raise AttributeError(name)
+
+    def read_body(self):
+        if not self.headers["Transfer-Encoding"]:
+            return self.rfile.read(int(self.headers["Content-Length"] or 0))
+        parts = []
+        while size := int(self.rfile.readline(), 16):
+            parts.append(self.rfile.read(size + 2)[:-2])
+        self.rfile.readline()
+        return b"".join(parts)
+
+    def reply(self, body, status=200, **headers):
+        self.send_response(status)
+        for name, value in {"Content_Length": len(body), **headers}.items():
+            if value is not None:
+                self.send_header(name.replace("_", "-"), value)
+        self.end_headers()
+        if self.command != "HEAD":
+            self.wfile.write(body)
+
+    def reply_in_chunks(self, chunks):
+        self.reply(b"", Content_Length=None, Transfer_Encoding="chunked")
+        for chunk in chunks:
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
+            time.sleep(0.02)
+        self.wfile.write(b"0\r\n\r\n")
+
+    def serve(self):
+        self.login = self.headers["Authorization"] or "-"
+        if self.login.startswith("Basic "):
+            self.login = base64.b64decode(self.login[6:]).decode()
+        with open("hub.log", "a") as log:
+            print(self.command, self.headers["Host"] + self.path, self.login, file=log)
+        self.body = self.read_body()
+        kind, _, self.rest = self.path[1:].partition("/")
+        if hasattr(Hub, "open_" + kind):
+            getattr(self, "open_" + kind)()
+        elif TOKEN not in self.login:
+            self.reply(b"who are you?\n", 401, WWW_Authenticate='Basic realm="hub"')
+        else:
+            getattr(self, "private_" + kind, self.private_user)()
+
+    def private_user(self):
+        self.reply(b'{"login": "ana"}\n', Content_Type="application/json")
+
+    def private_npm(self):
+        if self.rest.endswith(".tgz"):
+            return self.reply(npm_package())
+        version = {"name": "@acme/lib", "version": "1.0.0", "dist": {"tarball": "https://api.test/npm/lib.tgz"}}
+        listing = {"name": "@acme/lib", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": version}}
+        self.reply(json.dumps(listing).encode(), 200 if self.rest.lower() == "@acme%2flib" else 404)
+
+    def private_simple(self):
+        page = b'<a href="lib-1.0-py3-none-any.whl">lib-1.0-py3-none-any.whl</a>'
+        self.reply(wheel() if self.rest.endswith(".whl") else page, Content_Type="text/html")
+
+    def private_acme(self):
+        path, _, query = self.path.partition("?")
+        variables = {"GIT_PROJECT_ROOT": os.getcwd(), "GIT_HTTP_EXPORT_ALL": "1", "REMOTE_USER": "ana", "PATH_INFO": path,
+                     "QUERY_STRING": query, "REQUEST_METHOD": self.command, "PATH": os.environ["PATH"],
+                     "CONTENT_TYPE": self.headers["Content-Type"] or "",
+                     "HTTP_CONTENT_ENCODING": self.headers["Content-Encoding"] or ""}
+        output = subprocess.run(["git", "http-backend"], input=self.body, env=variables, stdout=subprocess.PIPE).stdout
+        head, _, body = output.partition(b"\r\n\r\n")
+        self.reply(body, **dict(line.split(": ") for line in head.decode().split("\r\n")))
+
+    def open_public(self):
+        self.reply(f"{self.command} {self.path}\n".encode())
+
+    def open_sum(self):
+        self.reply(f"{len(self.body)} {hashlib.sha256(self.body).hexdigest()}\n".encode())
+
+    def open_port(self):
+        self.reply(f"{self.client_address[1]}\n".encode())
+        self.close_connection = self.rest == "last"
+
+    def open_zeros(self):
+        self.reply(b"", Content_Length=int(self.rest) << 20)
+        for _ in range(int(self.rest)):
+            self.wfile.write(bytes(1 << 20))
+
+    def open_cut(self):
+        self.reply(b"", Content_Length=None, Transfer_Encoding="chunked")
+        self.wfile.write(b"4\r\nhalf\r\n")
+        self.close_connection = True
+
+    def open_events(self):
+        def chunks():
+            yield b"first\n"
+            while not os.path.exists("go-on"):
+                time.sleep(0.05)
+            yield b"second\n"
+        self.reply_in_chunks(chunks())
+
+    def open_redirect(self):
+        self.reply(b"", 302, Location=urllib.parse.unquote(self.rest))
+
+    def open_echo(self):
+        text = f"<{self.headers['Authorization']}>\n".encode()
+        replies = {
+            "plain": lambda: self.reply(text),
+            "header": lambda: self.reply(b"", X_Seen=text.decode().strip()),
+            "gzip": lambda: self.reply(gzip.compress(text), Content_Encoding="gzip"),
+            "deflate": lambda: self.reply(zlib.compress(text), Content_Encoding="deflate"),
+            "twice": lambda: self.reply(gzip.compress(gzip.compress(text)), Content_Encoding="gzip, gzip"),
+            "chunks": lambda: self.reply_in_chunks([text[:20], text[20:21], text[21:]]),
+            "url": lambda: self.reply(urllib.parse.quote(text, safe="<> \n").encode()),
+            "json": lambda: self.reply(text.replace(b"/", b"\\/")),
+            "unknown": lambda: self.reply(text[::-1], Content_Encoding="backwards"),
+            "transfer": lambda: self.reply(gzip.compress(text), Transfer_Encoding="gzip"),
+        }
+        replies[self.rest]()
+
+    def open_socket(self):
+        key = self.headers["Sec-WebSocket-Key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+        self.reply(b"", 101, Content_Length=None, Upgrade="websocket", Connection="Upgrade",
+                   Sec_WebSocket_Accept=base64.b64encode(hashlib.sha1(key.encode()).digest()).decode())
+        text = self.login.encode()
+        self.wfile.write(frame(0x01, text[:15]) + frame(0x89, text) + frame(0x80, text[15:]))
+        while start := self.rfile.read(2):
+            mask, payload = self.rfile.read(4), self.rfile.read(start[1] & 0x7F)
+            self.wfile.write(frame(start[0], bytes(byte ^ mask[i % 4] for i, byte in enumerate(payload))))
+        self.close_connection = True

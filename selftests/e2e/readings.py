@@ -1,0 +1,59 @@
+"""readings.py SEED rules|run|explain: random rules on ./tool, and random commands held against a plain model of them."""
+import fnmatch
+import itertools
+import json
+import random
+import shlex
+import subprocess
+import sys
+
+OPERANDS = ["a", "b", "c", "a/b", "-", "x y", "ab" * 150]
+OPTIONS = ["-f", "-g", "--long", "--long=a", "--"]
+dice = random.Random(sys.argv[1])
+
+
+def is_option(word):
+    return word.startswith("-") and word != "-"
+
+
+def random_rule():
+    return dice.choices(["a", "b", "c", "a*", "?/b", "*b"], k=dice.randint(1, 3)) + dice.sample(["-f", "-g", "--l*"], dice.randint(0, 2))
+
+
+def readings(words):
+    choices = [[[word], []] if i and is_option(words[i - 1]) and words[i - 1] != "--" and "=" not in words[i - 1] else [[word]]
+               for i, word in enumerate(words) if not is_option(word)]
+    return (sum(choice, []) for choice in itertools.product(*choices))
+
+
+def matches(rule, operands, options):
+    wanted = [word for word in rule if not is_option(word)]
+    return (len(wanted) <= len(operands) and all(map(fnmatch.fnmatchcase, operands, wanted)) and
+            all(fnmatch.filter(options, word) for word in rule if is_option(word)))
+
+
+def is_denied(words):
+    options = list(filter(is_option, words))
+    return any(matches(rule, operands, options) and not matches(exception, operands, options)
+               for rule, exception in rules for operands in readings(words))
+
+
+def is_refused(words):
+    if sys.argv[2] == "explain":
+        command = ["cordon", "explain", "--cell", "job", "commands", shlex.join(["./tool", *words])]
+        return subprocess.run(command, stdout=subprocess.DEVNULL).returncode == 1
+    try:
+        return bool(subprocess.run(["./tool", *words]).returncode) and "killed"
+    except PermissionError:
+        return True
+
+
+rules = [(random_rule(), random_rule()) for _ in range(8)]
+if sys.argv[2] == "rules":
+    print(json.dumps({"deny": {"commands": [{"match": " ".join(["tool", *rule]), "except": [" ".join(["tool", *exception])]}
+                                            for rule, exception in rules]}}))
+    sys.exit()
+commands = [dice.choices(OPERANDS + OPTIONS, k=dice.randint(0, 7)) for _ in range(200 if sys.argv[2] == "run" else 40)]
+assert {is_denied(words) for words in commands} == {False, True}
+for words in commands:
+    assert is_refused(words) == is_denied(words), (words, rules)

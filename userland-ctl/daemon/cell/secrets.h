@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The values of credentials. They are kept in a map, where they outlast the daemon and reach no
+ * disk. */
+#ifndef CORDON_DAEMON_SECRETS_H
+#define CORDON_DAEMON_SECRETS_H
+
+#include "proto/control.h"
+
+/* In place of a cell's id: the proxy's certificate authority. */
+#define SECRETS_OF_PROXY 0
+
+/* @pairs has names and values in turn, as fields of wire.h. With none, the cell's are dropped. */
+int secrets_store(uint64_t cell, struct wire pairs, char **error);
+/* Fails if the cell has none of that name. */
+bool secrets_find(uint64_t cell, const char *name, char value[MAX_CREDENTIAL_LENGTH + 1]);
+
+/* For a binding: appends the pairs, from files of root's. */
+int secrets_read(const credential_vec *credentials, byte_vec *pairs, char **error);
+
+#endif

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/secret.h"
+#include "base/spawn.h"
+#include "base/text.h"
+#include "libcordon/inspection.h"
+
+#define BLANKS		  " \t\r\n"
+#define PLACEHOLDER_BYTES 16
+
+struct fetch {
+	const char *command;
+	const char *workspace;
+	int output;
+};
+
+/* An earlier cell may have left a program of that name in node_modules/.bin, or in a venv. */
+static char *path_outside(const char *workspace)
+{
+	__free char *all = copy_string(getenv("PATH") ?: "");
+	byte_vec kept = {};
+
+	for (char *rest = all, *directory; (directory = strsep(&rest, ":"));) {
+		__free char *real = *directory == '/' ? realpath(directory, NULL) : NULL;
+
+		if (real && !path_beneath(real, workspace) && !path_beneath(directory, workspace))
+			bytes_printf(&kept, "%s:", directory);
+	}
+	bytes_append_string(&kept, "/usr/bin:/bin");
+	return kept.items;
+}
+
+static int become_fetcher(void *context)
+{
+	const struct fetch *fetch = context;
+	__free char *path = path_outside(fetch->workspace);
+	int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+
+	if (!chdir("/") && !setenv("PATH", path, true) && dup2(fetch->output, STDOUT_FILENO) >= 0 &&
+	    dup2(nothing, STDIN_FILENO) >= 0 && !close_range(STDERR_FILENO + 1, ~0U, 0))
+		execl("/bin/sh", "sh", "-c", fetch->command, NULL);
+	return EXIT_FAILURE;
+}
+
+static int run_command(const struct boundary *boundary, const struct credential *credential,
+		       char **value, char **error)
+{
+	struct fetch fetch = { credential->command,
+			       variable_path(&boundary->values, VARIABLE_WORKSPACE) ?: "" };
+	__free byte_vec output = {};
+	int ends[2], ret, status;
+	pid_t child;
+
+	if (pipe2(ends, O_CLOEXEC))
+		return fail(error, errno, "cannot make a pipe: %m");
+	fetch.output = ends[1];
+	child = spawn_function(become_fetcher, &fetch);
+	close(ends[1]);
+	ret = read_all(ends[0], 2 * MAX_CREDENTIAL_LENGTH, &output);
+	close(ends[0]);
+	status = spawn_wait(child);
+	if (ret)
+		return fail(error, -ret, "cannot read what its command prints: %s", strerror(-ret));
+	if (status)
+		return fail(error, ENOENT, "its command ended with status %d", status);
+	*value = take(output.items);
+	return 0;
+}
+
+static int read_token(const char *file, char **value, char **error)
+{
+	int ret = secret_read(file, value, &(struct stat){}, error);
+
+	return ret || **value ? ret :
+				fail(error, EINVAL, "%s must hold one token, and no more", file);
+}
+
+static const char *find_variable(const string_vec *variables, const char *name)
+{
+	const char *value = NULL;
+
+	vec_for_each(variable, variables) {
+		const char *rest = text_after(*variable, name);
+
+		value = rest && *rest == '=' ? rest + 1 : value;
+	}
+	return value;
+}
+
+static void trim(char *text)
+{
+	size_t start = strspn(text, BLANKS), end = strlen(text);
+
+	while (end > start && strchr(BLANKS, text[end - 1]))
+		end--;
+	text[end] = '\0';
+	memmove(text, text + start, end - start + 1);
+}
+
+/* Fails with ENOENT if there is none. Within a cell, the variable has that cell's placeholder. */
+static int find_value(const struct boundary *boundary, const struct credential *credential,
+		      const struct launch_plan *plan, bool is_nested, char **value, char **error)
+{
+	const char *given = find_variable(&plan->variables, credential->name);
+	int ret = 0;
+
+	if (!given && (is_nested || (!*credential->file && !*credential->command)))
+		given = getenv(credential->name);
+	if (given)
+		*value = copy_string(given);
+	else if (*credential->file)
+		ret = read_token(credential->file, value, error);
+	else if (*credential->command)
+		ret = run_command(boundary, credential, value, error);
+	else
+		return fail(error, ENOENT, "no variable of that name is set");
+	if (ret)
+		return ret;
+	trim(*value);
+	return **value ? 0 : fail(error, ENOENT, "it is empty");
+}
+
+static const char *new_placeholder(struct arena *arena)
+{
+	char digits[2 * PLACEHOLDER_BYTES + 1];
+	uint8_t bytes[PLACEHOLDER_BYTES];
+
+	arc4random_buf(bytes, sizeof(bytes));
+	text_to_hex(digits, bytes, sizeof(bytes));
+	return arena_keep(arena, format(PLACEHOLDER_START "%s", digits));
+}
+
+int credentials_obtain(struct launch *launch, const struct launch_plan *plan, bool is_nested,
+		       byte_vec *details, char **error)
+{
+	struct boundary *boundary = &launch->boundary;
+
+	vec_for_each(credential, &boundary->credentials) {
+		__free char *value = NULL;
+		int ret =
+			plan->attach || plan->is_for_caller ?
+				fail(error, ENOENT,
+				     "it cannot be hidden from a process that is running already") :
+				find_value(boundary, credential, plan, is_nested, &value, error);
+
+		credential->placeholder = "";
+		if (ret == -ENOENT && credential->is_optional)
+			continue;
+		if (ret)
+			return fail(error, -ret, "no value for the credential %s: %s",
+				    credential->name, *error);
+		ret = credential_check(credential, value, error);
+		if (ret)
+			return ret;
+		credential->placeholder = new_placeholder(&boundary->arena);
+		wire_put_string(details, credential->name);
+		wire_put_string(details, value);
+		launch->secrets[credential - boundary->credentials.items] =
+			arena_keep(&boundary->arena, take(value));
+	}
+	return 0;
+}
+
+void credentials_list(struct launch *launch, string_vec *variables)
+{
+	vec_for_each(credential, &launch->boundary.credentials) {
+		if (*credential->placeholder)
+			vec_push(variables, arena_keep(&launch->boundary.arena,
+						       format("%s=%s", credential->name,
+							      credential->placeholder)));
+	}
+}
+
+void credentials_hide(struct launch *launch, string_vec *texts)
+{
+	for (size_t i = 0; i < launch->boundary.credentials.count; i++) {
+		const char *value = launch->secrets[i];
+
+		for (size_t j = 0; value && j < texts->count; j++) {
+			if (strstr(texts->items[j], value))
+				texts->items[j] = arena_keep(
+					&launch->boundary.arena,
+					text_replace(
+						texts->items[j], value,
+						launch->boundary.credentials.items[i].placeholder));
+		}
+	}
+}

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/paths.h"
+#include "base/text.h"
+#include "libcordon/inspection.h"
+
+#define MAX_CERTIFICATES_SIZE (16 << 20)
+
+/* With no @usual file, it is set only if the caller has it. */
+static const struct trust_variable {
+	const char *name;
+	const char *usual;
+} variables[] = {
+	{ "SSL_CERT_FILE", BUNDLE_FILE },
+	{ "NODE_EXTRA_CA_CERTS", AUTHORITY_FILE },
+	{ "REQUESTS_CA_BUNDLE", BUNDLE_FILE },
+	{ "CURL_CA_BUNDLE", BUNDLE_FILE },
+	{ "GIT_SSL_CAINFO", BUNDLE_FILE },
+	{ "CARGO_HTTP_CAINFO", BUNDLE_FILE },
+	{ "AWS_CA_BUNDLE", BUNDLE_FILE },
+	{ "PIP_CERT", BUNDLE_FILE },
+	{ "DENO_CERT", AUTHORITY_FILE },
+	{ "NIX_SSL_CERT_FILE" },
+	{ "npm_config_cafile" },
+};
+
+static char *merged_path(const struct launch *launch, const struct trust_variable *variable)
+{
+	return format("%s/.%s.pem", launch->admission.tmp, variable->name);
+}
+
+static int merge(const struct launch *launch, const struct trust_variable *variable,
+		 const char *own, char **error)
+{
+	__free char *path = merged_path(launch, variable);
+	__free byte_vec certificates = {};
+	__close int fd = -1;
+	int ret = read_regular_file(own, MAX_CERTIFICATES_SIZE, &certificates);
+
+	/* The cell's programs could not have used it either. */
+	if (ret)
+		return 0;
+	bytes_append_string(&certificates, "\n");
+	ret = read_file(AUTHORITY_FILE, 2 * MAX_CERTIFICATES_SIZE, &certificates);
+	fd = ret ? -1 : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
+	ret = ret ?: fd < 0 ? -errno : write_all(fd, certificates.items, certificates.count);
+	return ret ? fail(error, -ret, "cannot add the proxy's certificate to a copy of $%s: %s",
+			  variable->name, strerror(-ret)) :
+		     0;
+}
+
+int trust_prepare(const struct launch *launch, char **error)
+{
+	int ret = 0;
+
+	if (!rules_have(&launch->boundary.rules, RIGHT_REQUESTS))
+		return 0;
+	for (size_t i = 0; !ret && i < ARRAY_SIZE(variables); i++) {
+		const char *own = getenv(variables[i].name);
+
+		if (own && !path_beneath(own, AUTHORITY_DIR))
+			ret = merge(launch, &variables[i], own, error);
+	}
+	return ret;
+}
+
+void trust_list(struct launch *launch, string_vec *list)
+{
+	if (!rules_have(&launch->boundary.rules, RIGHT_REQUESTS))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
+		__free char *merged = merged_path(launch, &variables[i]);
+		const char *file = launch->admission.standing || access(merged, F_OK) ?
+					   variables[i].usual :
+					   merged;
+
+		if (file)
+			vec_push(list, arena_keep(&launch->boundary.arena,
+						  format("%s=%s", variables[i].name, file)));
+	}
+}

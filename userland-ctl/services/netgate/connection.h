@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A thread for each of a cell's connections, since getaddrinfo() waits and is the only way to
+ * resolve as the host does. So a slow server or resolver holds up nobody else.
+ */
+#ifndef CORDON_SERVICES_NETGATE_CONNECTION_H
+#define CORDON_SERVICES_NETGATE_CONNECTION_H
+
+#include "proto/netgate.h"
+
+struct connection {
+	int client;
+	struct netgate_reply claim;
+	/* Returns false if the client is to be reset, and not just closed. */
+	bool (*serve)(struct connection *connection);
+};
+
+/* Takes over the client. Past a limit, it is reset and the trail is told. */
+void connection_start(const struct connection *connection);
+
+/* The client's connect() has succeeded already, so a reset is how it learns of a failure. */
+void socket_hang_up(int fd, bool in_order);
+/* Also keeps it from blocking. */
+void socket_tune(int fd);
+
+#endif

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The way to the real host: libcurl, over a socket that is found as the gate finds its own. */
+#ifndef CORDON_PROXY_SERVER_H
+#define CORDON_PROXY_SERVER_H
+
+#include <curl/curl.h>
+
+#include "services/netgate/connection.h"
+
+/* It keeps its connection from one request to the next, and makes another if that is lost. */
+struct server {
+	const struct connection *connection;
+	bool uses_tls;
+	CURL *curl;
+	char trouble[CURL_ERROR_SIZE];
+};
+
+int servers_init(char **error);
+
+/* Forgets all that was set for the last request. */
+bool server_reset(struct server *server);
+/* Why a transfer failed, for the client. The trail is told too. */
+char *server_failure(const struct server *server, CURLcode code);
+void server_release(struct server *server);
+
+#endif
