@@ -124,8 +124,12 @@ root runs it.
 	enclosing cell's workspace, or else the current directory.
 
 *--allow*, *--ask*, *--review*, *--deny*, *--lift* _right_=_rule_
-	Adds one rule. The rights are list, read, load, exec, write, delete, own, connect, listen, tools, models,
-	env and capabilities.
+	Adds one rule. The rights are list, read, load, exec, write, delete, own, connect, listen, commands,
+	requests, tools, models, env and capabilities.
+
+*--credential* _name_[=_host_,...]
+	Gives the cell a placeholder for your variable _name_. The real value is put into its requests to
+	those hosts.
 
 *--limit* _name_=_value_
 	Sets a limit. The names are timeout, processes, memory, cpus, tool_calls, tool_timeout, spend_usd and
@@ -173,4 +177,5 @@ _/var/lib/cordon/snapshots/UID_
 
 *cordond*(8), *cordon_enter*(3), and in the source _docs/tutorial.md_ for a first walk-through,
 _docs/profiles.md_ for the profile language,
-_docs/claude-code.md_, _docs/undo.md_, _docs/review.md_, _docs/asking.md_, _docs/mcp.md_ and _docs/audit.md_.
+_docs/claude-code.md_, _docs/undo.md_, _docs/review.md_, _docs/asking.md_, _docs/commands.md_,
+_docs/requests.md_, _docs/mcp.md_ and _docs/audit.md_.
