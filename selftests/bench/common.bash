@@ -30,6 +30,18 @@ make_files() {
 	echo text >/srv/forbidden
 }
 
+# start_download_server COMMAND...: one veth away, known by its address and as files.test.
+start_download_server() {
+	ip netns add far
+	ip link add wire type veth peer name wire netns far
+	ip address add 10.9.0.1/24 dev wire
+	ip link set wire up
+	ip -n far address add 10.9.0.2/24 dev wire
+	ip -n far link set wire up
+	echo '10.9.0.2 files.test' >>/etc/hosts
+	ip netns exec far "$@" >/dev/null 2>&1 &
+}
+
 # Opening a file on virtiofs waits for the host, and waiting counts. So /usr moves to a tmpfs.
 move_usr_to_memory() {
 	local name programs=()
@@ -41,7 +53,7 @@ move_usr_to_memory() {
 		int main(int argc, char **argv) { return printf("%ld", atol(*argv) + strlen(*argv)) < argc; }
 	EOF
 	for name in bash sh env true sleep cp rm time grep git setpriv bwrap gcc as ld "$(gcc -print-prog-name=cc1)" \
-		"$(gcc -print-prog-name=collect2)" cordon cordond socat rg which /usr/local/lib/cordon/cordon-*; do
+		"$(gcc -print-prog-name=collect2)" cordon cordond socat rg which curl /usr/local/lib/cordon/cordon-*; do
 		programs+=("$(type -P "$name")")
 	done
 	mkdir -p /fast/usr/local/bin

@@ -64,6 +64,11 @@ target("the same without the module, against Landlock"; against_landlock("grep";
 target("a stored audit event, against auditd's"; ratio(added("event"; "cordon"); added("event"; "auditd")); 0.25),
 target("an MCP `read_file`, against bubblewrap starting `true`"; $all.mcp.cordon / $all.start.bubblewrap; 0.5),
 target("a download through the gate, against direct (0.7 of the speed is 1.429)"; $all.download.cordon / $all.download.unconfined; 1.429),
+target("a download from an inspected host, against direct TLS (0.4 of the speed is 2.5)"; $all["tls-download"] | .cordon / .unconfined; 2.5),
+target("the same while the reply is searched for a credential"; $all["tls-download"] | .credential / .unconfined; 2.5),
+target("the proxy's peak memory over 1 GiB, in MiB"; $all.memory.proxy / 1048576; 32),
+target("an exec under 100 rules on commands, as a share of it"; share("other-exec"; "cordon"); 0.02),
+target("the same if a rule names the program"; share("exec"; "named"); 0.02),
 target("the idle daemon's memory, in MiB"; $all.memory.cordon / 1048576; 16),
 target("the same with the keeper and the gate, as PSS"; $all.memory.all / 1048576; null),
 target("a cell's memory with 10,000 alive, in KiB"; $all["cell-memory"].cordon / 1024; 16)
