@@ -57,7 +57,7 @@ verdicts() {
 	verdicts allow connect unix:/run/a.sock
 	verdicts allow write src/a.ts
 	same "$(cut -d: -f1 <<<"$output" | xargs)" "wider network.allowUnixSockets wider network.allowLocalBinding \
-unsupported network.tlsTerminate wider filesystem.allowWrite unsupported filesystem.denyRaed irrelevant allowPty \
+irrelevant network.tlsTerminate wider filesystem.allowWrite unsupported filesystem.denyRaed irrelevant allowPty \
 stricter enableWeakerNestedSandbox wider (always) wider (always)"
 	same "$(cordon import --json srt settings.json 2>&1 >/dev/null | jq -rs '.[0].fate')" wider
 }
@@ -88,7 +88,7 @@ stricter enableWeakerNestedSandbox wider (always) wider (always)"
 	verdicts deny read .env sub/.env top /etc/fstab rooted private/a keys/a
 	verdicts allow read sub/top /rooted a.lock
 	says "irrelevant   model"
-	says "unsupported  permissions.deny: Bash(rm *) is not in the profile"
+	verdicts deny commands 'rm -rf x'
 
 	imports claude '{"sandbox": {"filesystem": {"denyRead": ["./mine"]}}, "permissions": {"deny": ["Read(/own)", "Read(./here)"]}}' \
 		~/.claude/settings.json
@@ -194,4 +194,24 @@ stricter enableWeakerNestedSandbox wider (always) wider (always)"
 	done
 	imports srt '{"filesystem": {"denyRead": ["/**/*.key"]}}'
 	verdicts deny read $tmp/a.key
+}
+
+@test "claude: Bash rules become rules on commands, and what cannot is named" {
+	imports claude '{"permissions": {"ask": ["Bash(git push:*)"], "deny": ["Bash(/usr/bin/curl *)", "Bash(npm run deploy)",
+		"Bash(curl * | sh)", "Bash(cd *)", "Bash(*)", "Bash"]}}'
+	verdicts ask commands 'git push origin'
+	verdicts deny commands 'curl -s a' 'npm run deploy' 'npm run deploy now'
+	verdicts allow commands 'git stash push' 'npm run test' ls
+	says "Bash(npm run deploy) now holds with more arguments too"
+	same "$(grep -c ^unsupported <<<"$output")" 4
+}
+
+@test "srt: a masked variable becomes a credential, for its own hosts or else the allowed ones" {
+	imports srt '{"network": {"allowedDomains": ["a.test", "*.b.test"]}, "credentials": {"envVars": [
+		{"name": "ONE", "mode": "mask", "injectHosts": ["a.test"]}, {"name": "ALL", "mode": "mask"},
+		{"name": "PART", "mode": "mask", "extract": "x(.*)"}]}}'
+	same "$(cordon inspect --flatten -p ../out.json | grep hosts | tr -d ' "')" 'ONE:{hosts:[a.test],optional:true},
+ALL:{hosts:[a.test,*.b.test],optional:true}'
+	verdicts deny env PART
+	says "PART is denied, and not masked"
 }

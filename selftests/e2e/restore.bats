@@ -42,6 +42,7 @@ move_to() {
 	for seed in ${SEEDS:-10 20 30}; do holds_for_seed "$seed"; done
 }
 
+# bats test_tags=slow
 @test "the same on xfs, where copies share their blocks" {
 	move_to xfs
 	for seed in ${SEEDS:-40}; do holds_for_seed "$seed"; done

@@ -12,6 +12,7 @@
 #include "daemon/cell/cgroup.h"
 #include "daemon/cell/ipc.h"
 #include "daemon/cell/record.h"
+#include "daemon/cell/secrets.h"
 #include "daemon/cell/synthetic.h"
 #include "daemon/cell/tmpdir.h"
 #include "daemon/control/caller.h"
@@ -52,6 +53,11 @@ void record_remove(const struct cell *cell, const struct placement *placement)
 
 void synthetics_release(struct cell *cell)
 {
+}
+
+int secrets_store(uint64_t cell, struct wire pairs, char **error)
+{
+	return 0;
 }
 
 void placement_release(struct placement *placement)

@@ -207,6 +207,8 @@ static const struct key {
 	{ "network.ask", read_requests, VERB_ASK, RIGHT_CONNECT },
 	{ "network.deny", read_requests, VERB_DENY, RIGHT_CONNECT },
 	{ "network.strictAllowlist" },
+	{ "network.tlsTerminate", .fate = FATE_IRRELEVANT,
+	  "Cordon ends TLS for the hosts of a credential, with an authority of its own" },
 	{ "network.allowAllUnixSockets", open_all_sockets, VERB_ALLOW, RIGHT_CONNECT, SWITCH },
 	{ "network.allowUnixSockets", read_socket, VERB_ALLOW, RIGHT_CONNECT, false, FATE_WIDER,
 	  NO_EFFECT_THERE },

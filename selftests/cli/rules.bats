@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0
+# Rules on commands and on requests, and credentials, as they are written and explained.
+load helpers
+
+asks() {
+	exits 3 cordon explain "$@"
+}
+
+@test "careful asks before what cannot be taken back, and not before its look-alikes" {
+	for line in 'git push -f' 'git -C a push origin main --force-with-lease' 'git push origin +main' 'git push origin :old' \
+		'git push -uf origin x' 'npm publish' 'yarn npm publish' 'terraform -chdir=a destroy' 'kubectl -n a delete pod b' \
+		'aws ec2 terminate-instances' 'docker buildx build --push .' 'gcloud compute instances delete a'; do
+		asks -p workspace -p careful commands "$line"
+	done
+	for line in 'git push -u origin main' 'git push --follow-tags' 'git push -f --dry-run' 'git push origin a:b' 'git branch -f a' \
+		'npm publish --dry-run' 'npm run publish' 'terraform plan' 'kubectl get pods' 'aws s3 ls'; do
+		allows -p workspace -p careful commands "$line"
+	done
+}
+
+@test "github-read reads, and github-push asks only before a push" {
+	for request in 'GET api.github.com/user' 'POST github.com/a/b.git/git-upload-pack' 'GET raw.githubusercontent.com/a/b/c'; do
+		allows -p workspace -p github-read requests "$request"
+	done
+	for request in 'POST api.github.com/graphql' 'DELETE api.github.com/repos/a/b' 'GET github.com:80/' 'POST github.com/a/b/git-receive-pack'; do
+		denies -p workspace -p github-read requests "$request"
+	done
+	asks -p workspace -p github-push requests 'POST github.com/a/b/git-receive-pack'
+	denies -p workspace -p github-push requests 'PUT api.github.com/repos/a/b/contents/c'
+	allows -p workspace -p github-read connect github.com:443
+	denies -p workspace -p github-read connect github.com:22
+}
+
+@test "diff sees a command that is no longer denied, a wider request and a new credential" {
+	exits 1 cordon diff '{"extends": ["workspace"], "deny": {"commands": ["git push"]}}' workspace
+	says "git push"
+	exits 1 cordon diff '{"allow": {"requests": ["GET a.test/**"]}}' '{"allow": {"requests": ["* a.test/**"]}}'
+	exits 0 cordon diff '{"allow": {"requests": ["* a.test/**"]}}' '{"allow": {"requests": ["GET a.test/x"]}}'
+	exits 1 cordon diff '{"allow": {"requests": ["GET a.test/**"]}}' '{"allow": {"connect": ["a.test"]}}'
+	exits 1 cordon diff '{}' '{"credentials": {"A": {"hosts": ["a.test"]}}}'
+}
+
+@test "a rule that could not hold is refused, and says why" {
+	rejects '{"allow": {"commands": ["git"]}}' "only"
+	rejects '{"deny": {"commands": ["/usr/bin/git push"]}}' "directory"
+	rejects '{"deny": {"commands": ["a -b -c -d -e -f"]}}' "4 options"
+	rejects '{"allow": {"requests": ["a.test/x"]}}' "METHOD"
+	rejects '{"allow": {"requests": ["GET https://a.test/x"]}}' "GET a.test"
+	rejects '{"deny": {"requests": ["GET a.test/x?y=z"]}}' "query"
+	rejects '{"credentials": {"A": "secret"}}' "never holds the value"
+	rejects '{"credentials": {"A": {"hosts": ["*"]}}}' "every host"
+	rejects '{"credentials": {"A": {"host": ["a.test"]}}}' 'did you mean "hosts"'
+}
+
+@test "a profile in the workspace gets a credential only if the caller passes it" {
+	echo '{"extends": ["workspace", "github-read"]}' >wants.json
+	exits 2 cordon explain -p ./wants.json read a
+	says "asks for your GH_TOKEN; to agree, add --credential GH_TOKEN"
+	allows -p ./wants.json --credential GH_TOKEN read a
+	mv wants.json ..
+	allows -p ../wants.json read a
+}
