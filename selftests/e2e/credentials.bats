@@ -13,7 +13,7 @@ ANA='{"login": "ana"}'
 }
 
 @test "so do Node's fetch, Python, npm and pip" {
-	outside 'echo {} >package.json'
+	outside 'echo {} >package.json; echo cafile=/etc/ssl/certs/ca-certificates.crt >.npmrc'
 	exits 0 with_token 'node -e "fetch(\"https://api.test/user\", {headers: {authorization: process.env.TOKEN}}).then(r => r.text()).then(console.log)"
 		npm install --no-audit --no-fund --no-update-notifier --registry https://api.test/npm/ "--//api.test/npm/:_authToken=$TOKEN" @acme/lib
 		/usr/bin/python3 -m pip download --no-deps --index-url "https://me:$TOKEN@api.test/simple/" lib' -p workspace -p node -p python
@@ -33,7 +33,7 @@ ANA='{"login": "ana"}'
 	exits 128 cell -p workspace -p github-read -- bash -euc 'git clone -q git@github.com:acme/app.git .; git fetch; gh api user
 		gh api -X DELETE repos/acme/app || true; head -c 2M /dev/urandom >big; git add big; git commit -qm two; git push origin HEAD:new || exit 128'
 	says '"ana"'
-	says "gh: Cordon denied request DELETE api.github.com/repos/acme/app"
+	says "Cordon denied request DELETE api.github.com/repos/acme/app"
 	says "POST github.com/acme/app.git/git-receive-pack"
 	not git -C "$NET"/acme/app.git rev-parse -q --verify new
 
@@ -127,7 +127,7 @@ for real"
 	echo '{"extends": ["workspace"], "allow": {"requests": ["GET api.test/user"], "exec": ["/srv/bot"]},
 		"credentials": {"TOKEN": {"hosts": ["api.test"], "file": "/srv/token"}}}' >/etc/cordon/profiles/bot.json
 	install /usr/bin/env /srv/bot
-	echo '{"match": {"exe": "/srv/bot"}, "profile": "bot", "workspace": "/home/agent/app"}' >/etc/cordon/bindings.d/bot.json
+	echo '{"match": {"exe": "/srv/bot", "user": "agent"}, "profile": "bot", "workspace": "/home/agent/app"}' >/etc/cordon/bindings.d/bot.json
 	output=$(cordon reload 2>&1) || true
 	says "others can get at the credential in /srv/token"
 	chmod 600 /srv/token

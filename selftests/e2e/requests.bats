@@ -58,8 +58,9 @@ deny GET api.test/user otherwise"
 	open=(--allow connect=elsewhere.test --allow connect=10.9.0.4 "${PUBLIC[@]}")
 	exits 0 cell "${open[@]}" -- curl -sS --connect-to ::elsewhere.test: https://api.test/user http://api.test/user
 	same "$(grep -c 'Cordon denied request GET api.test' <<<"$output")" 2
-	exits 56 cell "${open[@]}" -- curl -sS http://elsewhere.test/public -: -H 'Host: api.test' http://elsewhere.test/user
+	exits 0 cell "${open[@]}" -- curl -sS http://elsewhere.test/public -: -H 'Host: api.test' http://elsewhere.test/user
 	says "it needs a connection of its own"
+	says "Cordon denied request GET api.test:80/user"
 	echo '10.9.0.4 elsewhere.test api.test' >>/etc/hosts
 	exits 0 cell "${open[@]}" -- curl -sS https://api.test/{user,public} https://elsewhere.test/user
 	says $'no rule allows it'

@@ -14,6 +14,7 @@
 static const struct trust_variable {
 	const char *name;
 	const char *usual;
+	const char *replaces; /* a variable that adds to the usual ones, and is then ignored */
 } variables[] = {
 	{ "SSL_CERT_FILE", BUNDLE_FILE },
 	{ "NODE_EXTRA_CA_CERTS", AUTHORITY_FILE },
@@ -25,7 +26,8 @@ static const struct trust_variable {
 	{ "PIP_CERT", BUNDLE_FILE },
 	{ "DENO_CERT", AUTHORITY_FILE },
 	{ "NIX_SSL_CERT_FILE" },
-	{ "npm_config_cafile" },
+	/* A "cafile" in an npmrc would otherwise hide the proxy's. */
+	{ "npm_config_cafile", BUNDLE_FILE, "NODE_EXTRA_CA_CERTS" },
 };
 
 static char *merged_path(const struct launch *launch, const struct trust_variable *variable)
@@ -34,7 +36,7 @@ static char *merged_path(const struct launch *launch, const struct trust_variabl
 }
 
 static int merge(const struct launch *launch, const struct trust_variable *variable,
-		 const char *own, char **error)
+		 const char *own, const char *added, char **error)
 {
 	__free char *path = merged_path(launch, variable);
 	__free byte_vec certificates = {};
@@ -45,7 +47,7 @@ static int merge(const struct launch *launch, const struct trust_variable *varia
 	if (ret)
 		return 0;
 	bytes_append_string(&certificates, "\n");
-	ret = read_file(AUTHORITY_FILE, 2 * MAX_CERTIFICATES_SIZE, &certificates);
+	ret = read_file(added, 2 * MAX_CERTIFICATES_SIZE, &certificates);
 	fd = ret ? -1 : open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
 	ret = ret ?: fd < 0 ? -errno : write_all(fd, certificates.items, certificates.count);
 	return ret ? fail(error, -ret, "cannot add the proxy's certificate to a copy of $%s: %s",
@@ -60,10 +62,14 @@ int trust_prepare(const struct launch *launch, char **error)
 	if (!rules_have(&launch->boundary.rules, RIGHT_REQUESTS))
 		return 0;
 	for (size_t i = 0; !ret && i < ARRAY_SIZE(variables); i++) {
-		const char *own = getenv(variables[i].name);
+		const char *own = getenv(variables[i].name), *added = AUTHORITY_FILE;
 
+		if (!own && variables[i].replaces) {
+			own = getenv(variables[i].replaces);
+			added = variables[i].usual;
+		}
 		if (own && !path_beneath(own, AUTHORITY_DIR))
-			ret = merge(launch, &variables[i], own, error);
+			ret = merge(launch, &variables[i], own, added, error);
 	}
 	return ret;
 }
