@@ -210,7 +210,7 @@ stricter enableWeakerNestedSandbox wider (always) wider (always)"
 	imports srt '{"network": {"allowedDomains": ["a.test", "*.b.test"]}, "credentials": {"envVars": [
 		{"name": "ONE", "mode": "mask", "injectHosts": ["a.test"]}, {"name": "ALL", "mode": "mask"},
 		{"name": "PART", "mode": "mask", "extract": "x(.*)"}]}}'
-	same "$(cordon inspect --flatten -p ../out.json | grep hosts | tr -d ' "')" 'ONE:{hosts:[a.test],optional:true},
+	same "$(cordon inspect --flatten -p ../out.json | grep '"hosts"' | tr -d ' "')" 'ONE:{hosts:[a.test],optional:true},
 ALL:{hosts:[a.test,*.b.test],optional:true}'
 	verdicts deny env PART
 	says "PART is denied, and not masked"

@@ -41,11 +41,11 @@ asks() {
 }
 
 @test "a rule that could not hold is refused, and says why" {
-	rejects '{"allow": {"commands": ["git"]}}' "only"
+	rejects '{"allow": {"commands": ["git"]}}' "a command runs unless it is denied"
 	rejects '{"deny": {"commands": ["/usr/bin/git push"]}}' "directory"
 	rejects '{"deny": {"commands": ["a -b -c -d -e -f"]}}' "4 options"
-	rejects '{"allow": {"requests": ["a.test/x"]}}' "METHOD"
-	rejects '{"allow": {"requests": ["GET https://a.test/x"]}}' "GET a.test"
+	rejects '{"allow": {"requests": ["a.test/x"]}}' "begin with a method"
+	rejects '{"allow": {"requests": ["GET https://a.test/x"]}}' "leave out the scheme"
 	rejects '{"deny": {"requests": ["GET a.test/x?y=z"]}}' "query"
 	rejects '{"credentials": {"A": "secret"}}' "never holds the value"
 	rejects '{"credentials": {"A": {"hosts": ["*"]}}}' "every host"

@@ -204,8 +204,9 @@ static enum standing standing_of(const struct changeset *changeset,
 		return STANDING_NOT_KEPT;
 	if (!(edits & BY_CELL))
 		return STANDING_UNCERTAIN;
-	/* Unless the cell had it open itself, under an earlier name or from the start. */
-	if (edits & EDITED_WHILE_OPEN && !(edits & BY_CELL << AS_TREE))
+	/* Unless the cell had it open itself, under another name or from the start. */
+	if (edits & EDITED_WHILE_OPEN && !(edits & BY_CELL << AS_TREE) &&
+	    (S_ISDIR(difference->before.mode) || difference->before.links <= 1))
 		is_shared |=
 			!identity_equals(difference->before.identity, changeset->history->output);
 	return is_shared ? STANDING_CONFLICT : STANDING_OWN;
