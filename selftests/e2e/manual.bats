@@ -29,7 +29,8 @@ set_the_scene() {
 	local line count=0
 
 	set_the_scene
-	# These two need a terminal or Claude Code, and have suites of their own. reload is root's.
+	export NPM_TOKEN=npm_0123456789
+	# These need a terminal or an agent, and have suites of their own. reload is root's.
 	while IFS= read -r line; do
 		case $line in
 		*"explain write .git/config"* | *"explain --cell build"*) exits 1 agent bash -c "$line" && says deny ;;
@@ -37,7 +38,7 @@ set_the_scene() {
 		*) exits 0 agent bash -c "${line/4242/$sleeper}" </dev/null ;;
 		esac
 		count=$((count + 1))
-	done < <(blocks sh | tr -d '\f' | grep '^cordon ' | grep -vE '^cordon (claude|watch|reload)')
+	done < <(blocks sh | tr -d '\f' | grep '^cordon ' | grep -vE '^cordon (agent|claude|watch|reload)')
 	((count > 20))
 	end_all_cells
 }
@@ -54,6 +55,7 @@ set_the_scene() {
 		'{ "audit"'* | '{ "gate"'*) file=config.json ;;
 		'{ "api"'*) file=providers.d/anthropic.json ;;
 		'{ "tools"'*) file=servers.json ;;
+		'{ "title"'*) continue ;; # launcher.bats runs it
 		*) file=profiles/example.json ;;
 		esac
 		echo "$block" >etc/$file

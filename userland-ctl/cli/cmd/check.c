@@ -54,6 +54,7 @@ static bool check_profile(const struct arguments *arguments, const char *profile
 	struct options options = { .profiles = { &profile, 1, 1 },
 				   .workspace = arguments->plan.options.workspace,
 				   .standing = arguments->config,
+				   .unbound = true,
 				   .home = SOME_HOME,
 				   .config_dir = arguments->config };
 	__free char *error = NULL;

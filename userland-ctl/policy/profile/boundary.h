@@ -64,6 +64,7 @@ struct options {
 	/* For a binding, or another's process: the user is not the caller, and a home directory
 	 * holds no profiles. */
 	bool standing;
+	bool unbound; /* with that: a system profile by itself, which may be for a launcher */
 	uid_t uid;
 	const char *home;
 	const char *config_dir; /* NULL for /etc/cordon */

@@ -245,7 +245,7 @@ static int check_whole(struct boundary *boundary, struct credential *credential,
 		return fail(error, EINVAL,
 			    "%s has no hosts; give them as in --credential %s=api.example.com",
 			    credential->name, credential->name);
-	if (!options->standing)
+	if (!options->standing || options->unbound)
 		return 0;
 	/* A user could put a link to any file of root's beneath a variable. */
 	if (*credential->file ? credential->has_variable : !credential->is_optional)
