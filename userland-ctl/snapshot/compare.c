@@ -172,6 +172,13 @@ static void share_among_links(struct difference **links, size_t count, void *aut
 	}
 }
 
+/* The scan unlocks a file to read it, which shows in the ctime of its other names. */
+static uint64_t last_edit_of(const struct node *node)
+{
+	return S_ISREG(node->mode) && node->links > 1 && !(node->mode & S_IRUSR) ? node->modified :
+										   node->changed;
+}
+
 /* What the recording cannot have, from the differences over the cell's whole life. */
 static void infer_edits(struct changeset *changeset, struct authorship *authorship,
 			bool counts_late_edits)
@@ -182,7 +189,7 @@ static void infer_edits(struct changeset *changeset, struct authorship *authorsh
 	vec_for_each(difference, &changeset->differences) {
 		if (output.inode && identity_equals(difference->before.identity, output))
 			add_edits(authorship, difference, EDITED_EARLIER);
-		if (counts_late_edits && difference->after.changed > authorship->end_time)
+		if (counts_late_edits && last_edit_of(&difference->after) > authorship->end_time)
 			add_edits(authorship, difference, EDITED_BY_OTHERS);
 		if (difference->before.links > 1)
 			vec_push(&linked, difference);
