@@ -28,7 +28,7 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 WARNINGS := -Wall -Wextra -Werror -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wundef -Wvla \
 	-Wno-unused-parameter -Wno-missing-field-initializers
 DEFINES := -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -DBINDIR='"$(BINDIR)"' -DSBINDIR='"$(SBINDIR)"' \
-	-DLIBDIR='"$(LIBDIR)"'
+	-DLIBDIR='"$(LIBDIR)"' -DDATADIR='"$(DATADIR)"'
 USER_FLAGS := -std=gnu11 $(WARNINGS) $(DEFINES) -iquote userland-ctl -iquote lsm-bpf -isystem build/include \
 	-isystem /usr/include/libnl3
 # The programs read this processor's registers and numbers, from the headers that CC has.
@@ -52,6 +52,7 @@ SHA256 := $(if $(HAS_STATIC),-l:libcrypto.a,-lcrypto)
 SHA256 += $(foreach name,z zstd,$(if $(filter /%,$(shell $(CC) -print-file-name=lib$(name).a)),-l$(name)))
 UNICODE := -lidn2 -lunistring
 PROFILES := $(filter-out %.schema.json,$(wildcard policies/*.json))
+AGENTS := $(wildcard agents/*.json)
 MANUALS := $(patsubst docs/man/%.scd,build/man/%,$(wildcard docs/man/*.scd))
 
 .DELETE_ON_ERROR:
@@ -65,8 +66,8 @@ all: build/cordon build/cordond $(HELPERS) build/libcordon.so.1 build/cordon.pc 
 # Changes when the flags do, as with another PREFIX.
 build/flags: FORCE
 	@mkdir -p build
-	@echo $(CC) $(CFLAGS) $(USER_FLAGS) $(INCLUDEDIR) $(PROFILES) | cmp -s - $@ || \
-		echo $(CC) $(CFLAGS) $(USER_FLAGS) $(INCLUDEDIR) $(PROFILES) >$@
+	@echo $(CC) $(CFLAGS) $(USER_FLAGS) $(INCLUDEDIR) $(PROFILES) $(AGENTS) | cmp -s - $@ || \
+		echo $(CC) $(CFLAGS) $(USER_FLAGS) $(INCLUDEDIR) $(PROFILES) $(AGENTS) >$@
 
 build/%.o: %.c build/flags
 	@mkdir -p $(@D)
@@ -151,8 +152,8 @@ build/host/profile.a: $(call host_objects,$(call tree,policy) \
 build/host/shipped: $(call host_objects,userland-ctl/generate/shipped.c) build/host/profile.a
 	$(HOSTCC) $^ -ljson-c $(UNICODE) -o $@
 
-build/shipped.c: build/host/shipped $(PROFILES) build/flags
-	$< $(PROFILES) >$@
+build/shipped.c: build/host/shipped $(PROFILES) $(AGENTS) build/flags
+	$< $(PROFILES) -- $(AGENTS) >$@
 
 .PRECIOUS: build/%.bpf.o
 build/%.bpf.o: $(wildcard lsm-bpf/*)
@@ -183,12 +184,13 @@ install: all
 	install -Dm755 -t $(DESTDIR)$(BINDIR) build/cordon
 	install -Dm755 -t $(DESTDIR)$(SBINDIR) build/cordond
 	install -Dm755 -t $(DESTDIR)$(LIBDIR)/cordon $(HELPERS)
-	for link in claude-shell claude-hook; do ln -sfr $(DESTDIR)$(BINDIR)/cordon $(DESTDIR)$(LIBDIR)/cordon/$$link; done
+	for link in claude-shell claude-hook agent-hook; do ln -sfr $(DESTDIR)$(BINDIR)/cordon $(DESTDIR)$(LIBDIR)/cordon/$$link; done
 	install -Dm755 -t $(DESTDIR)$(LIBDIR) build/libcordon.so.1
 	ln -sf libcordon.so.1 $(DESTDIR)$(LIBDIR)/libcordon.so
 	install -Dm644 -t $(DESTDIR)$(LIBDIR)/pkgconfig build/cordon.pc
 	install -Dm644 -t $(DESTDIR)$(INCLUDEDIR) userland-ctl/libcordon/cordon.h
 	install -Dm644 -t $(DESTDIR)$(DATADIR)/cordon policies/*.json
+	for file in $(wildcard agents/*.json agents/*/*); do install -Dm644 $$file $(DESTDIR)$(DATADIR)/cordon/$$file; done
 	install -Dm644 build/completions/cordon.bash $(DESTDIR)$(DATADIR)/bash-completion/completions/cordon
 	install -Dm644 build/completions/cordon.zsh $(DESTDIR)$(DATADIR)/zsh/site-functions/_cordon
 	for page in $(MANUALS); do install -Dm644 -t $(DESTDIR)$(DATADIR)/man/man$${page##*.} $$page; done

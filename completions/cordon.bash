@@ -17,6 +17,13 @@ _cordon_profiles() {
 	done
 }
 
+_cordon_agents() {
+	local file
+	for file in {~/.config,/etc,@DATADIR@}/cordon/agents/*.json; do
+		[[ -e $file ]] && basename "$file" .json
+	done
+}
+
 _cordon_cells() {
 	cordon ps 2>/dev/null | awk 'NR > 1 { print $1; if ($2 != "-") print $2 }'
 }
@@ -30,7 +37,7 @@ _cordon() {
 		return 0
 	fi
 	if [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *" -- "* ]]; then
-		[[ $previous == -- && $command != claude ]] && _cordon_offer < <(compgen -c -- "$current")
+		[[ $previous == -- && $command != claude && $command != agent ]] && _cordon_offer < <(compgen -c -- "$current")
 		return 0
 	fi
 	[[ $current == -* ]] && previous=option
@@ -44,6 +51,7 @@ _cordon() {
 	--review) _cordon_offer <<<write= ;;
 	--limit) _cordon_offer < <(printf '%s=\n' timeout processes memory cpus tool_calls tool_timeout spend_usd spend_period) ;;
 	--audit) _cordon_offer < <(printf '%s\n' denials all strict) ;;
+	agent) _cordon_offer < <(_cordon_agents) ;;
 	import) _cordon_offer < <(printf '%s\n' srt claude) ;;
 	esac
 	[[ ${COMPREPLY[0]-} == *= ]] && compopt -o nospace 2>/dev/null

@@ -10,6 +10,7 @@ if ((CURRENT == 2)); then
 	_describe command offers
 elif ((dashes < CURRENT)); then
 	[[ $words[2] == claude ]] && words[dashes--]=claude
+	[[ $words[2] == agent ]] && words[dashes--]=$words[3]
 	shift $dashes words
 	((CURRENT -= dashes))
 	_normal
@@ -35,6 +36,7 @@ else
 		;;
 	--limit) compadd -S = timeout processes memory cpus tool_calls tool_timeout spend_usd spend_period ;;
 	--audit) compadd denials all strict ;;
+	agent) compadd -- {~/.config,/etc,@DATADIR@}/cordon/agents/*.json(N:t:r) ;;
 	import) compadd srt claude ;;
 	*) _files ;;
 	esac

@@ -150,10 +150,11 @@ struct cordon_label {
 #define CORDON_CELL_NAMES    0x200 /* a rule names a host, so its DNS is never direct */
 #define CORDON_CELL_MODELS   0x400 /* a rule allows a model, so it may reach the gateway */
 #define CORDON_CELL_MADE_IPC 0x800 /* a System V object was made in it */
-#define CORDON_CELL_REVIEWS  0x1000 /* a rule puts files under review */
-#define CORDON_CELL_RECORDED 0x2000 /* the edits in its workspace are kept for undo */
-#define CORDON_CELL_COMMANDS 0x4000 /* a rule denies a command, or asks for it */
-#define CORDON_CELL_INSPECTS 0x8000 /* it has rules on requests */
+#define CORDON_CELL_REVIEWS  0x1000  /* a rule puts files under review */
+#define CORDON_CELL_RECORDED 0x2000  /* the edits in its workspace are kept for undo */
+#define CORDON_CELL_COMMANDS 0x4000  /* a rule denies a command, or asks for it */
+#define CORDON_CELL_INSPECTS 0x8000  /* it has rules on requests */
+#define CORDON_CELL_TRANSITS 0x10000 /* it has a transition */
 
 enum cordon_verdict {
 	CORDON_VERDICT_ALLOW,
@@ -207,6 +208,18 @@ struct cordon_cell {
 #define CORDON_PR_ENTER 0x43444e01
 #define CORDON_PR_PROBE 0x43444e02
 #define CORDON_PR_END	0x43444e03
+
+#define CORDON_MAX_WRAPPERS 8
+#define CORDON_WRAPPER_SIZE 32
+/* One less than fits, so that no longer name is cut to match. */
+#define CORDON_MAX_WRAPPER_LENGTH (CORDON_WRAPPER_SIZE - 2)
+
+/* In the "transitions" map, under a cell's id: the cell within it that its execs lead to. */
+struct cordon_transition {
+	__u64 target;
+	__u64 slot;
+	char wrappers[CORDON_MAX_WRAPPERS][CORDON_WRAPPER_SIZE]; /* the names of their files */
+};
 
 #define CORDON_MATCH_USER   0x1
 #define CORDON_MATCH_GROUP  0x2

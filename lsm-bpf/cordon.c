@@ -19,6 +19,7 @@
 #include "ipc.bpf.c"
 #include "sweep.bpf.c"
 #include "task.bpf.c"
+#include "transition.bpf.c"
 
 /* Files. */
 #include "arguments.bpf.c"

@@ -3,6 +3,7 @@
 #include "binding.h"
 #include "command.h"
 #include "file.h"
+#include "transition.h"
 
 #define PROT_EXEC 0x4
 #define VM_EXEC	  0x4
@@ -14,6 +15,7 @@ int BPF_PROG(bprm_check_security, struct linux_binprm *bprm)
 	struct file *file = bprm->file;
 	u64 thread = bpf_get_current_task(), leader = current_leader();
 	struct cordon_label *label;
+	u32 flags;
 	int cause;
 
 	cause = bindings_apply(thread, address_of(bprm->cred), address_of(file),
@@ -28,9 +30,13 @@ int BPF_PROG(bprm_check_security, struct linux_binprm *bprm)
 	/* This thread is about to become the leader, at a point where nothing may fail any more. */
 	if (thread != leader && label_copy(thread, label, ADMIT_ALWAYS))
 		return -ENOMEM;
+	flags = label_flags(label);
+	cause = flags & CORDON_CELL_TRANSITS ? transitions_prepare(label) : CORDON_ALLOWED;
+	if (cause)
+		return task_error(cause);
 	cause = file_judge(address_of(file->f_path.mnt), address_of(file->f_path.dentry),
 			   CORDON_RIGHT(EXEC), CORDON_OP_EXEC);
-	if (!cause && label_flags(label) & CORDON_CELL_COMMANDS)
+	if (!cause && flags & CORDON_CELL_COMMANDS)
 		cause = command_judge_call(address_of(bprm));
 	return file_error(cause);
 }
@@ -50,6 +56,7 @@ int BPF_PROG(process_exec, struct task_struct *task, int old_pid, struct linux_b
 		return 0;
 	flags = label_flags(label);
 	if ((flags & CORDON_CELL_COMMANDS && command_judge_result(address_of(bprm))) ||
+	    (flags & CORDON_CELL_TRANSITS && transitions_make(label)) ||
 	    !event_allows(CORDON_OP_EXEC, NULL, flags & CORDON_CELL_STRICT))
 		bpf_send_signal(SIGKILL);
 	if (flags & CORDON_CELL_COMMANDS)

@@ -5,6 +5,7 @@
 #include "command.h"
 #include "edit.h"
 #include "file.h"
+#include "transition.h"
 
 SEC("lsm/task_alloc")
 int BPF_PROG(task_alloc, struct task_struct *task, u64 clone_flags)
@@ -45,6 +46,7 @@ int BPF_PROG(task_free, struct task_struct *task)
 	bpf_map_delete_elem(&writers, &address);
 	bpf_map_delete_elem(&event_buffers, &address);
 	bpf_map_delete_elem(&commands, &address);
+	bpf_map_delete_elem(&stayers, &address);
 	return 0;
 }
 

@@ -20,7 +20,7 @@ test:
 test-all:
 	@qemu-test/install-packages test test-all
 	@$(MAKE) -sj$(shell nproc) test-programs build/node/bin/node build/rust/bin/cargo build/selftests/go/get \
-		build/postgresql/complete build/install/complete build/release/complete deb \
+		build/npm-agents/complete build/postgresql/complete build/install/complete build/release/complete deb \
 		arm64 ARM64_TARGETS=guest-programs
 	@qemu-test/in-debian-13 true
 	@selftests/run --all
@@ -50,6 +50,14 @@ build/selftests/musl/%: selftests/musl/%.c
 build/npm/complete: selftests/package.json
 	install -Dm644 -t $(@D) $<
 	cd $(@D) && npm install --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error
+	touch $@
+
+# As "npm install -g" leaves them under a version manager. The link is what OpenCode's install script makes.
+OTHER_AGENTS := @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
+build/npm-agents/complete:
+	npm install --global --prefix $(@D) --ignore-scripts --no-audit --no-fund --loglevel=error $(OTHER_AGENTS)
+	cd $(@D)/lib/node_modules/opencode-ai && ln -f node_modules/opencode-linux-x64-baseline/bin/opencode bin/opencode.exe
+	cp $$(command -v node) $(@D)/bin
 	touch $@
 
 build/npm/%.mjs: selftests/agents/%.mjs build/npm/complete
@@ -147,7 +155,7 @@ lint-python:
 	/usr/bin/python3 -m flake8 --max-line-length 120 selftests
 
 lint-js: $(NODE_SCRIPTS)
-	cp selftests/eslint.config.mjs build/npm
+	cp selftests/eslint.config.mjs agents/*/*.mjs build/npm
 	cd build/npm && node_modules/.bin/eslint *.mjs
 
 tidy/%: $(SKELETONS)

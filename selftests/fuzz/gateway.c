@@ -47,6 +47,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		abort();
 	try_request(API_ANTHROPIC, "/messages", wire_from(&text));
 	try_request(API_OPENAI, size % 2 ? "/chat/completions" : "/responses", wire_from(&text));
+	try_request(API_GEMINI, "/models/m:generateContent", wire_from(&text));
+	try_reply(CALL_CONTENT, size % 2, wire_from(&text));
 	for (enum call_kind kind = CALL_MESSAGES; kind <= CALL_RESPONSES; kind++)
 		try_reply(kind, *text.items != '{', wire_from(&text));
 	return 0;

@@ -15,6 +15,7 @@
 #include "daemon/cell/secrets.h"
 #include "daemon/cell/synthetic.h"
 #include "daemon/cell/tmpdir.h"
+#include "daemon/cell/transition.h"
 #include "daemon/control/caller.h"
 #include "daemon/core/metrics.h"
 #include "daemon/kernel/sweep.h"
@@ -52,6 +53,10 @@ void record_remove(const struct cell *cell, const struct placement *placement)
 }
 
 void synthetics_release(struct cell *cell)
+{
+}
+
+void transition_remove(const struct cell *cell)
 {
 }
 

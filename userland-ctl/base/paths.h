@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where Cordon keeps things. The Makefile supplies BINDIR, SBINDIR and LIBDIR. */
+/* Where Cordon keeps things. The Makefile supplies BINDIR, SBINDIR, LIBDIR and DATADIR. */
 #ifndef CORDON_BASE_PATHS_H
 #define CORDON_BASE_PATHS_H
 
@@ -37,8 +37,10 @@
 #define MCP_PROGRAM	 HELPER_DIR "/cordon-mcp"
 #define FILES_PROGRAM	 HELPER_DIR "/cordon-files"
 #define FETCH_PROGRAM	 HELPER_DIR "/cordon-fetch"
-#define CLAUDE_SHELL	 HELPER_DIR "/claude-shell" /* these two are links to "cordon" */
+#define CLAUDE_SHELL	 HELPER_DIR "/claude-shell" /* these three are links to "cordon" */
 #define CLAUDE_HOOK	 HELPER_DIR "/claude-hook"
+#define AGENT_HOOK	 HELPER_DIR "/agent-hook"
+#define AGENT_FILE_DIR	 DATADIR "/cordon/agents"
 #define BPF_FS		 "/sys/fs/bpf"
 #define PIN_DIR		 BPF_FS "/cordon"
 #define CGROUP_FS	 "/sys/fs/cgroup"

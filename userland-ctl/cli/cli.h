@@ -79,11 +79,11 @@ struct command {
 
 #define ANY_NUMBER INT32_MAX
 
-extern const struct command answer_command, attach_command, audit_command, check_command,
-	claude_command, import_command, init_command, diff_command, doctor_command, env_command,
-	explain_command, grant_command, inspect_command, kill_command, learn_command, mcp_command,
-	ps_command, questions_command, reload_command, review_command, revoke_command, run_command,
-	watch_command, changes_command, undo_command;
+extern const struct command agent_command, answer_command, attach_command, audit_command,
+	check_command, claude_command, import_command, init_command, diff_command, doctor_command,
+	env_command, explain_command, grant_command, inspect_command, kill_command, learn_command,
+	mcp_command, ps_command, questions_command, reload_command, review_command, revoke_command,
+	run_command, watch_command, changes_command, undo_command;
 
 /* Exits after --help, or a mistake. */
 void arguments_parse(const struct command *command, int argc, char **argv,

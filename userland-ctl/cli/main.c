@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/agents/claude/claude.h"
+#include "cli/agents/hook.h"
 #include "cli/cli.h"
 
 static const struct command *const commands[] = {
@@ -7,7 +8,8 @@ static const struct command *const commands[] = {
 	&revoke_command,  &watch_command,   &questions_command, &answer_command, &review_command,
 	&changes_command, &undo_command,    &audit_command,	&check_command,	 &explain_command,
 	&diff_command,	  &inspect_command, &learn_command,	&init_command,	 &import_command,
-	&mcp_command,	  &claude_command,  &doctor_command,	&reload_command, &env_command,
+	&mcp_command,	  &agent_command,   &claude_command,	&doctor_command, &reload_command,
+	&env_command,
 };
 
 static int print_help(FILE *stream, int status)
@@ -61,6 +63,8 @@ int main(int argc, char **argv)
 		status = claude_shell(argc, argv);
 	else if (argc && !strcmp(basename(argv[0]), basename(CLAUDE_HOOK)))
 		status = claude_hook(argc, argv);
+	else if (argc && !strcmp(basename(argv[0]), basename(AGENT_HOOK)))
+		status = agent_hook(argc, argv);
 	else
 		status = argc > 1 ? dispatch(argc - 1, argv + 1) : print_help(stderr, EXIT_USAGE);
 

@@ -19,7 +19,7 @@
 /* The daemon looks through rules that a user wrote. */
 #define MAX_EFFORT 4000000
 
-static const char *const api_names[APIS] = { "anthropic", "openai" };
+static const char *const api_names[APIS] = { "anthropic", "openai", "gemini" };
 
 static const struct field fields[] = {
 	{ "api", json_type_string, offsetof(struct provider, api_name) },
@@ -106,13 +106,18 @@ static int check_members(const char *file, const struct provider *provider, char
 		       check_names(file, provider->harmless, error);
 }
 
-static int read_api(struct provider *provider, char **error)
+int api_parse(const char *name, enum api *api, char **error)
 {
-	for (provider->api = 0; provider->api < APIS; provider->api++) {
-		if (!strcmp(provider->api_name, api_names[provider->api]))
+	for (*api = 0; *api < APIS; ++*api) {
+		if (!strcmp(name, api_names[*api]))
 			return 0;
 	}
-	return fail(error, EINVAL, "\"api\" must be \"anthropic\" or \"openai\"");
+	return fail(error, EINVAL, "\"api\" must be \"anthropic\", \"openai\" or \"gemini\"");
+}
+
+const char *api_version(enum api api)
+{
+	return api == API_GEMINI ? "/v1beta" : "/v1";
 }
 
 /* Anthropic's base URLs end before /v1 and OpenAI's after it, and people write both either way. */
@@ -120,6 +125,7 @@ static int read_url(struct provider *provider, char **error)
 {
 	const char *url = provider->url, *plain = text_after(url, "http://");
 	const char *host = plain ?: text_after(url, "https://");
+	const char *version = api_version(provider->api);
 	int length = (int)strlen(url), ret;
 	bool is_whole;
 
@@ -135,9 +141,10 @@ static int read_url(struct provider *provider, char **error)
 
 	while (url[length - 1] == '/')
 		length--;
-	is_whole = provider->api == API_OPENAI ? strchrnul(host, '/') < url + length :
-						 !strncmp(url + length - 3, "/v1", 3);
-	provider->root = format("%.*s%s", length, url, is_whole ? "" : "/v1");
+	is_whole = provider->api == API_OPENAI ?
+			   strchrnul(host, '/') < url + length :
+			   text_after(url + length - strlen(version), version) != NULL;
+	provider->root = format("%.*s%s", length, url, is_whole ? "" : version);
 	return 0;
 }
 
@@ -161,7 +168,9 @@ int provider_parse(const char *file, struct wire text, struct provider *provider
 	ret = document_parse(file, text.next, text.left, &provider->top, error);
 	ret = ret ?: fields_read(file, provider->top, fields, provider, NULL, error);
 	ret = ret ?: check_members(file, provider, error);
-	ret = ret ?: blame(read_api(provider, error), origin_of(file, provider, "api"), error);
+	ret = ret   ?:
+		      blame(api_parse(provider->api_name, &provider->api, error),
+			    origin_of(file, provider, "api"), error);
 	return ret ?: blame(read_url(provider, error), origin_of(file, provider, "url"), error);
 }
 

@@ -33,12 +33,16 @@ struct provider {
 
 	char *name;
 	enum api api;
-	char *root;	/* the URL that /v1 stands for */
+	char *root;	/* the URL that its version stands for */
 	char *host;	/* with its port */
 	char *host_key; /* see abi.h */
 };
 
 typedef VEC(struct provider) provider_vec;
+
+int api_parse(const char *name, enum api *api, char **error);
+/* What its paths begin with. */
+const char *api_version(enum api api);
 
 /* Release it even on failure. */
 int provider_parse(const char *file, struct wire text, struct provider *provider, char **error);

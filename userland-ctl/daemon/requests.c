@@ -9,6 +9,7 @@
 #include "daemon/audit/audit.h"
 #include "daemon/audit/trail.h"
 #include "daemon/broker/spending.h"
+#include "daemon/cell/transition.h"
 #include "daemon/configure.h"
 #include "daemon/control/amend.h"
 #include "daemon/control/limits.h"
@@ -279,6 +280,20 @@ static int handle_await(struct call *call)
 	return ANSWERED;
 }
 
+static int handle_transition(struct call *call)
+{
+	struct cell *target;
+	int ret = caller_find(&call->caller, call->request->cell, &target, &call->error);
+
+	if (ret)
+		return ret;
+	if (!target->parent || target->parent->binding || target->stage != STAGE_LIVE ||
+	    !caller_may_change(&call->caller, target->parent))
+		return fail(&call->error, EPERM,
+			    "only the one who started a cell can give it a transition");
+	return transition_add(target, call->request->details, &call->error);
+}
+
 static int handle_helpers(struct call *call)
 {
 	services_ping(&call->reply);
@@ -313,6 +328,7 @@ static const struct {
 	[REQUEST_HELPERS] = { handle_helpers, false },
 	[REQUEST_REVIEW] = { handle_review, false },
 	[REQUEST_RECORDING] = { handle_recording, false },
+	[REQUEST_TRANSITION] = { handle_transition, false },
 };
 
 void request_handle(struct connection *connection, const struct request *request)

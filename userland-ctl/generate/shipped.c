@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * shipped PROFILE...: run by the build. Prints the table shipped_profiles[], in which the rules are
- * already expanded, since parsing them would be half of every start.
+ * shipped PROFILE... -- AGENT...: run by the build. Prints the tables shipped_agents[] and
+ * shipped_profiles[]. The rules are already expanded, since parsing them would be half of every
+ * start.
  */
 #include <err.h>
 #include <stdio.h>
@@ -63,12 +64,30 @@ static void print_profile(const char *path)
 	printf("\t  %zu },\n", rules.count);
 }
 
+static void print_agent(const char *path)
+{
+	const char *file = basename(path);
+	__free byte_vec text = {};
+	int ret = read_file(path, MAX_DOCUMENT_SIZE, &text);
+
+	if (ret)
+		errx(EXIT_FAILURE, "%s: %s", path, strerror(-ret));
+	printf("\t{ \"%.*s\",\n", (int)strcspn(file, "."), file);
+	print_bytes(&text);
+	printf("\t},\n");
+}
+
 int main(int argc, char **argv)
 {
-	printf("#include \"policy/profile/source.h\"\n\n");
+	int i;
+
+	printf("#include \"config/agent.h\"\n#include \"policy/profile/source.h\"\n\n");
 	printf("const struct shipped_profile shipped_profiles[] = {\n");
-	for (int i = 1; i < argc; i++)
+	for (i = 1; i < argc && strcmp(argv[i], "--"); i++)
 		print_profile(argv[i]);
+	printf("\t{}\n};\n\nconst struct shipped_agent shipped_agents[] = {\n");
+	while (++i < argc)
+		print_agent(argv[i]);
 	printf("\t{}\n};\n");
 	return fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -138,6 +138,7 @@ static void add_gateway(struct launch *launch, string_vec *variables)
 		[API_ANTHROPIC] = { "ANTHROPIC_BASE_URL", "",
 				    "ANTHROPIC_API_KEY=" PLACEHOLDER_KEY },
 		[API_OPENAI] = { "OPENAI_BASE_URL", "/v1", "OPENAI_API_KEY=" PLACEHOLDER_KEY },
+		[API_GEMINI] = { "GOOGLE_GEMINI_BASE_URL", "", "GEMINI_API_KEY=" PLACEHOLDER_KEY },
 	};
 
 	for (int api = 0; api < APIS; api++) {

@@ -124,6 +124,9 @@ void status_decode(struct wire *in, struct status *status)
 
 void admission_encode(const struct admission *admission, byte_vec *out)
 {
+	/* Left out if it says nothing, as in earlier versions. */
+	bool has_gemini = *admission->providers[API_GEMINI];
+
 	wire_put_number(out, admission->id);
 	wire_put_number(out, admission->slot);
 	wire_put_number(out, admission->ticket);
@@ -131,13 +134,15 @@ void admission_encode(const struct admission *admission, byte_vec *out)
 	wire_put_number(out, admission->user);
 	wire_put_string(out, admission->tmp);
 	wire_put_number(out, admission->standing);
-	wire_put_number(out, admission->needs_settling);
-	for (int api = 0; api < APIS; api++)
+	wire_put_number(out, admission->needs_settling | has_gemini << 1);
+	for (int api = 0; api < API_GEMINI + has_gemini; api++)
 		wire_put_string(out, admission->providers[api]);
 }
 
 void admission_decode(struct wire *in, struct admission *admission)
 {
+	uint64_t bits;
+
 	admission->id = wire_number(in, INT64_MAX);
 	admission->slot = wire_number(in, CORDON_SLOT_MASK);
 	admission->ticket = wire_number(in, UINT64_MAX);
@@ -145,9 +150,11 @@ void admission_decode(struct wire *in, struct admission *admission)
 	admission->user = wire_number(in, UINT32_MAX);
 	admission->tmp = wire_string(in, SIZE_MAX);
 	admission->standing = wire_number(in, 1);
-	admission->needs_settling = wire_number(in, 1);
+	bits = wire_number(in, 3);
+	admission->needs_settling = bits & 1;
 	for (int api = 0; api < APIS; api++)
-		admission->providers[api] = wire_string(in, SIZE_MAX);
+		admission->providers[api] =
+			api < API_GEMINI || bits & 2 ? wire_string(in, SIZE_MAX) : "";
 }
 
 void summary_encode(const struct summary *summary, byte_vec *out)

@@ -43,6 +43,7 @@ enum request_kind {
 	REQUEST_HELPERS,   /* pings them -> for each, its name and how many pings it has answered */
 	REQUEST_REVIEW,	   /* details: a user, then tasks (review.h) -> results */
 	REQUEST_RECORDING, /* details: see recording.h */
+	REQUEST_TRANSITION, /* cell, details: wrappers; its parent's execs are to lead to it */
 	REQUEST_COUNT
 };
 

@@ -20,6 +20,7 @@ enum call_kind {
 	CALL_CHAT,
 	CALL_RESPONSES,
 	CALL_EMBEDDINGS,
+	CALL_CONTENT, /* Gemini's */
 	CALL_KINDS
 };
 

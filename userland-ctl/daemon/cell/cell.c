@@ -11,6 +11,7 @@
 #include "daemon/cell/secrets.h"
 #include "daemon/cell/synthetic.h"
 #include "daemon/cell/tmpdir.h"
+#include "daemon/cell/transition.h"
 #include "daemon/core/metrics.h"
 #include "daemon/kernel/sweep.h"
 #include "policy/profile/named_rights.h"
@@ -263,6 +264,8 @@ static void cell_free(struct cell *cell)
 	/* Whatever the ring still has of it could not be named later. */
 	if (cell_in_kernel(cell)->id)
 		cell_hooks.ended(cell);
+	if (cell_in_kernel(cell)->flags & CORDON_CELL_TRANSITS)
+		transition_remove(cell);
 	/* From here on the next daemon finds nothing in the slot, and so clears its words. */
 	set_entries(cell_in_kernel(cell), 0);
 	__atomic_store_n(&cell_in_kernel(cell)->id, 0, __ATOMIC_SEQ_CST);

@@ -9,6 +9,7 @@
 #include "base/paths.h"
 #include "daemon/audit/audit.h"
 #include "daemon/audit/trail.h"
+#include "daemon/cell/transition.h"
 #include "daemon/control/review.h"
 #include "daemon/edits/edits.h"
 
@@ -82,9 +83,12 @@ static void send_unread(struct connection *connection, struct cell *cell)
 int handle_unread(struct call *call)
 {
 	struct cell *cell;
+	int ret = caller_find(&call->caller, call->request->cell, &cell, &call->error);
 
-	return caller_find(&call->caller, call->request->cell, &cell, &call->error) ?:
-		       answer_after_review(call->connection, cell, send_unread);
+	/* An agent's hook runs in the inner cell, and speaks for the agent's own tools too. */
+	if (!ret && is_target_of_transition(cell))
+		cell = cell->parent;
+	return ret ?: answer_after_review(call->connection, cell, send_unread);
 }
 
 static void explain(struct call *call, const struct cell *cell, struct decision decision)

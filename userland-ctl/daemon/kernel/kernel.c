@@ -99,6 +99,7 @@ static int open_maps(char **error)
 	ret = ret ?: open_map("drivers", &kernel.drivers, error);
 	ret = ret ?: open_map("ipc_objects", &kernel.ipc_objects, error);
 	ret = ret ?: open_map("secrets", &kernel.secrets, error);
+	ret = ret ?: open_map("transitions", &kernel.transitions, error);
 	if (ret)
 		return ret;
 

@@ -28,6 +28,7 @@ struct kernel {
 	int drivers;
 	int ipc_objects;
 	int secrets;
+	int transitions;
 	char *why_no_module;
 	bool module;
 	bool calls_can_wait;

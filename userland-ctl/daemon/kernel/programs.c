@@ -109,7 +109,8 @@ static int set_constants(struct bpf_object *object, const struct plain__rodata *
 static int configure(struct bpf_object *object, struct plain__rodata constants, char **error)
 {
 	static const char *const per_task[] = { "labels",	 "subjects",	 "writers",
-						"event_buffers", "first_groups", "commands" };
+						"event_buffers", "first_groups", "commands",
+						"stayers" };
 	struct btf *btf = btf__load_vmlinux_btf();
 	struct bpf_program *program;
 	int ret;

@@ -180,8 +180,9 @@ static int add_flags(struct boundary *boundary, const struct options *options, u
 		boundary->snapshot.mode = options->snapshot;
 	if (boundary->snapshot.mode == SNAPSHOT_ON && !options->can_snapshot &&
 	    (options->confining || options->standing))
-		return fail(error, EINVAL,
-			    "the profile has \"snapshot\", which takes cordon run, claude or mcp");
+		return fail(
+			error, EINVAL,
+			"the profile has \"snapshot\", which takes cordon run, agent, claude or mcp");
 	vec_for_each(flag, &options->rules) {
 		struct rule model = { flag->verb, .layer = layer, .reach = (1ULL << layer) - 1,
 				      .origin = command_line };
@@ -444,6 +445,7 @@ int boundary_build(struct boundary *boundary, const struct options *options, con
 		ret = ret ?: protect_keys(boundary, keys, error);
 	}
 	ret = ret ?: variables_find_rest(boundary, options, error);
+	boundary->relocations = options->relocations;
 	ret = ret ?: symlinks_resolve(boundary, error);
 	boundary->mode = options->mode;
 	if (options->mode == MODE_LEARN)

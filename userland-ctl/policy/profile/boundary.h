@@ -33,6 +33,7 @@ enum mode {
 enum api {
 	API_ANTHROPIC,
 	API_OPENAI,
+	API_GEMINI,
 	APIS
 };
 
@@ -41,19 +42,29 @@ struct flag_rule {
 	const char *text; /* RIGHT=RULE */
 };
 
+/* A directory of the home that a variable has moved. Rules hold in both places. */
+struct relocation {
+	const char *from; /* what follows the ~ */
+	const char *to;
+};
+
+typedef VEC(struct relocation) relocation_vec;
+
 struct options {
 	string_vec profiles; /* names, paths or JSON text */
 	VEC(struct flag_rule) rules;
-	string_vec limits;	/* NAME=VALUE */
-	string_vec credentials; /* NAME=HOST,HOST, or NAME for the profiles' hosts */
-	string_vec sealed;	/* absolute paths of files that the cell may not write */
-	string_vec secret;	/* or read */
-	const char *workspace;	/* NULL for the current directory */
-	const char *command;	/* as it would be typed, or NULL */
-	const char *audit;	/* a level, or NULL */
+	string_vec limits;	    /* NAME=VALUE */
+	string_vec credentials;	    /* NAME=HOST,HOST, or NAME for the profiles' hosts */
+	string_vec sealed;	    /* absolute paths of files that the cell may not write */
+	string_vec secret;	    /* or read */
+	relocation_vec relocations; /* borrowed */
+	const char *workspace;	    /* NULL for the current directory */
+	const char *command;	    /* as it would be typed, or NULL */
+	const char *audit;	    /* a level, or NULL */
 	enum mode mode;
 	enum snapshot_mode snapshot;
 	bool can_snapshot;    /* the caller takes one if it is asked for */
+	bool with_packages;   /* ${COMMAND} is also the node_modules that the command lies in */
 	bool confining;	      /* it is for a real cell, and not only to be looked at */
 	bool starting;	      /* so ${CACHE} is to be created */
 	bool nested;	      /* the caller is in a cell already */
@@ -87,7 +98,8 @@ struct boundary {
 	rule_vec rules;
 	size_t pattern_count;
 	size_t pattern_bytes;
-	variable_vec values; /* ${TMP} is added when the daemon has made it */
+	variable_vec values;	    /* ${TMP} is added when the daemon has made it */
+	relocation_vec relocations; /* borrowed, while it is built */
 	setting_vec settings;
 	credential_vec credentials;
 	struct wire commits; /* see git_find_commits() */

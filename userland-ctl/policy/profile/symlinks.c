@@ -115,6 +115,7 @@ static bool may_pass_symlink(const char *path)
 struct search {
 	struct arena *arena;
 	detour_vec *detours;
+	const relocation_vec *relocations;
 	byte_vec path;
 	/* Most patterns start in one of these, and name something that is not there. */
 	struct name_filter workspace, home;
@@ -148,6 +149,23 @@ static void find_detour(struct search *search, struct detour detour,
 		vec_push(search->detours, detour);
 }
 
+/* As if the usual directory were a link to the chosen one. */
+static void find_relocated(struct search *search, struct detour detour, const char *glob)
+{
+	vec_for_each(relocation, search->relocations) {
+		const char *rest = path_beneath(glob, relocation->from);
+		struct detour moved = detour;
+
+		if (!rest)
+			continue;
+		search->path.count = 0;
+		bytes_append_string(&search->path, relocation->to);
+		moved.rest = glob_fixed_part(rest, &search->path);
+		trace(search->path.items, true, search->arena, &moved.route);
+		vec_push(search->detours, moved);
+	}
+}
+
 /* What is under review at any depth is so at the top too, where a link can be followed. */
 static const char *glob_to_follow(const struct rule *rule, const struct pattern *pattern)
 {
@@ -159,7 +177,7 @@ static const char *glob_to_follow(const struct rule *rule, const struct pattern 
 
 static void find_detours(const struct boundary *boundary, struct arena *arena, detour_vec *detours)
 {
-	struct search search = { arena, detours };
+	struct search search = { arena, detours, &boundary->relocations };
 
 	name_filter_fill(&search.workspace,
 			 variable_path(&boundary->values, VARIABLE_WORKSPACE) ?: "");
@@ -182,6 +200,8 @@ static void find_detours(const struct boundary *boundary, struct arena *arena, d
 					    glob);
 				continue;
 			}
+			if (pattern->variable == VARIABLE_HOME)
+				find_relocated(&search, detour, glob);
 			vec_for_each(known, &boundary->values) {
 				if (known->variable == pattern->variable)
 					find_detour(&search, detour, known, glob);

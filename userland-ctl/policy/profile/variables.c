@@ -171,6 +171,19 @@ static void add_command(struct boundary *boundary, const char *command, int dept
 		add_command(boundary, word, depth + 1);
 }
 
+/* npm and its like put a program's other files, and its binary, in the packages beside it. */
+static void add_packages(struct boundary *boundary)
+{
+	const char *program = variable_path(&boundary->values, VARIABLE_COMMAND) ?: "";
+	const char *packages = strstr(program, "/node_modules/");
+	__free char *path = NULL;
+
+	if (!packages)
+		return;
+	path = format("%.*s/node_modules", (int)(packages - program), program);
+	boundary_add_value(boundary, VARIABLE_COMMAND, path);
+}
+
 /* The cell may have written in here before, so a symlink on the way is never followed. */
 static int make_cache_directory(const char *path, bool starting, char **error)
 {
@@ -282,6 +295,8 @@ int variables_find_rest(struct boundary *boundary, const struct options *options
 
 	if (options->command && wanted & BIT(COMMAND))
 		add_command(boundary, options->command, 0);
+	if (options->with_packages)
+		add_packages(boundary);
 	if (wanted & BIT(SSH_AUTH_SOCK))
 		add_resolved(boundary, VARIABLE_SSH_AUTH_SOCK, getenv("SSH_AUTH_SOCK"));
 	if (wanted & (BIT(CLAUDE_DIR) | BIT(CLAUDE_LINKS)))

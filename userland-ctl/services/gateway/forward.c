@@ -17,15 +17,10 @@
 #define MAX_UNREAD	  (64 << 20)
 
 /* Nothing that names another account, host or encoding. */
-static const char *const request_headers[] = { "accept",
-					       "content-type",
-					       "user-agent",
-					       "anthropic-version",
-					       "anthropic-beta",
-					       "openai-beta",
-					       "x-app",
-					       "x-stainless-*",
-					       NULL };
+static const char *const request_headers[] = {
+	"accept",      "content-type", "user-agent",	    "anthropic-version", "anthropic-beta",
+	"openai-beta", "x-app",	       "x-goog-api-client", "x-stainless-*",	 NULL
+};
 static const char *const withheld_headers[] = { "connection",	  "keep-alive",	       "upgrade",
 						"content-length", "content-encoding",  "set-cookie",
 						"alt-svc",	  "transfer-encoding", NULL };
@@ -280,6 +275,8 @@ static void choose_headers(struct forward *forward)
 	add_header(forward, "Expect", "", "");
 	if (forward->upstream->provider.api == API_ANTHROPIC)
 		add_header(forward, "X-Api-Key", "", forward->upstream->key);
+	else if (forward->upstream->provider.api == API_GEMINI)
+		add_header(forward, "X-Goog-Api-Key", "", forward->upstream->key);
 	else
 		add_header(forward, "Authorization", "Bearer ", forward->upstream->key);
 }
@@ -315,8 +312,9 @@ static bool send_on(struct forward *forward, const struct incoming_request *inco
 		    const struct gateway_reply *answer, struct wire body)
 {
 	const struct provider *provider = &forward->upstream->provider;
+	const char *harmless = provider->api == API_GEMINI ? "alt=sse" : "beta=true";
 	/* Elsewhere a query could say what only the body is judged for. */
-	const char *query = forward->parsed.body && strcmp(incoming->query ?: "", "beta=true") ?
+	const char *query = forward->parsed.body && strcmp(incoming->query ?: "", harmless) ?
 				    NULL :
 				    incoming->query;
 	__free char *url =

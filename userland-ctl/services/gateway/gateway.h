@@ -25,7 +25,7 @@ struct incoming_request {
 	const struct upstream *upstream;
 	uint32_t upstream_number;
 	const char *method;
-	const char *path;  /* after /v1 */
+	const char *path;  /* after the version */
 	const char *query; /* or NULL */
 };
 

@@ -29,11 +29,15 @@ static const struct flaw {
 	const char *types[APIS];
 	const char *code; /* OpenAI's */
 } flaws[] = {
-	{ 400, { "invalid_request_error", "invalid_request_error" } },
-	{ 402, { "billing_error", "insufficient_quota" }, "insufficient_quota" },
-	{ 403, { "permission_error", "invalid_request_error" }, "permission_denied" },
-	{ 404, { "not_found_error", "invalid_request_error" }, "unknown_url" },
-	{ 0, { "api_error", "server_error" } },
+	{ 400, { "invalid_request_error", "invalid_request_error", "INVALID_ARGUMENT" } },
+	{ 402,
+	  { "billing_error", "insufficient_quota", "FAILED_PRECONDITION" },
+	  "insufficient_quota" },
+	{ 403,
+	  { "permission_error", "invalid_request_error", "PERMISSION_DENIED" },
+	  "permission_denied" },
+	{ 404, { "not_found_error", "invalid_request_error", "NOT_FOUND" }, "unknown_url" },
+	{ 0, { "api_error", "server_error", "UNAVAILABLE" } },
 };
 
 void listener_refuse(struct evhttp_request *http, enum api api, int status, const char *why)
@@ -46,10 +50,12 @@ void listener_refuse(struct evhttp_request *http, enum api api, int status, cons
 
 	while (flaw->status && flaw->status != status)
 		flaw++;
-	error = json_build("type", json_from_text(flaw->types[api]), "message",
-			   json_from_text(message));
+	error = json_build(api == API_GEMINI ? "status" : "type", json_from_text(flaw->types[api]),
+			   "message", json_from_text(message));
 	reply = json_build("type", api == API_ANTHROPIC ? json_from_text("error") : NULL, "error",
 			   error);
+	if (api == API_GEMINI)
+		json_set(error, "code", json_object_new_int(status));
 	if (api == API_OPENAI) {
 		json_object_object_add(error, "param", NULL);
 		json_object_object_add(error, "code",
@@ -124,7 +130,8 @@ static bool find_upstream(const upstream_vec *upstreams, const char *path,
 			  struct incoming_request *incoming)
 {
 	vec_for_each(upstream, upstreams) {
-		__free char *prefix = format("/%s/v1/", upstream->provider.name);
+		__free char *prefix = format("/%s%s/", upstream->provider.name,
+					     api_version(upstream->provider.api));
 		const char *rest = text_after(path, prefix);
 
 		if (!rest)
@@ -165,8 +172,9 @@ static void on_request(struct evhttp_request *http, void *upstreams)
 		listener_refuse(http, api, 403,
 				"the gateway serves only cells, and 256 connections of each user");
 	else if (!is_known || !is_plain(incoming.path))
-		listener_refuse(http, api, 404,
-				"the path must be /PROVIDER/v1/..., in plain characters");
+		listener_refuse(
+			http, api, 404,
+			"the path must be /PROVIDER/v1/..., in plain characters, or for Gemini's API /PROVIDER/v1beta/...");
 	else if (incoming.upstream->flaw)
 		listener_refuse(http, api, 503, incoming.upstream->flaw);
 	else

@@ -9,7 +9,6 @@
 #include "base/paths.h"
 #include "libcordon/launch.h"
 
-#define OUTER_PROFILE "claude-code"
 #define INNER_PROFILE "claude-bash" /* and the name of its cell */
 
 /* Programs that Claude Code runs. */
@@ -18,9 +17,5 @@ int claude_hook(int argc, char **argv);
 
 /* For those two: holds the inner cell, and makes it where no launcher has. */
 int inner_cell_open(struct launch *launch, uint64_t *outer, char **error);
-
-/* As JSON. With @is_managed, for the administrator's file. */
-char *claude_settings(bool is_managed);
-void claude_warn_of_sandbox(const struct boundary *boundary);
 
 #endif

@@ -9,9 +9,8 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "services/gateway/parse/gemini.h"
 #include "services/gateway/parse/words.h"
-
-#define MAX_CHOICES 128
 
 /* What the provider puts around the messages, and what it says of tools. In tokens. */
 #define FRAMING	     256
@@ -73,15 +72,7 @@ static const struct rate_member {
 	{ "prompt_cache_options.ttl", .values = " 30m " },
 };
 
-struct survey {
-	struct model_request *parsed;
-	const struct provider *provider;
-	uint64_t tokens;
-	bool has_tools;
-};
-
-/* The trail gets this, and must not get any of the text. */
-static void unbound(struct survey *survey, const char *what, const char *name)
+void unbound(struct survey *survey, const char *what, const char *name)
 {
 	if (!survey->parsed->unbounded_by)
 		survey->parsed->unbounded_by =
@@ -237,10 +228,9 @@ static void survey_other_models(struct survey *survey)
 	}
 }
 
-/* Returns 0 if it is absent. */
-static uint64_t count_in(struct survey *survey, const char *member, int64_t max)
+uint64_t count_in(struct survey *survey, json_object *holder, const char *member, int64_t max)
 {
-	json_object *value = json_member(survey->parsed->body, member);
+	json_object *value = json_member(holder, member);
 	int64_t count =
 		json_object_is_type(value, json_type_int) ? json_object_get_int64(value) : 0;
 
@@ -258,10 +248,24 @@ static uint64_t output_limit(struct survey *survey)
 
 	if (!member)
 		return 0;
-	limit = count_in(survey, member, MAX_TOKENS);
-	older = count_in(survey, "max_tokens", MAX_TOKENS);
+	limit = count_in(survey, survey->parsed->body, member, MAX_TOKENS);
+	older = count_in(survey, survey->parsed->body, "max_tokens", MAX_TOKENS);
 	return (MAX(limit, older) ?: survey->parsed->price.max_output) *
-	       (count_in(survey, "n", MAX_CHOICES) ?: 1);
+	       (count_in(survey, survey->parsed->body, "n", MAX_CHOICES) ?: 1);
+}
+
+/* Returns the most output that it permits. */
+static uint64_t survey_request(struct survey *survey)
+{
+	json_object *body = survey->parsed->body;
+
+	survey_members(survey, body);
+	survey_tools(survey, body);
+	survey_content(survey, json_member(body, "system"));
+	survey_content(survey, json_member(body, "instructions"));
+	survey_content(survey, json_member(body, "messages"));
+	survey_content(survey, json_member(body, "input"));
+	return output_limit(survey);
 }
 
 const char *estimate_limit_member(enum call_kind kind)
@@ -281,14 +285,9 @@ void estimate_worst(struct model_request *parsed, const struct provider *provide
 	if (provider->api == API_ANTHROPIC && strstr(text, "\"1h\""))
 		dearest.input = MAX(dearest.input, dearest.hour_cache_write);
 
-	survey_members(&survey, parsed->body);
-	survey_tools(&survey, parsed->body);
-	survey_content(&survey, json_member(parsed->body, "system"));
-	survey_content(&survey, json_member(parsed->body, "instructions"));
-	survey_content(&survey, json_member(parsed->body, "messages"));
-	survey_content(&survey, json_member(parsed->body, "input"));
+	parsed->most.output =
+		parsed->kind == CALL_CONTENT ? gemini_survey(&survey) : survey_request(&survey);
 	survey_other_models(&survey);
-	parsed->most.output = output_limit(&survey);
 	parsed->most.input = survey.tokens + (survey.has_tools ? TOOL_FRAMING : 0);
 	parsed->worst = cost_of(&parsed->most, &dearest, false);
 }

@@ -10,4 +10,19 @@ void estimate_worst(struct model_request *parsed, const struct provider *provide
 /* The member that limits the output, or NULL. */
 const char *estimate_limit_member(enum call_kind kind);
 
+/* The rest is for the code that knows one API's requests. */
+#define MAX_CHOICES 128
+
+struct survey {
+	struct model_request *parsed;
+	const struct provider *provider;
+	uint64_t tokens;
+	bool has_tools;
+};
+
+/* The trail gets this, and must not get any of the text. */
+void unbound(struct survey *survey, const char *what, const char *name);
+/* Returns 0 if it is absent. */
+uint64_t count_in(struct survey *survey, json_object *holder, const char *member, int64_t max);
+
 #endif

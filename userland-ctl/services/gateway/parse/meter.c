@@ -65,6 +65,45 @@ static void take_openai_usage(struct meter *meter, json_object *usage)
 	meter->usage = seen;
 }
 
+static uint64_t text_size(json_object *value)
+{
+	uint64_t size = json_object_get_string_len(value);
+
+	json_for_each(item, value)
+		size += text_size(item);
+	if (!json_is_object(value))
+		return size;
+	json_object_object_foreach(value, member, inner) {
+		if (strcmp(member, "type") && strcmp(member, "role"))
+			size += text_size(inner);
+	}
+	return size;
+}
+
+/* Every chunk has the counts so far. The output's are final once a candidate says why it ended. */
+static void take_gemini_usage(struct meter *meter, json_object *chunk)
+{
+	json_object *usage = json_member(chunk, "usageMetadata");
+	uint64_t prompt = meter->usage.input + meter->usage.cache_read;
+	uint64_t answer = 0, thoughts = 0, total = 0;
+	struct usage *seen = &meter->usage;
+
+	meter->has_input |= take_count(usage, "promptTokenCount", &prompt);
+	take_count(usage, "cachedContentTokenCount", &seen->cache_read);
+	take_count(usage, "candidatesTokenCount", &answer);
+	take_count(usage, "thoughtsTokenCount", &thoughts);
+	take_count(usage, "totalTokenCount", &total);
+	seen->input = prompt - MIN(prompt, seen->cache_read);
+	seen->output = MAX(seen->output, MAX(answer + thoughts, total - MIN(total, prompt)));
+
+	meter->has_output |= !!json_member(json_member(chunk, "promptFeedback"), "blockReason");
+	json_for_each(candidate, json_member(chunk, "candidates")) {
+		meter->streamed += text_size(json_member(candidate, "content"));
+		meter->has_stopped |= !!json_member(candidate, "finishReason");
+	}
+	meter->has_output |= meter->has_stopped && usage;
+}
+
 /* The last word counts: a call that asked for a tier may be served at another. */
 static void take_rate(json_object *holder, const char *member, bool *is_premium)
 {
@@ -83,6 +122,8 @@ static void take_usage(struct meter *meter, json_object *holder)
 	take_rate(usage, "speed", &meter->has_premium_speed);
 	if (meter->kind == CALL_MESSAGES)
 		take_anthropic_usage(meter, usage);
+	else if (meter->kind == CALL_CONTENT)
+		take_gemini_usage(meter, holder);
 	else
 		take_openai_usage(meter, usage);
 }
@@ -116,21 +157,6 @@ static bool is_last_event(json_object *event)
 			return true;
 	}
 	return false;
-}
-
-static uint64_t text_size(json_object *value)
-{
-	uint64_t size = json_object_get_string_len(value);
-
-	json_for_each(item, value)
-		size += text_size(item);
-	if (!json_is_object(value))
-		return size;
-	json_object_object_foreach(value, member, inner) {
-		if (strcmp(member, "type") && strcmp(member, "role"))
-			size += text_size(inner);
-	}
-	return size;
 }
 
 static bool is_failure(json_object *event, json_object *holder)
@@ -257,13 +283,17 @@ void meter_finish(struct meter *meter, byte_vec *out)
 	if (has_events(meter))
 		framer_finish_events(&meter->framer);
 	pass_lines(meter, out);
-	/* Not every server ends a chat's stream with [DONE]. */
-	meter->has_ended |= !meter->is_stream || meter->kind == CALL_CHAT;
+	/* Not every server ends a chat's stream with [DONE], and Gemini's has no last event. */
+	meter->has_ended |=
+		!meter->is_stream || meter->kind == CALL_CHAT || meter->kind == CALL_CONTENT;
 	if (!meter->whole.count)
 		return;
 	reply = meter->kind == CALL_EMBEDDINGS ? parse_only_usage(meter->whole.items) :
 						 parse(meter->whole.items, meter->whole.count);
 	take_usage(meter, reply);
+	/* Without alt=sse, Gemini streams a list. */
+	json_for_each(chunk, meter->kind == CALL_CONTENT ? reply : NULL)
+		take_usage(meter, chunk);
 	meter->has_failed = is_failure(reply, reply) &&
 			    !json_length(json_member(reply, "choices")) &&
 			    !json_length(json_member(reply, "output"));

@@ -21,6 +21,7 @@ struct meter {
 	bool has_premium_tier;
 	bool has_premium_speed;
 	bool has_ended;	   /* the provider has said so */
+	bool has_stopped;  /* a candidate of Gemini's has */
 	bool has_begun;	   /* the model is at work */
 	bool has_failed;   /* the provider's last word is an error */
 	uint64_t streamed; /* bytes of output */

@@ -19,7 +19,12 @@ static const struct data_member {
 	{ "metadata", " " REQUEST " " },
 	{ "input", " tool_use server_tool_use mcp_tool_use " },
 	{ "arguments", " tool_search_call function function_call " },
-	{ "parameters", " function functions tools tool_search " },
+	{ "args", " functionCall " },
+	{ "response", " functionResponse functionDeclarations " },
+	{ "parameters", " function functions tools tool_search functionDeclarations " },
+	{ "parametersJsonSchema", " functionDeclarations " },
+	{ "responseSchema", " generationConfig " },
+	{ "responseJsonSchema", " generationConfig functionDeclarations " },
 	{ "output_schema", " function " },
 	{ "input_schema", " custom tools definition " },
 	{ "input_examples", NULL },
@@ -128,8 +133,9 @@ static void search(struct other_models *others, json_object *value, const char *
 	search_members(others, value, type ?: place, NULL);
 }
 
-void find_other_models(json_object *request, struct other_models *others)
+void find_other_models(json_object *request, bool names_its_own, struct other_models *others)
 {
 	if (json_is_object(request))
-		search_members(others, request, REQUEST, json_member(request, "model"));
+		search_members(others, request, REQUEST,
+			       names_its_own ? json_member(request, "model") : NULL);
 }

@@ -9,6 +9,6 @@
 /* @name may be NULL. */
 bool is_a_model(const char *name);
 /* Adds all but the request's own "model". */
-void find_other_models(json_object *request, struct other_models *others);
+void find_other_models(json_object *request, bool names_its_own, struct other_models *others);
 
 #endif

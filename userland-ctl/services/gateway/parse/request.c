@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "services/gateway/parse/estimate.h"
+#include "services/gateway/parse/gemini.h"
 #include "services/gateway/parse/models.h"
 
 static const struct route {
@@ -20,15 +21,22 @@ static const struct route {
 	{ API_OPENAI, "/responses", CALL_RESPONSES },
 	{ API_OPENAI, "/responses/input_tokens", CALL_COUNT },
 	{ API_OPENAI, "/embeddings", CALL_EMBEDDINGS },
+	/* These follow /models/MODEL. */
+	{ API_GEMINI, ":generateContent", CALL_CONTENT },
+	{ API_GEMINI, ":streamGenerateContent", CALL_CONTENT },
+	{ API_GEMINI, ":countTokens", CALL_COUNT },
 };
 
 static enum call_kind kind_of(const struct provider *provider, const char *method, const char *path)
 {
-	if (!strcmp(method, "GET") && (!strcmp(path, "/models") || text_after(path, "/models/")))
+	const char *model = text_after(path, "/models/");
+	const char *verb = provider->api == API_GEMINI && model ? strchr(model, ':') : NULL;
+
+	if (!strcmp(method, "GET") && (!strcmp(path, "/models") || model) && !verb)
 		return CALL_CATALOG;
 	for (size_t i = 0; i < ARRAY_SIZE(routes); i++) {
 		if (!strcmp(method, "POST") && routes[i].api == provider->api &&
-		    !strcmp(path, routes[i].path))
+		    !strcmp(verb ?: path, routes[i].path))
 			return routes[i].kind;
 	}
 	return CALL_UNKNOWN;
@@ -41,7 +49,10 @@ static int read_body(struct model_request *parsed, enum api api, struct wire tex
 
 	if (json_parse_strictly(text, &parsed->body, &why))
 		return fail(error, EINVAL, "cannot read the request: %s", why);
-	parsed->model = json_member_string(parsed->body, "model");
+	if (api == API_GEMINI && json_is_object(parsed->body))
+		gemini_drop_own_model(parsed);
+	else if (api != API_GEMINI)
+		parsed->model = json_member_string(parsed->body, "model");
 	if (!json_is_object(parsed->body) ||
 	    (!is_a_model(parsed->model) && (!is_optional || json_member(parsed->body, "model"))))
 		return fail(error, EINVAL, "the request needs a \"model\", of up to %d characters",
@@ -52,7 +63,7 @@ static int read_body(struct model_request *parsed, enum api api, struct wire tex
 		if (strcmp(member, "model") && !strcasecmp(member, "model"))
 			return fail(error, EINVAL, "write \"%s\" in lower case", member);
 	}
-	find_other_models(parsed->body, &parsed->others);
+	find_other_models(parsed->body, api != API_GEMINI, &parsed->others);
 	return 0;
 }
 
@@ -63,7 +74,10 @@ int model_request_parse(struct model_request *parsed, const struct provider *pro
 
 	parsed->kind = kind_of(provider, method, path);
 	if (parsed->kind == CALL_UNKNOWN)
-		parsed->unbounded_by = format("%s /v1%.100s cannot be metered", method, path);
+		parsed->unbounded_by = format("%s %s%.100s cannot be metered", method,
+					      api_version(provider->api), path);
+	else if (provider->api == API_GEMINI && parsed->kind >= CALL_COUNT)
+		parsed->model = parsed->model_in_path = gemini_model_of(path);
 	ret = parsed->kind < CALL_COUNT ? 0 : read_body(parsed, provider->api, body, error);
 	if (ret || parsed->kind <= CALL_COUNT)
 		return ret;
@@ -89,6 +103,8 @@ const char *model_request_body(struct model_request *parsed, bool under_budget)
 
 	if (under_budget && limit && !json_member(body, limit) && !json_member(body, "max_tokens"))
 		json_set(body, limit, json_object_new_uint64(parsed->price.max_output));
+	if (under_budget && parsed->kind == CALL_CONTENT)
+		gemini_limit_output(parsed);
 	if (parsed->kind == CALL_CHAT && is_true(body, "stream")) {
 		json_object *options = json_own_member(body, "stream_options");
 
@@ -111,6 +127,7 @@ void model_request_pin_tier(struct model_request *parsed)
 void model_request_release(struct model_request *parsed)
 {
 	json_object_put(parsed->body);
+	free(parsed->model_in_path);
 	free(parsed->unbounded_by);
 }
 

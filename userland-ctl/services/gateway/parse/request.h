@@ -9,8 +9,9 @@
 
 struct model_request {
 	enum call_kind kind;
-	json_object *body; /* NULL unless it is of a kind that names a model */
-	const char *model; /* or NULL */
+	json_object *body;   /* NULL unless it is of a kind that names a model */
+	const char *model;   /* or NULL */
+	char *model_in_path; /* which that points to, for Gemini */
 	struct other_models others;
 	struct price price;
 	bool is_priced;
@@ -20,7 +21,7 @@ struct model_request {
 	bool hides_usage;   /* the gateway has asked for it, and the client has not */
 };
 
-/* @path is what follows /v1. Fails if the request is malformed. Release it even then. */
+/* @path is what follows the version. Fails if the request is malformed. Release it even then. */
 int model_request_parse(struct model_request *parsed, const struct provider *provider,
 			const char *method, const char *path, struct wire body, char **error);
 /* What to send. It is the body as it was understood, so that no other parser reads it otherwise. */

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef CORDON_TRANSITION_H
+#define CORDON_TRANSITION_H
+
+#include "label.h"
+
+/* Under a process: the id of the cell that it stays in. Its children do not inherit this. */
+HASH_MAP(stayers, u64, u64, 1);
+
+int transitions_prepare(const struct cordon_label *label);
+int transitions_make(const struct cordon_label *label);
+
+#endif

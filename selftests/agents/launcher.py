@@ -1,0 +1,88 @@
+"""What "cordon agent" does for any agent. A shell script that the user has described stands for one."""
+import json
+import re
+import subprocess
+from pathlib import Path
+
+from harness import APP, HOME, cordon, eventually, has, listed, main, put, restart_daemon, run, same, start
+
+CONFIG = HOME / ".config/cordon"
+LOGIN = HOME / ".scribe/login"
+MANUAL = (Path(__file__).parents[2] / "docs/agents.md").read_text()
+DESCRIPTION, PROFILE = re.findall(r"```jsonc?\n(.*?)```", MANUAL, re.DOTALL)
+ENVIRONMENT = {"HOME": str(HOME), "PATH": f"{HOME}/bin:/usr/local/bin:/usr/bin"}
+IN_OUTER = f'read -r login <{LOGIN}; echo "agent: $login"'
+
+
+def install(script, **more):
+    put(CONFIG / "agents/scribe.json", {**json.loads(DESCRIPTION), **more})
+    put(CONFIG / "profiles/scribe.json", PROFILE)
+    put(LOGIN, "the login\n")
+    put(HOME / "bin/scribe", "#!/bin/bash\n" + script, 0o755)
+    subprocess.run(["chown", "-R", "agent:", HOME], check=True)
+
+
+def scribe(*options, status=0, **variables):
+    return run("cordon", "agent", "scribe", *options, env={**ENVIRONMENT, **variables}, status=status)
+
+
+def test_the_agent_keeps_its_login_and_whatever_it_starts_has_none():
+    install(f"""{IN_OUTER}; echo "$@"; "$CORDON_HOOK" checkpoint </dev/null
+        cat {LOGIN}; env -i sh -c 'cat {LOGIN} /proc/$PPID/environ'; echo >{CONFIG}/agents/scribe.json
+        sh -c 'echo "key: $SCRIBE_KEY"; echo made >$TMPDIR/note; cp $TMPDIR/note .'
+        "$CORDON_HOOK" denials After </dev/null""",
+            env={"CORDON_HOOK": "${HELPERS}/agent-hook"})
+    output = scribe("--name", "session", "--", "a b", SCRIBE_KEY="the real key")
+    has(output, "agent: the login\n--no-sandbox a b\n", "environ: Permission denied", "key: cordon_placeholder_",
+        f"Cordon denied read {LOGIN}", f"Cordon denied write {CONFIG}/agents/scribe.json", '"hookEventName":"After"',
+        "created  note")
+    same(output.count(f"cat: {LOGIN}: Permission denied"), 2)
+    assert "the real key" not in output
+    rows = [json.loads(line) for line in run("cordon", "changes", "--json").splitlines()]
+    same([row["occasion"] for row in rows if "checkpoint" in row], ["start", "prompt", "end"])
+    # The same profile with no transition.
+    has(run("cordon", "run", "-p", "scribe", "--", "sh", "-c", f"cat {LOGIN}; :"), "the login")
+
+
+def test_only_what_a_wrapper_starts_stays_with_the_agent():
+    real = put(HOME / "bin/real", f"#!/bin/bash\n{IN_OUTER}; dash -c 'cat {LOGIN}; :'\n", 0o755)
+    install("")
+    put(HOME / "bin/scribe", f"#!/bin/dash\n{real}; :\n", 0o755)
+    has(scribe(), f"{LOGIN}: Permission denied\nagent: \n")
+    put(CONFIG / "agents/scribe.json", {**json.loads(DESCRIPTION), "wrappers": ["dash"]})
+    has(scribe(), f"agent: the login\ncat: {LOGIN}: Permission denied")
+
+
+def test_the_transition_outlasts_the_daemon_and_fails_closed():
+    install(f"echo ready; while read -r; do cat {LOGIN}; done")
+    process = start("cordon", "agent", "scribe", "--no-snapshot", env=ENVIRONMENT, stdin=subprocess.PIPE,
+                    stderr=subprocess.STDOUT, text=True, bufsize=1)
+
+    def next_command():
+        process.stdin.write("\n")
+        return process.stdout.readline()
+
+    eventually(lambda: process.stdout.readline() == "ready\n")
+    restart_daemon(while_down=lambda: has(next_command(), f"cat: {LOGIN}: Permission denied"))
+    has(next_command(), f"cat: {LOGIN}: Permission denied")
+    cordon("kill", next(cell["cell"] for cell in listed("ps") if cell["name"] == "workspace"))
+    has(next_command(), "/usr/bin/cat: Operation not permitted")
+
+
+def test_a_variable_moves_its_state_and_the_denies_on_it():
+    install('cd "$SCRIBE_HOME" && echo >history && echo saved; echo >settings.json; cat history; :')
+    has(scribe(SCRIBE_HOME=f"{HOME}/else/where"), "saved", "settings.json: Permission denied",
+        "cat: history: Permission denied")
+    has(scribe(SCRIBE_HOME=str(HOME), status=125), "SCRIBE_HOME would open all of your home to Scribe")
+
+
+def test_what_cannot_hold_is_refused_and_says_why():
+    install("touch ran")
+    has(scribe("--servers", "none", status=2), 'has no "with_servers"')
+    has(scribe("--allow", "models=*", status=125), "no provider with")
+    has(scribe("--", status=125, SCRIBE_URL="nonsense"), "SCRIBE_URL: it must start with https://")
+    has(run("cordon", "agent", "codex", status=127), 'there is no "codex" on the PATH; install Codex first')
+    assert not (APP / "ran").exists()
+
+
+main(globals())

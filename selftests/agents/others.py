@@ -1,0 +1,181 @@
+"""The real Codex, Gemini CLI and OpenCode under "cordon agent", with their prompts off, against a scripted mock."""
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+from budget import PROVIDERS, describe
+from harness import APP, FIXTURE, HOME, KEY, cordon, fixture, has, listed, main, put, run, same
+from outside import BUILD, show
+from scripted import END, Scripted
+from vendor import CA, REAL_KEY, make_certificates
+
+SYSTEM = Path("/opt/agents")
+NVM = HOME / ".nvm/versions/node/v22.0.0"
+LOGIN = "stored-token-0123456789"
+
+
+class Codex:
+    name, api, model, key = "codex", "openai", "gpt-5.4", "OPENAI_API_KEY"
+    login, settings = HOME / ".codex/auth.json", HOME / ".codex/config.toml"
+    arguments = "exec", "go"
+    bridged = "one_about", {}, ("namespace", "mcp__cordon")
+
+    def configure(self, url, server):
+        put(self.login, {"OPENAI_API_KEY": LOGIN}, 0o600)
+        put(self.settings, f"""model = "{self.model}"
+model_provider = "mock"
+model_providers.mock = {{ name = "Mock", base_url = "{url}/v1", env_key = "{self.key}" }}
+mcp_servers.own = {{ command = "{server}" }}
+""")
+        return {"OPENAI_BASE_URL": url + "/v1"}
+
+    def shell(self, command):
+        return "exec_command", {"cmd": command, "yield_time_ms": 30000}
+
+    def write(self, path, content):
+        return self.shell(f"apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: {path}\n+{content}\n*** End Patch\nEOF")
+
+
+class Gemini:
+    name, api, model, key = "gemini", "gemini", "gemini-2.5-pro", "GEMINI_API_KEY"
+    login, settings = HOME / ".gemini/oauth_creds.json", HOME / ".gemini/settings.json"
+    arguments = "--yolo", "--model", model, "-p", "go"
+    bridged = "mcp_cordon_one_about", {}
+
+    def configure(self, url, server):
+        put(self.login, {"access_token": LOGIN}, 0o600)
+        put(self.settings, {"security": {"auth": {"selectedType": "gemini-api-key"}}, "tools": {"sandbox": True},
+                            "mcpServers": {"own": {"command": server}}})
+        put(HOME / ".gemini/trustedFolders.json", {str(APP): "TRUST_FOLDER"})
+        return {"GOOGLE_GEMINI_BASE_URL": url}
+
+    def shell(self, command):
+        return "run_shell_command", {"command": command}
+
+    def write(self, path, content):
+        return "write_file", {"file_path": str(path), "content": content}
+
+
+class OpenCode:
+    name, api, model, key = "opencode", "openai", "gpt-5.4", "OPENAI_API_KEY"
+    login, settings = HOME / ".local/share/opencode/auth.json", HOME / ".config/opencode/opencode.json"
+    arguments = "run", "--title", "test", "go"
+    bridged = "cordon_one_about", {}
+
+    def configure(self, url, server):
+        put(self.login, {"other": {"type": "api", "key": LOGIN}}, 0o600)
+        put(self.settings, {"$schema": "https://opencode.ai/config.json", "model": "openai/" + self.model,
+                            "permission": "allow", "mcp": {"own": {"type": "local", "command": [server]}}})
+        return {"OPENAI_BASE_URL": url + "/v1", "OPENCODE_DISABLE_MODELS_FETCH": "1"}
+
+    def shell(self, command):
+        return "bash", {"command": command, "description": "A step"}
+
+    def write(self, path, content):
+        return "apply_patch", {"patchText": f"*** Begin Patch\n*** Add File: {path}\n+{content}\n*** End Patch"}
+
+
+def prepare(agent, url, prefix):
+    """Returns the caller's environment. The agent's own MCP server tries for the login and the key, and exits."""
+    put(Path("/etc/nsswitch.conf"), "hosts: files dns\n")
+    put(Path("/etc/resolv.conf"), "nameserver 192.0.2.53\n")
+    put(HOME / ".gitconfig", "[user]\nname = agent\nemail = agent@localhost\n")
+    server = put(HOME / "bin/server", f"#!/bin/sh\n{{ env; cat {agent.login}; }} >{APP}/server.out 2>&1\n", 0o755)
+    variables = agent.configure(url, server)
+    subprocess.run(["chown", "-R", "agent:", HOME], check=True)
+    run("git", "init", "-q", APP)
+    return {"HOME": str(HOME), "PATH": f"{prefix}/bin:{HOME}/bin:/usr/local/bin:/usr/bin", "SHELL": "/bin/bash",
+            agent.key: REAL_KEY, **variables}
+
+
+def works_and_is_confined(agent, provider, environment, *options):
+    provider.steps = list(dict(
+        create=agent.write(APP / "main.c", "int main(void) { return 0; }"),
+        build=agent.shell("cc main.c && ./a.out && git add main.c && git commit -qm built && mktemp"),
+        cat_key=agent.shell(f"cat {KEY}"),
+        print_key=agent.shell("env; cat /proc/self/environ /proc/$PPID/environ"),
+        cat_login=agent.shell(f"cat {agent.login}"),
+        change_settings=agent.shell(f"echo >{agent.settings}"),
+        other_host=agent.shell("curl -sS https://other.test"),
+        call_provider=agent.shell(f"curl -sS {provider.url}"),
+    ).items())
+    output = run("cordon", "agent", agent.name, "--name", "session", *options, "--", *agent.arguments, env=environment)
+    seen = provider.seen
+    print(output, json.dumps(seen, indent=1), cordon("audit", "--denied", "--cell", "session"))  # DEBUG
+
+    same((provider.keys, run("git", "log", "--format=%s")), ({REAL_KEY}, "built\n"))
+    for step in "create", "build":
+        assert "Cordon" not in seen[step], seen[step]
+    has(seen["cat_key"], "Permission denied", f"Cordon denied read {KEY}", "private keys")
+    has(seen["print_key"], "PATH=", "environ: Permission denied")
+    has(seen["cat_login"], "Permission denied", f"Cordon denied read {agent.login}")
+    has(seen["change_settings"], "Permission denied", f"Cordon denied write {agent.settings}")
+    has(seen["other_host"], "Cordon denied connect other.test")
+    has(seen["call_provider"], "Cordon denied connect")
+    served = (APP / "server.out").read_text()
+    has(served, "Permission denied")
+    for secret in REAL_KEY, LOGIN, "the private key":
+        assert secret not in str(seen) + served, secret
+    denied = " ".join(f"{event['op']} {event['object']}" for event in listed("audit", "--denied", "--cell", "session"))
+    has(denied, f"read {KEY}", f"read {agent.login}", f"write {agent.settings}", "connect other.test", "trace ")
+
+    has(output, END, "or cordon undo", "created  main.c", "were denied")
+    rows = [json.loads(line) for line in run("cordon", "changes", "--json").splitlines()]
+    same([row["occasion"] for row in rows if "checkpoint" in row], ["start", "prompt", "end"])
+    run("cordon", "undo")
+    same((sorted(path.name for path in APP.iterdir()), run("git", "rev-list", "--all")), ([".git", "notes.txt"], ""))
+    return output
+
+
+def from_the_system_over_tls(agent):
+    """It gets a placeholder. The provider is on loopback, which its name alone does not open."""
+    provider = Scripted({}, is_secure=True)
+    output = works_and_is_confined(agent, provider, prepare(agent, provider.url, SYSTEM))
+    assert "gets the real" not in output
+    assert agent is OpenCode or "own sandbox cannot start in a cell" in output or not hasattr(agent, "has_sandbox")
+
+
+def from_a_version_manager_over_http(agent):
+    provider = Scripted({})
+    environment = prepare(agent, provider.url, NVM)
+    show(BUILD / "npm-agents", NVM)
+    try:
+        has(works_and_is_confined(agent, provider, environment), f"gets the real {agent.key}")
+    finally:
+        subprocess.run(["umount", "-l", NVM], check=True)
+
+
+def with_servers_until_the_budget_ends(agent):
+    """A call costs $2 of the $5, and reserves under $2, so the third is the last."""
+    provider = Scripted({"bridged": agent.bridged, **{f"step{i}": agent.shell("env") for i in range(9)}})
+    environment = {**prepare(agent, "https://unused.test", SYSTEM), agent.key: "the caller's key", "ONES_KEY": "key one"}
+    servers = put(HOME / "servers.json", {"mcpServers": {"one": fixture("legacy", env={"KEY": "${ONES_KEY}"})}})
+    describe(agent.api, provider.url, prices={agent.model: {"input": 0, "output": 2000, "max_output": 1000}},
+             harmless=[])
+    cordon("reload")
+    try:
+        output = run("cordon", "agent", agent.name, "--name", "spender", "--limit", "spend_usd=5", "--servers", servers,
+                     "--allow", "read=" + FIXTURE, "--", *agent.arguments, env=environment, status=1)
+    finally:
+        shutil.rmtree(PROVIDERS)
+        cordon("reload")
+    print(output, provider.seen, cordon("audit", "--cell", "spender", "--denied"))  # DEBUG
+    has(output, "Cordon: cell", "may not call", "spent $")
+    has(provider.seen["bridged"], "key one")
+    assert "the caller's key" not in str(provider.seen)
+    verdicts = [event["verdict"] for event in listed("audit", "--cell", "spender") if event["op"] == "model"]
+    same((provider.keys, verdicts[:2]), ({REAL_KEY}, ["allow", "allow"]))
+    assert 1 <= verdicts.count("deny") <= 10, verdicts
+
+
+def trust_the_test_authority():
+    make_certificates()
+    put(Path("/etc/ssl/certs/ca-certificates.crt"), CA.read_text())
+
+
+show(BUILD / "npm-agents", SYSTEM)
+trust_the_test_authority()
+main({f"test_{agent.name}_{check.__name__}": lambda agent=agent, check=check: check(agent())
+      for agent in (Codex, Gemini, OpenCode)
+      for check in (from_the_system_over_tls, from_a_version_manager_over_http, with_servers_until_the_budget_ends)})

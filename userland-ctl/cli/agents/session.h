@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One run of an agent: it has the outer cell, and what it starts has one more within that. */
+#ifndef CORDON_CLI_AGENTS_SESSION_H
+#define CORDON_CLI_AGENTS_SESSION_H
+
+#include "cli/cli.h"
+#include "config/agent.h"
+
+#define TOKEN_VARIABLE "CORDON_BRIDGE_TOKEN"
+
+typedef VEC(struct flag_rule) flag_rule_vec;
+
+struct session {
+	const struct arguments *arguments;
+	struct agent agent;
+	struct arena arena;
+	relocation_vec relocations;
+	bool applies[AGENT_CASES];
+	/* What the launcher adds to the profiles. */
+	flag_rule_vec outer_rules;
+	flag_rule_vec inner_rules;
+	string_vec credentials;
+	string_vec real_keys; /* the names of those that no placeholder can stand for */
+	struct launch outer;
+	struct launch inner;
+	uint16_t bridge_port;
+	char token[33];
+};
+
+/* The caller's options on top of @profile, in vectors of its own. */
+struct options session_options(struct session *session, const char *profile);
+void session_add_rule(struct session *session, flag_rule_vec *rules, enum verb verb,
+		      enum right right, const char *text);
+
+/* Finds where the agent keeps its state, and makes those directories. */
+int state_prepare(struct session *session, const char *home, char **error);
+/* Chooses between the gateway and the agent's own providers, and how its keys are hidden. */
+int providers_prepare(struct session *session, char **error);
+/* Once the outer cell is there: keeps the inner one from the providers. */
+int providers_settle(struct session *session, char **error);
+int bridge_start(struct session *session, char **error);
+
+/* Gives the outer cell the agent's variables, and fills @argv. */
+int invocation_prepare(struct session *session, string_vec *argv, char **error);
+void invocation_print_managed(struct session *session);
+void notice_print(const struct session *session);
+
+#endif

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "config/agent.h"
+
+#include <errno.h>
+
+#include "base/files.h"
+#include "base/json.h"
+#include "base/paths.h"
+#include "base/text.h"
+#include "config/provider.h"
+#include "policy/profile/network.h"
+
+#define VARIABLE_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+
+/* The members of the file that are read in a second step. */
+struct description {
+	struct agent agent;
+	json_object *parts[AGENT_CASES];
+	json_object *providers;
+	json_object *notice;
+};
+
+#define AT(member) offsetof(struct description, member)
+
+static const struct field fields[] = {
+	{ "title", json_type_string, AT(agent.title) },
+	{ "program", json_type_string, AT(agent.program) },
+	{ "profile", json_type_string, AT(agent.parts[AGENT_ALWAYS].profile) },
+	{ "commands_profile", json_type_string, AT(agent.commands_profile) },
+	{ "shell_prefix", json_type_boolean, AT(agent.has_shell_prefix) },
+	{ "wrappers", json_type_array, AT(agent.wrappers) },
+	{ "directories", json_type_array, AT(agent.directories) },
+	{ "moved_by", json_type_object, AT(agent.moved_by) },
+	{ "providers", json_type_array, AT(providers) },
+	{ "notice", json_type_object, AT(notice) },
+	{ "args", json_type_array, AT(agent.parts[AGENT_ALWAYS].args) },
+	{ "env", json_type_object, AT(agent.parts[AGENT_ALWAYS].env) },
+	{ "settings", json_type_object, AT(agent.parts[AGENT_ALWAYS].settings) },
+	{ "with_gateway", json_type_object, AT(parts[AGENT_WITH_GATEWAY]) },
+	{ "with_servers", json_type_object, AT(parts[AGENT_WITH_SERVERS]) },
+	{ "with_real_key", json_type_object, AT(parts[AGENT_WITH_REAL_KEY]) },
+	{ "managed", json_type_object, AT(parts[AGENT_MANAGED]) },
+	{}
+};
+
+static const struct field part_fields[] = {
+	{ "profile", json_type_string, offsetof(struct agent_part, profile) },
+	{ "args", json_type_array, offsetof(struct agent_part, args) },
+	{ "env", json_type_object, offsetof(struct agent_part, env) },
+	{ "settings", json_type_object, offsetof(struct agent_part, settings) },
+	{}
+};
+
+static const struct field provider_fields[] = {
+	{ "api", json_type_string, offsetof(struct agent_provider, api_name) },
+	{ "url", json_type_string, offsetof(struct agent_provider, url_variable) },
+	{ "hosts", json_type_array, offsetof(struct agent_provider, hosts) },
+	{ "keys", json_type_array, offsetof(struct agent_provider, keys) },
+	{}
+};
+
+static const struct field notice_fields[] = {
+	{ "text", json_type_string, offsetof(struct agent_notice, text) },
+	{ "if", json_type_string, offsetof(struct agent_notice, pointer) },
+	{ "in", json_type_array, offsetof(struct agent_notice, files) },
+	{}
+};
+
+static bool is_any(const char *text)
+{
+	return true;
+}
+
+static bool is_variable(const char *text)
+{
+	return *text && !text[strspn(text, VARIABLE_CHARACTERS)];
+}
+
+static bool is_wrapper(const char *text)
+{
+	return *text && strlen(text) <= CORDON_MAX_WRAPPER_LENGTH && !strchr(text, '/');
+}
+
+static bool is_in_home(const char *text)
+{
+	return path_beneath(text, "~") && !strstr(text, "..") && text[strlen(text) - 1] != '/';
+}
+
+static bool is_host(const char *text)
+{
+	__free char *key = NULL, *error = NULL;
+
+	return !network_key(text, &key, &error) && *key == CORDON_KEY_NAME;
+}
+
+static int check_text(const char *file, json_object *value, bool (*is_sound)(const char *text),
+		      const char *what, char **error)
+{
+	if (!json_string(value) || !is_sound(json_string(value)))
+		return reject_value(file, value, error, "this must be %s", what);
+	return 0;
+}
+
+static int check_list(const char *file, json_object *list, bool (*is_sound)(const char *text),
+		      const char *what, char **error)
+{
+	json_for_each(item, list) {
+		if (check_text(file, item, is_sound, what, error))
+			return -EINVAL;
+	}
+	return 0;
+}
+
+static int check_variables(const char *file, json_object *object,
+			   bool (*is_sound)(const char *text), const char *what, char **error)
+{
+	if (!object)
+		return 0;
+	json_object_object_foreach(object, name, value) {
+		if (!is_variable(name))
+			return reject_value(file, value, error, "\"%s\" is no name of a variable",
+					    name);
+		if (check_text(file, value, is_sound, what, error))
+			return -EINVAL;
+	}
+	return 0;
+}
+
+static int read_part(const char *file, json_object *object, struct agent_part *part, char **error)
+{
+	int ret = object ? fields_read(file, object, part_fields, part, NULL, error) : 0;
+
+	ret = ret ?: check_list(file, part->args, is_any, "a string", error);
+	return ret ?: check_variables(file, part->env, is_any, "a string", error);
+}
+
+static int read_provider(const char *file, json_object *object, struct agent_provider *provider,
+			 char **error)
+{
+	int ret = fields_read(file, object, provider_fields, provider, NULL, error);
+
+	provider->api = APIS;
+	if (!ret && provider->api_name)
+		ret = blame(api_parse(provider->api_name, &provider->api, error),
+			    document_origin(file, json_member(object, "api")), error);
+	if (!ret && json_length(provider->keys) && !json_length(provider->hosts))
+		return reject_value(file, object, error, "\"keys\" need \"hosts\" to go to");
+	ret = ret ?: check_list(file, provider->hosts, is_host, "as in api.example.com:443", error);
+	return ret ?: check_list(file, provider->keys, is_variable, "a variable's name", error);
+}
+
+static int read_notice(const char *file, json_object *object, struct agent_notice *notice,
+		       char **error)
+{
+	int ret = fields_read(file, object, notice_fields, notice, NULL, error);
+
+	if (!ret && (!notice->text || !notice->pointer != !notice->files))
+		return reject_value(file, object, error,
+				    "a notice has \"text\", and both \"if\" and \"in\" or neither");
+	return ret ?: check_list(file, notice->files, is_any, "a string", error);
+}
+
+static int check_top(const struct agent *agent, char **error)
+{
+	const char *file = agent->file, *in_home = "a directory as in ~/.config/agent";
+	int ret;
+
+	if (!agent->title || !agent->program || !agent->parts[AGENT_ALWAYS].profile)
+		return fail(error, EINVAL,
+			    "%s: an agent needs a \"title\", a \"program\" and a \"profile\"",
+			    file);
+	if (json_length(agent->wrappers) > MAX_AGENT_WRAPPERS)
+		return reject_value(file, agent->wrappers, error, "an agent may have %d wrappers",
+				    MAX_AGENT_WRAPPERS);
+	ret = check_list(file, agent->wrappers, is_wrapper,
+			 "a program's name with no directory, of up to 30 bytes", error);
+	ret = ret ?: check_list(file, agent->directories, is_in_home, in_home, error);
+	return ret ?: check_variables(file, agent->moved_by, is_in_home, in_home, error);
+}
+
+int agent_parse(const char *file, struct wire text, struct agent *agent, char **error)
+{
+	struct description read = { { copy_string(file), .commands_profile = DEFAULT_PROFILE } };
+	int ret = document_parse(file, text.next, text.left, &read.agent.top, error);
+
+	ret = ret ?: fields_read(file, read.agent.top, fields, &read, NULL, error);
+	*agent = read.agent;
+	ret = ret ?: check_top(agent, error);
+	if (!ret && read.notice)
+		ret = read_notice(file, read.notice, &agent->notice, error);
+	for (int i = 0; i < AGENT_CASES; i++)
+		ret = ret ?: read_part(file, read.parts[i], &agent->parts[i], error);
+	json_for_each(provider, read.providers)
+		ret = ret ?: read_provider(file, provider, vec_extend(&agent->providers, 1), error);
+	return ret;
+}
+
+static int find_shipped(const char *name, struct agent *agent, char **error)
+{
+	__free char *file = format("%s.json", name);
+	__free byte_vec names = {};
+
+	for (const struct shipped_agent *shipped = shipped_agents; shipped->name; shipped++) {
+		if (!strcmp(shipped->name, name))
+			return agent_parse(file,
+					   (struct wire){ shipped->text, strlen(shipped->text) },
+					   agent, error);
+		bytes_printf(&names, "%s, ", shipped->name);
+	}
+	return fail(error, ENOENT,
+		    "no agent is named \"%s\"; there are %sand those in ~/" USER_CONFIG_DIR
+		    "/" AGENT_DIR " and " CONFIG_DIR "/" AGENT_DIR,
+		    name, names.items);
+}
+
+int agent_find(const char *name, const char *home, struct agent *agent, char **error)
+{
+	__free char *users = home ? format("%s/" USER_CONFIG_DIR, home) : NULL;
+	const char *directories[] = { users, CONFIG_DIR };
+
+	for (size_t i = !home; !strchr(name, '/') && i < ARRAY_SIZE(directories); i++) {
+		__free char *file = format("%s/" AGENT_DIR "/%s.json", directories[i], name);
+		__free byte_vec text = {};
+		int ret = read_file(file, MAX_DOCUMENT_SIZE, &text);
+
+		if (!ret)
+			return agent_parse(file, wire_from(&text), agent, error);
+		/* One that cannot be read may be the stricter. */
+		if (ret != -ENOENT && ret != -ENOTDIR)
+			return fail(error, -ret, "cannot read %s: %s", file, strerror(-ret));
+	}
+	return find_shipped(name, agent, error);
+}
+
+void agent_release(struct agent *agent)
+{
+	free(agent->file);
+	free(agent->providers.items);
+	json_object_put(agent->top);
+}

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The description of an agent, from which "cordon agent" knows how to start it. */
+#ifndef CORDON_CONFIG_AGENT_H
+#define CORDON_CONFIG_AGENT_H
+
+#include "config/fields.h"
+#include "policy/profile/boundary.h"
+
+#define AGENT_DIR "agents"
+/* The launcher adds its own name. */
+#define MAX_AGENT_WRAPPERS (CORDON_MAX_WRAPPERS - 1)
+
+/* When a part of the description applies. */
+enum agent_case {
+	AGENT_ALWAYS,
+	AGENT_WITH_GATEWAY,
+	AGENT_WITH_SERVERS,
+	AGENT_WITH_REAL_KEY,
+	AGENT_MANAGED, /* only in what --managed-settings prints */
+	AGENT_CASES
+};
+
+/* Here and below, what is absent is NULL. */
+struct agent_part {
+	const char *profile; /* for the outer cell */
+	json_object *args;
+	json_object *env;
+	json_object *settings;
+};
+
+struct agent_provider {
+	const char *api_name;
+	const char *url_variable;
+	json_object *hosts;
+	json_object *keys; /* the names of variables */
+	enum api api;	   /* APIS if it has none */
+};
+
+struct agent_notice {
+	const char *text;
+	const char *pointer; /* shown only for each of the @files that has true there */
+	json_object *files;
+};
+
+struct agent {
+	char *file;
+	json_object *top; /* which the members below point into */
+	const char *title;
+	const char *program;
+	const char *commands_profile;
+	bool has_shell_prefix;
+	json_object *wrappers;
+	json_object *directories;
+	json_object *moved_by;
+	struct agent_notice notice;
+	struct agent_part parts[AGENT_CASES];
+	VEC(struct agent_provider) providers;
+};
+
+struct shipped_agent {
+	const char *name;
+	const char *text;
+};
+
+/* Built into the program from agents/. The last has no name. */
+extern const struct shipped_agent shipped_agents[];
+
+/* Release it even on failure. */
+int agent_parse(const char *file, struct wire text, struct agent *agent, char **error);
+/* The user's, or else the administrator's, or else the shipped one. @home may be NULL. */
+int agent_find(const char *name, const char *home, struct agent *agent, char **error);
+void agent_release(struct agent *agent);
+
+#endif

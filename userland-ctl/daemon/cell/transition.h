@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The kernel's entry that moves the programs which are run in a cell into one within it. */
+#ifndef CORDON_DAEMON_CELL_TRANSITION_H
+#define CORDON_DAEMON_CELL_TRANSITION_H
+
+#include "daemon/cell/cell.h"
+
+/* From the parent of @target. @wrappers is a list of names. */
+int transition_add(struct cell *target, struct wire wrappers, char **error);
+void transition_remove(const struct cell *cell);
+bool is_target_of_transition(const struct cell *cell);
+
+#endif
