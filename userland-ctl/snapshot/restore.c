@@ -113,20 +113,41 @@ static int compare_links(const void *one, const void *other)
 		      sizeof(struct identity));
 }
 
-/* To another of its names. Fails with ENOENT if none has what it had. */
-static int link_draft(struct restoration *restoration, int parent, const struct difference *step)
+/* All the names that the file of @step had. Those that this undo has put back have @is_same. */
+static struct difference *links_of(struct restoration *restoration, const struct difference *step,
+				   size_t *count)
 {
-	const struct difference *first = restoration->links.items, *link = NULL;
+	struct difference *first = restoration->links.items, *link = NULL;
 
 	if (step->before.links > 1 && first)
 		link = bsearch(step, first, restoration->links.count, sizeof(*link), compare_links);
 	while (link && link > first && !compare_links(link - 1, step))
 		link--;
-	for (; link && link < first + restoration->links.count && !compare_links(link, step);
-	     link++) {
+	for (*count = 0; link && link + *count < first + restoration->links.count &&
+			 !compare_links(link + *count, step);)
+		++*count;
+	return link;
+}
+
+/* Its mode may keep it from being read and compared. */
+static void note_put_back(struct restoration *restoration, const struct difference *step)
+{
+	size_t count;
+
+	for (struct difference *link = links_of(restoration, step, &count); count--; link++)
+		link->is_same |= !strcmp(link->path, step->path);
+}
+
+/* To another of its names. Fails with ENOENT if none has what it had. */
+static int link_draft(struct restoration *restoration, int parent, const struct difference *step)
+{
+	size_t count;
+
+	for (struct difference *link = links_of(restoration, step, &count); count--; link++) {
 		__close int directory = open_parent(link->path);
 
-		if (presence_in(restoration->store, directory, link) != PRESENT_BEFORE)
+		if (!link->is_same &&
+		    presence_in(restoration->store, directory, link) != PRESENT_BEFORE)
 			continue;
 		if (!linkat(directory, basename(link->path), parent, restoration->draft, 0))
 			return 0;
@@ -206,6 +227,8 @@ static int put_back(struct restoration *restoration, int parent, const struct di
 		ret = presence == PRESENT_OTHER ? -ESTALE : 0;
 	else if (!ret && renameat(parent, restoration->draft, parent, name))
 		ret = -errno;
+	if (!ret)
+		note_put_back(restoration, step);
 	unlinkat(parent, restoration->draft, 0);
 	return ret;
 }
