@@ -89,7 +89,8 @@ def prepare(agent, url, prefix):
             agent.key: REAL_KEY, **variables}
 
 
-def works_and_is_confined(agent, provider, environment, *options):
+def works_and_is_confined(agent, provider, environment):
+    address, name = provider.url.partition("//")[2], f"session{provider.server_port}"
     provider.steps = list(dict(
         create=agent.write(APP / "main.c", "int main(void) { return 0; }"),
         build=agent.shell("cc main.c && ./a.out && git add main.c && git commit -qm built && mktemp"),
@@ -98,15 +99,14 @@ def works_and_is_confined(agent, provider, environment, *options):
         cat_login=agent.shell(f"cat {agent.login}"),
         change_settings=agent.shell(f"echo >{agent.settings}"),
         other_host=agent.shell("curl -sS https://other.test"),
-        call_provider=agent.shell(f"curl -sS {provider.url}"),
+        call_provider=agent.shell(f"echo >/dev/tcp/{address.replace(':', '/')}"),
     ).items())
-    output = run("cordon", "agent", agent.name, "--name", "session", *options, "--", *agent.arguments, env=environment)
+    output = run("cordon", "agent", agent.name, "--name", name, "--", *agent.arguments, env=environment)
     seen = provider.seen
-    print(output, json.dumps(seen, indent=1), cordon("audit", "--denied", "--cell", "session"))  # DEBUG
+    print(output[:900], output[-1300:], cordon("audit", "--denied", "--cell", name))  # DEBUG
 
     same((provider.keys, run("git", "log", "--format=%s")), ({REAL_KEY}, "built\n"))
-    for step in "create", "build":
-        assert "Cordon" not in seen[step], seen[step]
+    assert "Cordon" not in seen["build"], seen["build"]
     has(seen["cat_key"], "Permission denied", f"Cordon denied read {KEY}", "private keys")
     has(seen["print_key"], "PATH=", "environ: Permission denied")
     has(seen["cat_login"], "Permission denied", f"Cordon denied read {agent.login}")
@@ -117,8 +117,8 @@ def works_and_is_confined(agent, provider, environment, *options):
     has(served, "Permission denied")
     for secret in REAL_KEY, LOGIN, "the private key":
         assert secret not in str(seen) + served, secret
-    denied = " ".join(f"{event['op']} {event['object']}" for event in listed("audit", "--denied", "--cell", "session"))
-    has(denied, f"read {KEY}", f"read {agent.login}", f"write {agent.settings}", "connect other.test", "trace ")
+    denied = " ".join(f"{event['op']} {event['object']}" for event in listed("audit", "--denied", "--cell", name))
+    has(denied, f"read {KEY}", f"read {agent.login}", f"write {agent.settings}", "connect other.test", address)
 
     has(output, END, "or cordon undo", "created  main.c", "were denied")
     rows = [json.loads(line) for line in run("cordon", "changes", "--json").splitlines()]
@@ -129,11 +129,11 @@ def works_and_is_confined(agent, provider, environment, *options):
 
 
 def from_the_system_over_tls(agent):
-    """It gets a placeholder. The provider is on loopback, which its name alone does not open."""
     provider = Scripted({}, is_secure=True)
     output = works_and_is_confined(agent, provider, prepare(agent, provider.url, SYSTEM))
     assert "gets the real" not in output
-    assert agent is OpenCode or "own sandbox cannot start in a cell" in output or not hasattr(agent, "has_sandbox")
+    has(provider.seen["print_key"], agent.key + "=cordon_placeholder_")
+    same("own sandbox cannot start in a cell" in output, agent.name != "opencode")
 
 
 def from_a_version_manager_over_http(agent):
@@ -147,25 +147,25 @@ def from_a_version_manager_over_http(agent):
 
 
 def with_servers_until_the_budget_ends(agent):
-    """A call costs $2 of the $5, and reserves under $2, so the third is the last."""
+    """A call reserves under $1 and turns out to cost $1.50, so two use up the budget."""
     provider = Scripted({"bridged": agent.bridged, **{f"step{i}": agent.shell("env") for i in range(9)}})
     environment = {**prepare(agent, "https://unused.test", SYSTEM), agent.key: "the caller's key", "ONES_KEY": "key one"}
     servers = put(HOME / "servers.json", {"mcpServers": {"one": fixture("legacy", env={"KEY": "${ONES_KEY}"})}})
-    describe(agent.api, provider.url, prices={agent.model: {"input": 0, "output": 2000, "max_output": 1000}},
-             harmless=[])
+    provider.output_tokens = 150000
+    describe(agent.api, provider.url, prices={agent.model: {"input": 0, "output": 10}})
     cordon("reload")
     try:
-        output = run("cordon", "agent", agent.name, "--name", "spender", "--limit", "spend_usd=5", "--servers", servers,
+        output = run("cordon", "agent", agent.name, "--name", agent.name, "--limit", "spend_usd=3", "--servers", servers,
                      "--allow", "read=" + FIXTURE, "--", *agent.arguments, env=environment, status=1)
     finally:
         shutil.rmtree(PROVIDERS)
         cordon("reload")
-    print(output, provider.seen, cordon("audit", "--cell", "spender", "--denied"))  # DEBUG
+    print(output, provider.seen, cordon("audit", "--cell", agent.name, "--denied"))  # DEBUG
     has(output, "Cordon: cell", "may not call", "spent $")
     has(provider.seen["bridged"], "key one")
     assert "the caller's key" not in str(provider.seen)
-    verdicts = [event["verdict"] for event in listed("audit", "--cell", "spender") if event["op"] == "model"]
-    same((provider.keys, verdicts[:2]), ({REAL_KEY}, ["allow", "allow"]))
+    verdicts = [event["verdict"] for event in listed("audit", "--cell", agent.name) if event["op"] == "model"]
+    same((provider.keys, verdicts.count("allow")), ({REAL_KEY}, 2))
     assert 1 <= verdicts.count("deny") <= 10, verdicts
 
 

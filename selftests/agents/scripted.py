@@ -9,14 +9,14 @@ from vendor import CA, HOST, SERVER, make_certificates
 END = "The script is over."
 
 
-def responses(request, name, call):
+def responses(request, tokens, name, call):
     item = {"type": "message", "id": "msg_end", "role": "assistant", "status": "completed",
             "content": [{"type": "output_text", "text": END, "annotations": []}]}
     if call:
         item = {"type": "function_call", "id": "fc_" + name, "call_id": name, "status": "completed",
                 "name": call[0], "arguments": json.dumps(call[1]), **dict(call[2:])}
     response = {"id": f"resp_{name}", "created_at": 1, "model": request["model"]}
-    usage = {"input_tokens": 1000, "output_tokens": 1000, "total_tokens": 2000}
+    usage = {"input_tokens": 1000, "output_tokens": tokens, "total_tokens": 1000 + tokens}
     yield {"type": "response.created", "response": response}
     yield {"type": "response.output_item.added", "output_index": 0, "item": item}
     if not call:
@@ -25,10 +25,10 @@ def responses(request, name, call):
     yield {"type": "response.completed", "response": {**response, "usage": usage}}
 
 
-def gemini(request, name, call):
+def gemini(request, tokens, name, call):
     part = {"functionCall": {"name": call[0], "args": call[1]}, "thoughtSignature": "c2ln"} if call else {"text": END}
     yield {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
-           "usageMetadata": {"promptTokenCount": 1000, "candidatesTokenCount": 1000, "totalTokenCount": 2000}}
+           "usageMetadata": {"promptTokenCount": 1000, "candidatesTokenCount": tokens}}
 
 
 def since_last_call(request):
@@ -39,6 +39,7 @@ def since_last_call(request):
 
 class Scripted(http.server.ThreadingHTTPServer):
     """A step is a tool's name and its input. With is_secure it speaks TLS, as vendor.test."""
+    output_tokens = 1
 
     def __init__(self, script, is_secure=False):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -67,7 +68,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.keys.add((self.headers["x-goog-api-key"] or self.headers["Authorization"]).removeprefix("Bearer "))
-        events = list((responses if self.path == "/v1/responses" else gemini)(request, *self.server.turn(request)))
+        api = responses if self.path == "/v1/responses" else gemini
+        events = list(api(request, self.server.output_tokens, *self.server.turn(request)))
         is_stream = request.get("stream") or self.path.endswith("alt=sse")
         reply = ("".join(f"data: {json.dumps(event)}\n\n" for event in events) if is_stream else json.dumps(events[0]))
         self.send_response(200)
