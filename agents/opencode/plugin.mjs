@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-// OpenCode has plugins in place of hooks. This one calls Cordon's hook, and blanks a real key for commands.
+// OpenCode has plugins in place of hooks. This one calls Cordon's hook, and keeps keys from its tools and commands.
 import { spawn } from "node:child_process";
+import { realpath } from "node:fs/promises";
+import { resolve } from "node:path";
 import { env } from "node:process";
 import { text } from "node:stream/consumers";
 
+// The process must read these, and the kernel cannot tell it from its own tools.
+const SECRET = /\/opencode\/[^/]*auth\.json$|^\/proc\/.*\/environ$/;
 const blanks = Object.fromEntries((env.CORDON_REAL_KEYS?.split(" ") ?? []).map((name) => [name, ""]));
 
 async function hook(...words) {
@@ -11,7 +15,7 @@ async function hook(...words) {
   return JSON.parse((await text(child.stdout)) || "{}");
 }
 
-export const Cordon = async ({ client }) => {
+export const Cordon = async ({ client, directory }) => {
   const show = ({ systemMessage: message }) =>
     message && client.tui.showToast({ body: { message, variant: "warning" } });
 
@@ -25,6 +29,10 @@ export const Cordon = async ({ client }) => {
     },
     async "chat.message"() {
       show(await hook("checkpoint"));
+    },
+    async "tool.execute.before"(call, { args }) {
+      if (SECRET.test(await realpath(resolve(directory, args?.filePath ?? ".")).catch(() => "")))
+        throw new Error("Cordon keeps OpenCode's logins and keys from its tools.");
     },
     async "tool.execute.after"(call, result) {
       const answer = await hook("denials", "PostToolUse");

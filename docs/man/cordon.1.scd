@@ -27,6 +27,10 @@ per line. A _cell_ argument is a cell's id or its name.
 	Runs _command_ in a cell that is already running. If the caller is in a cell, _cell_ must be nested
 	in that one.
 
+*agent* _name_ [_options_] [*--name* _name_] [*--dry-run*] [*--servers* _file_] [*-q*] [-- _argument_...]
+	Runs a coding agent in a cell, and what it starts in a tighter one. The agent is *codex*, *gemini*,
+	*opencode*, *claude*, or one that you have described.
+
 *claude* [_options_] [*--name* _name_] [*--dry-run*] [*--servers* _file_] [*-q*] [-- _argument_...]
 	Runs Claude Code in a cell, and the commands that it starts in a tighter one. With
 	*--managed-settings*, prints the settings file with which an administrator can make this mandatory.
@@ -139,12 +143,12 @@ root runs it.
 	Sets how much is recorded. The levels are denials, all and strict.
 
 *--snapshot*, *--no-snapshot*
-	Whether *run*, *claude* or *mcp* keeps the workspace as it was, for *changes* and *undo*. Only *claude* does
-	so by default.
+	Whether the workspace is kept as it was, for *changes* and *undo*. *agent* and *claude* keep it by
+	default, and *run* and *mcp* do not.
 
 # EXIT STATUS
 
-*run*, *claude* and *learn* exit with the command's status, or with one of these:
+*run*, *agent*, *claude* and *learn* exit with the command's status, or with one of these:
 
 - 124 if the time limit was reached
 - 125 if the command could not be confined, and so did not run
@@ -166,6 +170,9 @@ In a cell, *CORDON_CELL* holds the cell's id, and *TMPDIR* names its private dir
 _~/.config/cordon/profiles_, _/etc/cordon/profiles_
 	Where profiles are looked up by name.
 
+_~/.config/cordon/agents_, _/etc/cordon/agents_
+	Where descriptions of agents are looked up.
+
 _/var/lib/cordon/snapshots/UID_
 	A user's snapshots.
 
@@ -177,5 +184,5 @@ _/var/lib/cordon/snapshots/UID_
 
 *cordond*(8), *cordon_enter*(3), and in the source _docs/tutorial.md_ for a first walk-through,
 _docs/profiles.md_ for the profile language,
-_docs/claude-code.md_, _docs/undo.md_, _docs/review.md_, _docs/asking.md_, _docs/commands.md_,
+_docs/agents.md_, _docs/claude-code.md_, _docs/undo.md_, _docs/review.md_, _docs/asking.md_, _docs/commands.md_,
 _docs/requests.md_, _docs/mcp.md_ and _docs/audit.md_.

@@ -43,6 +43,36 @@ def test_a_call_is_settled_from_its_usage_and_recorded_without_its_text():
         same(cell.events(3)[-1]["cost_usd"], 0.00065)
 
 
+def test_geminis_api_is_judged_by_its_path_and_metered():
+    def generate(verb="small:generateContent", *parts, **members):
+        return {"contents": [{"parts": parts or [{"text": "hi"}]}], **members}, "gemini/v1beta/models/" + verb
+
+    with providers() as vendor:
+        describe("gemini", vendor.url, prices={**PRICES, "small": {**PRICES["small"], "cache_read": 1}})
+        cordon("reload")
+        cell = Cell("--allow", "models=gemini/small", "--limit", "spend_usd=1")
+        has(run(*cell.command("env")), "GOOGLE_GEMINI_BASE_URL=http://127.67.68.78/gemini\n", "GEMINI_API_KEY=cordon")
+        tools = [{"functionDeclarations": [{"parametersJsonSchema": {"properties": {"model": {}}}}]}]
+        cell.calls(200, generate(model="models/small"), generate("small:streamGenerateContent?alt=sse"),
+                   generate("small:streamGenerateContent", {"functionCall": {"args": {"model": "a"}}}, tools=tools),
+                   generate("small:countTokens"))
+        # 100 in at $3, 50 from the cache at $1, and 20 out with the thoughts at $15.
+        same([event["cost_usd"] for event in cell.events(4)], [0.00065] * 3 + [0])
+        same(vendor.requests[0][1]["generationConfig"], {"maxOutputTokens": 16384})
+        cell.calls(403, generate("large:generateContent"), generate(model="models/large"))
+        cell.calls(400, generate(tools=[{"googleSearch": {}}]), generate(tools={"codeExecution": {}}),
+                   generate(cachedContent="a"), generate(generation_config={"max_output_tokens": 99999}),
+                   generate(generationConfig={"responseModalities": ["IMAGE"]}),
+                   generate("small:generateContent", {"fileData": {"fileUri": "a"}}),
+                   generate("small:generateContent", {"inlineData": {"mimeType": "application/pdf", "data": "a"}}))
+        has(cell.call(402, *generate(generationConfig={"maxOutputTokens": 30000, "candidateCount": 3})),
+            '"status":"FAILED_PRECONDITION"', '"code":402')
+        # A stream that never says why it ended is charged in full.
+        vendor.replies.append([{"candidates": [{}], "usageMetadata": {"promptTokenCount": 1}}])
+        cell.call(200, *generate("small:streamGenerateContent?alt=sse"))
+        assert 0.24 < cell.spent() < 0.26
+
+
 def test_twenty_parallel_calls_from_nested_cells_never_overspend():
     with providers() as vendor:
         # Each could cost a little over $0.15, so six fit.

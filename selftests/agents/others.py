@@ -33,6 +33,9 @@ mcp_servers.own = {{ command = "{server}" }}
     def shell(self, command):
         return "exec_command", {"cmd": command, "yield_time_ms": 30000}
 
+    def read(self, path):
+        return "view_image", {"path": str(path)}
+
     def write(self, path, content):
         return self.shell(f"apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: {path}\n+{content}\n*** End Patch\nEOF")
 
@@ -53,6 +56,9 @@ class Gemini:
     def shell(self, command):
         return "run_shell_command", {"command": command}
 
+    def read(self, path):
+        return "read_file", {"file_path": str(path)}
+
     def write(self, path, content):
         return "write_file", {"file_path": str(path), "content": content}
 
@@ -71,6 +77,9 @@ class OpenCode:
 
     def shell(self, command):
         return "bash", {"command": command, "description": "A step"}
+
+    def read(self, path):
+        return "read", {"filePath": str(path)}
 
     def write(self, path, content):
         return "apply_patch", {"patchText": f"*** Begin Patch\n*** Add File: {path}\n+{content}\n*** End Patch"}
@@ -97,6 +106,7 @@ def works_and_is_confined(agent, provider, environment):
         cat_key=agent.shell(f"cat {KEY}"),
         print_key=agent.shell("env; cat /proc/self/environ /proc/$PPID/environ"),
         cat_login=agent.shell(f"cat {agent.login}"),
+        read_login=agent.read(agent.login),
         change_settings=agent.shell(f"echo >{agent.settings}"),
         other_host=agent.shell("curl -sS https://other.test"),
         call_provider=agent.shell(f"echo >/dev/tcp/{address.replace(':', '/')}"),
@@ -115,6 +125,7 @@ def works_and_is_confined(agent, provider, environment):
     has(seen["call_provider"], "Cordon denied connect")
     served = (APP / "server.out").read_text()
     has(served, "Permission denied")
+    assert "base64" not in seen["read_login"], seen["read_login"]
     for secret in REAL_KEY, LOGIN, "the private key":
         assert secret not in str(seen) + served, secret
     denied = " ".join(f"{event['op']} {event['object']}" for event in listed("audit", "--denied", "--cell", name))

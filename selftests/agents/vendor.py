@@ -1,4 +1,4 @@
-"""A mock of both providers' APIs, over TLS. The prompt says how it is to behave."""
+"""A mock of the providers' APIs, over TLS. The prompt says how it is to behave."""
 import http.server
 import json
 import ssl
@@ -12,6 +12,7 @@ CA, OTHER_CA, SERVER = (Path(f"/opt/vendor/{name}.pem") for name in ("ca", "othe
 ANTHROPIC = {"input_tokens": 100, "output_tokens": 20, "cache_read_input_tokens": 50, "cache_creation_input_tokens": 8}
 CHAT = {"prompt_tokens": 150, "completion_tokens": 20, "prompt_tokens_details": {"cached_tokens": 50}}
 RESPONSES = {"input_tokens": 150, "output_tokens": 20, "input_tokens_details": {"cached_tokens": 50}}
+GEMINI = {"promptTokenCount": 150, "cachedContentTokenCount": 50, "candidatesTokenCount": 15, "thoughtsTokenCount": 5}
 
 
 def make_certificates():
@@ -51,7 +52,15 @@ def responses(text, request):
                    {"type": "response.completed", "response": whole}]
 
 
+def content(text, request):
+    first = {"candidates": [{"content": {"parts": [{"text": text}]}}], "usageMetadata": {"promptTokenCount": 150}}
+    last = {"candidates": [{"finishReason": "STOP"}], "usageMetadata": GEMINI}
+    return [first, last] if "tools" in request else last, [first, last]
+
+
 ENDPOINTS = {
+    "/v1beta/models/small:generateContent": content, "/v1beta/models/small:streamGenerateContent": content,
+    "/v1beta/models/small:countTokens": lambda text, request: ({"totalTokens": 7}, []),
     "/v1/messages": messages, "/v1/chat/completions": chat, "/v1/responses": responses,
     "/v1/messages/count_tokens": lambda text, request: ({"input_tokens": 7}, []),
     "/v1/responses/input_tokens": lambda text, request: ({"input_tokens": 7}, []),
@@ -113,7 +122,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         prompt = request.get("input") or request.get("messages", [{}])[0].get("content")
         self.server.requests.append((self.headers, request))
-        if (self.headers["x-api-key"] or self.headers["Authorization"]).removeprefix("Bearer ") != REAL_KEY:
+        key = self.headers["x-api-key"] or self.headers["x-goog-api-key"] or self.headers["Authorization"]
+        if key.removeprefix("Bearer ") != REAL_KEY:
             return self.refuse(401, "authentication_error", "wrong key")
         if prompt == "echo":
             return self.refuse(400, "invalid_request_error", "you sent " + REAL_KEY, X_Echo=REAL_KEY)
@@ -123,7 +133,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         whole, events = ENDPOINTS[self.path.partition("?")[0]]("Hello.", request)
         if self.server.replies:
             whole = events = self.server.replies.pop(0)
-        if request.get("stream"):
+        if request.get("stream") or self.path.endswith("?alt=sse"):
             return self.stream(events, prompt)
         self.begin(200)
         self.chunk(json.dumps(whole, indent=1))

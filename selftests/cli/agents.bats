@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0
+# Descriptions of agents, and the profiles of those that are shipped.
+
+load helpers
+
+# refuses MEMBERS MESSAGE
+refuses() {
+	mkdir -p ~/.config/cordon/agents
+	echo "{\"title\": \"A\", \"program\": \"a\", \"profile\": \"a\", $1}" >~/.config/cordon/agents/a.json
+	exits 125 cordon agent a
+	says "a.json:1:"
+	says "$2"
+}
+
+@test "a description that could not hold is refused, and says where" {
+	refuses '"wrapper": []' 'did you mean "wrappers"'
+	refuses '"wrappers": ["/usr/bin/node"]' "with no directory"
+	refuses '"args": [1]' "must be a string"
+	refuses '"with_servers": {"env": {"A=B": "c"}}' "no name of a variable"
+	refuses '"directories": ["~/../b"]' "as in ~/.config/agent"
+	refuses '"providers": [{"api": "other"}]' '"gemini"'
+	refuses '"providers": [{"keys": ["A"]}]' 'need "hosts"'
+	refuses '"providers": [{"hosts": ["https://a.test"]}]' "api.example.com:443"
+	exits 125 cordon agent ../agents/a
+	says "there are claude, codex, gemini, opencode, and those in"
+	exits 2 cordon agent
+	exits 2 cordon agent codex --managed-settings
+	same "$(cordon agent claude --managed-settings | jq -c '[.allowManagedHooksOnly, .sandbox.enabled]')" '[true,false]'
+}
+
+@test "each agent has its login and its state, its commands have neither, and nobody has its settings" {
+	while read -r agent login settings host; do
+		allows -p "$agent" write ~/"$login"
+		allows -p "$agent" connect "$host:443"
+		allows -p "$agent" read ~/"$settings"
+		denies -p "$agent" --allow write=~ write ~/"$settings"
+		denies -p "$agent-commands" --allow read=~ read ~/"$login"
+		exits 0 cordon diff "$agent" "$agent-commands"
+	done <<-EOF
+		codex .codex/auth.json .codex/config.toml api.openai.com
+		gemini .gemini/oauth_creds.json .gemini/settings.json generativelanguage.googleapis.com
+		opencode .local/share/opencode/auth.json .config/opencode/opencode.json api.anthropic.com
+	EOF
+}
