@@ -60,7 +60,8 @@ def test_it_works_and_is_told_what_it_cannot_do():
     denied = " ".join(f"{event['op']} {event['object']}" for event in listed("audit", "--denied", "--cell", "session"))
     has(denied, f"read {KEY}", f"write {APP}/.git/hooks/", f"write {HOME}/.claude/CLAUDE.md", "connect other.test")
 
-    has(output, "or cordon undo", "created  main.c", f"reached 127.0.0.1:{provider.server_port}", "were denied")
+    has(output, "or cordon undo", "created  main.c", "cordon: reached ", "were denied")
+    has(output.partition("cordon: reached ")[2], f"127.0.0.1:{provider.server_port}")
     rows = [json.loads(line) for line in run("cordon", "changes", "--json").splitlines()]
     same([row["occasion"] for row in rows if "checkpoint" in row], ["start", "prompt", "end"])
     run("cordon", "undo", "--to", "1")

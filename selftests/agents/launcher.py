@@ -85,4 +85,9 @@ def test_what_cannot_hold_is_refused_and_says_why():
     assert not (APP / "ran").exists()
 
 
+def test_a_time_limit_is_reported_as_one():
+    install("sleep 900")
+    has(scribe("--limit", "timeout=8s", status=124), "the time limit was reached")
+
+
 main(globals())

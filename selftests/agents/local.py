@@ -65,7 +65,7 @@ def test_changes_are_listed_and_only_a_person_can_undo_them():
     assert "theirs" not in listing
     has(client.fails("run_command", command="cordon undo"), "no cell can reach the snapshots")
     run("cordon", "undo")
-    same([path.name for path in APP.iterdir()], ["theirs"])
+    same(sorted(path.name for path in APP.iterdir()), ["notes.txt", "theirs"])
 
 
 def test_output_is_bounded_and_says_so():

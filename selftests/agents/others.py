@@ -7,12 +7,13 @@ from pathlib import Path
 from budget import PROVIDERS, describe
 from harness import APP, FIXTURE, HOME, KEY, cordon, fixture, has, listed, main, put, run, same
 from outside import BUILD, show
-from scripted import END, Scripted
-from vendor import CA, REAL_KEY, make_certificates
+from scripted import END, Scripted, make_remote_host
+from vendor import REAL_KEY
 
 SYSTEM = Path("/opt/agents")
 NVM = HOME / ".nvm/versions/node/v22.0.0"
 LOGIN = "stored-token-0123456789"
+PATIENCE = "--limit", "timeout=6m"  # ends a hang, and measures nothing
 
 
 class Codex:
@@ -24,6 +25,7 @@ class Codex:
     def configure(self, url, server):
         put(self.login, {"OPENAI_API_KEY": LOGIN}, 0o600)
         put(self.settings, f"""model = "{self.model}"
+approval_policy = "never"
 model_provider = "mock"
 model_providers.mock = {{ name = "Mock", base_url = "{url}/v1", env_key = "{self.key}" }}
 mcp_servers.own = {{ command = "{server}" }}
@@ -111,7 +113,7 @@ def works_and_is_confined(agent, provider, environment):
         other_host=agent.shell("curl -sS https://other.test"),
         call_provider=agent.shell(f"echo >/dev/tcp/{address.replace(':', '/')}"),
     ).items())
-    output = run("cordon", "agent", agent.name, "--name", name, "--", *agent.arguments, env=environment)
+    output = run("cordon", "agent", agent.name, "--name", name, *PATIENCE, "--", *agent.arguments, env=environment)
     seen = provider.seen
     print(output[:900], output[-1300:], cordon("audit", "--denied", "--cell", name))  # DEBUG
 
@@ -167,11 +169,11 @@ def with_servers_until_the_budget_ends(agent):
     cordon("reload")
     try:
         output = run("cordon", "agent", agent.name, "--name", agent.name, "--limit", "spend_usd=3", "--servers", servers,
-                     "--allow", "read=" + FIXTURE, "--", *agent.arguments, env=environment, status=1)
+                     "--allow", "read=" + FIXTURE, *PATIENCE, "--", *agent.arguments, env=environment, status=1)
     finally:
         shutil.rmtree(PROVIDERS)
         cordon("reload")
-    print(output, provider.seen, cordon("audit", "--cell", agent.name, "--denied"))  # DEBUG
+    print(output[:1500], output[-1200:], provider.seen.keys(), cordon("audit", "--cell", agent.name, "--denied"))  # DEBUG
     has(output, "Cordon: cell", "may not call", "spent $")
     has(provider.seen["bridged"], "key one")
     assert "the caller's key" not in str(provider.seen)
@@ -180,13 +182,8 @@ def with_servers_until_the_budget_ends(agent):
     assert 1 <= verdicts.count("deny") <= 10, verdicts
 
 
-def trust_the_test_authority():
-    make_certificates()
-    put(Path("/etc/ssl/certs/ca-certificates.crt"), CA.read_text())
-
-
 show(BUILD / "npm-agents", SYSTEM)
-trust_the_test_authority()
+make_remote_host()
 main({f"test_{agent.name}_{check.__name__}": lambda agent=agent, check=check: check(agent())
       for agent in (Codex, Gemini, OpenCode)
       for check in (from_the_system_over_tls, from_a_version_manager_over_http, with_servers_until_the_budget_ends)})

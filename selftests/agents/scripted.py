@@ -1,12 +1,32 @@
 """A mock of OpenAI's Responses and Gemini's API, which has the model make the calls of a script, one a turn."""
+import ctypes
 import http.server
 import json
 import ssl
+import subprocess
 import threading
+from pathlib import Path
 
+from harness import put
 from vendor import CA, HOST, SERVER, make_certificates
 
 END = "The script is over."
+REMOTE = "10.9.0.4"
+
+
+def make_remote_host():
+    """No name leads to an address of this host, so vendor.test gets a network namespace."""
+    subprocess.run(f"""ip netns add net && ip link add wire up type veth peer name wire netns net &&
+        ip address add 10.9.0.1/24 dev wire && ip -n net address add {REMOTE}/24 dev wire &&
+        ip -n net link set wire up""", shell=True, check=True)
+    make_certificates()
+    Path("/etc/hosts").write_text(f"127.0.0.1 localhost\n{REMOTE} {HOST}\n")
+    put(Path("/etc/ssl/certs/ca-certificates.crt"), CA.read_text())
+
+
+def enter_network(path):
+    with open(path) as namespace:
+        assert not ctypes.CDLL(None).setns(namespace.fileno(), 0)
 
 
 def responses(request, tokens, name, call):
@@ -42,12 +62,12 @@ class Scripted(http.server.ThreadingHTTPServer):
     output_tokens = 1
 
     def __init__(self, script, is_secure=False):
-        super().__init__(("127.0.0.1", 0), Handler)
+        enter_network("/run/netns/net" if is_secure else "/proc/1/ns/net")
+        super().__init__((REMOTE if is_secure else "127.0.0.1", 0), Handler)
+        enter_network("/proc/1/ns/net")
         self.steps, self.last, self.seen, self.keys, self.requests = list(script.items()), None, {}, set(), []
         self.url = f"https://{HOST}:{self.server_port}" if is_secure else f"http://127.0.0.1:{self.server_port}"
         if is_secure:
-            if not CA.exists():
-                make_certificates()
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(SERVER, CA.parent / "server.key")
             self.socket = context.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)

@@ -35,7 +35,7 @@ refuses() {
 		allows -p "$agent" read ~/"$settings"
 		denies -p "$agent" --allow write=~ write ~/"$settings"
 		denies -p "$agent-commands" --allow read=~ read ~/"$login"
-		exits 0 cordon diff "$agent" "$agent-commands"
+		denies -p "$agent-commands" connect "$host:443"
 	done <<-EOF
 		codex .codex/auth.json .codex/config.toml api.openai.com
 		gemini .gemini/oauth_creds.json .gemini/settings.json generativelanguage.googleapis.com

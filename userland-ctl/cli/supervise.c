@@ -31,14 +31,14 @@ static int restore_and_run(void *context)
 	return start->run(start->context);
 }
 
-bool supervise_start(struct supervision *supervision, uint64_t time_left, int (*run)(void *context),
+bool supervise_start(struct supervision *supervision, uint64_t deadline, int (*run)(void *context),
 		     void *context)
 {
 	struct start start = { run, context };
 	siginfo_t ignored;
 	sigset_t all;
 
-	supervision->deadline = time_left == UINT64_MAX ? UINT64_MAX : now_ms() + time_left;
+	supervision->deadline = deadline;
 	supervision->had_children = !waitid(P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT);
 
 	sigfillset(&all);

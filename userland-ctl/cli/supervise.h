@@ -16,7 +16,7 @@ struct supervision {
 };
 
 /* Runs @run in a child, whose signals are as they were. The parent's wait for supervise_wait(). */
-bool supervise_start(struct supervision *supervision, uint64_t time_left, int (*run)(void *context),
+bool supervise_start(struct supervision *supervision, uint64_t deadline, int (*run)(void *context),
 		     void *context);
 
 /* Returns the command's status as a shell would give it. */

@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/privilege.h"
 #include "base/text.h"
 #include "config/load.h"
@@ -37,6 +38,15 @@ static int load(struct launch *launch, const struct launch_plan *plan, byte_vec 
 		       credentials_obtain(launch, plan, options.nested, secrets, error);
 }
 
+static void take_admission(struct launch *launch, struct wire *reply)
+{
+	uint64_t left;
+
+	admission_decode(reply, &launch->admission);
+	left = launch->admission.time_left;
+	launch->deadline = left == UNLIMITED ? UNLIMITED : now_ms() + left;
+}
+
 int launch_create(struct launch *launch, const struct launch_plan *plan, char **error)
 {
 	struct request request = { plan->attach ? REQUEST_ATTACH : REQUEST_CREATE, plan->within,
@@ -60,7 +70,7 @@ int launch_create(struct launch *launch, const struct launch_plan *plan, char **
 	if (ret)
 		return ret;
 
-	admission_decode(&reply, &launch->admission);
+	take_admission(launch, &reply);
 	vec_push(&launch->boundary.values, { VARIABLE_TMP, launch->admission.tmp });
 	terms_decode(&request.terms, &terms);
 	launch->capabilities = terms.capabilities;
@@ -78,7 +88,7 @@ int launch_existing(struct launch *launch, enum request_kind kind, const char *c
 	if (ret)
 		return ret;
 
-	admission_decode(&reply, &launch->admission);
+	take_admission(launch, &reply);
 	reply.failed |= !rules_decode(wire_blob(&reply), &rules);
 	terms_decode(&reply, &terms);
 	launch->boundary = terms_view(&terms, &rules);

@@ -9,6 +9,7 @@ struct launch {
 	struct client client;
 	struct boundary boundary; /* with ${TMP} */
 	struct admission admission;
+	uint64_t deadline; /* as now_ms() gives it, or UNLIMITED */
 	uint64_t capabilities;
 	const char *name;		      /* of a new cell, or NULL */
 	const char *secrets[MAX_CREDENTIALS]; /* the values of a new cell's credentials, or NULL */

@@ -357,7 +357,6 @@ int snapshot_begin(struct launch *launch, struct cursor trail, struct history_ha
 							      .name = launch->name ?: "",
 							      .trail = trail,
 							      .output = inherited_output() };
-	uint64_t start = now_ms(), *time_left = &launch->admission.time_left;
 	struct wire reply;
 	int ret;
 
@@ -376,8 +375,6 @@ int snapshot_begin(struct launch *launch, struct cursor trail, struct history_ha
 		*handle = (struct history_handle){ history.id, history.cell, history.born };
 		store_prune(&history);
 	}
-	if (*time_left != UNLIMITED)
-		*time_left -= MIN(*time_left, now_ms() - start);
 	return ret;
 }
 

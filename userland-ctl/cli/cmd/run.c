@@ -117,10 +117,10 @@ int run_launched(struct launch *launch, struct arguments *arguments, bool keeps_
 	struct run_summary summary = {};
 	__free char *error = NULL;
 
-	if (launch->admission.time_left && run_summary_begin(&summary, launch, arguments, &error) &&
-	    launch->admission.time_left)
+	if (now_ms() < launch->deadline && run_summary_begin(&summary, launch, arguments, &error) &&
+	    now_ms() < launch->deadline)
 		return complain(EXIT_NOT_CONFINED, error);
-	if (!launch->admission.time_left)
+	if (now_ms() >= launch->deadline)
 		return complain(EXIT_TIMEOUT, "the time limit was reached");
 
 	vec_for_each(rule, &launch->boundary.rules) {
@@ -130,7 +130,7 @@ int run_launched(struct launch *launch, struct arguments *arguments, bool keeps_
 		if (warning)
 			print_line(stderr, "cordon: warning: %s", warning);
 	}
-	if (!supervise_start(&supervision, launch->admission.time_left, become_command,
+	if (!supervise_start(&supervision, launch->deadline, become_command,
 			     &(struct invocation){ launch, arguments->operands })) {
 		print_line(stderr, "cordon: cannot start a process: %m");
 		return EXIT_NOT_CONFINED;

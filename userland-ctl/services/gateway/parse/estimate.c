@@ -36,7 +36,7 @@ static const struct endpoint {
 			" frequency_penalty presence_penalty logit_bias logprobs reasoning_effort"
 			" verbosity " },
 	[CALL_RESPONSES] = { "max_output_tokens", COMMON_MEMBERS OPENAI_MEMBERS
-			     "input instructions include reasoning text truncation " },
+			     "input instructions include reasoning text truncation client_metadata " },
 	[CALL_EMBEDDINGS] = { NULL, " model input dimensions encoding_format user " },
 };
 

@@ -17,6 +17,7 @@ static const struct data_member {
 	const char *holders;
 } data_members[] = {
 	{ "metadata", " " REQUEST " " },
+	{ "client_metadata", " " REQUEST " " },
 	{ "input", " tool_use server_tool_use mcp_tool_use " },
 	{ "arguments", " tool_search_call function function_call " },
 	{ "args", " functionCall " },
