@@ -87,30 +87,31 @@ static int find_values(struct session *session, string_vec *values, char **error
 	return ret;
 }
 
-static void add_part(struct session *session, const struct agent_part *part,
-		     const string_vec *values, string_vec *argv)
+static void add_variables(struct session *session, json_object *variables, const string_vec *values)
 {
-	json_for_each(argument, part->args)
-		vec_push(argv, arena_keep(&session->arena, expand(json_string(argument), values)));
-	if (!part->env)
-		return;
-	json_object_object_foreach(part->env, name, value)
+	json_object_object_foreach(variables, name, value)
 		vec_push(&session->outer.boundary.settings,
 			 { name, arena_keep(&session->arena, expand(json_string(value), values)) });
 }
 
 int invocation_prepare(struct session *session, string_vec *argv, char **error)
 {
+	const struct agent_part *parts = session->agent.parts;
 	__free string_vec values = {};
 	int ret = find_values(session, &values, error);
 
 	if (session->bridge_port)
 		vec_push(&session->outer.boundary.settings, { TOKEN_VARIABLE, session->token });
+	for (int i = 0; i < AGENT_CASES; i++) {
+		if (session->applies[i] && parts[i].env)
+			add_variables(session, parts[i].env, &values);
+	}
 	vec_push(argv, session->agent.program);
 	/* The usual arguments last, since those of a case may end in a list that is left open. */
 	for (int i = AGENT_CASES; i--;) {
-		if (session->applies[i])
-			add_part(session, &session->agent.parts[i], &values, argv);
+		json_for_each(argument, session->applies[i] ? parts[i].args : NULL)
+			vec_push(argv, arena_keep(&session->arena,
+						  expand(json_string(argument), &values)));
 	}
 	for (int i = 0; i < session->arguments->count; i++)
 		vec_push(argv, session->arguments->operands[i]);
