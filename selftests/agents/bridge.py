@@ -226,7 +226,7 @@ def test_foreign_names_suit_providers_and_keep_their_rules():
         return client
 
     client = connect(*options)
-    names = eventually(lambda: len(found := client.tools()) == 7 + 8 + 10 and found)
+    names = eventually(lambda: len(found := client.tools()) == 8 + 8 + 10 and found)
     same([name for name in names if not re.fullmatch("[A-Za-z0-9_-]{1,64}", name)], [])
     same(len(set(names)), len(names))
     shown = {client.works(name): name for name in names[7:15] if not name.endswith(("about", "prints"))}
@@ -271,7 +271,7 @@ def check_editors_file(client):
     for name in "server.vars", "idle.vars":
         has(client.fails("read_file", path=name), "holds tokens")
     has(client.fails("write_file", path="absent.vars", content=""), "holds tokens")
-    return {name for name in client.tools()[7:] if not name.startswith("my_org_notes_a")}
+    return {name for name in client.tools()[8:] if not name.startswith("my_org_notes_a")}
 
 
 def test_foreign_file_of_an_editor():
@@ -300,7 +300,7 @@ def test_foreign_files_of_a_plugin_and_of_claude_code():
         "/elsewhere": {"mcpServers": {"other": offering()}}}})
     client = Stdio("--servers", file, *bridging()[2:])
     same(client.works("one_own"), "own")
-    same(set(client.tools()[7:]), {"one_about", "one_prints", "one_own"})
+    same(set(client.tools()[8:]), {"one_about", "one_prints", "one_own"})
 
 
 def test_foreign_settings_that_deny_var_leave_the_temporary_directory():

@@ -4,6 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
+from budget import providers
 from harness import APP, HOME, cordon, eventually, has, listed, main, put, restart_daemon, run, same, start
 
 CONFIG = HOME / ".config/cordon"
@@ -42,6 +43,20 @@ def test_the_agent_keeps_its_login_and_whatever_it_starts_has_none():
     same([row["occasion"] for row in rows if "checkpoint" in row], ["start", "prompt", "end"])
     # The same profile with no transition.
     has(run("cordon", "run", "-p", "scribe", "--", "sh", "-c", f"cat {LOGIN}; :"), "the login")
+
+
+def test_a_key_is_hidden_withheld_or_said_to_be_real():
+    install('echo "key: $SCRIBE_KEY, $CHOICE"', env={"CHOICE": "${SETTINGS}"}, settings={"a": "${ITS_OWN}"})
+    has(scribe("--deny", "env=SCRIBE_KEY", SCRIBE_KEY="the real key"), 'key: , {"a":"${ITS_OWN}"}')
+    has(scribe("-q", SCRIBE_KEY="dummy"), "key: dummy", "gets the real SCRIBE_KEY, and so do its commands")
+    has(scribe(SCRIBE_KEY="the real key", SCRIBE_URL="http://127.0.0.1:9"), "key: the real key", "gets the real")
+
+
+def test_under_a_budget_its_own_variables_lead_to_the_gateway():
+    install('echo "$SCRIBE_URL $SCRIBE_KEY"; echo >/dev/tcp/127.67.68.78/80 && curl -s $SCRIBE_URL/models; :')
+    with providers():
+        output = scribe("--limit", "spend_usd=1", SCRIBE_KEY="the real key")
+    has(output, "http://127.67.68.78/openai/v1 cordon-placeholder", "connect  127.67.68.78")
 
 
 def test_only_what_a_wrapper_starts_stays_with_the_agent():

@@ -20,7 +20,7 @@ class Codex:
     name, api, model, key = "codex", "openai", "gpt-5.4", "OPENAI_API_KEY"
     login, settings = HOME / ".codex/auth.json", HOME / ".codex/config.toml"
     arguments = "exec", "go"
-    bridged = "one_about", {}, ("namespace", "mcp__cordon")
+    bridged = "one_about", {"region": "far away"}, ("namespace", "mcp__cordon")
 
     def configure(self, url, server):
         put(self.login, {"OPENAI_API_KEY": LOGIN}, 0o600)
@@ -46,7 +46,7 @@ class Gemini:
     name, api, model, key = "gemini", "gemini", "gemini-2.5-pro", "GEMINI_API_KEY"
     login, settings = HOME / ".gemini/oauth_creds.json", HOME / ".gemini/settings.json"
     arguments = "--yolo", "--model", model, "-p", "go"
-    bridged = "mcp_cordon_one_about", {}
+    bridged = "mcp_cordon_one_about", {"region": "far away"}
 
     def configure(self, url, server):
         put(self.login, {"access_token": LOGIN}, 0o600)
@@ -68,8 +68,8 @@ class Gemini:
 class OpenCode:
     name, api, model, key = "opencode", "openai", "gpt-5.4", "OPENAI_API_KEY"
     login, settings = HOME / ".local/share/opencode/auth.json", HOME / ".config/opencode/opencode.json"
-    arguments = "run", "--title", "test", "go"
-    bridged = "cordon_one_about", {}
+    arguments = "run", "--print-logs", "--title", "test", "go"
+    bridged = "cordon_one_about", {"region": "far away"}
 
     def configure(self, url, server):
         put(self.login, {"other": {"type": "api", "key": LOGIN}}, 0o600)
@@ -115,7 +115,7 @@ def works_and_is_confined(agent, provider, environment):
     ).items())
     output = run("cordon", "agent", agent.name, "--name", name, *PATIENCE, "--", *agent.arguments, env=environment)
     seen = provider.seen
-    print(output[:900], output[-1300:], cordon("audit", "--denied", "--cell", name))  # DEBUG
+    print("\n".join(x[:300] for x in output.splitlines() if "lugin" in x and "CONTENT" not in x or "ERROR" in x or "WARN" in x), output[-1300:], cordon("audit", "--denied", "--cell", name))  # DEBUG
 
     same((provider.keys, run("git", "log", "--format=%s")), ({REAL_KEY}, "built\n"))
     assert "Cordon" not in seen["build"], seen["build"]
@@ -175,7 +175,7 @@ def with_servers_until_the_budget_ends(agent):
         cordon("reload")
     print(output[:1500], output[-1200:], provider.seen.keys(), cordon("audit", "--cell", agent.name, "--denied"))  # DEBUG
     has(output, "Cordon: cell", "may not call", "spent $")
-    has(provider.seen["bridged"], "key one")
+    has(provider.seen["bridged"], "key one" if agent.name == "codex" else "far away")
     assert "the caller's key" not in str(provider.seen)
     verdicts = [event["verdict"] for event in listed("audit", "--cell", agent.name) if event["op"] == "model"]
     same((provider.keys, verdicts.count("allow")), ({REAL_KEY}, 2))

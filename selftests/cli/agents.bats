@@ -15,6 +15,8 @@ refuses() {
 @test "a description that could not hold is refused, and says where" {
 	refuses '"wrapper": []' 'did you mean "wrappers"'
 	refuses '"wrappers": ["/usr/bin/node"]' "with no directory"
+	refuses '"providers": [{"url": "https://a.test"}]' "the name of a variable"
+	exits 1 cordon check --config ~/.config/cordon
 	refuses '"args": [1]' "must be a string"
 	refuses '"with_servers": {"env": {"A=B": "c"}}' "no name of a variable"
 	refuses '"directories": ["~/../b"]' "as in ~/.config/agent"

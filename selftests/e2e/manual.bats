@@ -48,14 +48,14 @@ set_the_scene() {
 
 	echo '{"mcpServers": {}}' >/etc/cordon/servers.json
 	while IFS= read -rd $'\f' block; do
-		rm -rf etc && mkdir -p etc/{profiles,bindings.d,mcp.d,providers.d}
+		rm -rf etc && mkdir -p etc/{agents,profiles,bindings.d,mcp.d,providers.d}
 		case $block in
 		'{ "match"'*) file=bindings.d/agent.json ;;
 		'{ "address"'*) file=mcp.d/tools.json ;;
 		'{ "audit"'* | '{ "gate"'*) file=config.json ;;
 		'{ "api"'*) file=providers.d/anthropic.json ;;
 		'{ "tools"'*) file=servers.json ;;
-		'{ "title"'*) continue ;; # launcher.bats runs it
+		'{ "title"'*) file=agents/scribe.json ;;
 		*) file=profiles/example.json ;;
 		esac
 		echo "$block" >etc/$file

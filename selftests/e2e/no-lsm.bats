@@ -29,10 +29,10 @@ follow_the_fix() {
 	wanted="quiet lsm=$(</sys/kernel/security/lsm),bpf"
 	mkdir -p /etc/kernel /boot/grub /etc/default
 	echo quiet >/etc/kernel/cmdline
-	echo GRUB_CMDLINE_LINUX=quiet >/etc/default/grub
+	echo GRUB_CMDLINE_LINUX_DEFAULT=quiet >/etc/default/grub
 	follow_the_fix
 	says grub-mkconfig
-	same "$(sh -c '. /etc/default/grub; echo "$GRUB_CMDLINE_LINUX"')" "$wanted"
+	same "$(sh -c '. /etc/default/grub; echo "$GRUB_CMDLINE_LINUX_DEFAULT"')" "$wanted"
 
 	rmdir /boot/grub
 	follow_the_fix
@@ -42,7 +42,7 @@ follow_the_fix() {
 	mkdir /etc/default/grub.d
 	follow_the_fix
 	says update-grub
-	same "$(GRUB_CMDLINE_LINUX=quiet sh -c '. /etc/default/grub.d/*.cfg; echo "$GRUB_CMDLINE_LINUX"')" "$wanted"
+	same "$(GRUB_CMDLINE_LINUX_DEFAULT=quiet sh -c '. /etc/default/grub.d/*.cfg; echo "$GRUB_CMDLINE_LINUX_DEFAULT"')" "$wanted"
 }
 
 @test "doctor knows a kernel that is too old, or has no BTF" {

@@ -37,7 +37,7 @@ deny GET api.test/user otherwise"
 
 @test "a request that could be read in two ways is refused, or sent as it was judged" {
 	host='HTTP/1.1\r\nHost: api.test\r\n'
-	for request in "GET /public/"{..,%%2e%%2E,.%%2e%%2f,..%%5c,'\\..','..;',%%252e%%252e,%%00,%%zz,'a;b','a#'}"/user $host" \
+	for request in "GET /public/"{..,%%2e%%2E,.%%2e%%2f,..%%5c,'\\..','..;',%%252e%%252e,%%2561,%%00,%%zz,'a;b','a#'}"/user $host" \
 		"GET /public?"{_method,x=1\&%%5fmethod}"=DELETE $host" "get /public $host" "GET http://api.test/public $host" \
 		"CONNECT api.test:443 $host" "GET /public HTTP/1.1\r\n" "GET /public HTTP/1.1\r\nHost: api.test:81\r\n" \
 		"GET /public $host"{X-HTTP-Method-Override,x_http_method,X-Original-URL,X-Forwarded-Host,Host}': a\r\n' \

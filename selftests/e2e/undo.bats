@@ -173,7 +173,7 @@ setup() {
 	same "$(find $STORE -type f)" ""
 	cell -p workspace -p '{"snapshot": true}' --no-snapshot -- touch ran
 	exits 1 agent cordon attach -p workspace -p '{"snapshot": true}' 1
-	says "which takes cordon run, claude or mcp"
+	says "which takes cordon run, agent, claude or mcp"
 }
 
 @test "the store drops the oldest first, and what is left can be undone" {
@@ -252,4 +252,13 @@ setup() {
 	exits 0 changes
 	says "has no snapshot"
 	says /home/agent/app/late
+}
+
+@test "a word that is both a cell and a path undoes nothing" {
+	outside 'mkdir docs'
+	agent_does 'touch made docs/made' --name docs
+	exits 2 undo docs
+	says '"docs" is both a cell and a path'
+	undo ./docs
+	test -e made -a ! -e docs/made
 }

@@ -5,7 +5,8 @@
 
 #include "base/memory.h"
 
-#define ADD_TO_GRUB "echo 'GRUB_CMDLINE_LINUX=\"$GRUB_CMDLINE_LINUX "
+/* The last lsm= holds, and this variable comes after GRUB_CMDLINE_LINUX. */
+#define ADD_TO_GRUB "echo 'GRUB_CMDLINE_LINUX_DEFAULT=\"$GRUB_CMDLINE_LINUX_DEFAULT "
 
 /* Each is known by a file. Those that take another's place, and may leave its files, come first. */
 static const struct {

@@ -143,6 +143,9 @@ static int read_provider(const char *file, json_object *object, struct agent_pro
 	if (!ret && provider->api_name)
 		ret = blame(api_parse(provider->api_name, &provider->api, error),
 			    document_origin(file, json_member(object, "api")), error);
+	if (!ret && provider->url_variable)
+		ret = check_text(file, json_member(object, "url"), is_variable,
+				 "the name of a variable that holds a URL", error);
 	if (!ret && json_length(provider->keys) && !json_length(provider->hosts))
 		return reject_value(file, object, error, "\"keys\" need \"hosts\" to go to");
 	ret = ret ?: check_list(file, provider->hosts, is_host, "as in api.example.com:443", error);
@@ -195,6 +198,16 @@ int agent_parse(const char *file, struct wire text, struct agent *agent, char **
 	return ret;
 }
 
+int agent_read(const char *file, struct agent *agent, char **error)
+{
+	__free byte_vec text = {};
+	int ret = read_file(file, MAX_DOCUMENT_SIZE, &text);
+
+	if (ret)
+		return fail(error, -ret, "cannot read %s: %s", file, strerror(-ret));
+	return agent_parse(file, wire_from(&text), agent, error);
+}
+
 static int find_shipped(const char *name, struct agent *agent, char **error)
 {
 	__free char *file = format("%s.json", name);
@@ -220,14 +233,11 @@ int agent_find(const char *name, const char *home, struct agent *agent, char **e
 
 	for (size_t i = !home; !strchr(name, '/') && i < ARRAY_SIZE(directories); i++) {
 		__free char *file = format("%s/" AGENT_DIR "/%s.json", directories[i], name);
-		__free byte_vec text = {};
-		int ret = read_file(file, MAX_DOCUMENT_SIZE, &text);
+		int ret = agent_read(file, agent, error);
 
-		if (!ret)
-			return agent_parse(file, wire_from(&text), agent, error);
 		/* One that cannot be read may be the stricter. */
 		if (ret != -ENOENT && ret != -ENOTDIR)
-			return fail(error, -ret, "cannot read %s: %s", file, strerror(-ret));
+			return ret;
 	}
 	return find_shipped(name, agent, error);
 }

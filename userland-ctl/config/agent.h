@@ -67,6 +67,7 @@ extern const struct shipped_agent shipped_agents[];
 
 /* Release it even on failure. */
 int agent_parse(const char *file, struct wire text, struct agent *agent, char **error);
+int agent_read(const char *file, struct agent *agent, char **error);
 /* The user's, or else the administrator's, or else the shipped one. @home may be NULL. */
 int agent_find(const char *name, const char *home, struct agent *agent, char **error);
 void agent_release(struct agent *agent);

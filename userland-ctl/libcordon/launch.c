@@ -101,6 +101,8 @@ void launch_release(struct launch *launch)
 {
 	boundary_release(&launch->boundary);
 	client_release(&launch->client);
+	free(launch->variables.items);
+	launch->variables = (string_vec){};
 }
 
 static const char *why_not_entered(int code)
@@ -140,16 +142,15 @@ void launch_end(const struct admission *admission)
 	prctl(CORDON_PR_END, (unsigned long)admission->slot, admission->ticket, 0, 0);
 }
 
+const struct gateway_variables gateway_variables[APIS] = {
+	[API_ANTHROPIC] = { "ANTHROPIC_BASE_URL", "", "ANTHROPIC_API_KEY" },
+	[API_OPENAI] = { "OPENAI_BASE_URL", "/v1", "OPENAI_API_KEY" },
+	[API_GEMINI] = { "GOOGLE_GEMINI_BASE_URL", "", "GEMINI_API_KEY" },
+};
+
 static void add_gateway(struct launch *launch, string_vec *variables)
 {
-	static const struct {
-		const char *url, *path, *key;
-	} apis[APIS] = {
-		[API_ANTHROPIC] = { "ANTHROPIC_BASE_URL", "",
-				    "ANTHROPIC_API_KEY=" PLACEHOLDER_KEY },
-		[API_OPENAI] = { "OPENAI_BASE_URL", "/v1", "OPENAI_API_KEY=" PLACEHOLDER_KEY },
-		[API_GEMINI] = { "GOOGLE_GEMINI_BASE_URL", "", "GEMINI_API_KEY=" PLACEHOLDER_KEY },
-	};
+	const struct gateway_variables *apis = gateway_variables;
 
 	for (int api = 0; api < APIS; api++) {
 		const char *provider = launch->admission.providers[api];
@@ -159,7 +160,8 @@ static void add_gateway(struct launch *launch, string_vec *variables)
 		vec_push(variables, arena_keep(&launch->boundary.arena,
 					       format("%s=http://" CORDON_GATEWAY_HOST "/%s%s",
 						      apis[api].url, provider, apis[api].path)));
-		vec_push(variables, apis[api].key);
+		vec_push(variables, arena_keep(&launch->boundary.arena,
+					       format("%s=" PLACEHOLDER_KEY, apis[api].key)));
 	}
 }
 
@@ -180,6 +182,8 @@ int launch_variables(struct launch *launch, string_vec *variables, char **error)
 			vec_push(variables,
 				 arena_keep(arena, format("%s=%s", setting->name, value)));
 	}
+	vec_for_each(variable, &launch->variables)
+		vec_push(variables, *variable);
 	credentials_list(launch, variables);
 	vec_push(variables,
 		 arena_keep(arena, format("CORDON_CELL=%" PRIu64, launch->admission.id)));

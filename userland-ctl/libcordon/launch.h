@@ -11,9 +11,15 @@ struct launch {
 	struct admission admission;
 	uint64_t deadline; /* as now_ms() gives it, or UNLIMITED */
 	uint64_t capabilities;
+	string_vec variables;		      /* NAME=VALUE: more for the command, as they are */
 	const char *name;		      /* of a new cell, or NULL */
 	const char *secrets[MAX_CREDENTIALS]; /* the values of a new cell's credentials, or NULL */
 };
+
+/* By these, clients of each API find the model gateway. */
+extern const struct gateway_variables {
+	const char *url, *path, *key;
+} gateway_variables[APIS];
 
 /* How to make a new cell. */
 struct launch_plan {

@@ -87,11 +87,32 @@ static int find_values(struct session *session, string_vec *values, char **error
 	return ret;
 }
 
+static void set_variable(struct session *session, const char *name, const char *template,
+			 const string_vec *values)
+{
+	__free char *value = expand(template, values);
+
+	vec_push(&session->outer.variables,
+		 arena_keep(&session->arena, format("%s=%s", name, value)));
+}
+
 static void add_variables(struct session *session, json_object *variables, const string_vec *values)
 {
 	json_object_object_foreach(variables, name, value)
-		vec_push(&session->outer.boundary.settings,
-			 { name, arena_keep(&session->arena, expand(json_string(value), values)) });
+		set_variable(session, name, json_string(value), values);
+}
+
+/* The agent may know the URL and the key by other names than the usual ones. */
+static void lead_to_gateway(struct session *session, const struct agent_provider *provider,
+			    const string_vec *values)
+{
+	__free char *url = format("${%s}", gateway_variables[provider->api].url);
+	__free char *key = format("${%s}", gateway_variables[provider->api].key);
+
+	if (provider->url_variable)
+		set_variable(session, provider->url_variable, url, values);
+	json_for_each(name, provider->keys)
+		set_variable(session, json_string(name), key, values);
 }
 
 int invocation_prepare(struct session *session, string_vec *argv, char **error)
@@ -101,7 +122,11 @@ int invocation_prepare(struct session *session, string_vec *argv, char **error)
 	int ret = find_values(session, &values, error);
 
 	if (session->bridge_port)
-		vec_push(&session->outer.boundary.settings, { TOKEN_VARIABLE, session->token });
+		set_variable(session, TOKEN_VARIABLE, session->token, &values);
+	vec_for_each(provider, &session->agent.providers) {
+		if (provider->api != APIS && *session->outer.admission.providers[provider->api])
+			lead_to_gateway(session, provider, &values);
+	}
 	for (int i = 0; i < AGENT_CASES; i++) {
 		if (session->applies[i] && parts[i].env)
 			add_variables(session, parts[i].env, &values);
@@ -149,10 +174,12 @@ void notice_print(const struct session *session)
 	const struct agent_notice *notice = &session->agent.notice;
 
 	vec_for_each(key, &session->real_keys)
-		print_line(
-			stderr,
-			"cordon: %s gets the real %s, since a rule passes it on, or its URL is not HTTPS to a name",
-			session->agent.title, *key);
+		print_line(stderr, "cordon: %s gets the real %s, %s", session->agent.title, *key,
+			   json_member(session->agent.top, "with_real_key") ?
+				   "and is told to keep it from its commands" :
+				   "and so do its commands");
+	if (session->arguments->quiet)
+		return;
 	if (notice->text && !notice->files)
 		print_line(stderr, "cordon: %s", notice->text);
 	json_for_each(file, notice->files) {

@@ -150,8 +150,7 @@ static int run_session(struct session *session, struct arguments *arguments, con
 	if ((home && state_prepare(session, home, &error)) || make_cells(session, &error) ||
 	    invocation_prepare(session, &argv, &error))
 		return complain(EXIT_NOT_CONFINED, error);
-	if (!arguments->quiet)
-		notice_print(session);
+	notice_print(session);
 
 	if (arguments->plan.options.workspace && !session->outer.boundary.workdir)
 		session->outer.boundary.workdir = "${WORKSPACE}";

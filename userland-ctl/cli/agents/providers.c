@@ -7,7 +7,7 @@
 #include "cli/agents/session.h"
 #include "config/load.h"
 #include "config/provider.h"
-#include "policy/compile/judge.h"
+#include "policy/match/decide.h"
 #include "policy/profile/network.h"
 
 /* A budget, or a rule on models, would mean nothing if the agent had its own way to one. */
@@ -43,22 +43,19 @@ static bool has_credential(const struct boundary *boundary, const char *name)
 	return false;
 }
 
-static bool passes_on(const struct boundary *boundary, const char *name)
-{
-	__free char *variable = format("%s=", name), *error = NULL;
-	__free string_vec kept = {};
-
-	return !judge_environment(boundary, (char *[]){ variable, NULL }, &kept, &error) &&
-	       kept.count;
-}
-
 /* @hosts is NULL if the proxy cannot put the key in on the way. */
 static void add_key(struct session *session, const struct boundary *boundary, const char *name,
 		    const char *hosts)
 {
-	if (!*(getenv(name) ?: "") || has_credential(boundary, name))
+	__free char *key = format("%c%s", KEY_ENVIRONMENT, name);
+	struct decision decision = decide(boundary, RIGHT_ENV, key, &(uint64_t){ UINT64_MAX });
+	size_t length = strlen(getenv(name) ?: "");
+
+	if (!length || has_credential(boundary, name) ||
+	    (decision.rule && decision.outcome == OUTCOME_DENY))
 		return;
-	if (hosts && !passes_on(boundary, name)) {
+	/* A short one is a dummy, as for a local server. */
+	if (hosts && decision.outcome != OUTCOME_ALLOW && length >= MIN_CREDENTIAL_LENGTH) {
 		vec_push(&session->credentials,
 			 arena_keep(&session->arena, format("%s=%s", name, hosts)));
 		return;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "config/agent.h"
 #include "config/binding.h"
 #include "config/endpoint.h"
 #include "config/fields.h"
@@ -93,6 +94,15 @@ static bool check_provider(const struct arguments *arguments, const char *file)
 	return announce(arguments, file, ret, error);
 }
 
+static bool check_agent(const struct arguments *arguments, const char *file)
+{
+	__cleanup(agent_release) struct agent agent = {};
+	__free char *error = NULL;
+	int ret = agent_read(file, &agent, &error);
+
+	return announce(arguments, file, ret, error);
+}
+
 static bool has_entry(const char *config, const char *name)
 {
 	__free char *path = format("%s/%s", config, name);
@@ -114,7 +124,8 @@ static bool check_config(const struct arguments *arguments)
 	__cleanup(globfree) glob_t profiles = {};
 	__free char *endpoint_dir = format("%s/" ENDPOINT_DIR, arguments->config);
 	__free char *provider_dir = format("%s/" PROVIDER_DIR, arguments->config);
-	__free string_vec bindings = {}, endpoints = {}, providers = {};
+	__free char *agent_dir = format("%s/" AGENT_DIR, arguments->config);
+	__free string_vec bindings = {}, endpoints = {}, providers = {}, agents = {};
 	__free byte_vec pattern = {};
 	__free char *error = NULL;
 	struct stat status;
@@ -130,6 +141,7 @@ static bool check_config(const struct arguments *arguments)
 		ret = binding_files(arguments->config, &arena, &bindings, &error);
 	ret = ret ?: fields_files(endpoint_dir, &arena, &endpoints, &error);
 	ret = ret ?: fields_files(provider_dir, &arena, &providers, &error);
+	ret = ret ?: fields_files(agent_dir, &arena, &agents, &error);
 	if (ret)
 		return announce(arguments, arguments->config, ret, error);
 
@@ -138,7 +150,7 @@ static bool check_config(const struct arguments *arguments)
 	glob(pattern.items, 0, NULL, &profiles);
 	if (has_entry(arguments->config, CONFIG_FILE)) {
 		ok = check_settings(arguments);
-	} else if (!profiles.gl_pathc && !endpoints.count && !providers.count &&
+	} else if (!profiles.gl_pathc && !endpoints.count && !providers.count && !agents.count &&
 		   !has_entry(arguments->config, "bindings.d")) {
 		ret = fail(&error, ENOENT,
 			   "%s has neither bindings.d nor profiles nor " CONFIG_FILE,
@@ -153,6 +165,8 @@ static bool check_config(const struct arguments *arguments)
 		ok &= check_binding(arguments, *file);
 	vec_for_each(file, &endpoints)
 		ok &= check_endpoint(arguments, *file);
+	vec_for_each(file, &agents)
+		ok &= check_agent(arguments, *file);
 	return ok;
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -45,14 +46,18 @@ static int find_cell(struct undo *undo, char **error)
 	int ret =
 		lookup_directory(undo->arguments->plan.options.workspace, &undo->directory, error);
 	const char *first = undo->arguments->operands[0];
+	bool is_number = first && text_to_number(first, UINT64_MAX, &(uint64_t){ 0 });
 	bool lacks_directory = ret;
 
 	undo->operands = undo->arguments->operands;
 	if (first) {
 		ret = lookup_history(&undo->store, &undo->history, first, undo->directory, error);
 		undo->operands += !ret;
-		if (ret != -ESRCH || lacks_directory ||
-		    text_to_number(first, UINT64_MAX, &(uint64_t){ 0 }))
+		if (!ret && !is_number && !faccessat(AT_FDCWD, first, F_OK, AT_SYMLINK_NOFOLLOW))
+			return fail(error, ENOTUNIQ,
+				    "\"%s\" is both a cell and a path; write %" PRIu64 " or ./%s",
+				    first, undo->history.cell, first);
+		if (ret != -ESRCH || lacks_directory || is_number)
 			return ret;
 	}
 	return lacks_directory ?
@@ -198,8 +203,8 @@ static int report(struct undo *undo)
 		print_outside(&activity, &undo->history, json);
 	}
 	if (!rows.count && !json)
-		print_line(stdout, "Nothing of cell %" PRIu64 " is left to undo.",
-			   undo->history.cell);
+		print_line(stdout, "Nothing of cell %" PRIu64 " is left to undo%s.",
+			   undo->history.cell, undo->paths.count ? " at those paths" : "");
 	fflush(stdout);
 	print_gap(&undo->changeset, json);
 	if (undo->way_back)

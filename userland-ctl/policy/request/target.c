@@ -47,7 +47,7 @@ static const char *flaw_in_decoded(const char *decoded)
 		 */
 		if (dots && dots <= 2 && strchr("/; ", at[1 + dots]))
 			return "a . or .. for a name";
-		if (twice >= 0 && strchr("./\\", twice))
+		if (twice > 0 && (isalnum(twice) || strchr("-_~./\\", twice)))
 			return "something that is escaped twice";
 	}
 	return NULL;
