@@ -53,10 +53,10 @@ def test_a_key_is_hidden_withheld_or_said_to_be_real():
 
 
 def test_under_a_budget_its_own_variables_lead_to_the_gateway():
-    install('echo "$SCRIBE_URL $SCRIBE_KEY"; echo >/dev/tcp/127.67.68.78/80 && curl -s $SCRIBE_URL/models; :')
+    install('echo "$SCRIBE_URL $SCRIBE_KEY"; curl -s $SCRIBE_URL/models; :')
     with providers():
         output = scribe("--limit", "spend_usd=1", SCRIBE_KEY="the real key")
-    has(output, "http://127.67.68.78/openai/v1 cordon-placeholder", "connect  127.67.68.78")
+    has(output, "http://127.67.68.78/openai/v1 cordon-placeholder", "permission_denied")
 
 
 def test_only_what_a_wrapper_starts_stays_with_the_agent():
