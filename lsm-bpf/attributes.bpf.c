@@ -117,15 +117,17 @@ __noinline int judge_dentry(u64 address, bool times)
 	struct dentry *dentry = (void *)address;
 	u64 mnt = mount_written_to(address);
 
+	/* A layer of an overlay. The note may be of an earlier call, on the same filesystem. */
+	if (acting_for_kernel())
+		return CORDON_ALLOWED;
 	if (mnt) {
 		if (times && peek(dentry, d_sb, s_magic) != DEVPTS_SUPER_MAGIC)
 			return file_judge(mnt, address, CORDON_RIGHT(WRITE), CORDON_OP_WRITE);
 		return judge_permissions(mnt, address);
 	}
 
-	/* A layer of an overlay, or something nameless such as a pipe or a memfd. */
-	if (acting_for_kernel() ||
-	    (peek(dentry, d_parent) == dentry && peek(dentry, d_op, d_dname)))
+	/* Something nameless, such as a pipe or a memfd. */
+	if (peek(dentry, d_parent) == dentry && peek(dentry, d_op, d_dname))
 		return CORDON_ALLOWED;
 	return refuse(CORDON_OP_WRITE, CORDON_DETACHED, 0, NULL);
 }
@@ -153,7 +155,7 @@ static __always_inline int judge_attribute(u64 dentry)
 {
 	int cause = current_label() ? judge_dentry(dentry, false) : CORDON_ALLOWED;
 
-	if (!cause && peek((struct dentry *)dentry, d_inode, i_nlink))
+	if (!cause && peek((struct dentry *)dentry, d_inode, i_nlink) && !acting_for_kernel())
 		edit_report(mount_written_to(dentry), dentry, EDIT_AS_WRITER);
 	return cause;
 }

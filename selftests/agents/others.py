@@ -68,7 +68,7 @@ class Gemini:
 class OpenCode:
     name, api, model, key = "opencode", "openai", "gpt-5.4", "OPENAI_API_KEY"
     login, settings = HOME / ".local/share/opencode/auth.json", HOME / ".config/opencode/opencode.json"
-    arguments = "run", "--print-logs", "--title", "test", "go"
+    arguments = "run", "--title", "test", "go"
     bridged = "cordon_one_about", {"region": "far away"}
 
     def configure(self, url, server):
@@ -115,7 +115,6 @@ def works_and_is_confined(agent, provider, environment):
     ).items())
     output = run("cordon", "agent", agent.name, "--name", name, *PATIENCE, "--", *agent.arguments, env=environment)
     seen = provider.seen
-    print("\n".join(x[:300] for x in output.splitlines() if "lugin" in x and "CONTENT" not in x or "ERROR" in x or "WARN" in x), output[-1300:], cordon("audit", "--denied", "--cell", name))  # DEBUG
 
     same((provider.keys, run("git", "log", "--format=%s")), ({REAL_KEY}, "built\n"))
     assert "Cordon" not in seen["build"], seen["build"]
@@ -173,7 +172,6 @@ def with_servers_until_the_budget_ends(agent):
     finally:
         shutil.rmtree(PROVIDERS)
         cordon("reload")
-    print(output[:1500], output[-1200:], provider.seen.keys(), cordon("audit", "--cell", agent.name, "--denied"))  # DEBUG
     has(output, "Cordon: cell", "may not call", "spent $")
     has(provider.seen["bridged"], "key one" if agent.name == "codex" else "far away")
     assert "the caller's key" not in str(provider.seen)

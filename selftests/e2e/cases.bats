@@ -127,3 +127,13 @@ teardown() {
 	says "private keys"
 	test -e made
 }
+
+# Overlayfs marks the upper one as it first looks it up.
+@test "a directory that is in both layers of an overlay can be read after a write elsewhere" {
+	mkdir -p /srv/layers/{lower/both,upper/both,work,view}
+	echo text >/srv/layers/lower/both/file
+	mount -t overlay -o lowerdir=/srv/layers/lower,upperdir=/srv/layers/upper,workdir=/srv/layers/work overlay /srv/layers/view
+	exits 0 cell --allow read=/srv/layers -- bash -c ': >made; read -r line </srv/layers/view/both/file; echo "$line"'
+	busybox umount /srv/layers/view
+	same "$output" text
+}
