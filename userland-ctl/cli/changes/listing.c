@@ -97,10 +97,11 @@ static void fold_into_repository(struct changeset *changeset, row_vec *rows, str
 	const struct difference *difference = row.difference;
 	char *directory = must(strndup(difference->path, git_length));
 
-	for (size_t i = rows->count;
-	     i-- && path_beneath(rows->items[i].difference->path, directory);) {
-		struct row *earlier = &rows->items[i];
+	for (size_t i = rows->count; i; i--) {
+		struct row *earlier = &rows->items[i - 1];
 
+		if (!path_beneath(earlier->difference->path, directory))
+			break;
 		if (!earlier->before && earlier->difference->standing == difference->standing) {
 			earlier->folded++;
 			free(directory);

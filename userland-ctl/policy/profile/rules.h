@@ -141,9 +141,9 @@ static inline bool op_has_right(enum cordon_op op)
 
 static inline enum right op_right(enum cordon_op op)
 {
-	return op == CORDON_OP_COMMAND ? RIGHT_COMMANDS :
-	       op == CORDON_OP_REQUEST ? RIGHT_REQUESTS :
-					 (enum right)op;
+	if (op <= CORDON_OP_TOOL)
+		return (enum right)op;
+	return op == CORDON_OP_COMMAND ? RIGHT_COMMANDS : RIGHT_REQUESTS;
 }
 
 /* The verdict bit that stands for @right. */
