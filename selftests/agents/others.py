@@ -161,14 +161,16 @@ def from_a_version_manager_over_http(agent):
 def with_servers_until_the_budget_ends(agent):
     """A call reserves under $1 and turns out to cost $1.50, so two use up the budget."""
     provider = Scripted({"bridged": agent.bridged, **{f"step{i}": agent.shell("env") for i in range(9)}})
-    environment = {**prepare(agent, "https://unused.test", SYSTEM), agent.key: "the caller's key", "ONES_KEY": "key one"}
+    environment = {**prepare(agent, "https://unused.test", SYSTEM),
+                   agent.key: "the caller's key", "ONES_KEY": "key one"}
     servers = put(HOME / "servers.json", {"mcpServers": {"one": fixture("legacy", env={"KEY": "${ONES_KEY}"})}})
     provider.output_tokens = 150000
     describe(agent.api, provider.url, prices={agent.model: {"input": 0, "output": 10}})
     cordon("reload")
     try:
-        output = run("cordon", "agent", agent.name, "--name", agent.name, "--limit", "spend_usd=3", "--servers", servers,
-                     "--allow", "read=" + FIXTURE, *PATIENCE, "--", *agent.arguments, env=environment, status=1)
+        output = run("cordon", "agent", agent.name, "--name", agent.name, "--limit", "spend_usd=3",
+                     "--servers", servers, "--allow", "read=" + FIXTURE, *PATIENCE, "--", *agent.arguments,
+                     env=environment, status=1)
     finally:
         shutil.rmtree(PROVIDERS)
         cordon("reload")

@@ -130,9 +130,9 @@ class Hub(http.server.BaseHTTPRequestHandler):
 
     def private_acme(self):
         path, _, query = self.path.partition("?")
-        variables = {"GIT_PROJECT_ROOT": os.getcwd(), "GIT_HTTP_EXPORT_ALL": "1", "REMOTE_USER": "ana", "PATH_INFO": path,
-                     "QUERY_STRING": query, "REQUEST_METHOD": self.command, "PATH": os.environ["PATH"],
-                     "CONTENT_TYPE": self.headers["Content-Type"] or "",
+        variables = {"GIT_PROJECT_ROOT": os.getcwd(), "GIT_HTTP_EXPORT_ALL": "1", "REMOTE_USER": "ana",
+                     "PATH_INFO": path, "QUERY_STRING": query, "REQUEST_METHOD": self.command,
+                     "PATH": os.environ["PATH"], "CONTENT_TYPE": self.headers["Content-Type"] or "",
                      "HTTP_CONTENT_ENCODING": self.headers["Content-Encoding"] or ""}
         output = subprocess.run(["git", "http-backend"], input=self.body, env=variables, stdout=subprocess.PIPE).stdout
         head, _, body = output.partition(b"\r\n\r\n")

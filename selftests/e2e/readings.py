@@ -1,4 +1,4 @@
-"""readings.py SEED rules|run|explain: random rules on ./tool, and random commands held against a plain model of them."""
+"""readings.py SEED rules|run|explain: random rules on ./tool, and random commands held against a model of them."""
 import fnmatch
 import itertools
 import json
@@ -17,11 +17,16 @@ def is_option(word):
 
 
 def random_rule():
-    return dice.choices(["a", "b", "c", "a*", "?/b", "*b"], k=dice.randint(1, 3)) + dice.sample(["-f", "-g", "--l*"], dice.randint(0, 2))
+    operands = dice.choices(["a", "b", "c", "a*", "?/b", "*b"], k=dice.randint(1, 3))
+    return operands + dice.sample(["-f", "-g", "--l*"], dice.randint(0, 2))
+
+
+def may_take_value(word):
+    return is_option(word) and word != "--" and "=" not in word
 
 
 def readings(words):
-    choices = [[[word], []] if i and is_option(words[i - 1]) and words[i - 1] != "--" and "=" not in words[i - 1] else [[word]]
+    choices = [[[word], []] if i and may_take_value(words[i - 1]) else [[word]]
                for i, word in enumerate(words) if not is_option(word)]
     return (sum(choice, []) for choice in itertools.product(*choices))
 
@@ -50,8 +55,9 @@ def is_refused(words):
 
 rules = [(random_rule(), random_rule()) for _ in range(8)]
 if sys.argv[2] == "rules":
-    print(json.dumps({"deny": {"commands": [{"match": " ".join(["tool", *rule]), "except": [" ".join(["tool", *exception])]}
-                                            for rule, exception in rules]}}))
+    written = [{"match": " ".join(["tool", *rule]), "except": [" ".join(["tool", *exception])]}
+               for rule, exception in rules]
+    print(json.dumps({"deny": {"commands": written}}))
     sys.exit()
 commands = [dice.choices(OPERANDS + OPTIONS, k=dice.randint(0, 7)) for _ in range(200 if sys.argv[2] == "run" else 40)]
 assert {is_denied(words) for words in commands} == {False, True}

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # What undo promises, whatever the cell did and whatever goes wrong meanwhile.
 # shellcheck disable=SC2016 # the cell's shell expands these
+# shellcheck disable=SC2154 # start_job sets $job
 
 load undo
 
@@ -130,7 +131,7 @@ survives() {
 	outside 'head -c 600K /dev/zero >theirs'
 	exits 2 undo
 	says "failed   data: No space left on device"
-	same "$(ls -A | xargs)" "notes theirs"
+	same "$(ls -A)" $'notes\ntheirs'
 	rm theirs
 	undo
 	is_as_at

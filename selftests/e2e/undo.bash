@@ -20,11 +20,10 @@ changes() {
 }
 
 # Every name with its type, mode, count of links and bytes.
-state_of() (
-	cd "${1:-.}" || exit
+state_of() {
 	find . \( -type d -printf '%p %m\n' \) -o -printf '%p %y %m %n %l\n' | LC_ALL=C sort
 	find . -type f -print0 | LC_ALL=C sort -z | xargs -0r cksum
-)
+}
 
 is_as_in() {
 	diff "$1" <(state_of)

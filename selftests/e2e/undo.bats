@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # cordon changes and cordon undo, as a person uses them.
 # shellcheck disable=SC2016 # the cell's shell expands these
+# shellcheck disable=SC2154 # start_job sets $job
 
 load undo
 
@@ -133,8 +134,8 @@ setup() {
 	agent_does 'for d in node_modules build data src/build ../shared ../other; do echo y >$d/f; done; mv large moved; cat grows-not >>grows' \
 		-p workspace -p '{"snapshot": {"skip": ["./data"], "keep": ["./build"], "directories": ["~/shared"], "max_file_size": "2K"}}' \
 		--allow write=~/shared --allow write=~/other
-	not grep -r hunter2 $STORE
-	grep -rq notes $STORE/objects
+	not grep -r hunter2 "$STORE"
+	grep -rq notes "$STORE"/objects
 	for command in changes undo; do
 		exits 0 $command
 		says "node_modules/: "
@@ -151,8 +152,8 @@ setup() {
 
 @test "no cell can undo, or touch the store" {
 	agent_does 'echo x >notes'
-	agent ls $STORE/cells
-	for command in "ls $STORE/cells" "touch $STORE/new" "rm -r $STORE/cells"; do
+	agent ls "$STORE"/cells
+	for command in "ls "$STORE"/cells" "touch "$STORE"/new" "rm -r "$STORE"/cells"; do
 		exits 1 cell --allow write=/ --lift write=/ -- sh -c "$command || exit 1"
 		says "Permission denied"
 	done
@@ -166,11 +167,11 @@ setup() {
 	says "so the command was not run: the files come to more than 5K"
 	exits 125 cell -- cordon run --snapshot -- touch ran
 	says "this is in one"
-	mount -t tmpfs -o size=4k,uid=1000 none $STORE
+	mount -t tmpfs -o size=4k,uid=1000 none "$STORE"
 	exits 125 cell --snapshot -- touch ran
 	says "No space left on device"
 	test ! -e ran
-	same "$(find $STORE -type f)" ""
+	same "$(find "$STORE" -type f)" ""
 	cell -p workspace -p '{"snapshot": true}' --no-snapshot -- touch ran
 	exits 1 agent cordon attach -p workspace -p '{"snapshot": true}' 1
 	says "which takes cordon run, agent, claude or mcp"
@@ -184,7 +185,7 @@ setup() {
 		undo
 		is_as_at
 	done
-	(($(du -sk $STORE/objects | cut -f1) <= 1100))
+	(($(du -sk "$STORE"/objects | cut -f1) <= 1100))
 	exits 2 changes round1 --diff
 	says "no snapshot"
 	changes round5 --diff

@@ -179,7 +179,7 @@ static int add_flags(struct boundary *boundary, const struct options *options, u
 	if (options->snapshot == SNAPSHOT_ON || (options->snapshot && boundary->snapshot.mode))
 		boundary->snapshot.mode = options->snapshot;
 	if (boundary->snapshot.mode == SNAPSHOT_ON && !options->can_snapshot &&
-	    (options->confining || options->standing))
+	    (options->confining || (options->standing && !options->unbound)))
 		return fail(
 			error, EINVAL,
 			"the profile has \"snapshot\", which takes cordon run, agent, claude or mcp");

@@ -16,17 +16,21 @@
 
 static const struct origin command_line = { .file = "the command line" };
 
-static int begin_credential(struct boundary *boundary, const char *name, struct origin origin,
-			    struct credential **credential, char **error)
+/* NULL if the name is bad. */
+static struct credential *begin_credential(struct boundary *boundary, const char *name,
+					   struct origin origin, char **error)
 {
+	struct credential *credential;
+
 	if (!*name || isdigit((unsigned char)*name) || name[strspn(name, NAME_CHARACTERS)] ||
-	    strlen(name) > MAX_CREDENTIAL_NAME)
-		return fail(error, EINVAL,
-			    "a credential has the name of a variable, such as GH_TOKEN");
-	*credential = vec_extend(&boundary->credentials, 1);
-	**credential = (struct credential){ boundary_keep(boundary, name), .file = "",
-					    .command = "", .placeholder = "", .origin = origin };
-	return 0;
+	    strlen(name) > MAX_CREDENTIAL_NAME) {
+		set_error(error, "a credential has the name of a variable, such as GH_TOKEN");
+		return NULL;
+	}
+	credential = vec_extend(&boundary->credentials, 1);
+	*credential = (struct credential){ boundary_keep(boundary, name), .file = "", .command = "",
+					   .placeholder = "", .origin = origin };
+	return credential;
 }
 
 static int add_host(struct boundary *boundary, struct credential *credential, const char *host,
@@ -164,11 +168,12 @@ int credentials_read(struct boundary *boundary, const char *file, unsigned int l
 {
 	json_object_object_foreach(value, name, member) {
 		struct origin origin = document_origin(file, member);
-		struct credential *credential = NULL;
-		int ret = blame(begin_credential(boundary, name, origin, &credential, error),
-				origin, error);
+		struct credential *credential = begin_credential(boundary, name, origin, error);
+		int ret;
 
-		ret = ret ?: read_credential(boundary, credential, member, error);
+		if (!credential)
+			return blame(-EINVAL, origin, error);
+		ret = read_credential(boundary, credential, member, error);
 		if (ret)
 			return ret;
 		credential->layer = layer;
@@ -179,9 +184,10 @@ int credentials_read(struct boundary *boundary, const char *file, unsigned int l
 static int add_flag(struct boundary *boundary, const char *flag, char **error)
 {
 	__free char *copy = copy_string(flag);
-	struct credential *credential = NULL;
 	char *rest = copy;
-	int ret = begin_credential(boundary, strsep(&rest, "="), command_line, &credential, error);
+	struct credential *credential =
+		begin_credential(boundary, strsep(&rest, "="), command_line, error);
+	int ret = credential ? 0 : -EINVAL;
 
 	for (const char *host; !ret && (host = strsep(&rest, ","));)
 		ret = add_host(boundary, credential, host, error);

@@ -68,7 +68,7 @@ static int append_path(byte_vec *glob, const char *path, bool any_case, char **e
 		else
 			glob_quote(glob, (char[]){ (char)token.byte, '\0' });
 	}
-	bytes_append_string(glob, glob->items[glob->count - 1] == '/' ? "" : "/");
+	bytes_append_string(glob, glob->count && glob->items[glob->count - 1] == '/' ? "" : "/");
 	return 0;
 }
 

@@ -72,7 +72,7 @@ static const char *append_path(byte_vec *normal, const char *path, size_t length
 			bytes_append(normal, &(char){ (char)byte }, 1);
 		i += is_escape ? strlen("XX") : 0;
 	}
-	return flaw_in_decoded(decoded.items);
+	return flaw_in_decoded(decoded.items ?: "");
 }
 
 /* As Rails, Laravel and Express take it. PHP also reads a dot or a space as the underscore. */
