@@ -153,7 +153,7 @@ setup() {
 @test "no cell can undo, or touch the store" {
 	agent_does 'echo x >notes'
 	agent ls "$STORE"/cells
-	for command in "ls "$STORE"/cells" "touch "$STORE"/new" "rm -r "$STORE"/cells"; do
+	for command in "ls $STORE/cells" "touch $STORE/new" "rm -r $STORE/cells"; do
 		exits 1 cell --allow write=/ --lift write=/ -- sh -c "$command || exit 1"
 		says "Permission denied"
 	done
