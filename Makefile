@@ -90,7 +90,7 @@ build/cordond: $(call objects,$(call tree,daemon)) $(ARCHIVES)
 	$(DYNAMIC) -lbpf -levent_core -ljson-c $(UNICODE) -lnl-3 -lnl-genl-3 -lsystemd $(SHA256)
 
 build/cordon-service: $(call objects,$(call sources,services) $(call tree,$(addprefix services/,netgate journal metrics))) $(ARCHIVES)
-	$(DYNAMIC) -levent_core -levent_extra -ljson-c $(UNICODE) -lseccomp -lsystemd $(SHA256)
+	$(DYNAMIC) -levent_core -levent_extra -lresolv -ljson-c $(UNICODE) -lseccomp -lsystemd $(SHA256)
 
 build/cordon-keeper: $(call objects,$(call tree,services/watchdog) userland-ctl/daemon/kernel/members.c) $(ARCHIVES)
 	$(STATIC)
@@ -108,8 +108,8 @@ build/cordon-gateway: $(call objects,$(call tree,services/gateway)) $(ARCHIVES)
 	$(DYNAMIC) -levent_core -levent_extra -lcurl -ljson-c $(UNICODE) -lseccomp $(SHA256)
 
 build/cordon-proxy: $(call objects,$(call tree,services/proxy services/netgate/parse) \
-		$(addprefix userland-ctl/services/netgate/,connection.c upstream.c resolver.c)) $(ARCHIVES)
-	$(DYNAMIC) -lcurl -lssl -lcrypto -ljson-c $(UNICODE) -lseccomp
+		$(addprefix userland-ctl/services/netgate/,connection.c upstream.c lookup.c)) $(ARCHIVES)
+	$(DYNAMIC) -lcurl -lssl -lcrypto -lresolv -ljson-c $(UNICODE) -lseccomp
 
 build/cordon-mcp: $(call objects,$(call tree,mcp/server mcp/bridge mcp/parse)) $(ARCHIVES)
 	$(DYNAMIC) -levent_core -levent_extra -ljson-c $(UNICODE) $(SHA256)

@@ -9,14 +9,15 @@
  * grow. */
 #define CORDON_LAYOUT 3
 
-#define CORDON_PATH_MAX	    4096 /* a path of this many bytes or more is denied */
-#define CORDON_MAX_CELLS    16384
-#define CORDON_MAX_NESTING  16
-#define CORDON_LABEL_CELLS  (CORDON_MAX_NESTING + 4)
-#define CORDON_MAX_BINDINGS 32
-#define CORDON_POOL_WORDS   (1U << 23)
-#define CORDON_FILTER_BITS  16
-#define CORDON_RING_BYTES   (1U << 22)
+#define CORDON_PATH_MAX	       4096 /* a path of this many bytes or more is denied */
+#define CORDON_MAX_CELLS       16384
+#define CORDON_MAX_NESTING     16
+#define CORDON_LABEL_CELLS     (CORDON_MAX_NESTING + 4)
+#define CORDON_MAX_BINDINGS    4096
+#define CORDON_LISTED_BINDINGS 32
+#define CORDON_POOL_WORDS      (1U << 23)
+#define CORDON_FILTER_BITS     16
+#define CORDON_RING_BYTES      (1U << 22)
 
 /* Rules judge those up to "tool" and the last two. Only the daemon judges tools and requests. */
 enum cordon_op {
@@ -46,7 +47,8 @@ enum cordon_op {
 	CORDON_OP_BPF,
 	CORDON_OP_PERF,
 	CORDON_OP_IO_URING,
-	CORDON_OP_EMPTY, /* not a denial: the cell in slot @number lost its last process or label */
+	CORDON_OP_EMPTY, /* not a denial: the daemon is to look at slot @number, or at
+			    "new_networks" */
 	CORDON_OP_COMMAND,
 	CORDON_OP_REQUEST,
 	CORDON_OPS
@@ -225,6 +227,7 @@ struct cordon_transition {
 #define CORDON_MATCH_GROUP  0x2
 #define CORDON_MATCH_EXE    0x4
 #define CORDON_MATCH_CGROUP 0x8
+#define CORDON_EACH_CGROUP  0x10 /* its cell is only the template for those of the cgroups */
 
 struct cordon_binding {
 	__u32 id; /* 0 ends the list */
@@ -245,9 +248,12 @@ struct cordon_standing {
 
 enum cordon_sweep_mode {
 	CORDON_SWEEP_IDLE,
-	CORDON_SWEEP_LIST,   /* name the live processes of @slot */
-	CORDON_SWEEP_ATTACH, /* put @pid and its descendants in @slot, on behalf of @uid */
-	CORDON_SWEEP_BIND,   /* apply the bindings to every process */
+	CORDON_SWEEP_LIST,	 /* name the live processes of @slot */
+	CORDON_SWEEP_ATTACH,	 /* put @pid and its descendants in @slot, on behalf of @uid */
+	CORDON_SWEEP_BIND,	 /* apply the bindings to every process */
+	CORDON_SWEEP_CONTAINERS, /* give containers' processes the cells that they lack */
+	CORDON_SWEEP_NETWORKS, /* name confined processes, with their network's inode as the outcome
+				*/
 };
 
 /* What the task iterator is to do when the daemon next reads it. */
@@ -295,8 +301,14 @@ struct cordon_name {
 	char text[CORDON_NAME_MAX + 3];
 };
 
-/* What a socket was led to the gate for. The "flows" map has it under that socket's own endpoint.
- */
+/* Where a socket is. */
+struct cordon_source {
+	__u64 network; /* the cookie of its namespace */
+	struct cordon_endpoint endpoint;
+	__u32 zero;
+};
+
+/* What a socket was led to the gate for. The "gate_flows" map has it under that socket's source. */
 struct cordon_flow {
 	struct cordon_label label;
 	__u64 published; /* CLOCK_MONOTONIC */
@@ -317,6 +329,21 @@ struct cordon_listener {
 /* Their places: 2 for UDP, plus 1 for IPv6. */
 #define CORDON_LISTENERS 4
 
+#define CORDON_MAX_NETWORKS 4096
+#define CORDON_NAME_SERVERS 3
+
+/* What a resolv.conf says. */
+struct cordon_resolver {
+	struct cordon_endpoint servers[CORDON_NAME_SERVERS]; /* they end at one with no port */
+	char domains[1028]; /* to search, each with its NUL; they end at an empty one */
+};
+
+/* In the "networks" map, under the cookie of a network namespace that is not the daemon's. */
+struct cordon_network {
+	struct cordon_listener listeners[CORDON_LISTENERS + 1]; /* the last is the gateway's */
+	struct cordon_resolver resolver;			/* the kernel only keeps this */
+};
+
 /* What cells know the model gateway by, whichever port its listener has. */
 #define CORDON_GATEWAY_HOST    "127.67.68.78"
 #define CORDON_GATEWAY_ADDRESS 0x7f43444e
@@ -327,8 +354,8 @@ struct cordon_state {
 	/* Labels per hash of a task's address, so that most outsiders skip the real lookup. */
 	__u32 filter[1 << CORDON_FILTER_BITS];
 	struct cordon_cell cells[CORDON_MAX_CELLS];
-	/* The daemon fills the idle list, then flips @binding_list. */
-	struct cordon_binding bindings[2][CORDON_MAX_BINDINGS];
+	/* Earlier builds put their bindings here. They hold until the next set is in force. */
+	struct cordon_binding bindings[2][CORDON_LISTED_BINDINGS];
 	__u32 binding_list;
 	__u32 linux_audit; /* refusals also go to the kernel's audit subsystem */
 	__u32 stalled;	   /* the trail cannot be written */
@@ -365,6 +392,9 @@ struct cordon_host {
 		__u32 user;
 		__u32 is_backed_up; /* the daemon can store no more of its changes */
 	} workspaces[CORDON_MAX_CELLS];
+	/* The bindings in force: see struct cordon_binding_key. */
+	__u32 binding_set;
+	__u32 has_containers; /* since the boot */
 };
 
 /* The keys of the "drivers" map are the character devices that rules may open. */

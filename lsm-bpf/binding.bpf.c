@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Bindings label a process by its user, group, program or cgroup, with no help from the daemon. */
 #include "binding.h"
-#include "subject.h"
+#include "cgroup.h"
 
-#define MAX_GROUPS 65536
+/* How far above a process the cgroup may be that has a cell for it. */
+#define MAX_CGROUP_CLIMB 32
 
 HASH_MAP(standing, struct cordon_standing, u32, CORDON_MAX_CELLS);
 
-struct candidate {
-	u64 task;
-	u64 cred;
-	u64 program;
-};
+HASH_MAP(binding_index, struct cordon_binding_key, struct cordon_binding, 1 << 16);
 
 struct group_search {
 	kgid_t *groups;
@@ -42,44 +39,19 @@ __noinline int in_group(u64 address, u32 gid)
 	return search.found;
 }
 
-static long cgroup_step(u32 index, struct subject **context)
-{
-	struct subject *subject = *context;
-	struct kernfs_node *node = (void *)subject->climb.dentry, *parent = kernfs_parent(node);
-	const char *name = peek(node, name);
-	long size;
-
-	if (!parent)
-		return 1;
-
-	/* The slack after the text serves to measure the name. */
-	size = bpf_probe_read_kernel_str(&subject->text[CORDON_PATH_MAX], NAME_MAX + 1, name);
-	subject->climb.cause = subject_prepend(subject, '/', (u64)name, size - 1);
-	subject->climb.dentry = (u64)parent;
-	return subject->climb.cause != CORDON_ALLOWED;
-}
-
-/* In these two, a path that cannot be spelled out matches: the doubt goes to confinement. */
-__noinline int in_cgroup(u64 task, u32 entry)
-{
-	struct subject *subject = subject_get(), *context = subject;
-
-	if (!subject)
-		return true;
-	subject_clear(subject);
-	subject->climb.cause = CORDON_ALLOWED;
-	subject->climb.dentry = (u64)peek((struct task_struct *)task, cgroups, dfl_cgrp, kn);
-	bpf_loop(CORDON_PATH_MAX, cgroup_step, &context, 0);
-	return subject->climb.cause ||
-	       subject_run(subject, entry, false, false) & CORDON_RIGHT(CONNECT);
-}
-
-__noinline int is_program(u64 address, u32 entry)
+static __always_inline int subject_from_program(struct subject *subject, u64 address)
 {
 	struct file *file = (void *)address;
+
+	return subject_from_path(subject, (u64)peek(file, f_path.mnt),
+				 (u64)peek(file, f_path.dentry));
+}
+
+/* A path that cannot be spelled out matches: the doubt goes to confinement. */
+__noinline int is_program(u64 file, u32 entry)
+{
 	struct subject *subject = subject_get();
-	int cause = subject_from_path(subject, (u64)peek(file, f_path.mnt),
-				      (u64)peek(file, f_path.dentry));
+	int cause = subject_from_program(subject, file);
 
 	/* A memfd, or the like: it has no path for a binding to name. */
 	if (cause == CORDON_DETACHED)
@@ -87,46 +59,164 @@ __noinline int is_program(u64 address, u32 entry)
 	return cause || subject_run(subject, entry, false, false) & CORDON_RIGHT(EXEC);
 }
 
-__noinline int binding_apply(const struct cordon_binding *binding,
-			     const struct candidate *candidate, enum admission admission)
+/* A pattern also covers the cgroups beneath those that it names, and they share one cell. */
+__noinline int cell_of_highest_match(u64 cgroup, u32 entry, u32 template)
 {
-	struct cordon_standing key;
-	u32 *slot;
+	for (int level = 0; level < MAX_CGROUP_CLIMB; level++) {
+		u64 parent = (u64)kernfs_parent((void *)cgroup);
 
-	if (!binding || !candidate)
-		return CORDON_NO_MEMORY;
+		if (!parent || !cgroup_matches(parent, entry))
+			break;
+		cgroup = parent;
+	}
+	return cell_of_cgroup(cgroup, template);
+}
 
-	key.binding = binding->id;
-	key.uid = peek((struct cred *)candidate->cred, uid.val);
+static __always_inline int binding_apply(const struct cordon_binding *binding,
+					 const struct candidate *candidate)
+{
+	struct cordon_standing key = { binding->id, peek((struct cred *)candidate->cred, uid.val) };
+	u32 *found, slot;
+
 	if ((binding->match & CORDON_MATCH_USER && key.uid != binding->uid) ||
 	    (binding->match & CORDON_MATCH_GROUP && !in_group(candidate->cred, binding->gid)) ||
-	    (binding->match & CORDON_MATCH_CGROUP && !in_cgroup(candidate->task, binding->entry)) ||
+	    (binding->match & CORDON_MATCH_CGROUP &&
+	     (candidate->is_runtime ||
+	      !cgroup_matches(cgroup_of(candidate->task), binding->entry))) ||
 	    (binding->match & CORDON_MATCH_EXE && !is_program(candidate->program, binding->entry)))
 		return CORDON_ALLOWED;
 
-	slot = bpf_map_lookup_elem(&standing, &key);
-	if (!slot) {
+	found = bpf_map_lookup_elem(&standing, &key);
+	if (!found) {
 		key.uid = CORDON_ANY_UID;
-		slot = bpf_map_lookup_elem(&standing, &key);
+		found = bpf_map_lookup_elem(&standing, &key);
 	}
+	slot = found ? *found : 0;
+	if (slot && binding->match & CORDON_EACH_CGROUP)
+		slot = cell_of_highest_match(cgroup_of(candidate->task), binding->entry, slot);
 	if (!slot)
-		return CORDON_NO_MEMORY;
-	return label_add(leader_of((void *)candidate->task), *slot, admission);
+		return found ? CORDON_PROCESS_LIMIT : CORDON_NO_MEMORY;
+	return label_add(leader_of((void *)candidate->task), slot, candidate->admission);
 }
 
-__noinline int bindings_apply(u64 task, u64 cred, u64 program, enum admission admission)
+static long prefix_step(u32 index, struct subject **context)
 {
-	struct candidate candidate = { task, cred, program };
-	struct cordon_binding *list;
+	struct subject *subject = *context;
+	u32 at = subject->start + index;
+	u8 byte = at < CORDON_PATH_MAX ? *subject_text(subject, at) : '/';
+	u64 count = subject->prefixes.count;
 
-	list = state.bindings[state.binding_list & 1];
-	for (int i = 0; i < CORDON_MAX_BINDINGS && list[i].id; i++) {
-		int cause = binding_apply(&list[i], &candidate, admission);
-
-		if (cause)
-			return cause;
+	if (count > CORDON_HASHED_COMPONENTS)
+		return 1;
+	if (byte == '/') {
+		subject->prefixes.hashes[count] = subject->prefixes.hash;
+		subject->prefixes.count++;
 	}
-	return CORDON_ALLOWED;
+	subject->prefixes.hash = cordon_hash_byte(subject->prefixes.hash, byte);
+	return at >= CORDON_PATH_MAX;
+}
+
+/* @cause is that of spelling the path out. */
+static __always_inline void hash_prefixes(struct subject *subject, int cause)
+{
+	struct subject *context = subject;
+
+	subject->prefixes.count = cause && cause != CORDON_DETACHED;
+	subject->prefixes.hashes[0] = CORDON_ANY_PATH;
+	subject->prefixes.hash = CORDON_HASH_START;
+	if (!cause)
+		bpf_loop(CORDON_PATH_MAX + 1, prefix_step, &context, 0);
+}
+
+/* These two return whether the candidate has one more value of the key's kind. */
+__noinline int next_prefix(struct binding_search *search)
+{
+	struct subject *subject = subject_get();
+	u64 tried;
+
+	if (!search)
+		return false;
+	tried = search->values_tried;
+	search->key.value = CORDON_ANY_PATH;
+	if (!subject)
+		return !tried;
+	if (!tried)
+		hash_prefixes(
+			subject,
+			search->key.kind == CORDON_MATCH_EXE ?
+				subject_from_program(subject, search->candidate.program) :
+				subject_from_cgroup(subject, cgroup_of(search->candidate.task)));
+	barrier_var(tried);
+	if (tried >= subject->prefixes.count || tried > CORDON_HASHED_COMPONENTS)
+		return false;
+	search->key.value = subject->prefixes.hashes[tried];
+	return true;
+}
+
+static __always_inline bool next_id(struct binding_search *search)
+{
+	struct cred *cred = (void *)search->candidate.cred;
+	u32 tried = search->values_tried;
+	struct group_info *info;
+
+	if (search->key.kind == CORDON_MATCH_USER) {
+		search->key.value = peek(cred, uid.val);
+		return !tried;
+	}
+	if (!tried) {
+		search->key.value = peek(cred, gid.val);
+		return true;
+	}
+	info = peek(cred, group_info);
+	bpf_probe_read_kernel(&search->key.value, sizeof(u32),
+			      (u32 *)inner(info, struct group_info, gid) + tried - 1);
+	return tried <= peek(info, ngroups);
+}
+
+/* Goes on to the next value, or to the next kind. Returns whether there is one. */
+__noinline int next_key(struct binding_search *search)
+{
+	if (!search)
+		return false;
+	search->key.place = 0;
+	for (int i = 0; i < 5; i++) {
+		u32 kind = search->key.kind;
+
+		if (kind & search->key.set & CORDON_MATCH_KINDS &&
+		    (kind < CORDON_MATCH_EXE ? next_id(search) : next_prefix(search))) {
+			search->values_tried++;
+			return true;
+		}
+		search->key.kind = kind ? kind << 1 : CORDON_MATCH_USER;
+		search->values_tried = 0;
+	}
+	return false;
+}
+
+static __always_inline struct cordon_binding *listed_binding(u64 place)
+{
+	struct cordon_binding *binding;
+
+	barrier_var(place);
+	if (place >= CORDON_LISTED_BINDINGS)
+		return NULL;
+	binding = &state.bindings[state.binding_list & 1][place];
+	return binding->id ? binding : NULL;
+}
+
+__noinline int binding_search_step(struct binding_search *search)
+{
+	struct cordon_binding *binding;
+
+	if (!search)
+		return true;
+	binding = search->key.kind ? bpf_map_lookup_elem(&binding_index, &search->key) :
+				     listed_binding(search->key.place);
+	if (!binding)
+		return !next_key(search);
+	search->key.place++;
+	search->cause = binding_apply(binding, &search->candidate);
+	return search->cause;
 }
 
 /* A daemon that only borrows a user's id keeps another in one of the three, and stays free. */
@@ -138,8 +228,9 @@ int BPF_PROG(task_fix_setuid, struct cred *new, const struct cred *old)
 
 	if (new->euid.val != uid || new->suid.val != uid)
 		return 0;
-	if (bindings_apply((u64)task, address_of(new), (u64)peek(task, mm, exe_file),
-			   ADMIT_WITHIN_LIMIT))
+	if (bindings_apply((struct candidate){ (u64)task, address_of(new),
+					       (u64)peek(task, mm, exe_file), ADMIT_WITHIN_LIMIT,
+					       runs_a_runtime() }))
 		return -EAGAIN;
 	return 0;
 }

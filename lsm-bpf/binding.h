@@ -2,9 +2,47 @@
 #ifndef CORDON_BINDING_H
 #define CORDON_BINDING_H
 
+#include "binding_abi.h"
 #include "label.h"
 
-/* Puts a task in the cell of each binding that matches it, running @program with @cred. */
-int bindings_apply(u64 task, u64 cred, u64 program, enum admission admission);
+/* A task that is to run @program with @cred. */
+struct candidate {
+	u64 task;
+	u64 cred;
+	u64 program;
+	u32 admission;
+	u32 is_runtime; /* it is still setting up its cgroup's workload, and so is not that */
+};
+
+struct binding_search {
+	struct candidate candidate;
+	struct cordon_binding_key key; /* with no kind, it stands for a place in the list */
+	u32 values_tried;
+	u32 cause;
+};
+
+/* Returns whether it is over. */
+int binding_search_step(struct binding_search *search);
+
+static long binding_search_next(u32 index, struct binding_search *search)
+{
+	return !!binding_search_step(search);
+}
+
+/* Puts a task in the cell of each binding that matches it. */
+static __always_inline int bindings_apply(struct candidate candidate)
+{
+	struct cordon_host *known = singleton(&host);
+	/* The list is emptied only once a set is in force, so it is looked at first. */
+	bool has_list = *(volatile u32 *)&state.bindings[state.binding_list & 1][0].id;
+	struct binding_search search = { candidate };
+
+	if (!known)
+		return CORDON_NO_MEMORY;
+	search.key.set = *(volatile u32 *)&known->binding_set;
+	if (has_list || search.key.set & CORDON_MATCH_KINDS)
+		bpf_loop(1 << 23, binding_search_next, &search, 0);
+	return search.cause;
+}
 
 #endif

@@ -14,9 +14,11 @@
 
 /* Processes. */
 #include "binding.bpf.c"
+#include "cgroup.bpf.c"
 #include "group.bpf.c"
 #include "guard.bpf.c"
 #include "ipc.bpf.c"
+#include "runtime.bpf.c"
 #include "sweep.bpf.c"
 #include "task.bpf.c"
 #include "transition.bpf.c"

@@ -10,8 +10,8 @@ struct {
 	__uint(max_entries, CORDON_RING_BYTES);
 } events SEC(".maps");
 
-/* The daemon also looks for empty cells from time to time, so this may be lost. */
-__noinline int event_cell_empty(u32 slot)
+/* See CORDON_OP_EMPTY. The daemon also looks from time to time, so this may be lost. */
+__noinline int event_wake_daemon(u32 slot)
 {
 	struct cordon_event *event = bpf_ringbuf_reserve(&events, sizeof(*event), 0);
 

@@ -57,7 +57,7 @@ int event_has_room(void);
 /* Returns whether it worked. If not, as with no @buffer, it is counted as lost. */
 int event_send(struct event_buffer *buffer, enum cordon_verdict verdict,
 	       enum cordon_verdict if_lost);
-int event_cell_empty(u32 slot);
+int event_wake_daemon(u32 slot);
 
 /* Records what the rules allow. Returns false if it must be refused for want of a record. */
 static __always_inline bool event_allows(u32 op, struct subject *subject, bool strict)

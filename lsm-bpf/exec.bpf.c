@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Running a file, and mapping one as code. */
 #include "binding.h"
+#include "cgroup.h"
 #include "command.h"
 #include "file.h"
+#include "network.h"
 #include "transition.h"
 
 #define PROT_EXEC 0x4
@@ -14,12 +16,15 @@ int BPF_PROG(bprm_check_security, struct linux_binprm *bprm)
 {
 	struct file *file = bprm->file;
 	u64 thread = bpf_get_current_task(), leader = current_leader();
+	bool is_runtime = continues_runtime(address_of(file));
 	struct cordon_label *label;
 	u32 flags;
 	int cause;
 
-	cause = bindings_apply(thread, address_of(bprm->cred), address_of(file),
-			       ADMIT_WITHIN_LIMIT);
+	cause = bindings_apply((struct candidate){ thread, address_of(bprm->cred), address_of(file),
+						   ADMIT_WITHIN_LIMIT, is_runtime });
+	if (!cause && !is_runtime)
+		cause = container_apply(thread, ADMIT_WITHIN_LIMIT);
 	if (cause)
 		return task_error(cause);
 
@@ -59,6 +64,7 @@ int BPF_PROG(process_exec, struct task_struct *task, int old_pid, struct linux_b
 	    (flags & CORDON_CELL_TRANSITS && transitions_make(label)) ||
 	    !event_allows(CORDON_OP_EXEC, NULL, flags & CORDON_CELL_STRICT))
 		bpf_send_signal(SIGKILL);
+	network_await(flags);
 	if (flags & CORDON_CELL_COMMANDS)
 		bpf_map_delete_elem(&commands, &thread);
 	/* Most programs never have another event. */

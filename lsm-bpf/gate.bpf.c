@@ -152,25 +152,50 @@ __noinline int flow_fill(struct cordon_flow *flow, const struct cordon_endpoint 
 	return CORDON_ALLOWED;
 }
 
+__noinline int listener_find(u64 sock, u64 place, struct cordon_listener *listener)
+{
+	struct cordon_network *network;
+
+	/* Other namespaces have a listener for the gateway even while there is none. */
+	if (!listener || place > CORDON_LISTENERS ||
+	    (place == CORDON_LISTENERS && !state.gateway_listener.port))
+		return 0;
+	if (is_host_network(net_of(sock)))
+		*listener = place == CORDON_LISTENERS ? state.gateway_listener :
+							state.listeners[place % CORDON_LISTENERS];
+	else if ((network = network_of(net_of(sock))))
+		*listener = network->listeners[place];
+	return listener->port & 0xffff;
+}
+
+static __always_inline bool is_listeners_port(struct sock *sk, u16 port)
+{
+	struct net *net = net_of(address_of(sk));
+	struct cordon_network *network;
+
+	if (is_host_network(net))
+		return port == state.listeners[0].port || port == state.listeners[1].port ||
+		       port == state.gateway_listener.port;
+	network = network_of(net);
+	return network &&
+	       (port == network->listeners[0].port || port == network->listeners[1].port ||
+		port == network->listeners[CORDON_LISTENERS].port);
+}
+
 /* The client's end has its port by now, and the gate cannot have accepted yet. */
 SEC("lsm/inet_conn_established")
 int BPF_PROG(inet_conn_established, struct sock *sk)
 {
 	u16 port = bpf_ntohs(sk->__sk_common.skc_dport);
-	struct cordon_endpoint source = {};
-	struct cordon_host *gate;
+	struct cordon_source source = {};
 	struct cordon_flow *flow;
 
-	if (port != state.listeners[0].port && port != state.listeners[1].port &&
-	    port != state.gateway_listener.port)
-		return 0;
-	gate = singleton(&host);
-	if (!gate || sk->__sk_common.skc_net.net->ns.inum != gate->network_namespace)
+	if (!is_listeners_port(sk, port))
 		return 0;
 	/* Whoever comes to a listener unled must not be taken for the last one who had this port.
 	 */
-	endpoint_of_sock(&source, (void *)address_of(sk), false);
-	bpf_map_delete_elem(&flows, &source);
+	source_of_sock(&source, address_of(sk));
+	bpf_map_delete_elem(&gate_flows, &source);
 	flow = bpf_sk_storage_get(&redirects, sk, NULL, 0);
 	if (flow && flow->listener_port == port)
 		flow_announce(flow, address_of(sk));

@@ -3,6 +3,7 @@
 #ifndef CORDON_GATE_H
 #define CORDON_GATE_H
 
+#include "network.h"
 #include "socket.h"
 
 enum route {
@@ -23,9 +24,9 @@ struct {
 struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
 	__uint(max_entries, 1 << 13);
-	__type(key, struct cordon_endpoint);
+	__type(key, struct cordon_source);
 	__type(value, struct cordon_flow);
-} flows SEC(".maps");
+} gate_flows SEC(".maps");
 
 /* Leaves the address or the name in @subject. */
 int route_choose(struct subject *subject, const struct cordon_endpoint *to,
@@ -34,46 +35,62 @@ int route_choose(struct subject *subject, const struct cordon_endpoint *to,
 int flow_fill(struct cordon_flow *flow, const struct cordon_endpoint *to, u32 listener_port,
 	      struct subject *subject);
 
+static __always_inline struct net *net_of(u64 sock)
+{
+	return peek((struct sock *)sock, __sk_common.skc_net.net);
+}
+
+static __always_inline void source_of_sock(struct cordon_source *source, u64 sock)
+{
+	source->network = peek(net_of(sock), net_cookie);
+	endpoint_of_sock(&source->endpoint, (void *)sock, false);
+}
+
 /* Tells the daemon whose flow, if there is one, comes from the socket's port. */
 static __always_inline void flow_announce(struct cordon_flow *flow, u64 sock)
 {
-	struct cordon_endpoint source = {};
+	struct cordon_source source = {};
+	struct cordon_endpoint *from = &source.endpoint;
 
 	if (!flow)
 		return;
-	endpoint_of_sock(&source, (void *)sock, false);
+	source_of_sock(&source, sock);
 	/* What is bound to no address sends from that of the listener. */
-	if (!(source.address[0] | source.address[1] | source.address[3])) {
-		source.address[2] = 0;
-		source.address[3] = bpf_htonl(1);
+	if (!(from->address[0] | from->address[1] | from->address[3])) {
+		from->address[2] = 0;
+		from->address[3] = bpf_htonl(1);
 		if (endpoint_is_ipv4(&flow->to))
-			endpoint_set_ipv4(&source, LOOPBACK);
+			endpoint_set_ipv4(from, LOOPBACK);
 	}
 	flow->published = bpf_ktime_get_ns();
-	if (source.port)
-		bpf_map_update_elem(&flows, &source, flow, BPF_ANY);
+	if (from->port)
+		bpf_map_update_elem(&gate_flows, &source, flow, BPF_ANY);
 }
 
-/* Fails with the daemon dead, and in another network namespace. */
+/* The port of the listener at @place in the namespace of @sock, or 0. CORDON_LISTENERS is the
+ * gateway's. */
+int listener_find(u64 sock, u64 place, struct cordon_listener *listener);
+
+/* Fails with the daemon dead. */
 static __always_inline bool find_listener(struct bpf_sock_addr *ctx,
 					  const struct cordon_endpoint *to, enum route route,
 					  struct cordon_endpoint *listener)
 {
 	struct cordon_host *gate = singleton(&host);
 	bool ipv6 = !endpoint_is_ipv4(to);
-	struct cordon_listener *known;
+	struct cordon_listener known = {};
 	struct bpf_sock *receiver;
 	u64 cookie, sock;
 
 	if (!gate)
 		return false;
-	known = route == ROUTE_MODELS ? &state.gateway_listener :
-					&state.listeners[(to->udp ? 2 : 0) + ipv6];
 	if (ipv6)
 		listener->address[3] = bpf_htonl(1);
 	else
 		endpoint_set_ipv4(listener, LOOPBACK);
-	listener->port = known->port;
+	listener->port = listener_find(
+		address_of(ctx->sk),
+		route == ROUTE_MODELS ? CORDON_LISTENERS : (to->udp ? 2 : 0) + ipv6, &known);
 	listener->udp = to->udp;
 	receiver = find_receiver(ctx, listener);
 	if (!receiver)
@@ -81,9 +98,10 @@ static __always_inline bool find_listener(struct bpf_sock_addr *ctx,
 	sock = address_of(receiver);
 	cookie = cookie_of(sock);
 	bpf_sk_release(receiver);
-	if (!cookie || cookie != known->cookie)
+	if (!cookie || cookie != known.cookie)
 		return false;
-	if (to->udp)
+	/* The queue of another namespace holds up no lookup but its own. */
+	if (to->udp && cookie == state.listeners[2 + ipv6].cookie)
 		gate->resolvers[ipv6] = sock;
 	return true;
 }

@@ -30,9 +30,12 @@ typedef __u64 u64;
 #define S_PRIVATE	  (1 << 9)
 #define S_CASEFOLD	  (1 << 15)
 #define MNT_NS_INTERNAL	  ((void *)-EINVAL)
+#define PF_FORKNOEXEC	  0x00000040
 #define PF_KTHREAD	  0x00200000
 #define ERESTARTSYS	  512
 #define SIGKILL		  9
+#define SIGCONT		  18
+#define SIGSTOP		  19
 
 #define MAJOR(dev) ((dev) >> 20)
 #define MINOR(dev) ((dev) & 0xfffff)
@@ -165,6 +168,7 @@ struct kern_ipc_perm {
 
 struct net {
 	struct ns_common ns;
+	u64 net_cookie;
 };
 
 struct backing_file {
@@ -251,6 +255,7 @@ struct tty_file_private {
 struct kernfs_node {
 	struct kernfs_node *parent;
 	const char *name;
+	u64 id;
 };
 
 struct kernfs_node___rcu {
@@ -275,6 +280,7 @@ struct task_struct {
 	struct nsproxy {
 		struct mnt_namespace *mnt_ns;
 		struct ipc_namespace *ipc_ns;
+		struct net *net_ns;
 	} *nsproxy;
 	struct signal_struct {
 		struct pid *pids[1];

@@ -64,7 +64,7 @@ __noinline int cell_put(u32 slot, bool process)
 
 	cell = cell_at(slot);
 	if (__sync_fetch_and_sub(process ? &cell->processes : &cell->labels, 1) == 1)
-		event_cell_empty(slot);
+		event_wake_daemon(slot);
 	return 0;
 }
 

@@ -3,6 +3,7 @@
 #ifndef CORDON_SUBJECT_H
 #define CORDON_SUBJECT_H
 
+#include "binding_abi.h"
 #include "filesystems.h"
 #include "label.h"
 
@@ -73,6 +74,13 @@ struct subject {
 		u8 next; /* of the bytes that stand for the last character */
 		struct cordon_folding character;
 	} fold;
+
+	/* Of a path, to look up bindings by. */
+	struct {
+		u32 count;
+		u32 hash;
+		u32 hashes[CORDON_HASHED_COMPONENTS + 1];
+	} prefixes;
 
 	/* For conditions. @dentry is 0 in a subject that is no file. */
 	struct {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Work on processes that are already running. The daemon repeats a sweep until nothing changes. */
 #include "binding.h"
+#include "cgroup.h"
+#include "network.h"
 
 #define MAX_GENERATIONS (1 << 16)
 
@@ -71,9 +73,21 @@ static __always_inline int bind(struct task_struct *task)
 
 	if (!runs_as(cred, peek(cred, uid.val)))
 		return CORDON_SWEPT_MEMBER;
-	if (bindings_apply((u64)task, (u64)cred, (u64)peek(task, mm, exe_file), ADMIT_ALWAYS))
+	if (bindings_apply((struct candidate){ (u64)task, (u64)cred, (u64)peek(task, mm, exe_file),
+					       ADMIT_ALWAYS }))
 		return CORDON_SWEPT_FAILED;
 	return label_length(leader_of(task)) == before ? CORDON_SWEPT_MEMBER : CORDON_SWEPT_CHANGED;
+}
+
+/* What has no label is the runtime, which gets one at its exec. */
+__noinline int complete_container(u64 task)
+{
+	int before = label_length(leader_of((void *)task));
+
+	if (before && container_apply(task, ADMIT_ALWAYS))
+		return CORDON_SWEPT_FAILED;
+	return label_length(leader_of((void *)task)) == before ? CORDON_SWEPT_MEMBER :
+								 CORDON_SWEPT_CHANGED;
 }
 
 SEC("iter/task")
@@ -96,6 +110,14 @@ int sweep_tasks(struct bpf_iter__task *ctx)
 
 	if (sweep->mode == CORDON_SWEEP_BIND) {
 		swept.outcome = bind(task);
+	} else if (sweep->mode == CORDON_SWEEP_CONTAINERS) {
+		swept.outcome = complete_container((u64)task);
+	} else if (sweep->mode == CORDON_SWEEP_NETWORKS) {
+		struct net *net = peek(task, nsproxy, net_ns);
+
+		if (!label_at(leader) || !net || is_host_network(net))
+			return 0;
+		swept.outcome = peek(net, ns.inum);
 	} else if (!label_has(label_at(leader), sweep->slot)) {
 		/* A member's children count too: the target may have exited meanwhile. */
 		if (sweep->mode != CORDON_SWEEP_ATTACH ||

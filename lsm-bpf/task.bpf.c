@@ -5,6 +5,7 @@
 #include "command.h"
 #include "edit.h"
 #include "file.h"
+#include "network.h"
 #include "transition.h"
 
 SEC("lsm/task_alloc")
@@ -31,7 +32,13 @@ int BPF_PROG(task_alloc, struct task_struct *task, u64 clone_flags)
 SEC("fentry/release_task")
 int BPF_PROG(release_task, struct task_struct *task)
 {
-	label_uncount(label_at(address_of(task)));
+	struct cordon_label *label = label_at(address_of(task));
+	u32 pid = task->pid;
+
+	if (label) {
+		bpf_map_delete_elem(&new_networks, &pid);
+		label_uncount(label);
+	}
 	return 0;
 }
 

@@ -110,11 +110,11 @@ build/selftests/unit/daemon: UNIT_FLAGS := -levent_core -Wl,--wrap=read_file,--w
 $(UNIT_TESTS): build/%: build/sanitized/%.o \
 		$(call sanitized,selftests/support/testing.c selftests/support/model.c) build/sanitized/pure.a
 	@mkdir -p $(@D)
-	$(CLANG) $(SANITIZE) $^ $(UNIT_FLAGS) -lcmocka -ljson-c $(UNICODE) -lcrypto -o $@
+	$(CLANG) $(SANITIZE) $^ $(UNIT_FLAGS) -lcmocka -ljson-c $(UNICODE) -lcrypto -lresolv -o $@
 
 $(FUZZERS): build/%: build/sanitized/%.o build/sanitized/pure.a
 	@mkdir -p $(@D)
-	$(CLANG) $(SANITIZE) -fsanitize=fuzzer $^ -ljson-c $(UNICODE) -lcrypto -o $@
+	$(CLANG) $(SANITIZE) -fsanitize=fuzzer $^ -ljson-c $(UNICODE) -lcrypto -lresolv -o $@
 
 build/apparmor/complete:
 	selftests/unpack-packages $(@D) apparmor

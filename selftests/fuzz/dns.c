@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A cell's DNS questions, and /etc/hosts. Whatever passes for a host's name must be one. */
+/* DNS messages, /etc/hosts and /etc/resolv.conf. Whatever passes for a host's name must be one. */
 #include "services/netgate/parse/dns.h"
 #include "config/hosts.h"
 #include "fuzz/fuzz.h"
@@ -18,11 +18,26 @@ static void check_host(const struct host *host, void *context)
 	check_name(host->name);
 }
 
+static void check_resolver(const uint8_t *data, size_t size)
+{
+	__free byte_vec text = fuzz_bytes(data, size);
+	struct cordon_resolver resolver;
+
+	resolver_parse(text.items, &resolver);
+	if (!resolver.servers->port || resolver.domains[sizeof(resolver.domains) - 1])
+		abort();
+	for (const char *domain = resolver.domains; *domain; domain += strlen(domain) + 1)
+		check_name(domain);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	__free byte_vec text = fuzz_bytes(data, size), answer = {};
+	__free address_vec addresses = {};
 	struct dns_query query;
 
+	check_resolver(data, size);
+	dns_read_addresses((struct wire){ (const char *)data, size, false }, &addresses);
 	hosts_parse(text.items, check_host, NULL);
 	if (!dns_parse((struct wire){ (const char *)data, size, false }, &query))
 		return 0;

@@ -56,6 +56,19 @@ void synthetics_release(struct cell *cell)
 {
 }
 
+void workload_release(struct workload *workload)
+{
+}
+
+void workload_withdraw(const struct cell *cell)
+{
+}
+
+bool workload_exists(const struct cell *cell)
+{
+	return true;
+}
+
 void transition_remove(const struct cell *cell)
 {
 }
@@ -256,7 +269,8 @@ int main(void)
 	kernel.host = zalloc(sizeof(*kernel.host));
 	metrics = zalloc(sizeof(*metrics));
 	events = must(event_base_new());
-	cell_hooks = (struct cell_hooks){ ignore, ignore_start, ignore, is_settled, ignore };
+	cell_hooks =
+		(struct cell_hooks){ ignore, ignore_start, ignore, ignore, is_settled, ignore };
 	SUITE_ADD(a_cell_ends_after_those_within_it_and_its_slot_waits_for_the_last_label);
 	SUITE_ADD(a_cell_is_changed_only_by_its_owner_from_around_it);
 	SUITE_ADD(a_quota_binds_each_user_and_confined_root);

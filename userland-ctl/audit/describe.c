@@ -47,7 +47,7 @@ const char *describe_cause(enum cordon_cause cause)
 			"the limit on tool calls is reached; see --limit tool_calls=N",
 		[CORDON_UNRECORDED] = "it could not be recorded, and the audit is strict",
 		[CORDON_NO_GATE] =
-			"names need cordond, which is down or in another network namespace",
+			"names need cordond, which is down or cannot listen on this network's loopback",
 		[CORDON_NO_GATEWAY] =
 			"models need a provider, and cordond, which must be up in this network namespace",
 		[CORDON_NOT_GIVEN] = "this address stands for a name that another cell looked up",

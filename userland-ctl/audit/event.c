@@ -127,6 +127,13 @@ char *event_sentence(json_object *event)
 			bytes_printf(&out, ", %" PRIu64 " times", count);
 		append_bill(&out, event);
 	}
+	if (*event_text(event, "pod"))
+		bytes_printf(&out, ", in pod %s/%s", event_text(event, "namespace"),
+			     event_text(event, "pod"));
+	else if (*event_text(event, "container"))
+		bytes_printf(&out, ", in container %.12s", event_text(event, "container"));
+	else if (*event_text(event, "cgroup"))
+		bytes_printf(&out, ", in %s", basename(event_text(event, "cgroup")));
 	if (event_number(event, "call"))
 		bytes_printf(&out, ", in call %" PRIu64, event_number(event, "call"));
 	append_why(&out, event);

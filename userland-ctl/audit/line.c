@@ -109,6 +109,14 @@ static void put_details(byte_vec *out, const struct entry *entry)
 		put_text(out, ",\"reason\":", entry->reason);
 	if (entry->name)
 		put_text(out, ",\"name\":", entry->name);
+	if (entry->cgroup)
+		put_text(out, ",\"cgroup\":", entry->cgroup);
+	if (entry->container)
+		put_text(out, ",\"container\":", entry->container);
+	if (entry->pod)
+		put_text(out, ",\"pod\":", entry->pod);
+	if (entry->namespace)
+		put_text(out, ",\"namespace\":", entry->namespace);
 	if (entry->via)
 		put_text(out, ",\"via\":", entry->via);
 	if (entry->hash)

@@ -54,6 +54,10 @@ struct entry {
 	const char *rule;
 	const char *reason;
 	const char *name;
+	const char *cgroup;
+	const char *container;
+	const char *pod;
+	const char *namespace;
 	const char *via;
 	const char *hash;
 	const struct bill *bill;

@@ -25,6 +25,7 @@ static const struct key top_keys[] = {
 	{ "dry_run", 0 },
 	{ "profile", offsetof(struct binding, profile) },
 	{ "workspace", offsetof(struct binding, workspace) },
+	{ "each", offsetof(struct binding, each) },
 };
 
 static const struct key match_keys[] = {
@@ -135,6 +136,10 @@ int binding_parse(const char *file, const byte_vec *text, struct binding *bindin
 	binding->dry_run = json_object_get_boolean(dry_run);
 	if (!binding->profile)
 		return reject(binding, top, error, "a binding needs a \"profile\"");
+	if (binding->each && (strcmp(binding->each, "cgroup") || !binding->cgroup))
+		return reject(
+			binding, json_object_object_get(top, "each"), error,
+			"\"each\" can only be \"cgroup\", in a binding that matches by cgroup");
 	if (binding->workspace && *binding->workspace != '/')
 		return reject(binding, json_object_object_get(top, "workspace"), error,
 			      "this must be a path from /");

@@ -18,6 +18,7 @@ struct binding {
 	const char *cgroup;
 	const char *profile;
 	const char *workspace;
+	const char *each;
 	bool dry_run;
 	/* Allows exec on the programs and connect on the cgroups that match. Owns the strings. */
 	struct boundary matcher;

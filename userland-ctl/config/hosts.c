@@ -38,6 +38,40 @@ void hosts_parse(char *text, void (*found)(const struct host *host, void *contex
 	}
 }
 
+static void read_domains(char **rest, struct cordon_resolver *resolver)
+{
+	char *end = resolver->domains, domain[CORDON_NAME_MAX + 1];
+	const char *last = resolver->domains + sizeof(resolver->domains) - 1;
+
+	for (const char *word; (word = strtok_r(NULL, BLANKS, rest));) {
+		if (hostname_from_ascii(word, strlen(word), domain) &&
+		    strlen(domain) < (size_t)(last - end))
+			end = stpcpy(end, domain) + 1;
+	}
+	*end = '\0';
+}
+
+void resolver_parse(char *text, struct cordon_resolver *resolver)
+{
+	struct cordon_endpoint *server = resolver->servers;
+
+	*resolver = (struct cordon_resolver){};
+	for (char *line; (line = strsep(&text, "\n"));) {
+		char *rest, *word;
+
+		line[strcspn(line, "#;")] = '\0';
+		word = strtok_r(line, BLANKS, &rest) ?: "";
+		if (!strcmp(word, "search") || !strcmp(word, "domain"))
+			read_domains(&rest, resolver);
+		else if (!strcmp(word, "nameserver") &&
+			 server < resolver->servers + CORDON_NAME_SERVERS &&
+			 read_address(strtok_r(NULL, BLANKS, &rest) ?: "", server))
+			server++->port = CORDON_DNS_PORT;
+	}
+	if (server == resolver->servers && read_address("127.0.0.1", server))
+		server->port = CORDON_DNS_PORT;
+}
+
 int own_addresses(endpoint_vec *own)
 {
 	struct ifaddrs *all;

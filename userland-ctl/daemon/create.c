@@ -18,6 +18,7 @@
 #include "daemon/control/review.h"
 #include "daemon/kernel/sweep.h"
 #include "daemon/net/hosts.h"
+#include "daemon/net/networks.h"
 #include "daemon/net/proxy.h"
 
 /* Building a prefix trie takes the daemon's own time. */
@@ -169,6 +170,16 @@ static void on_tmp_made(void *context, int ret)
 	on_placed(&creation->compilation, ret, error);
 }
 
+static void make_tmp(void *context)
+{
+	struct cell *cell = ((struct creation *)context)->cell;
+
+	if (cell->parent)
+		tmpdir_create_nested(cell->tmp, cell->user, on_tmp_made, context);
+	else
+		on_tmp_made(context, tmpdir_create(cell->tmp, cell->user));
+}
+
 static int check_name(const struct cell *cell, char **error)
 {
 	const char *name = cell->terms.name;
@@ -298,9 +309,6 @@ int create_cell(struct connection *connection, const struct caller *caller,
 		.target = attaching ? request->pid : 0,
 	};
 	pending_begin(&creation->pending, connection);
-	if (cell->parent)
-		tmpdir_create_nested(cell->tmp, cell->user, on_tmp_made, creation);
-	else
-		on_tmp_made(creation, tmpdir_create(cell->tmp, cell->user));
+	networks_prepare(creation->target ?: connection->peer.pid, make_tmp, creation);
 	return 0;
 }

@@ -15,6 +15,7 @@
 #include "daemon/audit/audit.h"
 #include "daemon/audit/ring.h"
 #include "daemon/audit/trail.h"
+#include "daemon/bindings/spares.h"
 #include "daemon/broker/spending.h"
 #include "daemon/broker/steady.h"
 #include "daemon/cell/record.h"
@@ -30,6 +31,7 @@
 #include "daemon/kernel/drivers.h"
 #include "daemon/net/hosts.h"
 #include "daemon/net/netgate.h"
+#include "daemon/net/networks.h"
 #include "daemon/requests.h"
 #include "daemon/review/review.h"
 #include "daemon/supervisor/offload.h"
@@ -165,6 +167,8 @@ static void on_checkup(int fd, short what, void *context)
 	questions_tidy();
 	review_checkup();
 	hosts_refresh();
+	networks_checkup();
+	spares_replenish();
 	quota_renew(RESOURCE_TIME);
 	trim_once_idle();
 	for (uint32_t slot = 0; cell_count() && slot < CORDON_MAX_CELLS; slot++) {
@@ -206,9 +210,10 @@ static void ask_for_retry(const struct cordon_record *record)
 /* The only calls that go from a lower part of the daemon to a higher one. */
 static void set_hooks(void)
 {
-	cell_hooks = (struct cell_hooks){ prepare_cell, on_cell_started, questions_review,
-					  review_has_settled, on_cell_ended };
+	cell_hooks = (struct cell_hooks){ prepare_cell,	    on_cell_started,	spares_notice,
+					  questions_review, review_has_settled, on_cell_ended };
 	audit_on_question = ask_for_retry;
+	ring_on_new_network = networks_notice;
 }
 
 static int resume(char **error)
@@ -232,6 +237,7 @@ static int resume(char **error)
 	ret = ret ?: netgate_start(error);
 	if (ret)
 		return ret;
+	networks_adopt();
 	configure_sinks();
 	configure_providers();
 	ring_start();

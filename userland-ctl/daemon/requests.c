@@ -11,6 +11,7 @@
 #include "daemon/broker/spending.h"
 #include "daemon/cell/transition.h"
 #include "daemon/configure.h"
+#include "daemon/containers.h"
 #include "daemon/control/amend.h"
 #include "daemon/control/limits.h"
 #include "daemon/control/queries.h"
@@ -190,6 +191,14 @@ static void cap_limits(const struct cell *cell, uint64_t limits[LIMIT_COUNT])
 	}
 }
 
+/* A binding that can match anyone has a cell ready for each, most of them idle. */
+static bool is_on_standby(const struct cell *cell)
+{
+	if (cell->workload.kind)
+		return cell->workload.kind == WORKLOAD_SPARE;
+	return cell->binding && strcmp(cell->binding, cell->terms.name);
+}
+
 static int handle_list(struct call *call)
 {
 	/* The event of a cell losing its last process may still be in the ring. */
@@ -215,15 +224,17 @@ static int handle_list(struct call *call)
 			.age = (now_ns() - shared->born) / NS_PER_MS,
 			.processes = shared->processes,
 			.spent = spending_so_far(cell),
+			.cgroup = workload_of(cell)->cgroup ?: "",
 		};
 
-		/* A binding that can match anyone has a cell ready for each, most of them idle. */
 		if (!caller_may_see(&call->caller, cell) ||
-		    (cell->binding && !summary.processes && strcmp(cell->binding, summary.name)))
+		    (!summary.processes && is_on_standby(cell)))
 			continue;
 		cap_limits(cell, summary.limits);
 		summary.limits[LIMIT_SPEND_PERIOD] = cell->terms.limits[LIMIT_SPEND_PERIOD];
 		summary_encode(&summary, &call->reply);
+		if (call->request->details.left)
+			wire_put_string(&call->reply, summary.cgroup);
 	}
 	return 0;
 }
@@ -258,8 +269,13 @@ static int handle_kill(struct call *call)
 	if (!caller_may_change(&call->caller, cell))
 		return fail(&call->error, EPERM, "a cell can be ended only from outside it");
 
-	if (cell->binding && !cell_is_open(cell))
-		return kill_standing(call, cell);
+	if (cell->binding && !cell_is_open(cell)) {
+		for (struct cell *copy = NULL; (copy = cell_next(copy));) {
+			if (copy->workload.template == cell->id && cell_in_kernel(copy)->processes)
+				ret = kill_standing(call, copy) ?: ret;
+		}
+		return kill_standing(call, cell) ?: ret;
+	}
 
 	*watcher = (struct watcher){ .on_gone = confirm_gone };
 	cell_watch(cell, watcher);
@@ -329,6 +345,7 @@ static const struct {
 	[REQUEST_REVIEW] = { handle_review, false },
 	[REQUEST_RECORDING] = { handle_recording, false },
 	[REQUEST_TRANSITION] = { handle_transition, false },
+	[REQUEST_CONTAINER] = { handle_container, false },
 };
 
 void request_handle(struct connection *connection, const struct request *request)

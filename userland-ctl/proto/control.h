@@ -24,7 +24,7 @@ enum request_kind {
 	REQUEST_SETTLE,	  /* after entering a cell that needs a cgroup */
 	REQUEST_FINISH,	  /* when the command has exited -> count not listed, denials */
 	REQUEST_ATTACH,	  /* rules, terms, pid -> admission */
-	REQUEST_LIST,	  /* -> summaries */
+	REQUEST_LIST,	  /* -> summaries; with any details, each is followed by its cgroup */
 	REQUEST_KILL,	  /* cell */
 	REQUEST_DESCRIBE, /* cell -> admission without a ticket, rules, terms */
 	REQUEST_RELOAD,	  /* -> number of bindings, a warning */
@@ -44,6 +44,7 @@ enum request_kind {
 	REQUEST_REVIEW,	   /* details: a user, then tasks (review.h) -> results */
 	REQUEST_RECORDING, /* details: see recording.h */
 	REQUEST_TRANSITION, /* cell, details: wrappers; its parent's execs are to lead to it */
+	REQUEST_CONTAINER,  /* see container.h */
 	REQUEST_COUNT
 };
 
@@ -100,7 +101,8 @@ struct summary {
 	bool dry_run; /* or learning */
 	uint64_t age; /* in milliseconds, as the timeout */
 	uint64_t processes;
-	uint64_t spent; /* as the limit */
+	uint64_t spent;	    /* as the limit */
+	const char *cgroup; /* that it is for, or empty; it is encoded apart */
 	uint64_t limits[LIMIT_COUNT];
 };
 

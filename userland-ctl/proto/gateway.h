@@ -13,20 +13,26 @@
 #define GATEWAY_LISTENER_FD (SERVICE_FIRST_FD + 1)
 /* For each provider, as fields of wire.h: its name, and its file as a blob. */
 #define GATEWAY_CONFIG_FD (SERVICE_FIRST_FD + 2)
+/* An eventfd, which is signalled when there is a listener in one more network namespace. */
+#define GATEWAY_NETWORKS_FD (SERVICE_FIRST_FD + 3)
 /* In the role "check", it writes here why a key is bad or "", and then a digest of all that it
  * read. */
 #define GATEWAY_CHECK_FD SERVICE_FIRST_FD
 
 enum gateway_request_kind {
 	GATEWAY_START,	 /* the calls of the gateway before this one are over */
-	GATEWAY_CLAIM,	 /* whose connection comes from @endpoint? */
+	GATEWAY_CLAIM,	 /* whose connection comes from @endpoint in @network? */
 	GATEWAY_RESERVE, /* may the flow make this call? */
 	GATEWAY_SETTLE,
+	GATEWAY_LISTENER, /* the reply brings the first in another namespace whose number is above
+			     @listener */
 };
 
 struct gateway_request {
 	uint32_t kind;
 	struct cordon_endpoint endpoint;
+	uint64_t network;
+	uint64_t listener;
 
 	/* To reserve. */
 	struct cordon_flow flow;
@@ -57,6 +63,7 @@ enum ruling {
 struct gateway_reply {
 	enum ruling ruling;
 	struct cordon_flow flow;
+	uint64_t listener;
 	uint64_t call;
 	bool under_budget;
 	struct proxy proxy;

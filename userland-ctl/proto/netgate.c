@@ -12,6 +12,12 @@ bool netgate_ask(struct netgate_request *request, struct netgate_reply *reply)
 	return reply->yes;
 }
 
+int netgate_ask_for_fd(struct netgate_request *request, struct netgate_reply *reply)
+{
+	return service_ask_for_fd(SERVICE_CHANNEL_FD, request, sizeof(*request), reply,
+				  sizeof(*reply));
+}
+
 bool netgate_ask_about(const struct cordon_flow *flow, enum netgate_request_kind kind,
 		       const char *text)
 {

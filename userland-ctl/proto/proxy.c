@@ -3,10 +3,7 @@
 
 #include <sys/socket.h>
 
-union rights {
-	struct cmsghdr header;
-	char space[CMSG_SPACE(sizeof(int))];
-};
+#include "base/sockets.h"
 
 enum proxy_answer proxy_ask(const struct proxy_request *request, struct proxy_reply *reply)
 {
@@ -17,28 +14,16 @@ enum proxy_answer proxy_ask(const struct proxy_request *request, struct proxy_re
 
 bool handover_send(const struct netgate_reply *claim, int client)
 {
-	union rights rights = { { CMSG_LEN(sizeof(client)), SOL_SOCKET, SCM_RIGHTS } };
-	struct msghdr message = { .msg_iov = &(struct iovec){ (void *)claim, sizeof(*claim) },
-				  .msg_iovlen = 1,
-				  .msg_control = &rights,
-				  .msg_controllen = sizeof(rights) };
-
-	memcpy(CMSG_DATA(&rights.header), &client, sizeof(client));
-	return sendmsg(NETGATE_HANDOVER_FD, &message, MSG_NOSIGNAL) > 0;
+	return packet_send(NETGATE_HANDOVER_FD, &(struct iovec){ (void *)claim, sizeof(*claim) }, 1,
+			   client) > 0;
 }
 
 int handover_receive(struct netgate_reply *claim)
 {
-	union rights rights = {};
-	struct msghdr message = { .msg_iov = &(struct iovec){ claim, sizeof(*claim) },
-				  .msg_iovlen = 1,
-				  .msg_control = &rights,
-				  .msg_controllen = sizeof(rights) };
-	ssize_t size = recvmsg(PROXY_HANDOVER_FD, &message, MSG_DONTWAIT);
 	__close int client = -1;
+	ssize_t size = packet_receive(PROXY_HANDOVER_FD, &(struct iovec){ claim, sizeof(*claim) },
+				      1, MSG_DONTWAIT, &client);
 
-	if (size > 0 && rights.header.cmsg_type == SCM_RIGHTS)
-		memcpy(&client, CMSG_DATA(&rights.header), sizeof(client));
 	claim->flow.name[CORDON_NAME_MAX] = '\0';
 	return size == sizeof(*claim) ? take_fd(client) : -1;
 }

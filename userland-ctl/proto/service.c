@@ -8,6 +8,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/sockets.h"
 #include "base/text.h"
 
 int service_main(int argc, char **argv, const struct service_role *roles)
@@ -28,26 +29,46 @@ int service_main(int argc, char **argv, const struct service_role *roles)
 	return EXIT_FAILURE;
 }
 
-bool service_ask(int channel, const void *request, size_t request_size, void *reply,
-		 size_t reply_size)
+static bool exchange(int channel, struct iovec request, struct iovec reply, int *fd)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 	static uint32_t last;
 	uint64_t number, answered = 0;
-	const struct iovec out[] = { { &number, sizeof(number) },
-				     { (void *)request, request_size } };
-	const struct iovec in[] = { { &answered, sizeof(answered) }, { reply, reply_size } };
+	const struct iovec out[] = { { &number, sizeof(number) }, request };
+	struct iovec in[] = { { &answered, sizeof(answered) }, reply };
 	bool heard;
 
 	pthread_mutex_lock(&lock);
 	/* The channel may still hold a reply to the process that had it before this one. */
 	number = (uint64_t)getpid() << 32 | ++last;
 	heard = writev(channel, out, 2) > 0;
-	while (heard && answered != number)
-		heard = TEMP_FAILURE_RETRY(readv(channel, in, 2)) ==
-			(ssize_t)(sizeof(answered) + reply_size);
+	while (heard && answered != number) {
+		close_descriptor(fd);
+		heard = packet_receive(channel, in, 2, 0, fd) ==
+			(ssize_t)(sizeof(answered) + reply.iov_len);
+	}
 	pthread_mutex_unlock(&lock);
 	return heard;
+}
+
+bool service_ask(int channel, const void *request, size_t request_size, void *reply,
+		 size_t reply_size)
+{
+	__close int unwanted = -1;
+
+	return exchange(channel, (struct iovec){ (void *)request, request_size },
+			(struct iovec){ reply, reply_size }, &unwanted);
+}
+
+int service_ask_for_fd(int channel, const void *request, size_t request_size, void *reply,
+		       size_t reply_size)
+{
+	__close int fd = -1;
+
+	return exchange(channel, (struct iovec){ (void *)request, request_size },
+			(struct iovec){ reply, reply_size }, &fd) ?
+		       take_fd(fd) :
+		       -1;
 }
 
 void service_answer_ping(int fd, short what, void *context)

@@ -11,7 +11,7 @@
 #include <sys/types.h>
 
 #define SERVICE_FIRST_FD 3
-#define SERVICE_MAX_FDS	 6
+#define SERVICE_MAX_FDS	 7
 /* A service that has questions for the daemon gets its channel first. */
 #define SERVICE_CHANNEL_FD SERVICE_FIRST_FD
 /* Each answers what comes here from its main loop, to show that it is at work. */
@@ -31,6 +31,10 @@ int service_main(int argc, char **argv, const struct service_role *roles);
  */
 bool service_ask(int channel, const void *request, size_t request_size, void *reply,
 		 size_t reply_size);
+
+/* The same, for a reply that may bring a descriptor. Returns that, or -1. */
+int service_ask_for_fd(int channel, const void *request, size_t request_size, void *reply,
+		       size_t reply_size);
 
 /* Fits libevent as a callback. */
 void service_answer_ping(int fd, short what, void *context);

@@ -71,6 +71,8 @@ static void print_json(const struct summary *cell)
 			json_add_number(limits, keys[limit], cell->limits[limit]);
 	}
 	json_object_object_add(object, "limits", limits);
+	if (*cell->cgroup)
+		json_add_text(object, "cgroup", cell->cgroup);
 	json_print(object);
 }
 
@@ -103,7 +105,7 @@ static void add_tree(struct listing *listing, const struct summary *cell, int de
 		duration_text(cell->age),
 		format("$%s", spent),
 		limits_text(cell),
-		text_printable(cell->workspace),
+		text_printable(*cell->cgroup ? cell->cgroup : cell->workspace),
 	};
 	struct line *line = vec_extend(&listing->lines, 1);
 
@@ -159,10 +161,15 @@ static int ps(struct arguments *arguments)
 	__free char *error = NULL;
 	struct wire reply;
 
-	if (client_call(&client, &(struct request){ REQUEST_LIST }, &reply, &error))
+	if (client_call(&client, &(struct request){ REQUEST_LIST, .details = { "", 1 } }, &reply,
+			&error))
 		return complain(EXIT_FAILURE, error);
-	while (reply.left)
-		summary_decode(&reply, vec_extend(&listing.cells, 1));
+	while (reply.left) {
+		struct summary *cell = vec_extend(&listing.cells, 1);
+
+		summary_decode(&reply, cell);
+		cell->cgroup = wire_string(&reply, SIZE_MAX);
+	}
 	if (client_check(&reply, &error))
 		return complain(EXIT_FAILURE, error);
 

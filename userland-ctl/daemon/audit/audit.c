@@ -37,8 +37,19 @@ static void count_as_lost(struct cordon_cell *cell, enum cordon_verdict verdict,
 	__atomic_fetch_add(&cell->lost[verdict], count, __ATOMIC_RELAXED);
 }
 
-static void introduce(const struct cell *cell, struct entry *entry)
+static void name_workload(struct cell *cell, struct entry *entry)
 {
+	const struct workload *workload = workload_of(cell);
+
+	entry->cgroup = workload->cgroup ?: entry->cgroup;
+	entry->container = workload->container ?: entry->container;
+	entry->pod = workload->pod ?: entry->pod;
+	entry->namespace = workload->namespace ?: entry->namespace;
+}
+
+static void introduce(struct cell *cell, struct entry *entry)
+{
+	name_workload(cell_outermost(cell), entry);
 	entry->heading.cell = cell->id;
 	entry->heading.owner = cell->owner;
 	entry->profile = cell->terms.profile;
@@ -191,13 +202,15 @@ static uint64_t call_behind(const struct cordon_event *event, const struct confi
 }
 
 /* In which cells and which call it happened, and when. */
-static void locate(struct entry *entry, const struct cell *cell, const struct cordon_event *event,
+static void locate(struct entry *entry, struct cell *cell, const struct cordon_event *event,
 		   const struct confines *confines)
 {
 	introduce(cell, entry);
 	for (size_t i = 0, others = 0; i < confines->count; i++) {
-		if (confines->cells[i] != cell)
-			entry->heading.within[others++] = confines->cells[i]->id;
+		if (confines->cells[i] == cell)
+			continue;
+		entry->heading.within[others++] = confines->cells[i]->id;
+		name_workload(confines->cells[i], entry);
 	}
 	entry->call = call_behind(event, confines);
 	line_format_time(entry->heading.time,

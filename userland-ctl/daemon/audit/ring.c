@@ -42,6 +42,8 @@ static struct {
 	bool draining;
 } ring;
 
+void (*ring_on_new_network)(void);
+
 /* A worker must not inherit these. */
 static void *map(size_t size, int protection, off_t offset)
 {
@@ -137,7 +139,9 @@ static void pass(const struct cordon_event *event)
 	uint32_t outermost = event->label.cells[0] & CORDON_SLOT_MASK;
 
 	if (event->op == CORDON_OP_EMPTY) {
-		if (cells[event->number & CORDON_SLOT_MASK])
+		if (!event->number)
+			ring_on_new_network();
+		else if (cells[event->number & CORDON_SLOT_MASK])
 			cell_wake(cells[event->number & CORDON_SLOT_MASK]);
 		return;
 	}

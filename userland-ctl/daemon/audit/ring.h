@@ -5,6 +5,9 @@
 
 #include <stdint.h>
 
+/* A confined process has come to run in a network namespace that the kernel has no entry for. */
+extern void (*ring_on_new_network)(void);
+
 int ring_open(char **error);
 /* Handles what came while there was no daemon, and from then on whatever comes. */
 void ring_start(void);

@@ -80,7 +80,7 @@ int accounts_find(struct binding *binding, struct cordon_binding *match, account
 
 	/* The kernel must find a cell with no daemon to ask, so each user's is made beforehand. */
 	setpwent();
-	while ((user = getpwent()) && accounts->count <= MAX_ACCOUNTS) {
+	while (!binding->each && (user = getpwent()) && accounts->count <= MAX_ACCOUNTS) {
 		if (!binding->group || user->pw_gid == match->gid || is_member(user, group))
 			add(binding, user, accounts);
 	}

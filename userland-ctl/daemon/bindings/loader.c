@@ -74,8 +74,9 @@ static int load_cell(const void *context, byte_vec *out, char **error)
 static void add_cell(struct cell_source source, const char *problem, byte_vec *cells)
 {
 	const struct binding *binding = source.binding;
-	__free char *name = binding->user ? copy_string(binding->name) :
-					    format("%s:%s", binding->name, source.account->name);
+	__free char *name = binding->user || binding->each ?
+				    copy_string(binding->name) :
+				    format("%s:%s", binding->name, source.account->name);
 	__free char *error = NULL;
 	int ret;
 
@@ -126,7 +127,8 @@ static void add_binding(const char *file, char **flaw, struct wire protected, by
 		resolved.match.match = accounts.count = 0;
 	} else {
 		resolved.match.match |= (binding.exe ? CORDON_MATCH_EXE : 0) |
-					(binding.cgroup ? CORDON_MATCH_CGROUP : 0);
+					(binding.cgroup ? CORDON_MATCH_CGROUP : 0) |
+					(binding.each ? CORDON_EACH_CGROUP : 0);
 		rules_encode(&binding.matcher.rules, &matcher);
 		problem = try_workspace(&binding, flaw);
 	}

@@ -15,6 +15,8 @@
 #include "daemon/cell/verdicts.h"
 #include "daemon/control/caller.h"
 #include "daemon/net/flow.h"
+#include "daemon/net/networks.h"
+#include "daemon/supervisor/channel.h"
 
 #define MAX_OPEN_CALLS_PER_USER 512
 
@@ -355,6 +357,14 @@ static enum ruling settle_by_number(const struct gateway_request *request)
 	return RULING_UNAVAILABLE;
 }
 
+static uint64_t listener_port(uint64_t cookie)
+{
+	const struct cordon_network *network = network_find(cookie);
+
+	return (network ? network->listeners[CORDON_LISTENERS] : kernel.state->gateway_listener)
+		.port;
+}
+
 void models_serve(struct gateway_request *request, struct gateway_reply *answer)
 {
 	request->model[sizeof(request->model) - 1] = '\0';
@@ -369,9 +379,13 @@ void models_serve(struct gateway_request *request, struct gateway_reply *answer)
 		answer->ruling = RULING_GRANTED;
 		break;
 	case GATEWAY_CLAIM:
-		if (flow_take(&request->endpoint, &answer->flow) &&
-		    answer->flow.listener_port == kernel.state->gateway_listener.port)
+		if (flow_take(request->network, &request->endpoint, &answer->flow) &&
+		    answer->flow.listener_port == listener_port(request->network))
 			answer->ruling = RULING_GRANTED;
+		break;
+	case GATEWAY_LISTENER:
+		answer->listener = request->listener;
+		channel_attach(networks_next_listener(FOR_GATEWAY, &answer->listener));
 		break;
 	case GATEWAY_RESERVE:
 		answer->ruling = reserve(request, answer);

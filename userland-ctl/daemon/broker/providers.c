@@ -11,14 +11,14 @@
 #include "base/spawn.h"
 #include "daemon/broker/models.h"
 #include "daemon/kernel/kernel.h"
-#include "daemon/net/netgate.h"
+#include "daemon/net/networks.h"
 #include "daemon/supervisor/channel.h"
 #include "daemon/supervisor/services.h"
 
 #define MAX_CHECK_SIZE (64 << 10)
 
 struct provider_set provider_set;
-static struct service gateway = { "gateway", { -1, -1, -1 }, 3, GATEWAY_PROGRAM };
+static struct service gateway = { "gateway", { -1, -1, -1, -1 }, 4, GATEWAY_PROGRAM };
 
 static int add_provider(struct provider_set *next, const struct provider *provider, char **error)
 {
@@ -100,8 +100,9 @@ static int start_gateway(void)
 
 	fds[SERVICE_SLOT(SERVICE_CHANNEL_FD)] = channel_open(&channel);
 	fds[SERVICE_SLOT(GATEWAY_LISTENER_FD)] =
-		netgate_listen(false, false, &kernel.state->gateway_listener);
+		loopback_listen(false, false, &kernel.state->gateway_listener);
 	fds[SERVICE_SLOT(GATEWAY_CONFIG_FD)] = memory_file("providers", &provider_set.config);
+	fds[SERVICE_SLOT(GATEWAY_NETWORKS_FD)] = networks_eventfd(FOR_GATEWAY);
 	for (size_t i = 0; i < gateway.fd_count; i++) {
 		if (fds[i] < 0)
 			return fds[i];

@@ -15,7 +15,7 @@
 /* NULL for a cell whose budget ends with it. */
 static char *ledger_path(const struct cell *cell)
 {
-	if (cell->binding)
+	if (cell->binding && !cell->workload.kind)
 		return format(LEDGER_DIR "/%u.%s", cell->user, cell->binding);
 	/* One that has ended leaves the ledger to the next. */
 	if (cell->stage <= STAGE_LIVE && endpoints_host(cell->terms.name, cell->launcher))

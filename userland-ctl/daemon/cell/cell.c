@@ -291,6 +291,7 @@ static void cell_free(struct cell *cell)
 	free(cell->tmp);
 	free(cell->cgroup);
 	free(cell->binding);
+	workload_release(&cell->workload);
 	free(cell);
 
 	if (parent && !--parent->children)
@@ -341,6 +342,7 @@ static void begin_ending(struct cell *cell)
 	cell_set_flags(cell, CORDON_CELL_ENDING, CORDON_CELL_ENDING);
 	cell_in_kernel(cell)->ticket = 0;
 	cell->stage = STAGE_ENDING;
+	workload_withdraw(cell);
 	cell_hooks.ending(cell);
 
 	for (struct cell *other = NULL; cell->live_children && (other = cell_next(other));) {
@@ -378,7 +380,12 @@ static bool has_reason_to_live(struct cell *cell)
 		if (watcher->holds)
 			return true;
 	}
-	return (cell->binding && !cell_is_open(cell)) || read_count(&shared->processes);
+	if (read_count(&shared->processes))
+		return true;
+	/* Nothing tells of a cgroup's end, which mostly follows that of its last process. */
+	if (cell->workload.kind >= WORKLOAD_CGROUP)
+		wake_after(cell, MAX_RETRY_MS);
+	return cell->binding && !cell_is_open(cell) && workload_exists(cell);
 }
 
 static bool awaits_gate(struct cell *cell)
@@ -393,6 +400,8 @@ static bool awaits_gate(struct cell *cell)
 
 void cell_advance(struct cell *cell)
 {
+	if (cell->stage == STAGE_LIVE && cell->workload.kind)
+		cell_hooks.woken(cell);
 	if (cell->stage == STAGE_LIVE && !has_reason_to_live(cell))
 		begin_ending(cell);
 

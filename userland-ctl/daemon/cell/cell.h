@@ -7,6 +7,7 @@
 
 #include "daemon/cell/compiler.h"
 #include "daemon/cell/denial_summary.h"
+#include "daemon/cell/workload.h"
 #include "daemon/core/quota.h"
 #include "daemon/kernel/kernel.h"
 
@@ -67,7 +68,8 @@ struct cell {
 	char *tmp;
 	bool lacks_tmp; /* the disk had no room for it */
 	char *cgroup;	/* or NULL */
-	char *binding;	/* the name of one, or NULL */
+	char *binding;	/* the name of one, or of what a container has it for; or NULL */
+	struct workload workload;
 	struct placement placement;
 
 	LIST_HEAD(, watcher) watchers;
@@ -89,6 +91,7 @@ struct cell {
 struct cell_hooks {
 	void (*prepare)(struct cell *cell); /* just before the kernel knows it */
 	void (*started)(struct cell *cell, const struct ucred *by);
+	void (*woken)(struct cell *cell); /* while it is live */
 	void (*ending)(struct cell *cell);
 	bool (*has_settled)(struct cell *cell); /* once it has no process; if not, wakes it later */
 	void (*ended)(struct cell *cell);	/* and once more before its slot is freed */

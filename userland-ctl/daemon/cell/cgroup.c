@@ -45,8 +45,9 @@ int cgroup_of(pid_t pid, char **path, char **error)
 		return fail(error, -ret, "cannot read %s: %s", file, strerror(-ret));
 	line = strstr(text.items, "\n0::/");
 	if (!line || access(CGROUP_FS "/cgroup.controllers", F_OK))
-		return fail(error, ENOTSUP,
-			    "memory and cpus need cgroup v2, mounted at " CGROUP_FS);
+		return fail(
+			error, ENOTSUP,
+			"limits on memory and cpus, and containers, need cgroup v2, mounted at " CGROUP_FS);
 
 	line += strlen("\n0::");
 	line[strcspn(line, "\n")] = '\0';

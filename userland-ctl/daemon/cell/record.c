@@ -11,6 +11,7 @@
 #include "base/files.h"
 #include "base/paths.h"
 #include "daemon/cell/tmpdir.h"
+#include "daemon/kernel/binding_index.h"
 #include "daemon/kernel/pool.h"
 
 /* The first version has no regions, and is named after the slot alone. */
@@ -62,6 +63,8 @@ int record_write(const struct cell *cell, const struct placement *placement, con
 	wire_put_blob(&out, terms->items, terms->count);
 	put_region(&out, placement->table->region);
 	put_region(&out, placement->prefixes);
+	if (cell->workload.kind)
+		workload_encode(&cell->workload, &out);
 
 	ret = replace_file(path, out.items, out.count);
 	return ret ? fail(error, -ret, "cannot write %s: %s", path, strerror(-ret)) : 0;
@@ -123,6 +126,8 @@ static void adopt(uint32_t slot)
 	if (is_sound && version > 1) {
 		struct cordon_region table = get_region(&in), prefixes = get_region(&in);
 
+		if (in.left)
+			workload_decode(&in, &cell->workload);
 		if (wire_finished(&in)) {
 			shared->table = table;
 			shared->prefixes = prefixes;
@@ -226,8 +231,7 @@ static void remove_stray_records(void)
 
 int records_adopt(char **error)
 {
-	const struct cordon_binding *bindings =
-		kernel.state->bindings[kernel.state->binding_list & 1];
+	__free binding_vec bindings = {};
 
 	for (uint32_t slot = SELF_TEST_SLOT + 1; slot < CORDON_MAX_CELLS; slot++) {
 		if (kernel.state->cells[slot].id)
@@ -238,8 +242,9 @@ int records_adopt(char **error)
 		if (cell->launcher)
 			follow_launcher(cell);
 	}
-	for (int i = 0; i < CORDON_MAX_BINDINGS && bindings[i].id; i++)
-		pool_reserve(bindings[i].table);
+	bindings_in_force(&bindings);
+	vec_for_each(binding, &bindings)
+		pool_reserve(binding->table);
 
 	if (kernel.adopted && !pool_scrub())
 		return fail(error, errno, "cannot map the pool of automata: %m");

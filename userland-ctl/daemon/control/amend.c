@@ -35,6 +35,7 @@ struct amendment {
 	rule_vec rule;	    /* one, which points into that */
 	const char *reason; /* marks what ancestors got for this cell's sake */
 	VEC(struct step) steps;
+	uint64_t last_cell; /* when they were planned */
 	size_t placed;
 	unsigned int attempts;
 	bool undid;
@@ -61,8 +62,12 @@ static void finish(struct amendment *amendment, int ret, const char *error)
 	__free byte_vec reply = {};
 
 	wire_put_number(&reply, amendment->undid);
-	vec_for_each(step, &amendment->steps)
-		wire_put_number(&reply, step->cell);
+	vec_for_each(step, &amendment->steps) {
+		const struct cell *cell = cell_by_id(step->cell);
+
+		if (!cell || cell->workload.template != amendment->cell)
+			wire_put_number(&reply, step->cell);
+	}
 	pending_finish(&amendment->pending, ret, error, &reply);
 	forget_steps(amendment);
 	free(amendment->steps.items);
@@ -70,6 +75,12 @@ static void finish(struct amendment *amendment, int ret, const char *error)
 	free(amendment->encoded_rule.items);
 	arena_release(&amendment->arena);
 	free(amendment);
+}
+
+/* As opposed to an ancestor. What a template gets, its copies get too. */
+static bool is_target(const struct amendment *amendment, const struct cell *cell)
+{
+	return cell->id == amendment->cell || cell->workload.template == amendment->cell;
 }
 
 /* The rule as one cell will have it. No lift reaches this layer, and its own reach all the others.
@@ -85,7 +96,7 @@ static struct rule variant(const struct amendment *amendment, const struct cell 
 	rule.origin = (struct origin){ amendment->kind == AMEND_ANSWER ? "cordon answer" :
 				       verb == VERB_DENY	       ? "cordon revoke" :
 									 "cordon grant" };
-	rule.reason = cell->id == amendment->cell ? NULL : amendment->reason;
+	rule.reason = is_target(amendment, cell) ? NULL : amendment->reason;
 	return rule;
 }
 
@@ -120,7 +131,7 @@ static bool rewrite(struct amendment *amendment, const struct cell *cell, const 
 	}
 	if (cell->id == amendment->cell)
 		amendment->undid = undid;
-	if (revoking && (undid || cell->id != amendment->cell))
+	if (revoking && (undid || !is_target(amendment, cell)))
 		return undid;
 	vec_push(new, model);
 	if (amendment->kind == AMEND_GRANT_AND_LIFT)
@@ -160,6 +171,7 @@ static int plan(struct amendment *amendment, char **error)
 	int ret = 0;
 
 	forget_steps(amendment);
+	amendment->last_cell = kernel.state->last_id;
 	if (!cell || cell->stage != STAGE_LIVE)
 		return fail(error, ESRCH, "cell %" PRIu64 " has ended", amendment->cell);
 	if (++amendment->attempts > MAX_ATTEMPTS)
@@ -170,11 +182,19 @@ static int plan(struct amendment *amendment, char **error)
 		if (ancestor && ancestor->stage == STAGE_LIVE)
 			ret = plan_step(amendment, ancestor, error);
 	}
+	for (struct cell *copy = NULL; !ret && cell->workload.kind && (copy = cell_next(copy));) {
+		if (copy->workload.template == cell->id && copy->stage == STAGE_LIVE)
+			ret = plan_step(amendment, copy, error);
+	}
 	return ret ?: plan_step(amendment, cell, error);
 }
 
 static bool is_outdated(const struct amendment *amendment)
 {
+	for (const struct cell *copy = NULL; (copy = cell_next(copy));) {
+		if (copy->workload.template == amendment->cell && copy->id > amendment->last_cell)
+			return true;
+	}
 	vec_for_each(step, &amendment->steps) {
 		const struct cell *cell = cell_by_id(step->cell);
 

@@ -74,7 +74,7 @@ bool caller_may_see(const struct caller *caller, const struct cell *cell)
 /* Anyone can choose a name, so a binding's comes first, and then the caller's own. */
 static int claim_to_name(const struct caller *caller, const struct cell *cell, const char *name)
 {
-	if (cell->stage != STAGE_LIVE || strcmp(cell->terms.name, name))
+	if (cell->stage != STAGE_LIVE || cell->workload.template || strcmp(cell->terms.name, name))
 		return 0;
 	return cell->binding && !caller->uid ? 3 : cell->owner == caller->uid ? 2 : 1;
 }

@@ -93,9 +93,14 @@ static int open_maps(char **error)
 	ret = ret ?: open_map("origins", &kernel.origins, error);
 	ret = ret ?: open_map("socket_marks", &kernel.socket_marks, error);
 	ret = ret ?: open_map("standing", &kernel.standing, error);
+	ret = ret ?: open_map("binding_index", &kernel.binding_index, error);
+	ret = ret ?: open_map("cgroup_cells", &kernel.cgroup_cells, error);
+	ret = ret ?: open_map("spares", &kernel.spares, error);
+	ret = ret ?: open_map("networks", &kernel.networks, error);
+	ret = ret ?: open_map("new_networks", &kernel.new_networks, error);
 	ret = ret ?: open_map("answers", &kernel.answers, error);
 	ret = ret ?: open_map("names", &kernel.names, error);
-	ret = ret ?: open_map("flows", &kernel.flows, error);
+	ret = ret ?: open_map("gate_flows", &kernel.flows, error);
 	ret = ret ?: open_map("drivers", &kernel.drivers, error);
 	ret = ret ?: open_map("ipc_objects", &kernel.ipc_objects, error);
 	ret = ret ?: open_map("secrets", &kernel.secrets, error);

@@ -3,6 +3,7 @@
 #ifndef CORDON_DAEMON_KERNEL_H
 #define CORDON_DAEMON_KERNEL_H
 
+#include "binding_abi.h"
 #include "daemon/core/daemon.h"
 #include "edit_abi.h"
 
@@ -22,6 +23,11 @@ struct kernel {
 	int events;
 	int socket_marks;
 	int standing;
+	int binding_index;
+	int cgroup_cells;
+	int spares;
+	int networks;
+	int new_networks;
 	int answers;
 	int names;
 	int flows;

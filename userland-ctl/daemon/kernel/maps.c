@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "binding_abi.h"
 #include "daemon/kernel/pins.h"
 #include "edit_abi.h"
 
@@ -29,12 +30,15 @@ FROZEN(cordon_change, 48);
 FROZEN(cordon_watch_key, 24);
 FROZEN(cordon_watch, 16);
 FROZEN(cordon_editing, 4112);
+FROZEN(cordon_spare, 4120);
 
 /* Nothing in these has to outlast a call, so each build has its own. */
 static const char *const private_maps[] = { "subjects", "event_buffers", "memos", "watch",
 					    "reported", "commands",	 NULL };
 /* The programs do not write these, or only what the daemon works out again when it starts. */
-static const char *const growing_maps[] = { "host", "standing", "names", "drivers", NULL };
+static const char *const growing_maps[] = {
+	"host", "standing", "names", "drivers", "networks", NULL
+};
 /* Earlier builds pinned these. */
 static const char *const retired_pins[] = { MAPS_DIR "/map_subjects", MAPS_DIR "/map_drafts" };
 

@@ -10,7 +10,9 @@
 #include "daemon/audit/trail.h"
 #include "daemon/cell/synthetic.h"
 #include "daemon/cell/verdicts.h"
+#include "daemon/net/networks.h"
 #include "daemon/net/proxy.h"
+#include "daemon/supervisor/channel.h"
 #include "policy/match/match.h"
 #include "policy/profile/hostname.h"
 
@@ -328,23 +330,32 @@ struct proxy flow_proxy_for(const char *name)
 	return *glob ? (struct proxy){} : config.proxy;
 }
 
-bool flow_take(const struct cordon_endpoint *from, struct cordon_flow *flow)
+bool flow_take(uint64_t network, const struct cordon_endpoint *from, struct cordon_flow *flow)
 {
-	if (bpf_map_lookup_elem(kernel.flows, from, flow))
+	struct cordon_source source = { network, *from };
+
+	if (bpf_map_lookup_elem(kernel.flows, &source, flow))
 		return false;
 	if (!from->udp)
-		bpf_map_delete_elem(kernel.flows, from);
+		bpf_map_delete_elem(kernel.flows, &source);
 	return !from->udp || now_ns() - flow->published <= FRESH_NS;
 }
 
 static bool claim(const struct netgate_request *request, struct netgate_reply *reply)
 {
+	const struct cordon_network *network = network_find(request->network);
 	struct query query = { request };
 
-	if (!flow_take(&request->endpoint, &reply->flow) || !identify(&query, &reply->flow))
+	if ((!network && !network_is_own(request->network)) ||
+	    !flow_take(request->network, &request->endpoint, &reply->flow) ||
+	    !identify(&query, &reply->flow))
 		return false;
+	if (network) {
+		reply->network = request->network;
+		reply->resolver = network->resolver;
+	}
 	reply->owner = query.cell->user;
-	reply->has_ipv6 = kernel.state->listeners[1].cookie;
+	reply->has_ipv6 = (network ? network->listeners : kernel.state->listeners)[1].cookie;
 	reply->unconfigured = config.is_a_guess;
 	for (size_t i = 0; i < query.confines.count; i++)
 		reply->inspects |= has_rules_on_requests(query.confines.cells[i]);
@@ -368,6 +379,9 @@ void flow_answer(struct netgate_request *request, struct netgate_reply *reply)
 	request->text[CORDON_NAME_MAX] = request->flow.name[CORDON_NAME_MAX] = '\0';
 	if (request->kind == NETGATE_CLAIM)
 		reply->yes = claim(request, reply);
-	else if (request->kind < NETGATE_KINDS && identify(&query, &request->flow))
+	else if (request->kind == NETGATE_SOCKET)
+		channel_attach(network_socket(request->network, request->endpoint.udp,
+					      !endpoint_is_ipv4(&request->endpoint)));
+	else if (request->kind < NETGATE_LISTENER && identify(&query, &request->flow))
 		reply->yes = handlers[request->kind](&query, reply);
 }

@@ -8,37 +8,24 @@
 #include "daemon/cell/synthetic.h"
 #include "daemon/net/flow.h"
 #include "daemon/net/hosts.h"
+#include "daemon/net/networks.h"
 #include "daemon/net/proxy.h"
 #include "daemon/supervisor/channel.h"
 #include "daemon/supervisor/services.h"
 
-#define RECEIVE_BUFFER (4 << 20)
+static struct service gate = { "gate", .fd_count = SERVICE_SLOT(NETGATE_NETWORKS_FD) + 1 };
 
-static struct service gate = { "gate", .fd_count = SERVICE_SLOT(NETGATE_HANDOVER_FD) + 1 };
-
-int netgate_listen(bool udp, bool ipv6, struct cordon_listener *listener)
+static void answer(void *untyped_request, void *untyped_reply)
 {
-	__close int fd = socket(ipv6 ? AF_INET6 : AF_INET,
-				(udp ? SOCK_DGRAM : SOCK_STREAM) | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	union address address = { .v4 = { AF_INET, 0, { htonl(INADDR_LOOPBACK) } } };
+	struct netgate_request *request = untyped_request;
+	struct netgate_reply *reply = untyped_reply;
 
-	*listener = (struct cordon_listener){};
-	if (ipv6)
-		address.v6 = (struct sockaddr_in6){ AF_INET6, .sin6_addr = IN6ADDR_LOOPBACK_INIT };
-	if (fd < 0 || bind(fd, &address.any, sizeof(address)) || (!udp && listen(fd, SOMAXCONN)) ||
-	    getsockname(fd, &address.any, &(socklen_t){ sizeof(address) }) ||
-	    getsockopt(fd, SOL_SOCKET, SO_COOKIE, &listener->cookie,
-		       &(socklen_t){ sizeof(listener->cookie) }))
-		return -errno;
-	if (udp)
-		setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &(int){ RECEIVE_BUFFER }, sizeof(int));
-	listener->port = ntohs(address.v4.sin_port);
-	return take_fd(fd);
-}
-
-static void answer(void *request, void *reply)
-{
-	flow_answer(request, reply);
+	if (request->kind != NETGATE_LISTENER) {
+		flow_answer(request, reply);
+		return;
+	}
+	reply->number = request->number;
+	channel_attach(networks_next_listener(FOR_GATE, &reply->number));
 }
 
 static struct channel channel = { sizeof(struct netgate_request), sizeof(struct netgate_reply),
@@ -51,11 +38,12 @@ int netgate_start(char **error)
 	synthetics_adopt();
 	hosts_refresh();
 	if (stat("/proc/self/ns/net", &namespace) || (gate.fds[0] = channel_open(&channel)) < 0 ||
-	    (gate.fds[SERVICE_SLOT(NETGATE_HANDOVER_FD)] = proxy_open_handover()) < 0)
+	    (gate.fds[SERVICE_SLOT(NETGATE_HANDOVER_FD)] = proxy_open_handover()) < 0 ||
+	    (gate.fds[SERVICE_SLOT(NETGATE_NETWORKS_FD)] = networks_eventfd(FOR_GATE)) < 0)
 		return fail(error, errno, "cannot start the name gate: %m");
 	kernel.host->network_namespace = namespace.st_ino;
 	for (int i = 0; i < CORDON_LISTENERS; i++) {
-		int fd = netgate_listen(i / 2, i % 2, &kernel.state->listeners[i]);
+		int fd = loopback_listen(i / 2, i % 2, &kernel.state->listeners[i]);
 
 		if (fd < 0 && !(i % 2))
 			log_line(

@@ -6,9 +6,6 @@
 
 #include "abi.h"
 
-/* Returns a socket on loopback for the kernel to lead cells to. */
-int netgate_listen(bool udp, bool ipv6, struct cordon_listener *listener);
-
 /* Opens the name gate's listeners, tells the kernel where they are, and keeps the gate running. */
 int netgate_start(char **error);
 

@@ -6,6 +6,15 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/sockets.h"
+
+static int attachment = -1;
+
+void channel_attach(int fd)
+{
+	attachment = fd;
+}
+
 static void on_request(int fd, short what, void *context)
 {
 	const struct channel *channel = context;
@@ -20,7 +29,8 @@ static void on_request(int fd, short what, void *context)
 		return;
 	channel->answer(request, reply);
 	/* One that does not read its replies loses them. */
-	sendmsg(fd, &(struct msghdr){ .msg_iov = out, .msg_iovlen = 2 }, 0);
+	packet_send(fd, out, 2, attachment);
+	close_descriptor(&attachment);
 }
 
 int channel_open(struct channel *channel)

@@ -16,5 +16,7 @@ struct channel {
 /* Returns the service's end. */
 int channel_open(struct channel *channel);
 void channel_close(struct channel *channel);
+/* While answering: the reply is to bring @fd, which is then closed. It may be -1. */
+void channel_attach(int fd);
 
 #endif

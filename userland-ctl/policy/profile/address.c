@@ -19,6 +19,19 @@ struct cordon_endpoint address_endpoint(const union address *address, bool udp)
 	return endpoint;
 }
 
+union address endpoint_address(const struct cordon_endpoint *endpoint)
+{
+	union address address = { .v6 = { AF_INET6, htons(endpoint->port) } };
+
+	if (endpoint_is_ipv4(endpoint))
+		address.v4 = (struct sockaddr_in){ AF_INET,
+						   htons(endpoint->port),
+						   { endpoint->address[3] } };
+	else
+		memcpy(&address.v6.sin6_addr, endpoint->address, sizeof(endpoint->address));
+	return address;
+}
+
 bool address_equals(const union address *one, const union address *other)
 {
 	struct cordon_endpoint a = address_endpoint(one, false), b = address_endpoint(other, false);

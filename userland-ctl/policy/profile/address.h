@@ -15,6 +15,7 @@ union address {
 };
 
 struct cordon_endpoint address_endpoint(const union address *address, bool udp);
+union address endpoint_address(const struct cordon_endpoint *endpoint);
 bool address_equals(const union address *one, const union address *other);
 bool address_from_key(const char *key, union address *address);
 bool endpoint_is_ipv4(const struct cordon_endpoint *endpoint);

@@ -35,6 +35,9 @@ extern struct event_base *events;
 int upstreams_read(upstream_vec *upstreams, char **error);
 
 /* Serves HTTP to cells. */
+/* Has @server accept in the other network namespaces too, as they come and go. */
+void networks_follow(struct evhttp *server);
+
 int listener_open(const upstream_vec *upstreams, char **error);
 /* Answers in the format of @api, and tells clients not to try again unless that could help. */
 void listener_refuse(struct evhttp_request *http, enum api api, int status, const char *why);

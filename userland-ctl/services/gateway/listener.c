@@ -6,6 +6,7 @@
 
 #include "base/http_guard.h"
 #include "base/json.h"
+#include "base/sockets.h"
 #include "base/text.h"
 #include "services/gateway/gateway.h"
 
@@ -119,6 +120,7 @@ static bool is_from_a_cell(int fd, struct evbuffer *input, bool is_first)
 	if (!is_first || !cookie || getpeername(fd, &from.any, &(socklen_t){ sizeof(from) }))
 		return false;
 	request.endpoint = address_endpoint(&from, false);
+	request.network = socket_network(fd);
 	if (!gateway_ask(&request, &reply) ||
 	    count_clients(reply.flow.uid) >= MAX_CONNECTIONS_PER_USER)
 		return false;
@@ -193,6 +195,7 @@ int listener_open(const upstream_vec *upstreams, char **error)
 	evhttp_set_flags(server, EVHTTP_SERVER_LINGERING_CLOSE);
 	evhttp_set_timeout(server, STRANGERS_PATIENCE_S);
 	evhttp_set_gencb(server, on_request, (void *)upstreams);
+	networks_follow(server);
 	return evhttp_accept_socket(server, GATEWAY_LISTENER_FD) ?
 		       fail(error, errno, "cannot accept: %m") :
 		       0;

@@ -2,9 +2,11 @@
 /* The name gate. */
 #include <errno.h>
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/sockets.h"
 #include "base/text.h"
 #include "proto/proxy.h"
 #include "services/netgate/connection.h"
@@ -25,7 +27,7 @@ static bool carry(const struct connection *connection)
 		return false;
 	socket_tune(connection->client);
 	socket_tune(server);
-	in_order = relay(&connection->claim.flow, connection->client, server);
+	in_order = relay(&connection->claim, connection->client, server);
 	socket_hang_up(server, in_order);
 	return in_order;
 }
@@ -57,33 +59,68 @@ static void admit(int listener)
 		return;
 	}
 	request.endpoint = address_endpoint(&from, false);
+	request.network = socket_network(listener);
 	if (netgate_ask(&request, &connection.claim))
 		connection_start(&connection);
 	else
 		socket_hang_up(connection.client, false);
 }
 
+static void serve_listener(int listener)
+{
+	int type = 0;
+
+	getsockopt(listener, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof(type) });
+	if (type == SOCK_STREAM)
+		admit(listener);
+	else
+		resolver_serve_datagram(listener);
+}
+
+typedef VEC(struct pollfd) poll_vec;
+
+static void take_new_listeners(poll_vec *polled)
+{
+	static struct netgate_request request = { .kind = NETGATE_LISTENER };
+	struct netgate_reply reply;
+
+	eventfd_read(NETGATE_NETWORKS_FD, &(eventfd_t){ 0 });
+	for (int fd; (fd = netgate_ask_for_fd(&request, &reply)) >= 0;
+	     request.number = reply.number)
+		vec_push(polled, { fd, POLLIN });
+}
+
 int serve_netgate(char **error)
 {
-	struct pollfd listeners[CORDON_LISTENERS + 1] = { [CORDON_LISTENERS] = { SERVICE_PING_FD,
-										 POLLIN } };
+	enum {
+		PING,
+		NETWORKS,
+		LISTENERS
+	};
+	__free poll_vec polled = {};
 
+	vec_push(&polled, { SERVICE_PING_FD, POLLIN });
+	vec_push(&polled, { NETGATE_NETWORKS_FD, POLLIN });
 	for (int i = 0; i < CORDON_LISTENERS; i++)
-		listeners[i] = (struct pollfd){ FIRST_LISTENER + i, POLLIN };
-	while (TEMP_FAILURE_RETRY(poll(listeners, ARRAY_SIZE(listeners), -1)) >= 0) {
-		if (listeners[CORDON_LISTENERS].revents)
+		vec_push(&polled, { FIRST_LISTENER + i, POLLIN });
+	take_new_listeners(&polled);
+	while (TEMP_FAILURE_RETRY(poll(polled.items, polled.count, -1)) >= 0) {
+		if (polled.items[PING].revents)
 			service_answer_ping(-1, 0, NULL);
-		for (int i = 0; i < CORDON_LISTENERS; i++) {
-			/* Where the host has no IPv6, something closed stands in for those
-			 * listeners.
-			 */
-			if (listeners[i].revents & (POLLHUP | POLLNVAL))
-				listeners[i].fd = -1;
-			else if (listeners[i].revents && i < CORDON_LISTENERS / 2)
-				admit(listeners[i].fd);
-			else if (listeners[i].revents)
-				resolver_serve_datagram(listeners[i].fd);
+		for (size_t i = polled.count - 1; i >= LISTENERS; i--) {
+			struct pollfd *listener = &polled.items[i];
+
+			/* Its namespace is given up, or it stands in for one of IPv6, which the
+			 * host lacks. */
+			if (listener->revents & (POLLHUP | POLLNVAL)) {
+				close(listener->fd);
+				*listener = polled.items[--polled.count];
+			} else if (listener->revents) {
+				serve_listener(listener->fd);
+			}
 		}
+		if (polled.items[NETWORKS].revents)
+			take_new_listeners(&polled);
 	}
 	return fail(error, errno, "cannot wait for connections: %m");
 }

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "proto/netgate.h"
+#include "services/netgate/lookup.h"
 #include "services/netgate/parse/inspect.h"
-#include "services/netgate/resolver.h"
 
 #define PIPE_SIZE (256 << 10)
 #define BULK_SIZE (32 << 10)
@@ -39,7 +39,7 @@ struct inward {
 };
 
 struct relay {
-	const struct cordon_flow *flow;
+	const struct netgate_reply *claim;
 	int client;
 	int server;
 	struct outward out;
@@ -47,13 +47,14 @@ struct relay {
 };
 
 /* The kernel has judged the flow's own name. A short name is what the client searched from. */
-static bool site_is_allowed(const struct cordon_flow *flow, const char *site)
+static bool site_is_allowed(const struct netgate_reply *claim, const char *site)
 {
+	const struct cordon_flow *flow = &claim->flow;
 	size_t length = strlen(site);
 
 	return !strcmp(site, flow->name) ||
 	       (!strchr(site, '.') && !strncmp(site, flow->name, length) &&
-		resolver_stem_length(flow->name) == length) ||
+		lookup_stem_length(claim, flow->name) == length) ||
 	       netgate_ask_about(flow, NETGATE_SITE, site);
 }
 
@@ -70,12 +71,12 @@ static bool clear(struct relay *relay)
 		if (finding.fault) {
 			/* A dry run lets it go on. */
 			out->inspector.phase = PHASE_OPAQUE;
-			if (!netgate_ask_about(relay->flow, NETGATE_NO_SITE, NULL))
+			if (!netgate_ask_about(&relay->claim->flow, NETGATE_NO_SITE, NULL))
 				return false;
 		} else if (!finding.size) {
 			out->cleared = finding.harmless ? out->filled : out->cleared;
 			break;
-		} else if (*finding.site && !site_is_allowed(relay->flow, finding.site)) {
+		} else if (*finding.site && !site_is_allowed(relay->claim, finding.site)) {
 			return false;
 		} else {
 			out->inspected += finding.size;
@@ -193,7 +194,7 @@ static bool take_turn(struct relay *relay)
 
 	/* A client that has gone looks like one that has only closed its half. */
 	if (!ready) {
-		in->done |= !netgate_ask_about(relay->flow, NETGATE_LIVES, NULL);
+		in->done |= !netgate_ask_about(&relay->claim->flow, NETGATE_LIVES, NULL);
 		return true;
 	}
 	if (ready < 0 || polled[0].revents & POLLERR)
@@ -207,9 +208,9 @@ static bool take_turn(struct relay *relay)
 	return in->done ? !in->broken : write_client(relay);
 }
 
-bool relay(const struct cordon_flow *flow, int client, int server)
+bool relay(const struct netgate_reply *claim, int client, int server)
 {
-	struct relay relay = { flow, client, server, .in.pipe = { -1, -1 } };
+	struct relay relay = { claim, client, server, .in.pipe = { -1, -1 } };
 	bool sound = !pipe(relay.in.pipe);
 
 	relay.out.buffer = must(malloc(MAX_INSPECTED));

@@ -3,11 +3,9 @@
 #ifndef CORDON_SERVICES_NETGATE_RELAY_H
 #define CORDON_SERVICES_NETGATE_RELAY_H
 
-#include <stdbool.h>
-
-#include "abi.h"
+#include "proto/netgate.h"
 
 /* Neither socket may block. Returns false if the two are to be reset, and not just closed. */
-bool relay(const struct cordon_flow *flow, int client, int server);
+bool relay(const struct netgate_reply *claim, int client, int server);
 
 #endif

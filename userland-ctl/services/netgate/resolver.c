@@ -2,41 +2,21 @@
 #include "services/netgate/resolver.h"
 
 #include <pthread.h>
-#include <resolv.h>
 #include <sys/socket.h>
 
 #include "base/files.h"
-#include "policy/profile/hostname.h"
+#include "base/sockets.h"
+#include "services/netgate/lookup.h"
 #include "services/netgate/parse/dns.h"
 
 #define PATIENCE_SECONDS 10
-
-size_t resolver_stem_length(const char *name)
-{
-	size_t length = strlen(name), stem = 0;
-
-	if (res_init())
-		return 0;
-	for (int i = 0; i < MAXDNSRCH && _res.dnsrch[i]; i++) {
-		char domain[CORDON_NAME_MAX + 1];
-		size_t dot;
-
-		if (!hostname_from_ascii(_res.dnsrch[i], strlen(_res.dnsrch[i]), domain) ||
-		    strlen(domain) + 1 >= length)
-			continue;
-		dot = length - strlen(domain) - 1;
-		if (name[dot] == '.' && !strcmp(name + dot + 1, domain) && (!stem || dot < stem))
-			stem = dot;
-	}
-	return stem;
-}
 
 static ns_rcode look_up(const struct netgate_reply *claim, const struct dns_query *query,
 			uint32_t address[4])
 {
 	static const uint32_t prefix[] = { CORDON_SYNTHETIC_PREFIX };
 	struct netgate_request request = { .kind = NETGATE_LOOK_UP,
-					   .stem_length = resolver_stem_length(query->name),
+					   .stem_length = lookup_stem_length(claim, query->name),
 					   .flow = claim->flow };
 	struct netgate_reply reply;
 
@@ -86,6 +66,7 @@ void resolver_serve_datagram(int listener)
 		recvfrom(listener, message, sizeof(message), MSG_DONTWAIT, &from.any, &from_size);
 
 	request.endpoint = address_endpoint(&from, true);
+	request.network = socket_network(listener);
 	if (size > 0 && netgate_ask(&request, &claim) &&
 	    answer(&claim, (struct wire){ message, size }, &out))
 		sendto(listener, out.items, out.count, MSG_DONTWAIT, &from.any, from_size);

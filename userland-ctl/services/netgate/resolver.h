@@ -10,7 +10,4 @@ void resolver_serve_datagram(int listener);
 /* Answers until the client closes or falls silent. */
 void resolver_serve_stream(int client, const struct netgate_reply *claim);
 
-/* How much of @name comes before one of the host's search domains, or 0. */
-size_t resolver_stem_length(const char *name);
-
 #endif

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <netdb.h>
 #include <poll.h>
-#include <resolv.h>
 #include <stdio.h>
 #include <sys/socket.h>
 
@@ -12,47 +11,12 @@
 #include "base/text.h"
 #include "config/hosts.h"
 #include "policy/profile/hostname.h"
+#include "services/netgate/lookup.h"
 #include "services/netgate/parse/http.h"
-#include "services/netgate/resolver.h"
 
-#define MAX_ADDRESSES	32
 #define HEAD_START_MS	250 /* of each address over the next, as in RFC 8305 */
 #define PATIENCE_MS	30000
 #define MAX_PROXY_REPLY 8192
-
-typedef VEC(union address) address_vec;
-
-/* Appends them with the families in turn, so that one whose route is broken delays the other
- * little. */
-static int resolve(const char *name, const char *port, bool searches, address_vec *addresses)
-{
-	struct addrinfo hints = { .ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM }, *all,
-			*next[2];
-	int ret;
-
-	/* A search would put questions about names that no rule allows. This is the thread's own
-	 * state. */
-	res_init();
-	if (searches)
-		_res.options |= RES_DNSRCH | RES_DEFNAMES;
-	else
-		_res.options &= ~(RES_DNSRCH | RES_DEFNAMES);
-	ret = getaddrinfo(name, port, &hints, &all);
-	if (ret)
-		return ret;
-	next[0] = next[1] = all;
-	for (int turn = 0; (next[0] || next[1]) && addresses->count < MAX_ADDRESSES; turn = !turn) {
-		while (next[turn] && (next[turn]->ai_family == all->ai_family) == turn)
-			next[turn] = next[turn]->ai_next;
-		if (next[turn]) {
-			memcpy(vec_extend(addresses, 1), next[turn]->ai_addr,
-			       next[turn]->ai_addrlen);
-			next[turn] = next[turn]->ai_next;
-		}
-	}
-	freeaddrinfo(all);
-	return 0;
-}
 
 static bool is_unknown(int ret)
 {
@@ -60,27 +24,29 @@ static bool is_unknown(int ret)
 }
 
 /* Not left to getaddrinfo(), which would also try the domains in which the name is denied. */
-static int search(const struct cordon_flow *flow, const char *name, const char *port,
-		  address_vec *addresses)
+static int search(const struct netgate_reply *claim, const char *name, address_vec *addresses)
 {
+	const struct cordon_flow *flow = &claim->flow;
 	struct netgate_request alias = { .kind = NETGATE_ALIAS, .flow = *flow, .is_trial = true };
+	int ret = lookup_addresses(claim, name, flow->to.port, false, addresses);
+	__free byte_vec domains = {};
 	__free char *denied = NULL;
-	int ret = resolve(name, port, false, addresses);
 	struct netgate_reply reply;
 
-	for (int i = 0; is_unknown(ret) && i < MAXDNSRCH && _res.dnsrch[i]; i++) {
-		__free char *full = format("%s.%s", name, _res.dnsrch[i]);
+	lookup_domains(claim, &domains);
+	for (struct wire rest = wire_from(&domains); is_unknown(ret) && rest.left;) {
+		__free char *full = format("%s.%s", name, wire_string(&rest, CORDON_NAME_MAX));
 
 		if (!hostname_from_ascii(full, strlen(full), alias.text))
 			continue;
 		if (netgate_ask(&alias, &reply))
-			ret = resolve(alias.text, port, false, addresses);
+			ret = lookup_addresses(claim, alias.text, flow->to.port, false, addresses);
 		else if (!denied)
 			denied = copy_string(alias.text);
 	}
 	/* Now for the record, to which a dry run says yes. */
 	if (is_unknown(ret) && denied && netgate_ask_about(flow, NETGATE_ALIAS, denied))
-		return resolve(denied, port, false, addresses);
+		return lookup_addresses(claim, denied, flow->to.port, false, addresses);
 	return ret;
 }
 
@@ -88,39 +54,49 @@ static int search(const struct cordon_flow *flow, const char *name, const char *
  * A client that tries a search domain first takes any answer for it, and under a wildcard it gets
  * one. So where that name does not exist, the search is finished here.
  */
-static int resolve_flow(const struct cordon_flow *flow, address_vec *addresses)
+static int resolve_flow(const struct netgate_reply *claim, address_vec *addresses)
 {
+	const struct cordon_flow *flow = &claim->flow;
 	struct netgate_request stem = { .kind = NETGATE_SITE, .flow = *flow, .is_trial = true };
-	__free char *port = format("%u", flow->to.port);
 	struct netgate_reply reply;
 	int ret;
 
 	if (!strchr(flow->name, '.'))
-		return search(flow, flow->name, port, addresses);
-	ret = resolve(flow->name, port, false, addresses);
+		return search(claim, flow->name, addresses);
+	ret = lookup_addresses(claim, flow->name, flow->to.port, false, addresses);
 	if (!is_unknown(ret))
 		return ret;
-	memcpy(stem.text, flow->name, resolver_stem_length(flow->name));
-	return *stem.text && netgate_ask(&stem, &reply) ? search(flow, stem.text, port, addresses) :
-							  ret;
+	memcpy(stem.text, flow->name, lookup_stem_length(claim, flow->name));
+	return *stem.text && netgate_ask(&stem, &reply) ? search(claim, stem.text, addresses) : ret;
 }
 
-static bool may_use(const struct cordon_flow *flow, const union address *address,
+/* A socket can be bound only to an address that its namespace has. */
+static bool is_namespaces_own(const struct netgate_reply *claim, union address address)
+{
+	__close int fd = lookup_socket(claim, &address, true);
+
+	address.v4.sin_port = 0;
+	return fd >= 0 && !bind(fd, &address.any, sizeof(address));
+}
+
+static bool may_use(const struct netgate_reply *claim, const union address *address,
 		    const endpoint_vec *own, bool is_trial)
 {
 	struct netgate_request request = { .kind = NETGATE_ADDRESS,
-					   .flow = *flow,
+					   .flow = claim->flow,
 					   .endpoint = address_endpoint(address, false),
 					   .is_trial = is_trial };
 	struct netgate_reply reply;
 
-	request.is_local = address_is_local(&request.endpoint, own);
+	request.is_local = address_is_local(&request.endpoint, own) ||
+			   (claim->network && is_namespaces_own(claim, *address));
 	return netgate_ask(&request, &reply);
 }
 
 /* Drops the addresses that are not allowed. With @needs_all, or if none is left, that is a denial.
  */
-static bool sift(const struct cordon_flow *flow, address_vec *addresses, bool needs_all, char **why)
+static bool sift(const struct netgate_reply *claim, address_vec *addresses, bool needs_all,
+		 char **why)
 {
 	__free endpoint_vec own = {};
 	const union address *refused = NULL;
@@ -132,7 +108,7 @@ static bool sift(const struct cordon_flow *flow, address_vec *addresses, bool ne
 		return false;
 	}
 	vec_for_each(address, addresses) {
-		if (may_use(flow, address, &own, true)) {
+		if (may_use(claim, address, &own, true)) {
 			addresses->items[kept++] = *address;
 		} else if (!refused) {
 			first_refused = *address;
@@ -143,23 +119,26 @@ static bool sift(const struct cordon_flow *flow, address_vec *addresses, bool ne
 	if (!refused || (kept && !needs_all))
 		return true;
 	/* Now for the record, to which a dry run says yes. */
-	if (!may_use(flow, refused, &own, false))
+	if (!may_use(claim, refused, &own, false))
 		return false;
 	vec_push(addresses, *refused);
 	return true;
 }
 
-static int begin_connecting(const union address *address)
+static int begin_connecting(const struct netgate_reply *claim, const union address *address)
 {
-	__close int fd = socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK, 0);
+	__close int fd = lookup_socket(claim, address, false);
 
-	if (fd < 0 || (connect(fd, &address->any, sizeof(*address)) && errno != EINPROGRESS))
+	if (fd < 0)
+		return claim->network ? -ENETUNREACH : -errno;
+	if (connect(fd, &address->any, sizeof(*address)) && errno != EINPROGRESS)
 		return -errno;
 	return take_fd(fd);
 }
 
 /* Returns the first socket to connect, and sets @winner; or the last error. */
-static int race(const address_vec *addresses, int client, size_t *winner)
+static int race(const struct netgate_reply *claim, const address_vec *addresses, int client,
+		size_t *winner)
 {
 	struct pollfd polled[MAX_ADDRESSES + 1] = { { client, 0 } }, *attempts = polled + 1;
 	size_t begun = 0, pending = 0;
@@ -167,7 +146,7 @@ static int race(const address_vec *addresses, int client, size_t *winner)
 
 	while (result < 0 && (pending || begun < addresses->count) && !polled->revents) {
 		if (begun < addresses->count) {
-			int fd = begin_connecting(&addresses->items[begun]);
+			int fd = begin_connecting(claim, &addresses->items[begun]);
 
 			attempts[begun++] = (struct pollfd){ fd, POLLOUT };
 			pending += fd >= 0;
@@ -200,10 +179,11 @@ static int race(const address_vec *addresses, int client, size_t *winner)
 	return result;
 }
 
-static int connect_to_any(const address_vec *addresses, int client, char **why)
+static int connect_to_any(const struct netgate_reply *claim, const address_vec *addresses,
+			  int client, char **why)
 {
 	size_t winner = 0;
-	int fd = race(addresses, client, &winner);
+	int fd = race(claim, addresses, client, &winner);
 	__free char *key = NULL, *text = NULL;
 	struct cordon_endpoint endpoint;
 
@@ -245,8 +225,9 @@ static int ask_for_tunnel(int fd, const struct cordon_flow *flow, const struct p
 static int connect_by_proxy(const struct netgate_reply *claim, int client, char **why)
 {
 	__free address_vec addresses = {};
-	int ret = resolve(claim->proxy.host, claim->proxy.port, true, &addresses);
-	__close int fd = ret ? -1 : connect_to_any(&addresses, client, why);
+	int ret = lookup_addresses(claim, claim->proxy.host, strtoul(claim->proxy.port, NULL, 10),
+				   true, &addresses);
+	__close int fd = ret ? -1 : connect_to_any(claim, &addresses, client, why);
 
 	if (fd < 0)
 		return fail(why, EIO, "the proxy: %s", ret ? gai_strerror(ret) : *why);
@@ -261,21 +242,22 @@ static int connect_by_proxy(const struct netgate_reply *claim, int client, char 
 static int connect_flow(const struct netgate_reply *claim, int client, char **why)
 {
 	__free address_vec addresses = {};
-	bool has_proxy = *claim->proxy.host;
+	/* Whoever has made a namespace could read the password there. */
+	bool has_proxy = *claim->proxy.host && !claim->network;
 	int ret;
 
 	if (claim->unconfigured)
 		return fail(why, EIO, "cordond's settings are bad; see \"cordon doctor\"");
-	ret = resolve_flow(&claim->flow, &addresses);
+	ret = resolve_flow(claim, &addresses);
 	if (ret && !has_proxy)
 		return fail(why, EIO, "cannot resolve it: %s", gai_strerror(ret));
 	/* The proxy resolves for itself, and so may take any of the addresses. */
 	if (ret && !netgate_ask_about(&claim->flow, NETGATE_UNRESOLVED, NULL))
 		return -1;
-	if (!sift(&claim->flow, &addresses, has_proxy, why))
+	if (!sift(claim, &addresses, has_proxy, why))
 		return -1;
 	return has_proxy ? connect_by_proxy(claim, client, why) :
-			   connect_to_any(&addresses, client, why);
+			   connect_to_any(claim, &addresses, client, why);
 }
 
 int upstream_connect(const struct netgate_reply *claim, int client)

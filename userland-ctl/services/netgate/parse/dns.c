@@ -89,3 +89,28 @@ void dns_answer(const struct dns_query *query, ns_rcode code, struct wire addres
 	put_number(out, address.left, 2);
 	bytes_append(out, address.next, address.left);
 }
+
+bool dns_read_addresses(struct wire message, address_vec *addresses)
+{
+	ns_msg parsed;
+	ns_rr record;
+
+	if (ns_initparse((const uint8_t *)message.next, (int)message.left, &parsed) ||
+	    !ns_msg_getflag(parsed, ns_f_qr))
+		return false;
+	for (int i = 0; !ns_parserr(&parsed, ns_s_an, i, &record); i++) {
+		union address address = {};
+
+		if (ns_rr_type(record) == ns_t_a && ns_rr_rdlen(record) == NS_INADDRSZ) {
+			address.v4.sin_family = AF_INET;
+			memcpy(&address.v4.sin_addr, ns_rr_rdata(record), NS_INADDRSZ);
+		} else if (ns_rr_type(record) == ns_t_aaaa && ns_rr_rdlen(record) == NS_IN6ADDRSZ) {
+			address.v6.sin6_family = AF_INET6;
+			memcpy(&address.v6.sin6_addr, ns_rr_rdata(record), NS_IN6ADDRSZ);
+		}
+		if (address.any.sa_family)
+			vec_push(addresses, address);
+	}
+	return ns_msg_getflag(parsed, ns_f_rcode) == ns_r_noerror ||
+	       ns_msg_getflag(parsed, ns_f_rcode) == ns_r_nxdomain;
+}

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* As much of RFC 1035 as it takes to answer one question with one address. */
+/* As much of RFC 1035 as it takes to answer one question with one address, and to read such an
+ * answer. */
 #ifndef CORDON_NETGATE_PARSE_DNS_H
 #define CORDON_NETGATE_PARSE_DNS_H
 
@@ -7,8 +8,12 @@
 
 #include "abi.h"
 #include "base/wire.h"
+#include "policy/profile/address.h"
 
 #define MAX_DNS_MESSAGE 4096
+#define MAX_ADDRESSES	32 /* that are tried for one name */
+
+typedef VEC(union address) address_vec;
 
 struct dns_query {
 	struct wire question; /* with the header before it */
@@ -23,5 +28,8 @@ struct dns_query {
 bool dns_parse(struct wire message, struct dns_query *query);
 /* @address is 4 or 16 bytes, or none. */
 void dns_answer(const struct dns_query *query, ns_rcode code, struct wire address, byte_vec *out);
+
+/* Fails unless @message says which addresses there are, or that the name does not exist. */
+bool dns_read_addresses(struct wire message, address_vec *addresses);
 
 #endif

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "daemon/bindings/revision.h"
+
+#include <errno.h>
+
+#include "daemon/audit/audit.h"
+#include "daemon/cell/record.h"
+#include "daemon/cell/secrets.h"
+#include "daemon/cell/tmpdir.h"
+#include "daemon/net/proxy.h"
+
+int revision_begin(struct revision *revision, struct cell *cell, const char *binding, uid_t user,
+		   char **error)
+{
+	*revision = (struct revision){ cell };
+	if (cell)
+		return 0;
+	cell = cell_new(0, 0);
+	if (!cell)
+		return fail(error, ENOSPC, "all %d places for cells are taken", CORDON_MAX_CELLS);
+	quota_force(0, RESOURCE_CELLS, 1);
+	cell->user = user;
+	cell->binding = copy_string(binding);
+	cell->tmp = tmpdir_name(NULL, cell->id);
+	*revision = (struct revision){ cell, true };
+	return 0;
+}
+
+/* What was granted or revoked lasts as long as the cell, through a reload and a restart. */
+static void add_amendments(const struct revision *revision, const rule_vec *written, byte_vec *out)
+{
+	const rule_vec *old = revision->is_new ?
+				      &(rule_vec){} :
+				      ruleset_rules(revision->cell->placement.table->ruleset);
+	__free rule_vec all = {};
+
+	vec_for_each(rule, written)
+		vec_push(&all, *rule);
+	vec_for_each(rule, old) {
+		if (rule_is_amendment(rule) && (written->count || rule->verb == VERB_DENY))
+			vec_push(&all, *rule);
+	}
+	rules_encode(&all, out);
+}
+
+int revision_place(struct revision *revision, struct wire rules, struct wire encoded_terms,
+		   struct wire secrets, char **error)
+{
+	__cleanup(rules_release) rule_vec written = {};
+	__cleanup(terms_release) struct terms terms = {};
+	struct ruleset *ruleset = NULL;
+	__free byte_vec amended = {};
+	int ret;
+
+	revision->terms.count = 0;
+	bytes_append(&revision->terms, encoded_terms.next, encoded_terms.left);
+	terms_decode(&encoded_terms, &terms);
+	if (!rules_decode(rules, &written) || !wire_finished(&encoded_terms))
+		return fail(error, EPROTO, "the stored rules of %s are damaged",
+			    revision->cell->binding);
+	revision->secrets.count = 0;
+	bytes_append(&revision->secrets, secrets.next ?: "", secrets.left);
+	if (secrets_read(&terms.credentials, &revision->secrets, error))
+		return -ENOKEY;
+	if (rules_have(&written, RIGHT_REQUESTS) && proxy_prepare(error))
+		return -ENOKEY;
+	add_amendments(revision, &written, &amended);
+	vec_push(&terms.values, { VARIABLE_TMP, revision->cell->tmp });
+	ret = ruleset_get(0, wire_from(&amended), &ruleset, error);
+	ret = ret ?: compiler_run(ruleset, &terms.values, &revision->placement, error);
+	ruleset_put(ruleset);
+	return ret;
+}
+
+static void exchange_placements(struct revision *revision)
+{
+	struct placement replaced = revision->cell->placement;
+
+	revision->cell->placement = revision->placement;
+	revision->placement = replaced;
+}
+
+int revision_store(struct revision *revision, char **error)
+{
+	struct cell *cell = revision->cell;
+	int ret = tmpdir_create(cell->tmp, cell->user);
+
+	if (ret)
+		return fail(error, -ret, "cannot make %s: %s", cell->tmp, strerror(-ret));
+	return record_write(cell, &revision->placement, &revision->terms, error);
+}
+
+int revision_seal(struct revision *revision, char **error)
+{
+	if (!revision->is_new)
+		return 0;
+	exchange_placements(revision);
+	return cell_set_terms(revision->cell, wire_from(&revision->terms), error);
+}
+
+void revision_commit(struct revision *revision)
+{
+	struct cell *cell = revision->cell;
+	__free char *error = NULL;
+	bool differs;
+
+	if (secrets_store(cell->id, wire_from(&revision->secrets), &error))
+		log_line("%s: %s", cell->binding, error);
+	if (revision->is_new) {
+		cell_publish(cell, NULL);
+		revision->is_new = false;
+		return;
+	}
+	differs = revision->placement.table->ruleset != cell->placement.table->ruleset ||
+		  revision->terms.count != cell->encoded_terms.count ||
+		  memcmp(revision->terms.items, cell->encoded_terms.items, revision->terms.count);
+	exchange_placements(revision);
+	cell_set_terms(cell, wire_from(&revision->terms), &error);
+	cell_update_kernel(cell);
+	cell_set_flags(cell, CORDON_CELL_OPEN, 0);
+	if (differs)
+		audit_boundary(cell, NULL, "reload");
+}
+
+void revision_release(struct revision *revision)
+{
+	if (!revision->cell)
+		return;
+	record_discard(revision->cell, &revision->placement);
+	placement_release(&revision->placement);
+	free(revision->terms.items);
+	free(revision->secrets.items);
+	if (revision->is_new)
+		cell_end(revision->cell);
+}
+
+void cell_open(struct cell *cell)
+{
+	workload_withdraw(cell);
+	cell_in_kernel(cell)->max_processes = UINT32_MAX;
+	cell_set_flags(cell,
+		       CORDON_CELL_OPEN | CORDON_CELL_VERBOSE | CORDON_CELL_STRICT |
+			       CORDON_CELL_NAMES | CORDON_CELL_MODELS | CORDON_CELL_COMMANDS |
+			       CORDON_CELL_INSPECTS,
+		       CORDON_CELL_OPEN);
+	cell_advance(cell);
+}

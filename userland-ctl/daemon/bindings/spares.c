@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "daemon/bindings/spares.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+
+#include "daemon/bindings/revision.h"
+#include "daemon/cell/record.h"
+
+static bool is_in_force(const struct cell *cell, enum workload_kind kind)
+{
+	return cell->workload.kind == kind && cell->stage == STAGE_LIVE && !cell_is_open(cell);
+}
+
+static int offer(const struct cell *cell, char **error)
+{
+	struct cordon_spare_key key = { cell->workload.template, cell->workload.place };
+	struct cordon_spare spare = { key.template, .slot = cell->slot };
+
+	/* An entry that is there is this cell's, and may have been taken this moment. */
+	if (bpf_map_update_elem(kernel.spares, &key, &spare, BPF_NOEXIST) && errno != EEXIST)
+		return fail(error, errno, "the kernel has no room for it: %m");
+	return 0;
+}
+
+static int make_spare(const struct cell *template, uint32_t place, char **error)
+{
+	__cleanup(revision_release) struct revision revision;
+	int ret = revision_begin(&revision, NULL, template->binding, template->user, error);
+
+	if (ret)
+		return ret;
+	/* What is there has been recorded by the cell that it led to. */
+	bpf_map_delete_elem(kernel.spares, &(struct cordon_spare_key){ template->id, place });
+	revision.cell->workload = (struct workload){ WORKLOAD_SPARE, template->id, place };
+	ret = revision_place(&revision, wire_from(&template->placement.table->ruleset->bytes),
+			     wire_from(&template->encoded_terms), (struct wire){}, error);
+	ret = ret ?: revision_store(&revision, error);
+	ret = ret ?: revision_seal(&revision, error);
+	if (ret)
+		return ret;
+	revision_commit(&revision);
+	return offer(revision.cell, error);
+}
+
+/* Until it is recorded, only its entry can tell the next daemon which cgroup has it. */
+static int record_if_taken(struct cell *cell, char **error)
+{
+	struct workload *workload = &cell->workload;
+	int ret;
+
+	if (!workload_of(cell)->cgroup)
+		return offer(cell, error);
+	workload->kind = WORKLOAD_CGROUP;
+	ret = record_write(cell, &cell->placement, &cell->encoded_terms, error);
+	if (ret) {
+		workload->kind = WORKLOAD_SPARE;
+		return ret;
+	}
+	bpf_map_delete_elem(kernel.spares,
+			    &(struct cordon_spare_key){ workload->template, workload->place });
+	cell_wake(cell);
+	return 0;
+}
+
+static bool replenish(const struct cell *template)
+{
+	bool is_filled[CORDON_SPARES] = {}, made_any = false;
+	__free char *error = NULL;
+
+	for (struct cell *cell = NULL; (cell = cell_next(cell));) {
+		if (cell->workload.template != template->id || !is_in_force(cell, WORKLOAD_SPARE))
+			continue;
+		record_if_taken(cell, &error);
+		is_filled[cell->workload.place] |= cell->workload.kind == WORKLOAD_SPARE;
+	}
+	for (uint32_t place = 0; !error && place < CORDON_SPARES; place++)
+		made_any |= !is_filled[place] && !make_spare(template, place, &error);
+	if (error)
+		log_line("%s has no spare cell for a new cgroup: %s", template->binding, error);
+	return made_any;
+}
+
+bool spares_replenish(void)
+{
+	bool made_any = false;
+
+	for (struct cell *cell = NULL; (cell = cell_next(cell));)
+		made_any |= is_in_force(cell, WORKLOAD_TEMPLATE) && replenish(cell);
+	return made_any;
+}
+
+void spares_notice(struct cell *cell)
+{
+	if (is_in_force(cell, WORKLOAD_SPARE) && workload_of(cell)->cgroup)
+		spares_replenish();
+}

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "daemon/containers.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "base/files.h"
+#include "base/paths.h"
+#include "daemon/audit/ring.h"
+#include "daemon/bindings/revision.h"
+#include "daemon/broker/providers.h"
+#include "daemon/cell/cgroup.h"
+#include "daemon/cell/record.h"
+#include "daemon/create.h"
+#include "daemon/kernel/sweep.h"
+#include "proto/container.h"
+
+/* The rest of a label is for bindings, and for cells within the container. */
+#define MAX_CONTAINER_CELLS (2 * MAX_CONTAINER_PROFILES)
+
+static void find_cells(const char *key, struct confines *found)
+{
+	found->count = 0;
+	for (struct cell *cell = NULL; (cell = cell_next(cell));) {
+		if (cell->stage == STAGE_LIVE && cell->workload.key &&
+		    !strcmp(cell->workload.key, key) && found->count < CORDON_LABEL_CELLS)
+			found->cells[found->count++] = cell;
+	}
+}
+
+/* From now on, an exec in the cgroup joins these. */
+static int tell_kernel(uint64_t cgroup, const struct confines *confines, uint64_t flags,
+		       char **error)
+{
+	struct cordon_label label = {};
+
+	for (size_t i = 0; i < confines->count; i++)
+		label.cells[i] = confines->cells[i]->slot;
+	__atomic_store_n(&kernel.host->has_containers, true, __ATOMIC_SEQ_CST);
+	if (!bpf_map_update_elem(kernel.cgroup_cells, &(struct cordon_cgroup_key){ cgroup }, &label,
+				 flags))
+		return 0;
+	return errno == EEXIST ? fail(error, EEXIST, "another container has its cgroup") :
+				 fail(error, errno, "the kernel has no room for the container: %m");
+}
+
+static struct confines without_open(const struct confines *all)
+{
+	struct confines closed = {};
+
+	for (size_t i = 0; i < all->count; i++) {
+		if (!cell_is_open(all->cells[i]))
+			closed.cells[closed.count++] = all->cells[i];
+	}
+	return closed;
+}
+
+static int confine_running(const char *key, uint64_t cgroup, char **error)
+{
+	struct confines all, closed;
+	int ret;
+
+	find_cells(key, &all);
+	closed = without_open(&all);
+	ret = tell_kernel(cgroup, &closed, BPF_ANY, error);
+	if (ret)
+		return ret;
+	kernel_synchronize();
+	return sweep_until_stable((struct cordon_sweep){ CORDON_SWEEP_CONTAINERS }, error);
+}
+
+static int check_budget(const struct revision *revision, char **error)
+{
+	__cleanup(terms_release) struct terms terms = {};
+	struct wire encoded = wire_from(&revision->terms);
+	struct boundary view;
+
+	terms_decode(&encoded, &terms);
+	view = terms_view(&terms, ruleset_rules(revision->placement.table->ruleset));
+	return providers_check_budget(&provider_set.providers, &view, error);
+}
+
+static int set_profile(struct call *call, struct wire *details, const struct confines *existing,
+		       const struct workload *workload)
+{
+	__cleanup(revision_release) struct revision revision = {};
+	const char *name = wire_string(details, MAX_CONTAINER_NAME);
+	uid_t user = wire_number(details, CORDON_ANY_UID - 1);
+	struct wire secrets = wire_blob(details);
+	struct cell *cell = NULL;
+	char **error = &call->error;
+	int ret;
+
+	if (!wire_finished(details) || !*name)
+		return fail(error, EPROTO, "the request is malformed");
+	for (size_t i = 0; i < existing->count; i++)
+		cell = strcmp(existing->cells[i]->binding, name) ? cell : existing->cells[i];
+	if (!cell && existing->count >= MAX_CONTAINER_CELLS)
+		return fail(error, E2BIG, "the container has had %d profiles; start it again",
+			    MAX_CONTAINER_CELLS);
+
+	ret = revision_begin(&revision, cell, name, user, error);
+	if (!ret && !cell)
+		workload_copy(&revision.cell->workload, workload);
+	ret = ret   ?:
+		      revision_place(&revision, call->request->rules, call->request->terms, secrets,
+				     error);
+	ret = ret ?: check_budget(&revision, error);
+	ret = ret ?: revision_store(&revision, error);
+	ret = ret ?: revision_seal(&revision, error);
+	if (ret)
+		return ret;
+
+	/* While the rules that they were judged by can still be named. */
+	if (cell)
+		ring_drain_slot(cell->slot);
+	revision_commit(&revision);
+	cell_wake(revision.cell);
+	create_admission(revision.cell, false, &call->reply);
+	if (!workload->cgroup)
+		return 0;
+	/* This also waits until no hook uses the rules that were replaced. */
+	return confine_running(workload->key, workload->cgroup_id, error);
+}
+
+static char *string_or_null(struct wire *details)
+{
+	const char *text = wire_string(details, MAX_CONTAINER_NAME);
+
+	return *text ? (char *)text : NULL;
+}
+
+static int create(struct call *call, struct wire *details, const struct confines *existing)
+{
+	struct workload workload = { WORKLOAD_CONTAINER, .key = (char *)call->request->cell };
+
+	workload.container = string_or_null(details);
+	workload.pod = string_or_null(details);
+	workload.namespace = string_or_null(details);
+	for (size_t i = 0; i < existing->count; i++) {
+		if (existing->cells[i]->workload.cgroup && workload_exists(existing->cells[i]))
+			return fail(&call->error, EEXIST, "a container with this id exists");
+	}
+	for (size_t i = 0; i < existing->count; i++)
+		cell_end(existing->cells[i]);
+	return set_profile(call, details, &(struct confines){}, &workload);
+}
+
+static bool has_name(struct wire names, const char *name)
+{
+	while (names.left) {
+		if (!strcmp(wire_string(&names, MAX_CONTAINER_NAME), name))
+			return true;
+	}
+	return false;
+}
+
+static int keep_profiles(struct wire names, const struct confines *existing, char **error)
+{
+	const struct workload *workload = &existing->cells[0]->workload;
+	struct confines closed = without_open(existing), kept = {}, dropped = {};
+	int ret;
+
+	for (size_t i = 0; i < closed.count; i++) {
+		struct confines *list =
+			has_name(names, closed.cells[i]->binding) ? &kept : &dropped;
+
+		list->cells[list->count++] = closed.cells[i];
+	}
+	if (!kept.count)
+		return fail(error, EINVAL, "a container must keep a profile");
+	ret = dropped.count && workload->cgroup ?
+		      tell_kernel(workload->cgroup_id, &kept, BPF_ANY, error) :
+		      0;
+	for (size_t i = 0; !ret && i < dropped.count; i++)
+		cell_open(dropped.cells[i]);
+	return ret;
+}
+
+static int record_cgroup(struct cell *cell, const char *cgroup, uint64_t id, char **error)
+{
+	cell->workload.cgroup = copy_string(cgroup);
+	cell->workload.cgroup_id = id;
+	return record_write(cell, &cell->placement, &cell->encoded_terms, error);
+}
+
+static int bind_cgroup(struct call *call, const struct confines *existing)
+{
+	struct confines closed = without_open(existing);
+	__free char *cgroup = NULL, *callers = NULL;
+	char **error = &call->error;
+	struct stat status;
+	int ret = cgroup_of(call->request->pid, &cgroup, error);
+
+	ret = ret ?: cgroup_of(call->connection->peer.pid, &callers, error);
+	if (ret)
+		return ret;
+	if (existing->cells[0]->workload.cgroup)
+		return fail(error, EEXIST, "a container with this id exists");
+	if (path_beneath(callers, cgroup))
+		return fail(error, EINVAL, "the container has no cgroup of its own");
+	if (stat(cgroup, &status))
+		return fail(error, errno, "cannot look at %s: %m", cgroup);
+
+	/* First, so that a cgroup which is another container's is never taken for this one's. */
+	ret = tell_kernel(status.st_ino, &closed, BPF_NOEXIST, error);
+	if (ret)
+		return ret;
+	for (size_t i = 0; i < existing->count; i++)
+		ret = record_cgroup(existing->cells[i], cgroup + strlen(CGROUP_FS), status.st_ino, error) ?:
+			      ret;
+	return ret;
+}
+
+int handle_container(struct call *call)
+{
+	struct wire details = call->request->details;
+	enum container_action action = wire_number(&details, CONTAINER_ACTIONS - 1);
+	struct confines existing;
+
+	if (call->caller.uid || call->caller.confines.count)
+		return fail(&call->error, EPERM,
+			    "only root, outside any cell, may confine a container");
+	if (details.failed || !*call->request->cell)
+		return fail(&call->error, EPROTO, "the request is malformed");
+	find_cells(call->request->cell, &existing);
+	if (action == CONTAINER_CREATE)
+		return create(call, &details, &existing);
+	if (!existing.count)
+		return fail(&call->error, ESRCH, "the container has no cell");
+	if (action == CONTAINER_SET_PROFILE)
+		return set_profile(call, &details, &existing, &existing.cells[0]->workload);
+	return action == CONTAINER_BIND ? bind_cgroup(call, &existing) :
+					  keep_profiles(details, &existing, &call->error);
+}

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "daemon/kernel/binding_index.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+
+#include "policy/profile/glob.h"
+
+#define SET_SHIFT 4 /* over CORDON_MATCH_KINDS */
+
+static void add_entry(struct binding_index *index, uint32_t kind, uint32_t value)
+{
+	struct index_entry entry = { { 0, kind, value }, index->bindings.count - 1 };
+
+	vec_for_each(other, &index->entries) {
+		if (other->key.kind != kind || other->key.value != value)
+			continue;
+		if (other->binding == entry.binding)
+			return;
+		entry.key.place++;
+	}
+	vec_push(&index->entries, entry);
+	index->set |= kind;
+}
+
+static uint32_t hash_fixed_part(const struct pattern *pattern)
+{
+	uint32_t hash = CORDON_HASH_START, components = 0;
+	__free byte_vec fixed = {};
+
+	if (!pattern->variable)
+		glob_fixed_part(pattern->glob, &fixed);
+	vec_for_each(byte, &fixed) {
+		if (*byte == '/' && components++ == CORDON_HASHED_COMPONENTS)
+			break;
+		hash = cordon_hash_byte(hash, *byte);
+	}
+	return hash;
+}
+
+void binding_index_add(struct binding_index *index, const struct cordon_binding *binding,
+		       const rule_vec *matcher)
+{
+	/* The lowest is the cheapest for the kernel to find out. */
+	uint32_t kind = binding->match & -binding->match;
+
+	vec_push(&index->bindings, *binding);
+	if (kind < CORDON_MATCH_EXE) {
+		add_entry(index, kind, kind == CORDON_MATCH_USER ? binding->uid : binding->gid);
+		return;
+	}
+	add_entry(index, kind, CORDON_ANY_PATH);
+	vec_for_each(rule, matcher) {
+		if ((rule->right == RIGHT_EXEC) != (kind == CORDON_MATCH_EXE))
+			continue;
+		vec_for_each(pattern, &rule->patterns)
+			add_entry(index, kind, hash_fixed_part(pattern));
+	}
+}
+
+int binding_index_store(struct binding_index *index, char **error)
+{
+	index->set |= (uint32_t)++kernel.state->last_serial << SET_SHIFT;
+	vec_for_each(entry, &index->entries) {
+		entry->key.set = index->set;
+		if (bpf_map_update_elem(kernel.binding_index, &entry->key,
+					&index->bindings.items[entry->binding], BPF_ANY))
+			return fail(error, errno, "the kernel has no room for the bindings: %m");
+	}
+	return 0;
+}
+
+static struct cordon_binding *listed_bindings(void)
+{
+	return kernel.state->bindings[kernel.state->binding_list & 1];
+}
+
+void binding_index_activate(const struct binding_index *index)
+{
+	__atomic_store_n(&kernel.host->binding_set, index->set, __ATOMIC_SEQ_CST);
+	if (!listed_bindings()->id)
+		return;
+	/* A search that began before has no set to go on with. */
+	kernel_synchronize();
+	__atomic_store_n(&listed_bindings()->id, 0, __ATOMIC_SEQ_CST);
+}
+
+static bool has_binding(const binding_vec *bindings, uint32_t id)
+{
+	vec_for_each(binding, bindings) {
+		if (binding->id == id)
+			return true;
+	}
+	return false;
+}
+
+void bindings_in_force(binding_vec *bindings)
+{
+	struct cordon_binding_key key, *previous = NULL;
+	struct cordon_binding binding;
+
+	for (int i = 0; i < CORDON_LISTED_BINDINGS && listed_bindings()[i].id; i++)
+		vec_push(bindings, listed_bindings()[i]);
+	for (; !bpf_map_get_next_key(kernel.binding_index, previous, &key); previous = &key) {
+		if (key.set == kernel.host->binding_set &&
+		    !bpf_map_lookup_elem(kernel.binding_index, &key, &binding) &&
+		    !has_binding(bindings, binding.id))
+			vec_push(bindings, binding);
+	}
+}
+
+static void drop_other_sets(void)
+{
+	__free VEC(struct cordon_binding_key) stale = {};
+	struct cordon_binding_key key, *previous = NULL;
+
+	for (; !bpf_map_get_next_key(kernel.binding_index, previous, &key); previous = &key) {
+		if (key.set != kernel.host->binding_set)
+			vec_push(&stale, key);
+	}
+	vec_for_each(old, &stale)
+		bpf_map_delete_elem(kernel.binding_index, old);
+}
+
+static void drop_stale_cells(void)
+{
+	__free VEC(struct cordon_standing) stale = {};
+	struct cordon_standing key, *previous = NULL;
+	__free binding_vec in_force = {};
+
+	bindings_in_force(&in_force);
+	for (; !bpf_map_get_next_key(kernel.standing, previous, &key); previous = &key) {
+		if (!has_binding(&in_force, key.binding))
+			vec_push(&stale, key);
+	}
+	vec_for_each(old, &stale)
+		bpf_map_delete_elem(kernel.standing, old);
+}
+
+void binding_index_release(struct binding_index *index)
+{
+	drop_other_sets();
+	drop_stale_cells();
+	free(index->bindings.items);
+	free(index->entries.items);
+}
