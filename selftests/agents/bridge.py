@@ -229,7 +229,7 @@ def test_foreign_names_suit_providers_and_keep_their_rules():
     names = eventually(lambda: len(found := client.tools()) == 8 + 8 + 10 and found)
     same([name for name in names if not re.fullmatch("[A-Za-z0-9_-]{1,64}", name)], [])
     same(len(set(names)), len(names))
-    shown = {client.works(name): name for name in names[7:15] if not name.endswith(("about", "prints"))}
+    shown = {client.works(name): name for name in names[8:16] if not name.endswith(("about", "prints"))}
     same(set(shown), set(tools))
     has(names, "a_b_get", "c_d_get")
     same(client.works(f"{long}_{tools[0]}"), tools[0])

@@ -65,7 +65,8 @@ def test_it_works_and_is_told_what_it_cannot_do():
     rows = [json.loads(line) for line in run("cordon", "changes", "--json").splitlines()]
     same([row["occasion"] for row in rows if "checkpoint" in row], ["start", "prompt", "end"])
     run("cordon", "undo", "--to", "1")
-    same((sorted(path.name for path in APP.iterdir()), run("git", "rev-list", "--all")), ([".git"], ""))
+    same(sorted(path.name for path in APP.iterdir()), [".git", "notes.txt"])
+    same(run("git", "rev-list", "--all"), "")
 
 
 def test_it_goes_on_if_no_snapshot_can_be_taken():
