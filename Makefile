@@ -56,11 +56,11 @@ AGENTS := $(wildcard agents/*.json)
 MANUALS := $(patsubst docs/man/%.scd,build/man/%,$(wildcard docs/man/*.scd))
 
 .DELETE_ON_ERROR:
-.PHONY: all module guest install install-module install-dkms install-guest-module uninstall deb demo shell clean FORCE
+.PHONY: all module guest install install-module install-dkms install-guest-module uninstall deb image demo shell clean FORCE
 
 HELPERS := $(addprefix build/cordon-,service compiler review keeper insmod gateway proxy mcp files fetch)
 
-all: build/cordon build/cordond $(HELPERS) build/libcordon.so.1 build/cordon.pc $(MANUALS) \
+all: build/cordon build/cordond build/cordon-runtime build/cordon-node $(HELPERS) build/libcordon.so.1 build/cordon.pc $(MANUALS) \
 	$(addprefix build/,$(wildcard completions/*)) build/cordond.service
 
 # Changes when the flags do, as with another PREFIX.
@@ -119,6 +119,15 @@ build/cordon-files: build/userland-ctl/mcp/tools/files.o $(ARCHIVES)
 
 build/cordon-fetch: $(call objects,$(filter-out %/files.c,$(call tree,mcp/tools mcp/parse))) $(ARCHIVES)
 	$(DYNAMIC) -lcurl -ljson-c -lcrypto
+
+CONTAINERS := $(call objects,$(call sources,containers containers/parse))
+
+# Static, because the chart copies it to nodes of any distribution.
+build/cordon-runtime: $(call objects,$(call sources,containers/runtime)) $(CONTAINERS) $(ARCHIVES)
+	$(STATIC) -ljson-c $(UNICODE)
+
+build/cordon-node: $(call objects,$(call sources,containers/node)) $(CONTAINERS) $(ARCHIVES)
+	$(DYNAMIC) -lcurl -ljson-c $(UNICODE) -lcrypto
 
 build/libcordon.so.1: $(addprefix build/userland-ctl/libcordon/,enter.o tool.o) $(ARCHIVES) userland-ctl/libcordon/libcordon.map
 	$(CC) $(LDFLAGS) -shared -Wl,-z,defs,-soname,$(@F),--version-script=$(lastword $^) $(filter-out %.map,$^) \
@@ -181,8 +190,8 @@ build/module/$(KERNEL_RELEASE)/cordon.ko: $(MODULE_SOURCES)
 	module/add-btf $@ $(KERNEL_IMAGE)
 
 install: all
-	install -Dm755 -t $(DESTDIR)$(BINDIR) build/cordon
-	install -Dm755 -t $(DESTDIR)$(SBINDIR) build/cordond
+	install -Dm755 -t $(DESTDIR)$(BINDIR) build/cordon build/cordon-runtime
+	install -Dm755 -t $(DESTDIR)$(SBINDIR) build/cordond build/cordon-node
 	install -Dm755 -t $(DESTDIR)$(LIBDIR)/cordon $(HELPERS)
 	for link in claude-shell claude-hook agent-hook; do ln -sfr $(DESTDIR)$(BINDIR)/cordon $(DESTDIR)$(LIBDIR)/cordon/$$link; done
 	install -Dm755 -t $(DESTDIR)$(LIBDIR) build/libcordon.so.1
@@ -216,9 +225,15 @@ deb:
 	cd build/deb/cordon && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage --build=binary --no-sign $(DEB_FLAGS)
 	rm -rf build/deb/cordon
 
+image: all
+	@qemu-test/install-packages image
+	rm -rf build/image && $(MAKE) DESTDIR=build/image install
+	kubernetes/make-image build/image cordon:$(VERSION) build/cordon-image.tar
+
 # /etc/cordon and the trail are the administrator's, and stay.
 uninstall:
-	rm -f $(DESTDIR)$(BINDIR)/cordon $(DESTDIR)$(SBINDIR)/cordond $(DESTDIR)$(LIBDIR)/libcordon.so* \
+	rm -f $(DESTDIR)$(BINDIR)/cordon $(DESTDIR)$(BINDIR)/cordon-runtime $(DESTDIR)$(SBINDIR)/cordond \
+		$(DESTDIR)$(SBINDIR)/cordon-node $(DESTDIR)$(LIBDIR)/libcordon.so* \
 		$(DESTDIR)$(LIBDIR)/pkgconfig/cordon.pc $(DESTDIR)$(INCLUDEDIR)/cordon.h \
 		$(DESTDIR)$(DATADIR)/bash-completion/completions/cordon $(DESTDIR)$(DATADIR)/zsh/site-functions/_cordon \
 		$(DESTDIR)$(UNITDIR)/cordond.service $(DESTDIR)/lib/modules/*/extra/cordon.ko

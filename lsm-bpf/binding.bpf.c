@@ -60,7 +60,7 @@ __noinline int is_program(u64 file, u32 entry)
 }
 
 /* A pattern also covers the cgroups beneath those that it names, and they share one cell. */
-__noinline int cell_of_highest_match(u64 cgroup, u32 entry, u32 template)
+static __always_inline int cell_of_highest_match(u64 cgroup, u32 entry, u32 template)
 {
 	for (int level = 0; level < MAX_CGROUP_CLIMB; level++) {
 		u64 parent = (u64)kernfs_parent((void *)cgroup);
@@ -129,14 +129,11 @@ static __always_inline void hash_prefixes(struct subject *subject, int cause)
 }
 
 /* These two return whether the candidate has one more value of the key's kind. */
-__noinline int next_prefix(struct binding_search *search)
+static __always_inline bool next_prefix(struct binding_search *search)
 {
 	struct subject *subject = subject_get();
-	u64 tried;
+	u64 tried = search->values_tried;
 
-	if (!search)
-		return false;
-	tried = search->values_tried;
 	search->key.value = CORDON_ANY_PATH;
 	if (!subject)
 		return !tried;
@@ -173,24 +170,25 @@ static __always_inline bool next_id(struct binding_search *search)
 	return tried <= peek(info, ngroups);
 }
 
-/* Goes on to the next value, or to the next kind. Returns whether there is one. */
+/* Goes on to the next value, or to the next kind. Returns whether there may be one. */
 __noinline int next_key(struct binding_search *search)
 {
+	u32 kind, later;
+
 	if (!search)
 		return false;
-	search->key.place = 0;
-	for (int i = 0; i < 5; i++) {
-		u32 kind = search->key.kind;
-
-		if (kind & search->key.set & CORDON_MATCH_KINDS &&
-		    (kind < CORDON_MATCH_EXE ? next_id(search) : next_prefix(search))) {
-			search->values_tried++;
-			return true;
-		}
-		search->key.kind = kind ? kind << 1 : CORDON_MATCH_USER;
-		search->values_tried = 0;
+	kind = search->key.kind;
+	if (kind && (kind < CORDON_MATCH_EXE ? next_id(search) : next_prefix(search))) {
+		search->key.place = 0;
+		search->values_tried++;
+		return true;
 	}
-	return false;
+	later = search->key.set & CORDON_MATCH_KINDS & (kind ? -(kind << 1) : ~0U);
+	search->key.kind = later & -later;
+	/* Nothing is there, so the next step comes back for the kind's first value. */
+	search->key.place = ~0U;
+	search->values_tried = 0;
+	return !!later;
 }
 
 static __always_inline struct cordon_binding *listed_binding(u64 place)

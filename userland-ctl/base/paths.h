@@ -15,6 +15,9 @@
 #define AUTHORITY_DIR	 RUN_DIR "/ca"
 #define AUTHORITY_FILE	 AUTHORITY_DIR "/cordon.pem"
 #define BUNDLE_FILE	 AUTHORITY_DIR "/bundle.pem" /* that, and all that the host trusts */
+#define CONTAINER_DIR	 RUN_DIR "/containers"
+#define BUNDLE_DIR	 CONTAINER_DIR "/bundles"
+#define POD_DIR		 CONTAINER_DIR "/pods"
 #define LOCK_FILE	 RUN_DIR "/lock"
 #define LOG_DIR		 "/var/log/cordon"
 #define STATE_DIR	 "/var/lib/cordon"

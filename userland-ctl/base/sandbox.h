@@ -11,6 +11,7 @@
 #define GATEWAY_UID  65523
 #define METRICS_UID  65524
 #define PROXY_UID    65525
+#define WATCHER_UID  65526
 
 /* Each may do what the one before it may. */
 enum sandbox {

@@ -186,10 +186,7 @@ static int load(const struct binding *binding, struct options options, struct bo
 
 	ret = boundary_load(boundary, &options, error);
 	for (enum limit limit = 0; !ret && limit < LIMIT_COUNT; limit++) {
-		bool needs_launcher =
-			limit == LIMIT_TIMEOUT || limit == LIMIT_MEMORY || limit == LIMIT_CPUS;
-
-		if (needs_launcher && boundary->limits[limit] != UNLIMITED)
+		if (limit_needs_launcher(limit) && boundary->limits[limit] != UNLIMITED)
 			ret = fail(
 				error, EINVAL,
 				"a binding cannot have the limit \"%s\"; set it in the service's unit",

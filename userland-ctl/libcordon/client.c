@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/paths.h"
+#include "base/privilege.h"
 #include "base/text.h"
 
 #define MAX_REPLY_SIZE	(256 << 20)
@@ -33,6 +34,14 @@ static int fail_as_stuck(char **error)
 		GIVE_UP_SECONDS);
 }
 
+static bool is_out_of_sight(void)
+{
+	bool is_so = access(RUN_DIR, F_OK) && confinement() >= 0;
+
+	errno = ENOENT;
+	return is_so;
+}
+
 static int client_connect(struct client *client, char **error)
 {
 	static const struct sockaddr_un address = { AF_UNIX, CONTROL_SOCKET };
@@ -44,6 +53,11 @@ static int client_connect(struct client *client, char **error)
 	    TEMP_FAILURE_RETRY(connect(fd, &address, sizeof(address)))) {
 		if (errno == EAGAIN)
 			return fail_as_stuck(error);
+		if (errno == ENOENT && is_out_of_sight())
+			return fail(error, ECONNREFUSED,
+				    "Cordon is loaded, but there is no " RUN_DIR
+				    " here; in a container, mount the host's, as with -v " RUN_DIR
+				    ":" RUN_DIR);
 		if (errno == ENOENT || errno == ECONNREFUSED)
 			return fail(
 				error, ECONNREFUSED,

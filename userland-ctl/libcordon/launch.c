@@ -2,11 +2,14 @@
 #include "libcordon/launch.h"
 
 #include <errno.h>
+#include <ftw.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/paths.h"
 #include "base/privilege.h"
 #include "base/text.h"
 #include "config/load.h"
@@ -14,7 +17,8 @@
 #include "policy/profile/variables.h"
 
 /* The gateway knows a cell by its label, but clients will not start without a key. */
-#define PLACEHOLDER_KEY "cordon-placeholder-not-a-real-key"
+#define PLACEHOLDER_KEY	     "cordon-placeholder-not-a-real-key"
+#define MAX_OPEN_DIRECTORIES 64
 
 static int load(struct launch *launch, const struct launch_plan *plan, byte_vec *secrets,
 		char **error)
@@ -38,6 +42,37 @@ static int load(struct launch *launch, const struct launch_plan *plan, byte_vec 
 		       credentials_obtain(launch, plan, options.nested, secrets, error);
 }
 
+/* In a container, the daemon's files are not the caller's, nor the caller's the daemon's. */
+static int adapt_to_container(struct launch *launch, char **error)
+{
+	__free char *parent = NULL, *path = NULL;
+
+	if (!access(STATE_DIR, F_OK) || access(CONTROL_SOCKET, F_OK))
+		return 0;
+	parent = realpath(getenv("TMPDIR") ?: "/tmp", NULL);
+	path = format("%s/cordon-XXXXXX", parent ?: "/tmp");
+	if (!mkdtemp(path))
+		return fail(error, errno, "cannot make $TMPDIR in %s: %m; mount a tmpfs there",
+			    parent ?: "/tmp");
+	launch->own_tmp = boundary_keep(&launch->boundary, path);
+	boundary_add_value(&launch->boundary, VARIABLE_TMP, path);
+	boundary_forgo_review(&launch->boundary);
+	return 0;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+	remove(path);
+	return 0;
+}
+
+void launch_remove_tmp(const struct launch *launch)
+{
+	if (launch->own_tmp)
+		nftw(launch->own_tmp, remove_entry, MAX_OPEN_DIRECTORIES,
+		     FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
 static void take_admission(struct launch *launch, struct wire *reply)
 {
 	uint64_t left;
@@ -57,20 +92,21 @@ int launch_create(struct launch *launch, const struct launch_plan *plan, char **
 	int ret;
 
 	ret = load(launch, plan, &secrets, error);
+	ret = ret ?: adapt_to_container(launch, error);
 	ret = ret   ?:
 		      boundary_encode(&launch->boundary, plan->name, plan->keep, &rules,
 				      &encoded_terms, error);
-	if (ret)
-		return ret;
-
 	request.rules = wire_from(&rules);
 	request.terms = wire_from(&encoded_terms);
 	request.details = wire_from(&secrets);
-	ret = client_call(&launch->client, &request, &reply, error);
-	if (ret)
+	ret = ret ?: client_call(&launch->client, &request, &reply, error);
+	if (ret) {
+		launch_remove_tmp(launch);
 		return ret;
+	}
 
 	take_admission(launch, &reply);
+	launch->admission.tmp = launch->own_tmp ?: launch->admission.tmp;
 	vec_push(&launch->boundary.values, { VARIABLE_TMP, launch->admission.tmp });
 	terms_decode(&request.terms, &terms);
 	launch->capabilities = terms.capabilities;
@@ -92,6 +128,7 @@ int launch_existing(struct launch *launch, enum request_kind kind, const char *c
 	reply.failed |= !rules_decode(wire_blob(&reply), &rules);
 	terms_decode(&reply, &terms);
 	launch->boundary = terms_view(&terms, &rules);
+	launch->admission.tmp = variable_path(&terms.values, VARIABLE_TMP) ?: launch->admission.tmp;
 	launch->boundary.uid = launch->admission.user;
 	launch->capabilities = terms.capabilities;
 	return client_check(&reply, error);

@@ -13,6 +13,7 @@ struct launch {
 	uint64_t capabilities;
 	string_vec variables;		      /* NAME=VALUE: more for the command, as they are */
 	const char *name;		      /* of a new cell, or NULL */
+	const char *own_tmp;		      /* a ${TMP} that the daemon has not made, or NULL */
 	const char *secrets[MAX_CREDENTIALS]; /* the values of a new cell's credentials, or NULL */
 };
 
@@ -36,6 +37,8 @@ struct launch_plan {
 int launch_create(struct launch *launch, const struct launch_plan *plan, char **error);
 int launch_existing(struct launch *launch, enum request_kind kind, const char *cell, char **error);
 void launch_release(struct launch *launch);
+/* Once the cell has ended. */
+void launch_remove_tmp(const struct launch *launch);
 
 /* Confines the calling process, with all its threads. Success is the kernel's own word for it. */
 int launch_enter(struct launch *launch, char **error);

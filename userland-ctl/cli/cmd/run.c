@@ -81,6 +81,8 @@ static int see_through(struct launch *launch, struct supervision *supervision,
 	if (ret && !leaves_cell)
 		launch_end(&launch->admission);
 	supervise_finish(supervision, supervision->timed_out || (ret && !leaves_cell));
+	if (!leaves_cell)
+		launch_remove_tmp(launch);
 
 	if (supervision->timed_out) {
 		status = EXIT_TIMEOUT;

@@ -6,13 +6,13 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/isolate.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "config/provider.h"
 #include "daemon/bindings/accounts.h"
 #include "daemon/bindings/resolved.h"
 #include "daemon/broker/endpoints.h"
-#include "daemon/supervisor/isolate.h"
 #include "daemon/supervisor/worker.h"
 #include "policy/profile/document.h"
 #include "policy/profile/protected.h"

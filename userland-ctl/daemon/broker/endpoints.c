@@ -8,11 +8,11 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/isolate.h"
 #include "base/paths.h"
 #include "base/secret.h"
 #include "config/endpoint.h"
 #include "config/fields.h"
-#include "daemon/supervisor/isolate.h"
 #include "daemon/supervisor/services.h"
 #include "libcordon/mcp_config.h"
 

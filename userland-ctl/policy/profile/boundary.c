@@ -222,9 +222,10 @@ static const struct {
 	{ VERB_DENY, RIGHT_WRITE, CONFIG_DIR, OWN_FILES },
 	{ VERB_DENY, RIGHT_WRITE, "~/" USER_CONFIG_DIR, OWN_FILES },
 	{ VERB_DENY, RIGHT_WRITE, RUN_DIR, OWN_FILES },
+	{ VERB_DENY, RIGHT_READ, CONTAINER_DIR, "containers' credentials" },
 	{ VERB_DENY, RIGHT_WRITE, LOG_DIR, OWN_FILES },
-	{ VERB_DENY, RIGHT_WRITE, BINDIR "/cordon", OWN_FILES },
-	{ VERB_DENY, RIGHT_WRITE, SBINDIR "/cordond", OWN_FILES },
+	{ VERB_DENY, RIGHT_WRITE, BINDIR "/cordon{,-runtime}", OWN_FILES },
+	{ VERB_DENY, RIGHT_WRITE, SBINDIR "/cordon{d,-node}", OWN_FILES },
 	{ VERB_DENY, RIGHT_WRITE, LIBDIR "/{libcordon.so*,cordon}", OWN_FILES },
 	/* All of them: modprobe's own files could name another module "cordon". */
 	{ VERB_DENY, RIGHT_WRITE, "/lib/modules", "the kernel's modules" },
@@ -444,13 +445,23 @@ int boundary_build(struct boundary *boundary, const struct options *options, con
 		ret = ret ?: protect_configuration(boundary, options, error);
 		ret = ret ?: protect_keys(boundary, keys, error);
 	}
-	ret = ret ?: variables_find_rest(boundary, options, error);
 	boundary->relocations = options->relocations;
-	ret = ret ?: symlinks_resolve(boundary, error);
+	if (!options->in_container) {
+		ret = ret ?: variables_find_rest(boundary, options, error);
+		ret = ret ?: symlinks_resolve(boundary, error);
+	}
 	boundary->mode = options->mode;
 	if (options->mode == MODE_LEARN)
 		prepare_to_learn(boundary);
 	return ret || !boundary->otherwise.file ? ret : add_otherwise(boundary, error);
+}
+
+void boundary_forgo_review(struct boundary *boundary)
+{
+	vec_for_each(rule, &boundary->rules) {
+		rule->verb = rule->verb == VERB_REVIEW ? VERB_DENY : rule->verb;
+		rule->unless_known = false;
+	}
 }
 
 void boundary_release(struct boundary *boundary)

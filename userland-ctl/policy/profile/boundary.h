@@ -75,7 +75,11 @@ struct options {
 	/* For a binding, or another's process: the user is not the caller, and a home directory
 	 * holds no profiles. */
 	bool standing;
-	bool unbound; /* with that: a system profile by itself, which may be for a launcher */
+	bool unbound;	   /* with that: a system profile by itself, which may be for a launcher */
+	bool in_container; /* with that: no value and no symlink is looked for among the host's
+			      files */
+	const char *
+		origin; /* of a profile that is given as text by a stranger, who may name no file */
 	uid_t uid;
 	const char *home;
 	const char *config_dir; /* NULL for /etc/cordon */
@@ -100,6 +104,7 @@ struct boundary {
 	size_t pattern_bytes;
 	variable_vec values;	    /* ${TMP} is added when the daemon has made it */
 	relocation_vec relocations; /* borrowed, while it is built */
+	bool distrusts_links;	    /* so none is followed for an allow */
 	setting_vec settings;
 	credential_vec credentials;
 	struct wire commits; /* see git_find_commits() */
@@ -116,6 +121,8 @@ int boundary_build(struct boundary *boundary, const struct options *options, con
 		   char **error);
 /* Only the rules, for a cell that leaves every verdict to the one around it. */
 int boundary_transparent(struct boundary *boundary, bool shares_tmp, char **error);
+/* For files that cordon-review cannot see: what it would have had to clear is denied. */
+void boundary_forgo_review(struct boundary *boundary);
 void boundary_release(struct boundary *boundary);
 void options_release(struct options *options);
 

@@ -2,6 +2,7 @@
 #ifndef CORDON_POLICY_BUDGET_H
 #define CORDON_POLICY_BUDGET_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum limit {
@@ -28,5 +29,10 @@ int limit_set(uint64_t limits[LIMIT_COUNT], const char *name, const char *value,
 
 /* As a profile would say it. */
 char *limit_text(enum limit limit, uint64_t value);
+
+static inline bool limit_needs_launcher(enum limit limit)
+{
+	return limit == LIMIT_TIMEOUT || limit == LIMIT_MEMORY || limit == LIMIT_CPUS;
+}
 
 #endif

@@ -135,13 +135,16 @@ int source_find(struct boundary *boundary, const struct options *options, const 
 	source->system = options->standing || options->impersonal || (from && from->system);
 
 	if (!from && reference[strspn(reference, " \t\r\n")] == '{') {
-		source->name = "inline";
-		source->file = "the inline profile";
+		source->name = options->origin ?: "inline";
+		source->file = options->origin ?: "the inline profile";
 		bytes_append_string(&source->text, reference);
 		return 0;
 	}
 	if (!strchr(reference, '/') && length_without_suffix(reference) == strlen(reference))
 		return find_by_name(boundary, options, from, reference, source, error);
+	if (options->origin && (!from || (from->shelf == SHELF_NONE && !from->path)))
+		return fail(error, EPERM,
+			    "this profile can extend others by name, and not by path");
 
 	ret = find_by_path(boundary, from, reference, source, error);
 	source->in_workspace = !ret && lies_in_workspace(boundary, source);

@@ -195,6 +195,8 @@ static void find_detours(const struct boundary *boundary, struct arena *arena, d
 				.grants = rule_restricts(rule) == pattern->except,
 			};
 
+			if (detour.grants && boundary->distrusts_links)
+				continue;
 			if (!pattern->variable) {
 				find_detour(&search, detour, &(struct variable_value){ .path = "" },
 					    glob);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Running a step that looks at users' paths, any of which may never answer. */
-#ifndef CORDON_DAEMON_ISOLATE_H
-#define CORDON_DAEMON_ISOLATE_H
+#ifndef CORDON_BASE_ISOLATE_H
+#define CORDON_BASE_ISOLATE_H
 
 #include "base/memory.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "daemon/supervisor/isolate.h"
+#include "base/isolate.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -8,10 +8,11 @@
 #include <sys/pidfd.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/spawn.h"
+#include "base/text.h"
 #include "base/wire.h"
-#include "daemon/core/daemon.h"
 
 #define IDLE_SECONDS 5
 #define MAX_SECONDS  120

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "containers/parse/bundle.h"
+
+#include <errno.h>
+
+#include "abi.h"
+#include "base/text.h"
+#include "containers/parse/selection.h"
+
+#define PROFILE_ANNOTATION "cordon.profile"
+#define CRI_ANNOTATION	   "io.kubernetes.cri."
+
+static const char *make_absolute(json_object *object, const char *key, const char *directory)
+{
+	const char *path = json_member_string(object, key);
+
+	if (path && *path != '/') {
+		__free char *absolute = format("%s/%s", directory, path);
+
+		json_set(object, key, must(json_object_new_string(absolute)));
+	}
+	return json_member_string(object, key);
+}
+
+static bool is_bind_mount(json_object *mount)
+{
+	json_for_each(option, json_member(mount, "options")) {
+		const char *text = json_string(option) ?: "";
+
+		if (!strcmp(text, "bind") || !strcmp(text, "rbind"))
+			return true;
+	}
+	return json_member_is(mount, "type", "bind");
+}
+
+static int read_pod(json_object *annotations, struct container *container, char **error)
+{
+	const char *type = json_member_string(annotations, CRI_ANNOTATION "container-type");
+
+	container->pod = container->namespace = container->pod_uid = "";
+	if (json_member(annotations, "io.kubernetes.cri-o.ContainerType"))
+		return fail(error, ENOTSUP,
+			    "pods can be confined under containerd, but not under CRI-O");
+	if (!type)
+		return 0;
+	container->pod = json_member_string(annotations, CRI_ANNOTATION "sandbox-name");
+	container->namespace = json_member_string(annotations, CRI_ANNOTATION "sandbox-namespace");
+	container->pod_uid = json_member_string(annotations, CRI_ANNOTATION "sandbox-uid");
+	if (!name_is_plain(container->pod) || !name_is_plain(container->namespace) ||
+	    !name_is_plain(container->pod_uid))
+		return fail(
+			error, EINVAL,
+			"containerd has not given the pod's name, namespace and uid; it may be too old");
+	if (!strcmp(type, "sandbox"))
+		container->pod_uid = container->profile = "";
+	return 0;
+}
+
+int bundle_read(json_object *config, const char *directory, struct container *container,
+		char **error)
+{
+	json_object *process = json_member(config, "process"),
+		    *annotations = json_member(config, "annotations");
+	json_object *profile = json_member(annotations, PROFILE_ANNOTATION);
+	uint64_t user = json_object_get_uint64(json_member(json_member(process, "user"), "uid"));
+
+	container->root = make_absolute(json_member(config, "root"), "path", directory);
+	if (!container->root || !json_is_object(process) || user >= CORDON_ANY_UID)
+		return fail(error, EINVAL,
+			    "%s/config.json needs a root, and a process with a valid uid",
+			    directory);
+	json_for_each(mount, json_member(config, "mounts")) {
+		if (is_bind_mount(mount))
+			make_absolute(mount, "source", directory);
+	}
+	container->user = user;
+	container->workspace = json_member_string(process, "cwd") ?: "";
+	json_for_each(variable, json_member(process, "env"))
+		vec_push(&container->environment, json_string(variable) ?: "");
+
+	container->profile = profile ? json_string(profile) : "";
+	if (profile && (!name_is_plain(container->profile) || strstr(container->profile, ".json")))
+		return fail(error, EINVAL,
+			    "the annotation " PROFILE_ANNOTATION
+			    " takes the name of a system profile");
+	return read_pod(annotations, container, error);
+}
+
+static void append_to(json_object *object, const char *key, json_object *item)
+{
+	if (json_object_is_type(json_member(object, key), json_type_array))
+		json_object_array_add(json_member(object, key), item);
+	else
+		json_set(object, key, json_list_of(item));
+}
+
+void bundle_add_hook(json_object *config, const char *stage, const char *program,
+		     const char *option, const char *key)
+{
+	json_object *hook = json_build("path", json_from_text(program));
+
+	append_to(hook, "args", json_from_text(program));
+	append_to(hook, "args", json_from_text(option));
+	append_to(hook, "args", json_from_text(key));
+	append_to(json_own_member(config, "hooks"), stage, hook);
+}
+
+void bundle_add_mount(json_object *config, const char *directory)
+{
+	static const char *const options[] = { "bind", "ro", "nosuid", "nodev", "noexec" };
+	json_object *mount =
+		json_build("destination", json_from_text(directory), "type", json_from_text("bind"),
+			   "source", json_from_text(directory));
+
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
+		append_to(mount, "options", json_from_text(options[i]));
+	append_to(config, "mounts", mount);
+}
+
+static bool is_set_by(const char *variable, const string_vec *variables)
+{
+	vec_for_each(other, variables) {
+		if (!strncmp(variable, *other, strcspn(*other, "=") + 1))
+			return true;
+	}
+	return false;
+}
+
+void process_set_variables(json_object *process, const string_vec *variables)
+{
+	json_object *all = must(json_object_new_array());
+
+	json_for_each(variable, json_member(process, "env")) {
+		if (!is_set_by(json_string(variable) ?: "", variables))
+			json_object_array_add(all, json_object_get(variable));
+	}
+	vec_for_each(variable, variables)
+		json_object_array_add(all, json_from_text(*variable));
+	json_set(process, "env", all);
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The config.json of an OCI bundle: reading the container from it, and adding what confines that.
+ */
+#ifndef CORDON_CONTAINERS_BUNDLE_H
+#define CORDON_CONTAINERS_BUNDLE_H
+
+#include "base/json.h"
+#include "containers/container.h"
+
+/* Also makes the paths that start from @directory absolute. The container points into @config. */
+int bundle_read(json_object *config, const char *directory, struct container *container,
+		char **error);
+
+/* @stage is that of the OCI specification. The hook runs after the others. */
+void bundle_add_hook(json_object *config, const char *stage, const char *program,
+		     const char *option, const char *key);
+/* At its own path, and read-only. */
+void bundle_add_mount(json_object *config, const char *directory);
+void process_set_variables(json_object *process, const string_vec *variables);
+
+#endif

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "containers/parse/objects.h"
+
+#include "containers/parse/selection.h"
+
+bool identity_read(json_object *object, struct identity *identity)
+{
+	json_object *metadata = json_member(object, "metadata");
+	const char *namespace = json_member_string(metadata, "namespace");
+	const char *name = json_member_string(metadata, "name"),
+		   *uid = json_member_string(metadata, "uid");
+
+	if ((namespace && !name_is_plain(namespace)) || !name_is_plain(name) || !name_is_plain(uid))
+		return false;
+	*identity = (struct identity){ copy_string(namespace ?: ""), copy_string(name),
+				       copy_string(uid) };
+	return true;
+}
+
+void identity_release(struct identity *identity)
+{
+	free(identity->namespace);
+	free(identity->name);
+	free(identity->uid);
+}
+
+void pod_spec_read(json_object *object, struct pod_spec *spec)
+{
+	json_object *status = json_member(object, "status");
+
+	pod_spec_release(spec);
+	*spec = (struct pod_spec){
+		json_object_get(json_member(json_member(object, "metadata"), "labels")),
+		copy_string(json_member_string(json_member(object, "spec"), "runtimeClassName") ?:
+												  ""),
+		json_member_is(status, "phase", "Succeeded") ||
+			json_member_is(status, "phase", "Failed"),
+	};
+}
+
+void pod_spec_release(struct pod_spec *spec)
+{
+	json_object_put(spec->labels);
+	free(spec->runtime_class);
+}
+
+static bool list_has(json_object *list, const char *text)
+{
+	json_for_each(item, list) {
+		if (text && !strcmp(json_string(item) ?: "", text))
+			return true;
+	}
+	return false;
+}
+
+/* Returns -1 for an operator that is not known. */
+static int expression_holds(json_object *expression, json_object *labels)
+{
+	const char *value = json_member_string(labels, json_member_string(expression, "key") ?: "");
+	bool is_listed = list_has(json_member(expression, "values"), value);
+
+	return json_member_is(expression, "operator", "In")	      ? is_listed :
+	       json_member_is(expression, "operator", "NotIn")	      ? !is_listed :
+	       json_member_is(expression, "operator", "Exists")	      ? !!value :
+	       json_member_is(expression, "operator", "DoesNotExist") ? !value :
+									-1;
+}
+
+static const char *flaw_of(const struct profile_spec *spec, json_object *profile)
+{
+	if (!json_is_object(spec->selector) || !json_is_object(profile))
+		return "its spec needs a podSelector and a profile";
+	json_for_each(expression, json_member(spec->selector, "matchExpressions")) {
+		if (expression_holds(expression, NULL) < 0)
+			return "an operator must be In, NotIn, Exists or DoesNotExist";
+	}
+	return strlen(json_line(profile)) > MAX_PROFILE_TEXT ? "a profile may have 64 KiB" : NULL;
+}
+
+void profile_spec_read(json_object *object, struct profile_spec *spec)
+{
+	json_object *given = json_member(object, "spec"), *profile = json_member(given, "profile");
+
+	profile_spec_release(spec);
+	*spec = (struct profile_spec){
+		json_object_get_uint64(json_member(json_member(object, "metadata"), "generation")),
+		json_object_get(json_member(given, "podSelector")),
+		json_object_get(json_member(given, "namespaces")),
+		json_object_get(json_member(given, "secrets")),
+	};
+	spec->flaw = flaw_of(spec, profile);
+	spec->text = copy_string(spec->flaw ? "" : json_line(profile));
+}
+
+void profile_spec_release(struct profile_spec *spec)
+{
+	json_object_put(spec->selector);
+	json_object_put(spec->namespaces);
+	json_object_put(spec->secrets);
+	free(spec->text);
+}
+
+bool profile_selects(const struct identity *profile, const struct profile_spec *spec,
+		     const struct identity *pod, json_object *labels)
+{
+	json_object *wanted = json_member(spec->selector, "matchLabels");
+
+	if (*profile->namespace ? strcmp(profile->namespace, pod->namespace) :
+				  spec->namespaces && !list_has(spec->namespaces, pod->namespace))
+		return false;
+	if (json_is_object(wanted)) {
+		json_object_object_foreach(wanted, key, value) {
+			if (json_string(value) && !json_member_is(labels, key, json_string(value)))
+				return false;
+		}
+	}
+	json_for_each(expression, json_member(spec->selector, "matchExpressions")) {
+		if (!expression_holds(expression, labels))
+			return false;
+	}
+	return true;
+}
