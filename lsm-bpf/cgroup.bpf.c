@@ -122,7 +122,11 @@ __noinline int container_step(struct container_search *search)
 
 static long container_next(u32 index, struct container_search *search)
 {
-	return !!container_step(search);
+	int is_over = container_step(search);
+
+	/* The verifier does not know what the compiler does of the result. */
+	barrier_var(is_over);
+	return !!is_over;
 }
 
 __noinline int container_apply(u64 task, enum admission admission)

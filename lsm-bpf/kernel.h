@@ -30,7 +30,6 @@ typedef __u64 u64;
 #define S_PRIVATE	  (1 << 9)
 #define S_CASEFOLD	  (1 << 15)
 #define MNT_NS_INTERNAL	  ((void *)-EINVAL)
-#define PF_FORKNOEXEC	  0x00000040
 #define PF_KTHREAD	  0x00200000
 #define ERESTARTSYS	  512
 #define SIGKILL		  9

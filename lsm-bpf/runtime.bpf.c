@@ -53,7 +53,7 @@ __noinline int runs_a_runtime(void)
 	return runtime_of((u64)peek(current_task(), mm, exe_file));
 }
 
-/* Such a stage is started straight into the cgroup, before any of a container's files are seen. */
+/* Such a stage is put in the cgroup from outside, before any of a container's files are seen. */
 __noinline int continues_runtime(u64 file)
 {
 	struct task_struct *task = current_task(), *parent = peek(task, real_parent);
@@ -62,7 +62,6 @@ __noinline int continues_runtime(u64 file)
 	if ((next != RUNTIME_RUNC && next != RUNTIME_EXECUTOR) ||
 	    runs_a_runtime() != (next == RUNTIME_RUNC ? RUNTIME_RUNC : RUNTIME_SYSTEMD))
 		return false;
-	return peek(task, flags) & PF_FORKNOEXEC &&
-	       peek(task, nsproxy, mnt_ns) == peek(parent, nsproxy, mnt_ns) &&
+	return peek(task, nsproxy, mnt_ns) == peek(parent, nsproxy, mnt_ns) &&
 	       cgroup_of((u64)task) != cgroup_of((u64)parent);
 }

@@ -80,7 +80,7 @@ static __always_inline int bind(struct task_struct *task)
 }
 
 /* What has no label is the runtime, which gets one at its exec. */
-__noinline int complete_container(u64 task)
+static __always_inline int complete_container(u64 task)
 {
 	int before = label_length(leader_of((void *)task));
 

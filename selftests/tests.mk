@@ -21,6 +21,7 @@ test-all:
 	@qemu-test/install-packages test test-all
 	@$(MAKE) -sj$(shell nproc) test-programs build/node/bin/node build/rust/bin/cargo build/selftests/go/get \
 		build/npm-agents/complete build/postgresql/complete build/install/complete build/release/complete deb \
+		build/runc/bin/runc build/systemd-257/complete build/kubernetes/complete image \
 		arm64 ARM64_TARGETS=guest-programs
 	@qemu-test/in-debian-13 true
 	@selftests/run --all
@@ -41,7 +42,7 @@ build/install/complete:
 guest-programs: all $(KERNEL_TESTS) $(TEST_TOOLS)
 
 test-programs: guest-programs $(UNIT_TESTS) $(FUZZERS) build/servers/complete \
-	build/sinks/complete build/selftests/musl/lookup $(NODE_SCRIPTS)
+	build/sinks/complete build/runtimes/complete build/selftests/musl/lookup $(NODE_SCRIPTS)
 
 build/selftests/musl/%: selftests/musl/%.c
 	@mkdir -p $(@D)
@@ -81,6 +82,22 @@ build/selftests/go/%: selftests/go/%.go build/go/bin/go
 
 build/servers/complete:
 	selftests/unpack-packages $(@D) openssh-server cron
+
+build/runtimes/complete:
+	selftests/unpack-packages $(@D) runc crun libyajl2
+
+build/runc/bin/runc:
+	$(CONDA) $(abspath build/runc) runc=1.4
+
+build/systemd-257/complete:
+	rm -rf $(@D) && mkdir -p $(@D)
+	mmdebstrap --quiet --variant=extract --include=systemd trixie $(@D)/root "deb $$(qemu-test/debian-mirror) trixie main"
+	touch $@
+
+build/kubernetes/complete:
+	rm -rf $(@D)
+	$(CONDA) $(abspath $(@D)) kubernetes-server=1.34 kubernetes-node=1.34 kubernetes-client=1.34 kubernetes-helm
+	selftests/unpack-packages $(@D) etcd-server containerd containernetworking-plugins
 
 build/postgresql/complete:
 	selftests/unpack-packages $(@D) postgresql-15 postgresql-client-15
@@ -134,7 +151,7 @@ fuzz: $(FUZZERS)
 
 C_FILES := $(shell find examples module lsm-bpf userland-ctl selftests qemu-test -name '*.[ch]')
 USER_C := $(filter-out module/% lsm-bpf/%,$(filter %.c,$(C_FILES)))
-SCRIPTS := .ci/run $(shell grep -rlE '^(\#!/bin/|\# shellcheck)' completions debian qemu-test selftests) $(wildcard selftests/*/*.bats)
+SCRIPTS := .ci/run $(shell grep -rlE '^(\#!/bin/|\# shellcheck)' completions debian kubernetes qemu-test selftests) $(wildcard selftests/*/*.bats)
 TIDY := clang-tidy-19 --quiet --warnings-as-errors='*'
 
 lint:

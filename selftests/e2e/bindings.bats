@@ -125,16 +125,23 @@ is_free() {
 	says 'no profile is named "missing"'
 }
 
-@test "one binding too many at start-up does not free those within the limit" {
-	kill_daemon
-	echo '{"match": {"user": "agent"}, "profile": "account"}' >$BINDINGS/agent.json
-	for uid in {5001..5032}; do
-		echo "{\"match\": {\"user\": $uid}, \"profile\": \"{}\"}" >"$BINDINGS/other-$uid.json"
+@test "among many bindings, each process finds its own" {
+	local n
+
+	for n in {1..12}; do
+		install -D /usr/bin/env "/opt/tools-$n/bin/env"
+		echo "{\"match\": {\"user\": 50$n}, \"profile\": \"temp-only\"}" >"$BINDINGS/user-$n.json"
+		echo "{\"match\": {\"user\": 0, \"exe\": \"/opt/none-$n\"}, \"profile\": \"{}\"}" >"$BINDINGS/root-$n.json"
+		echo "{\"match\": {\"user\": 60$n, \"group\": 7}, \"profile\": \"{}\"}" >"$BINDINGS/both-$n.json"
 	done
-	start_daemon
-	is_denied agent
-	exits 1 cordon doctor
-	says "more than 32 bindings"
+	echo '{"extends": ["temp-only"], "allow": {"exec": ["/opt"]}}' >/etc/cordon/profiles/tool.json
+	echo '{"match": {"exe": "/opt/tools-{3,4}/bin/env"}, "profile": "tool"}' >$BINDINGS/named.json
+	exits 0 bind pattern '"exe": "/opt/*-1?/bin"' tool
+	says "38 bindings"
+	is_denied setpriv --reuid=5012
+	is_free setpriv --reuid=6012
+	for n in 3 4 11; do is_denied "/opt/tools-$n/bin/env"; done
+	is_free /opt/tools-5/bin/env
 }
 
 @test "by group, by program, and only when all that is given holds" {

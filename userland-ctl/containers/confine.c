@@ -165,6 +165,25 @@ static int create_cell(struct container *container, const struct choice *choice,
 		       provide(container, &launch, resolved, reply, provisions, error);
 }
 
+static int send_action(const char *key, pid_t pid, const byte_vec *details, char **error)
+{
+	__cleanup(client_release) struct client client = {};
+
+	return client_call(&client,
+			   &(struct request){ REQUEST_CONTAINER, key, .pid = pid,
+					      .details = wire_from(details) },
+			   NULL, error);
+}
+
+void container_end(const char *key)
+{
+	__free byte_vec details = {};
+	__free char *error = NULL;
+
+	wire_put_number(&details, CONTAINER_END);
+	send_action(key, 0, &details, &error);
+}
+
 int container_confine(struct container *container, struct provisions *provisions, char **error)
 {
 	struct resolved_profile resolved[MAX_CONTAINER_PROFILES + 1] = {};
@@ -178,21 +197,14 @@ int container_confine(struct container *container, struct provisions *provisions
 	ret = lock < 0 ? lock : choose(container, &choice, error);
 	for (size_t i = 0; !ret && i < choice.profiles.count; i++)
 		ret = prepare(container, &choice, i, &resolved[i], error);
-	for (size_t i = 0; !ret && i < choice.profiles.count; i++)
+	for (size_t i = 0; !ret && i < choice.profiles.count; i++) {
 		ret = create_cell(container, &choice, i, &resolved[i], provisions, error);
+		if (ret && i)
+			container_end(container->key);
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(resolved); i++)
 		resolved_profile_release(&resolved[i]);
 	return ret ?: container_save(container, error);
-}
-
-static int send_action(const char *key, pid_t pid, const byte_vec *details, char **error)
-{
-	__cleanup(client_release) struct client client = {};
-
-	return client_call(&client,
-			   &(struct request){ REQUEST_CONTAINER, key, .pid = pid,
-					      .details = wire_from(details) },
-			   NULL, error);
 }
 
 int container_bind(const char *key, pid_t pid, char **error)

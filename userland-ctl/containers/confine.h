@@ -15,6 +15,8 @@ struct provisions {
 int container_confine(struct container *container, struct provisions *provisions, char **error);
 /* From now on, what is executed in the cgroup of @pid is in those cells. */
 int container_bind(const char *key, pid_t pid, char **error);
+/* The daemon would also find out by itself, a while later. */
+void container_end(const char *key);
 
 /*
  * Brings a pod's container up to date, as far as that can be done. Appends the name of each profile

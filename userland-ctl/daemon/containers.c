@@ -131,6 +131,17 @@ static char *string_or_null(struct wire *details)
 	return *text ? (char *)text : NULL;
 }
 
+static int end_cells(const struct confines *existing, char **error)
+{
+	for (size_t i = 0; i < existing->count; i++) {
+		if (existing->cells[i]->workload.cgroup && workload_exists(existing->cells[i]))
+			return fail(error, EEXIST, "a container with this id exists");
+	}
+	for (size_t i = 0; i < existing->count; i++)
+		cell_end(existing->cells[i]);
+	return 0;
+}
+
 static int create(struct call *call, struct wire *details, const struct confines *existing)
 {
 	struct workload workload = { WORKLOAD_CONTAINER, .key = (char *)call->request->cell };
@@ -138,13 +149,8 @@ static int create(struct call *call, struct wire *details, const struct confines
 	workload.container = string_or_null(details);
 	workload.pod = string_or_null(details);
 	workload.namespace = string_or_null(details);
-	for (size_t i = 0; i < existing->count; i++) {
-		if (existing->cells[i]->workload.cgroup && workload_exists(existing->cells[i]))
-			return fail(&call->error, EEXIST, "a container with this id exists");
-	}
-	for (size_t i = 0; i < existing->count; i++)
-		cell_end(existing->cells[i]);
-	return set_profile(call, details, &(struct confines){}, &workload);
+	return end_cells(existing, &call->error) ?:
+		       set_profile(call, details, &(struct confines){}, &workload);
 }
 
 static bool has_name(struct wire names, const char *name)
@@ -227,6 +233,8 @@ int handle_container(struct call *call)
 	find_cells(call->request->cell, &existing);
 	if (action == CONTAINER_CREATE)
 		return create(call, &details, &existing);
+	if (action == CONTAINER_END)
+		return end_cells(&existing, &call->error);
 	if (!existing.count)
 		return fail(&call->error, ESRCH, "the container has no cell");
 	if (action == CONTAINER_SET_PROFILE)

@@ -19,6 +19,8 @@ enum container_action {
 	CONTAINER_KEEP_PROFILES,
 	/* A pid. Whatever is executed in that one's cgroup is confined from now on. */
 	CONTAINER_BIND,
+	/* If it has no cgroup, or none any more, its cells end at once. */
+	CONTAINER_END,
 	CONTAINER_ACTIONS
 };
 

@@ -202,6 +202,7 @@ int main(int argc, char **argv)
 	__free char *error = NULL;
 
 	if (argc == 3 && !strcmp(argv[1], FORGET_OPTION) && !strchr(argv[2], '/')) {
+		container_end(argv[2]);
 		container_forget(argv[2]);
 		return EXIT_SUCCESS;
 	}
