@@ -30,6 +30,9 @@ static int try_compiling(const void *profile, byte_vec *out, char **error)
 	__cleanup(boundary_release) struct boundary boundary = {};
 	struct chosen_profile chosen = as_chosen(profile);
 
+	/* Or the patterns that start there would match nothing. */
+	boundary_add_value(&boundary, VARIABLE_WORKSPACE, "/workspace");
+	boundary_add_value(&boundary, VARIABLE_TMP, "/tmp");
 	return profile_read(&chosen, 0, &boundary, error) ?:
 		       judge_compiled(&boundary, NULL, NULL, error);
 }
