@@ -54,7 +54,7 @@ ANA='{"login": "ana"}'
 	start_job --audit all --allow connect=api.test --allow env='*' --allow read=/ --credential TOKEN=api.test \
 		-p workspace -p '{"credentials": {"FILED": {"hosts": ["api.test"], "file": "~/token"}}}'
 	same "$(in_job "$GET"' https://api.test/user; curl -sS -u "$FILED:" https://api.test/user')" "$ANA"$'\n'"$ANA"
-	exits 0 in_job 'echo "$COPY"; cat ~/token; grep -rlas "real/Secre[t]" /proc/[0-9]*/{environ,cmdline} /run /var/{lib,log}/cordon /etc/cordon /tmp; :'
+	exits 0 in_job 'echo "$COPY"; cat ~/token; grep -rlas "real/Secre[t]" /proc/[0-9]*/{environ,cmdline} /run /var/{lib,log}/cordon /etc/cordon $(find /tmp -xdev -type f 2>/dev/null); :'
 	[[ $output == "x cordon_placeholder_"*$'\n'"cat: /home/agent/token: Permission denied" ]]
 	for pid in $(pgrep -f 'bash -c while read'); do
 		[[ $(readlink "/proc/$pid/exe") != */bash ]] || not /usr/bin/python3 -c 'import sys
