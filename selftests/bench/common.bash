@@ -42,7 +42,9 @@ start_download_server() {
 	ip netns exec far "$@" >/dev/null 2>&1 &
 }
 
-# Opening a file on virtiofs waits for the host, and waiting counts. So /usr moves to a tmpfs.
+# Opening a file on virtiofs waits for the host, and waiting counts. So /usr moves to a tmpfs,
+# with any further PROGRAMs.
+# shellcheck disable=SC2120 # most guests need no more
 move_usr_to_memory() {
 	local name programs=()
 
@@ -53,7 +55,7 @@ move_usr_to_memory() {
 		int main(int argc, char **argv) { return printf("%ld", atol(*argv) + strlen(*argv)) < argc; }
 	EOF
 	for name in bash sh env true sleep cp rm time grep git setpriv bwrap gcc as ld "$(gcc -print-prog-name=cc1)" \
-		"$(gcc -print-prog-name=collect2)" cordon cordond socat rg which curl /usr/local/lib/cordon/cordon-*; do
+		"$(gcc -print-prog-name=collect2)" cordon cordond socat rg which curl /usr/local/lib/cordon/cordon-* "$@"; do
 		programs+=("$(type -P "$name")")
 	done
 	mkdir -p /fast/usr/local/bin

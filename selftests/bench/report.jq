@@ -69,6 +69,9 @@ target("the same while the reply is searched for a credential"; $all["tls-downlo
 target("the proxy's peak memory over 1 GiB, in MiB"; $all.memory.proxy / 1048576; 32),
 target("an exec under 100 rules on commands, as a share of it"; share("other-exec"; "cordon"); 0.02),
 target("the same if a rule names the program"; share("exec"; "named"); 0.02),
+target("a container's run through `cordon-runtime` beside 110 others, as a share of runc's"; share("container"; "cordon"); 0.05),
+target("the same, against that run with no other"; $all.container | .cordon / .alone; 1.05),
+target("an exec beside 128 bindings, against beside 4"; $all["bound-exec"] | .["128"] / .["4"]; 1.01),
 target("the idle daemon's memory, in MiB"; $all.memory.cordon / 1048576; 16),
 target("the same with the keeper and the gate, as PSS"; $all.memory.all / 1048576; null),
 target("a cell's memory with 10,000 alive, in KiB"; $all["cell-memory"].cordon / 1024; 16)

@@ -104,7 +104,7 @@ starts_confined() {
 	mkdir -p "$IMAGE"/run/secrets/kubernetes.io
 	echo token >"$IMAGE"/run/secrets/kubernetes.io/token
 	NETWORK=box exits 0 box one 'cat /data/secret; touch /made; chown 1000 /made; rm /made; echo log >/dev/stderr
-		httpd -p 80 -h /data; wget -qO- 127.0.0.1/secret; su agent -s /bin/sh -c "id -u"; ps >/dev/null
+		httpd -p 8080 -h /data; wget -qO- 127.0.0.1:8080/secret; su agent -s /bin/sh -c "id -u"; ps >/dev/null
 		wget -qO- 10.9.0.2 || cat /run/secrets/kubernetes.io/token || echo >>/etc/resolv.conf || true'
 	says $'secret\nlog\nsecret\n1000'
 	says "10.9.0.2): Permission denied"
@@ -190,7 +190,7 @@ starts_confined() {
 	exits 0 in_box --process process.json one
 	says TOKEN=cordon_placeholder_TOKEN
 	does_not_say "$SECRET"
-	exits 1 cordon run -q --allow read=/ --allow capabilities=dac_override -- grep -r TOKEN /run/cordon/containers
+	exits 2 cordon run -q --allow read=/ --allow capabilities=dac_override -- grep -r TOKEN /run/cordon/containers
 	says "Permission denied"
 
 	exits 0 in_box one sh -c 'for model in large small; do

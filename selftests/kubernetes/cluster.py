@@ -201,6 +201,8 @@ def test_among_5000_pods_and_500_profiles_a_node_fetches_its_own_and_stays_small
 
     while nodes:
         nodes.pop().stop()
+    # After a restart, the server refuses pods until it has found the kinds that the admission policies name.
+    eventually(lambda: not refusal(plane.add_pod, "team-a", "probe", {}, query="?dryRun=All"))
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
         list(pool.map(fill, range(50)))
     earlier = len(requests_of_nodes(plane))

@@ -6,6 +6,7 @@
 #include "abi.h"
 #include "base/text.h"
 #include "containers/parse/selection.h"
+#include "policy/profile/symlinks.h"
 
 #define PROFILE_ANNOTATION "cordon.profile"
 #define CRI_ANNOTATION	   "io.kubernetes.cri."
@@ -15,7 +16,9 @@ static const char *make_absolute(json_object *object, const char *key, const cha
 	const char *path = json_member_string(object, key);
 
 	if (path && *path != '/') {
-		__free char *absolute = format("%s/%s", directory, path);
+		__free char *joined = format("%s/%s", directory, path);
+		/* runc refuses a root with a .. in it. */
+		__free char *absolute = symlinks_final_path(joined, true);
 
 		json_set(object, key, must(json_object_new_string(absolute)));
 	}
