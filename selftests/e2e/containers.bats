@@ -233,7 +233,8 @@ service_starts_confined() {
 	CAPABILITIES=$all VARIABLES='"container=test"' runtime=crun MOUNTS='{"destination": "/run", "type": "tmpfs", "source": "tmpfs"},
 		{"destination": "/sys", "type": "sysfs", "source": "sysfs"}, {"destination": "/sys/fs/cgroup", "type": "cgroup2", "source": "none"},
 		{"destination": "/etc/systemd/system", "source": "'$units'", "options": ["bind"]}' \
-		exits 1 box one 'exec /usr/lib/systemd/systemd --unit=agent.service --log-target=null'
+		exits 1 box one 'exec /usr/lib/systemd/systemd --unit=agent.service --log-target=console'
+	echo "$output"
 	same "$(<"$IMAGE"/work/result)" $'1000\n'"$DENIED"
 }
 

@@ -36,7 +36,7 @@ static int fail_as_stuck(char **error)
 
 static bool is_out_of_sight(void)
 {
-	bool is_so = access(RUN_DIR, F_OK) && confinement() >= 0;
+	bool is_so = access(LOCK_FILE, F_OK) && confinement() >= 0;
 
 	errno = ENOENT;
 	return is_so;
@@ -55,7 +55,7 @@ static int client_connect(struct client *client, char **error)
 			return fail_as_stuck(error);
 		if (errno == ENOENT && is_out_of_sight())
 			return fail(error, ECONNREFUSED,
-				    "Cordon is loaded, but there is no " RUN_DIR
+				    "Cordon is loaded, but cordond's files are not in " RUN_DIR
 				    " here; in a container, mount the host's, as with -v " RUN_DIR
 				    ":" RUN_DIR);
 		if (errno == ENOENT || errno == ECONNREFUSED)

@@ -67,16 +67,19 @@ static bool replenish(const struct cell *template)
 {
 	bool is_filled[CORDON_SPARES] = {}, made_any = false;
 	__free char *error = NULL;
+	int ret = 0;
 
 	for (struct cell *cell = NULL; (cell = cell_next(cell));) {
 		if (cell->workload.template != template->id || !is_in_force(cell, WORKLOAD_SPARE))
 			continue;
-		record_if_taken(cell, &error);
+		ret = ret ?: record_if_taken(cell, &error);
 		is_filled[cell->workload.place] |= cell->workload.kind == WORKLOAD_SPARE;
 	}
-	for (uint32_t place = 0; !error && place < CORDON_SPARES; place++)
-		made_any |= !is_filled[place] && !make_spare(template, place, &error);
-	if (error)
+	for (uint32_t place = 0; !ret && place < CORDON_SPARES; place++) {
+		ret = is_filled[place] ? 0 : make_spare(template, place, &error);
+		made_any |= !ret && !is_filled[place];
+	}
+	if (ret)
 		log_line("%s has no spare cell for a new cgroup: %s", template->binding, error);
 	return made_any;
 }
