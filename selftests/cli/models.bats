@@ -57,7 +57,7 @@ provider() {
 	done <<-'EOF'
 		.url = "http://api.acme.test"|only for loopback
 		.url = "https://key@api.acme.test"|write the URL as in
-		.api = "other"|"anthropic" or "openai"
+		.api = "other"|"anthropic", "openai" or "gemini"
 		del(.users)|needs "users"
 		.users = [true]|a name, in quotes
 		.key_file = "key"|a path from /
