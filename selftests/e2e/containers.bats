@@ -99,6 +99,16 @@ starts_confined() {
 	leaves_nothing
 }
 
+@test "the image's links and its way to write a directory widen no variable" {
+	runtime="cordon-runtime --wrap=crun"
+	echo '{"allow": {"read": ["/bin", "/usr", "${WORKSPACE}", "${HOME}"], "exec": ["/bin", "/usr"]}}' \
+		>/etc/cordon/profiles/narrow.json
+	ln -sfn /data "$IMAGE"/linked
+	PROFILE=narrow CWD=/data/. exits 0 box one 'cat /data/secret'
+	PROFILE=narrow CWD=/. VARIABLES='"HOME=/linked"' exits 1 box one 'cat /data/secret'
+	says "$DENIED"
+}
+
 @test "without an annotation it uses \"container\", under which an image does its usual work" {
 	runtime="cordon-runtime --wrap=crun"
 	mkdir -p "$IMAGE"/run/secrets/kubernetes.io

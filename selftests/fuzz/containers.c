@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What cordon-runtime and cordon-node read: a command line, a bundle, the API's objects, a
- * selection. */
+/* What cordon-runtime and cordon-node read: command lines, bundles, objects and selections. */
 #include "containers/parse/bundle.h"
 #include "containers/parse/command_line.h"
 #include "containers/parse/objects.h"
@@ -65,7 +64,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	try_command_line(data, size);
 	selection_decode(text, "a", &chosen);
-	if (!json_parse_strictly(text, &top, &why) && json_is_object(top)) {
+	if (!objects_parse(text, &top, &why) && json_is_object(top)) {
 		try_object(top);
 		try_bundle(top);
 	}

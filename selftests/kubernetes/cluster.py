@@ -59,6 +59,7 @@ class Node:
 
 def test_the_chart_installs_and_gives_the_node_few_rights(plane, nodes):
     plane.tool("helm", "lint", "--strict", TOP / "kubernetes/chart")
+    plane.tool("helm", "template", "--set", "exemptNamespaces=null", TOP / "kubernetes/chart")
     plane.call("GET", "/apis/apps/v1/namespaces/cordon/daemonsets/cordon")
     nodes += Node(plane, "guest"), Node(plane, "other")
     eventually(lambda: all("ready" in node.log() for node in nodes))
@@ -78,7 +79,8 @@ def test_a_bad_profile_is_refused_or_shows_in_its_status(plane, nodes):
                          ({"extends": [{"extends": ["./other.json"]}]}, "not by path"),
                          ({"credentials": {"A": {"hosts": ["a.test"], "file": "/etc/shadow"}}}, "a file of the node"),
                          ({"limits": {"timeout": "1m"}}, "cannot have the limit"),
-                         ({"description": "x" * 70000}, "64 KiB")]:
+                         ({"description": "x" * 70000}, "64 KiB"),
+                         ({"extends": json.loads("[" * 200 + "]" * 200)}, "32 levels")]:
         plane.add_profile("team-a", "bad", {"matchLabels": {"no": "pod"}}, profile)
         entry = eventually(lambda: plane.status("team-a", "bad").get("guest"))
         same(entry["inForce"], False)
@@ -146,6 +148,17 @@ def test_one_namespace_cannot_touch_anothers_pods_or_secrets(plane, nodes):
     has(eventually(lambda: nodes[0].selection(foreign)), "no value for the credential TOKEN", "403")
     assert "team-b" not in nodes[0].selection(own) and "team-a" not in nodes[0].selection(foreign)
     same(eventually(lambda: plane.status("team-b", "token").get("guest"))["inForce"], False)
+
+
+def test_a_pod_with_too_many_profiles_shows_in_the_status_of_those_left_out(plane, nodes):
+    pod = plane.add_pod("team-b", "crowded", {"app": "crowded"})
+    for number in range(10):
+        plane.add_profile("team-b", f"many-{number}", {"matchLabels": {"app": "crowded"}}, {})
+    has(eventually(lambda: plane.status("team-b", "many-9").get("guest"))["message"], "8 profiles already")
+    assert "many-8" in nodes[0].selection(pod) and "many-9" not in nodes[0].selection(pod)
+    plane.call("DELETE", "/api/v1/namespaces/team-b/pods/crowded")
+    for number in range(10):
+        plane.call("DELETE", profile_path("team-b", f"many-{number}"))
 
 
 def test_selections_hold_while_the_server_is_down_and_the_watch_then_goes_on(plane, nodes):

@@ -195,6 +195,7 @@ int container_confine(struct container *container, struct provisions *provisions
 	/* An update must come before the selection is read, or else find the container saved. */
 	lock = containers_lock(LOCK_SH, error);
 	ret = lock < 0 ? lock : choose(container, &choice, error);
+	ret = ret ?: container_find_home(container, error);
 	for (size_t i = 0; !ret && i < choice.profiles.count; i++)
 		ret = prepare(container, &choice, i, &resolved[i], error);
 	for (size_t i = 0; !ret && i < choice.profiles.count; i++) {

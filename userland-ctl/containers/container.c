@@ -19,7 +19,7 @@
 #define STRINGS(container)                                                    \
 	{ &(container)->id,	 &(container)->root, &(container)->workspace, \
 	  &(container)->profile, &(container)->pod,  &(container)->namespace, \
-	  &(container)->pod_uid }
+	  &(container)->pod_uid, &(container)->home }
 
 char *container_key(const char *id, const char *runtime_root)
 {

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a container's profiles are worked out from. It is kept, so that they can be changed later.
- */
+/* What a container's profiles are worked out from. It is kept, for when they change. */
 #ifndef CORDON_CONTAINERS_CONTAINER_H
 #define CORDON_CONTAINERS_CONTAINER_H
 
@@ -14,6 +13,7 @@ struct container {
 	const char *id;
 	const char *root; /* on the host */
 	const char *workspace;
+	const char *home;
 	const char *profile; /* that its annotation names */
 	const char *pod;
 	const char *namespace;

@@ -78,31 +78,58 @@ static int read_unprivileged(const void *context, byte_vec *out, char **error)
 		       encode(&boundary, NULL, out, error);
 }
 
-static void add_value(struct boundary *boundary, enum variable variable, const char *directory,
-		      const char *rest)
+/* No link is followed, or the image's author could make an allow on ${TMP} one on everything. */
+static void add_values(struct boundary *boundary, const char *directory, enum variable variable,
+		       const char *name, enum variable of_name)
 {
-	__free char *path = format("%s%s", directory, rest);
-	__free char *resolved = symlinks_final_path(path, true);
+	__free char *path = symlinks_lexical_path(directory);
+	__free char *inner = format("%s/%s", path, name);
 
-	boundary_add_value(boundary, variable, resolved);
+	/* An image that names no directory gets the root. */
+	if (*directory != '/' || !*path)
+		return;
+	boundary_add_value(boundary, variable, path);
+	boundary_add_value(boundary, of_name, inner);
 }
 
 static void find_values(struct boundary *boundary, const struct container *container)
 {
-	__free char *listed = home_from_passwd(container->user);
-	const char *home = container_variable(container, "HOME") ?: listed;
-
 	boundary->values.count = 0;
-	add_value(boundary, VARIABLE_TMP, "/tmp", "");
-	if (home && *home == '/') {
-		add_value(boundary, VARIABLE_HOME, home, "");
-		add_value(boundary, VARIABLE_CLAUDE_DIR, home, "/.claude");
-	}
-	/* That is where an image starts if it names no directory. */
-	if (*container->workspace == '/' && container->workspace[1]) {
-		add_value(boundary, VARIABLE_WORKSPACE, container->workspace, "");
-		add_value(boundary, VARIABLE_GIT_DIR, container->workspace, "/.git");
-	}
+	boundary_add_value(boundary, VARIABLE_TMP, "/tmp");
+	add_values(boundary, container->home, VARIABLE_HOME, ".claude", VARIABLE_CLAUDE_DIR);
+	add_values(boundary, container->workspace, VARIABLE_WORKSPACE, ".git", VARIABLE_GIT_DIR);
+}
+
+static int enter_root(const struct container *container, char **error)
+{
+	if (chroot(container->root) || chdir("/"))
+		return fail(error, errno, "cannot enter %s: %m", container->root);
+	return 0;
+}
+
+static int look_up_home(const void *context, byte_vec *out, char **error)
+{
+	const struct container *container = context;
+	int ret = enter_root(container, error);
+	__free char *home = ret ? NULL : home_from_passwd(container->user);
+
+	bytes_append_string(out, home ?: "");
+	return ret;
+}
+
+int container_find_home(struct container *container, char **error)
+{
+	byte_vec listed = {};
+	int ret;
+
+	container->home = container_variable(container, "HOME") ?: "";
+	if (*container->home == '/')
+		return 0;
+	ret = isolate(look_up_home, container, &listed, error);
+	container->home = arena_keep(&container->arena, listed.items);
+	if (ret)
+		set_error(error, "cannot read the image's /etc/passwd: %s", *error);
+	return ret;
 }
 
 static const char *value_of(const struct resolution *resolution, const char *name)
@@ -117,8 +144,7 @@ static const char *value_of(const struct resolution *resolution, const char *nam
 	return container_variable(resolution->container, name);
 }
 
-/* The daemon reads those that are in files. A placeholder has to outlast a change of the profile.
- */
+/* The daemon reads those in files. A placeholder has to outlast a change of the profile. */
 static int find_secrets(const struct resolution *resolution, struct boundary *boundary,
 			byte_vec *secrets, char **error)
 {
@@ -163,8 +189,9 @@ static int complete_in_root(const void *context, byte_vec *out, char **error)
 	terms_decode(&encoded_terms, &terms);
 	if (!wire_finished(&in) || !wire_finished(&encoded_terms))
 		return fail(error, EPROTO, "%s could not be read", resolution->profile->name);
-	if (chroot(container->root) || chdir("/"))
-		return fail(error, errno, "cannot enter %s: %m", container->root);
+	ret = enter_root(container, error);
+	if (ret)
+		return ret;
 
 	boundary = terms_view(&terms, &rules);
 	/* The image's author has made them. */

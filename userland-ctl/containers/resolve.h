@@ -14,6 +14,9 @@ struct resolved_profile {
 	byte_vec secrets;
 };
 
+/* Once, before the container runs and can change its /etc/passwd. */
+int container_find_home(struct container *container, char **error);
+
 /* As far as that needs no container. Release @boundary even on failure. */
 int profile_read(const struct chosen_profile *profile, uid_t user, struct boundary *boundary,
 		 char **error);

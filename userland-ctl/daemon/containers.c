@@ -18,6 +18,8 @@
 
 /* The rest of a label is for bindings, and for cells within the container. */
 #define MAX_CONTAINER_CELLS (2 * MAX_CONTAINER_PROFILES)
+/* Or a namespace could use them all up, and keep a later profile of the cluster's out. */
+#define CELLS_FOR_CLUSTER 4
 
 static void find_cells(const char *key, struct confines *found)
 {
@@ -96,9 +98,10 @@ static int set_profile(struct call *call, struct wire *details, const struct con
 		return fail(error, EPROTO, "the request is malformed");
 	for (size_t i = 0; i < existing->count; i++)
 		cell = strcmp(existing->cells[i]->binding, name) ? cell : existing->cells[i];
-	if (!cell && existing->count >= MAX_CONTAINER_CELLS)
-		return fail(error, E2BIG, "the container has had %d profiles; start it again",
-			    MAX_CONTAINER_CELLS);
+	if (!cell &&
+	    existing->count >= MAX_CONTAINER_CELLS - (strchr(name, '/') ? CELLS_FOR_CLUSTER : 0))
+		return fail(error, E2BIG, "the container has had %zu profiles; start it again",
+			    existing->count);
 
 	ret = revision_begin(&revision, cell, name, user, error);
 	if (!ret && !cell)

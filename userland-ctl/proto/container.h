@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * REQUEST_CONTAINER, which is root's. Its cell is a key that the caller has chosen for the
- * container, and its details start with an action.
+ * container, and its details start with an action. Only a namespace's profile has a slash in its
+ * name.
  */
 #ifndef CORDON_PROTO_CONTAINER_H
 #define CORDON_PROTO_CONTAINER_H

@@ -13,7 +13,7 @@ spec:
       matchExpressions:
         - key: kubernetes.io/metadata.name
           operator: NotIn
-          values: {{ append $.Values.exemptNamespaces $.Release.Namespace | toJson }}
+          values: {{ append (default list $.Values.exemptNamespaces) $.Release.Namespace | toJson }}
     resourceRules:
       - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE, UPDATE]}
   matchConditions:

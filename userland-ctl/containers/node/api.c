@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "containers/node/node.h"
+#include "containers/parse/objects.h"
 
 #define MAX_TOKEN_SIZE	  (64 << 10)
 #define CONNECT_SECONDS	  10L
@@ -95,7 +96,7 @@ int api_call(const char *method, const char *path, json_object *body, json_objec
 
 	if (ret)
 		return ret;
-	ret = json_parse_strictly(wire_from(&text), &parsed, &why);
+	ret = objects_parse(wire_from(&text), &parsed, &why);
 	if (status / 100 != 2)
 		return fail(error,
 			    status > 401 && status < 500 && status != TOO_MANY_REQUESTS ? EACCES :

@@ -15,6 +15,7 @@ struct pod {
 	bool is_stale; /* a list that is under way has not had it yet */
 
 	bool has_seen_profiles; /* all that there were when it was made */
+	uint64_t next_fetch;	/* if it has not */
 	bool is_up_to_date;	/* its containers, with its selection */
 	uint64_t next_update;	/* if they are not */
 	byte_vec failures;	/* of the last update */
@@ -57,8 +58,7 @@ enum {
 };
 
 void cluster_prepare_watches(struct watch watches[WATCHES]);
-/* Asks for those that could select a pod in @namespace, since their watch may lag behind the pods'.
- */
+/* Asks for those that could select a pod in @namespace, since their watch may lag behind. */
 int cluster_fetch_profiles(const char *namespace, char **error);
 
 bool pod_is_confined(const struct pod *pod);

@@ -13,6 +13,7 @@
 #include "containers/node/reconcile.h"
 #include "containers/resolve.h"
 #include "policy/compile/judge.h"
+#include "proto/container.h"
 
 static struct chosen_profile as_chosen(const struct profile *profile)
 {
@@ -54,7 +55,8 @@ static bool encode_selection(const struct pod *pod, byte_vec *out)
 	__free chosen_profile_vec chosen = {};
 
 	vec_for_each(profile, &cluster.profiles) {
-		if (!pod_is_selected(pod, profile))
+		/* One too many is enough to keep its containers from starting. */
+		if (!pod_is_selected(pod, profile) || chosen.count > MAX_CONTAINER_PROFILES)
 			continue;
 		compile_once(profile);
 		if (!profile->problem && !secrets_refresh(profile))
@@ -82,15 +84,24 @@ static void update_containers(struct pod *pod, int channel)
 }
 
 /* A profile that was made before the pod must hold from the pod's first instruction. */
-static int see_profiles(const char *namespace, char **error)
+static int see_profiles(const struct pod *first, char **error)
 {
 	static uint64_t next_attempt;
-	int ret = now_ms() < next_attempt ? -EAGAIN : cluster_fetch_profiles(namespace, error);
+	const char *namespace = first->identity.namespace;
+	int ret;
 
-	if (ret && ret != -EAGAIN)
+	if (now_ms() < next_attempt || now_ms() < first->next_fetch)
+		return -EAGAIN;
+	ret = cluster_fetch_profiles(namespace, error);
+	/* Any other failure is this namespace's alone. */
+	if (ret == -EIO)
 		next_attempt = now_ms() + RETRY_MS / 5;
-	vec_for_each(pod, &cluster.pods)
-		pod->has_seen_profiles |= !ret && !strcmp(pod->identity.namespace, namespace);
+	vec_for_each(pod, &cluster.pods) {
+		if (strcmp(pod->identity.namespace, namespace))
+			continue;
+		pod->has_seen_profiles |= !ret;
+		pod->next_fetch = ret && ret != -EIO ? now_ms() + RETRY_MS : 0;
+	}
 	return ret;
 }
 
@@ -98,7 +109,7 @@ static int reconcile(struct pod *pod, int channel, char **error)
 {
 	__free char *path = format(POD_DIR "/%s", pod->identity.uid);
 	__free byte_vec old = {}, new = {};
-	int ret = pod->has_seen_profiles ? 0 : see_profiles(pod->identity.namespace, error);
+	int ret = pod->has_seen_profiles ? 0 : see_profiles(pod, error);
 
 	if (ret || !encode_selection(pod, &new))
 		return ret;

@@ -5,8 +5,18 @@
 #include "base/text.h"
 #include "containers/node/node.h"
 #include "containers/node/reconcile.h"
+#include "proto/container.h"
 
 #define MAX_MESSAGE_LENGTH 1024
+
+static size_t count_before(const struct profile *profile, const struct pod *pod)
+{
+	size_t count = 0;
+
+	for (const struct profile *other = cluster.profiles.items; other < profile; other++)
+		count += pod_is_selected(pod, other);
+	return count;
+}
 
 /* Why @profile does not hold for @pod, or NULL. */
 static char *obstacle(const struct profile *profile, const struct pod *pod)
@@ -17,6 +27,9 @@ static char *obstacle(const struct profile *profile, const struct pod *pod)
 		return format(
 			"the pod %s/%s is not confined, because it lacks \"runtimeClassName: %s\"",
 			identity->namespace, identity->name, node_settings.runtime_class);
+	if (count_before(profile, pod) >= MAX_CONTAINER_PROFILES)
+		return format("the pod %s/%s has %d profiles already, and may have no more",
+			      identity->namespace, identity->name, MAX_CONTAINER_PROFILES);
 	for (struct wire failures = wire_from(&pod->failures); failures.left && !failures.failed;) {
 		const char *name = wire_string(&failures, SIZE_MAX),
 			   *why = wire_string(&failures, SIZE_MAX);
@@ -31,8 +44,7 @@ static char *obstacle(const struct profile *profile, const struct pod *pod)
 	return NULL;
 }
 
-/* NULL if this node has nothing to say. One node is enough to fault a profile that selects no pod.
- */
+/* NULL if this node has nothing to say. For a profile that selects no pod, one node is enough. */
 static json_object *entry_for(const struct profile *profile)
 {
 	const char *problem = profile->problem ?: profile->secrets_problem;

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "containers/node/node.h"
+#include "containers/parse/objects.h"
 
 #define MAX_EVENT_SIZE	  (8 << 20) /* several times what etcd stores of one object */
 #define FIRST_BACK_OFF_MS 250
@@ -33,7 +34,7 @@ static void on_event(struct framer *framer, struct wire text)
 	if (!watch->version)
 		return;
 	free(take(watch->version));
-	if (text.failed || json_parse_strictly(text, &event, &why))
+	if (text.failed || objects_parse(text, &event, &why))
 		return;
 	object = json_member(event, "object");
 	version = json_member_string(json_member(object, "metadata"), "resourceVersion");

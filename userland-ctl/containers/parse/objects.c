@@ -3,6 +3,39 @@
 
 #include "containers/parse/selection.h"
 
+#define MAX_PROFILE_DEPTH 32
+
+/* The API server stores far deeper objects, and one of them must not hide the rest of a list. */
+static void cut_off_depths(struct wire text, byte_vec *out)
+{
+	const char *end = text.next + text.left, *copied = text.next;
+	bool quoted = false;
+	size_t depth = 0;
+
+	for (const char *at = text.next; at < end; at++) {
+		if (quoted && *at == '\\' && at + 1 < end) {
+			at++;
+		} else if (quoted || *at == '"') {
+			quoted ^= *at == '"';
+		} else if ((*at == '[' || *at == '{') && ++depth == MAX_JSON_DEPTH) {
+			bytes_append(out, copied, at + 1 - copied);
+			copied = end;
+		} else if ((*at == ']' || *at == '}') && depth && depth-- == MAX_JSON_DEPTH) {
+			copied = at;
+		}
+	}
+	bytes_append(out, copied, end - copied);
+}
+
+int objects_parse(struct wire text, json_object **top, const char **why)
+{
+	__free byte_vec shallow = {};
+
+	if (text.left)
+		cut_off_depths(text, &shallow);
+	return json_parse_strictly(wire_from(&shallow), top, why);
+}
+
 bool identity_read(json_object *object, struct identity *identity)
 {
 	json_object *metadata = json_member(object, "metadata");
@@ -66,6 +99,21 @@ static int expression_holds(json_object *expression, json_object *labels)
 									-1;
 }
 
+static bool is_deeper(json_object *value, int depth)
+{
+	if (json_is_object(value)) {
+		json_object_object_foreach(value, key, member) {
+			if (key && (!depth || is_deeper(member, depth - 1)))
+				return true;
+		}
+	}
+	json_for_each(item, value) {
+		if (!depth || is_deeper(item, depth - 1))
+			return true;
+	}
+	return false;
+}
+
 static const char *flaw_of(const struct profile_spec *spec, json_object *profile)
 {
 	if (!json_is_object(spec->selector) || !json_is_object(profile))
@@ -74,6 +122,9 @@ static const char *flaw_of(const struct profile_spec *spec, json_object *profile
 		if (expression_holds(expression, NULL) < 0)
 			return "an operator must be In, NotIn, Exists or DoesNotExist";
 	}
+	/* As any is of which objects_parse() has left something out. */
+	if (is_deeper(profile, MAX_PROFILE_DEPTH))
+		return "a profile may be nested 32 levels deep";
 	return strlen(json_line(profile)) > MAX_PROFILE_TEXT ? "a profile may have 64 KiB" : NULL;
 }
 

@@ -30,6 +30,9 @@ struct profile_spec {
 	const char *flaw; /* or NULL */
 };
 
+/* As json_parse_strictly(), but what is nested too deep for that comes out empty. */
+int objects_parse(struct wire text, json_object **top, const char **why);
+
 bool identity_read(json_object *object, struct identity *identity);
 void identity_release(struct identity *identity);
 

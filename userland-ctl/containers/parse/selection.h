@@ -27,8 +27,7 @@ void selection_encode(const char *namespace, const chosen_profile_vec *profiles,
 /* Appends to @profiles, which then point into the input. Fails unless it is for @namespace. */
 bool selection_decode(struct wire in, const char *namespace, chosen_profile_vec *profiles);
 
-/* Whether it can stand as one name in a path or a URL, as those of Kubernetes and the runtimes do.
- */
+/* Whether it can stand as one name in a path or a URL, as Kubernetes' and the runtimes' do. */
 bool name_is_plain(const char *name);
 
 #endif

@@ -132,8 +132,7 @@ static char *find_runtime(void)
 	return NULL;
 }
 
-/* Returns only on failure. @file stands in for the one that the command line has, unless it is
- * NULL. */
+/* Returns only on failure. A @file stands in for the one that the command line has. */
 static int become_runtime(const char *chosen, char **words, const struct command_line *line,
 			  const char *file, char **error)
 {

@@ -168,18 +168,22 @@ static struct network *network_new(pid_t pid, int namespace, ino_t inode)
 	__free char *root = format("/proc/%d/root", pid);
 	struct network *network = zalloc(sizeof(*network));
 	uid_t owner = CORDON_ANY_UID;
-	bool has_room;
+	int ret;
 
 	ioctl(users, NS_GET_OWNER_UID, &owner);
-	has_room = has_room_for(owner);
+	ret = has_room_for(owner) ? 0 : -ENOSPC;
 	*network = (struct network){ { owner, read_resolver, publish },
 				     .inode = inode,
 				     .namespace = namespace,
 				     .root = open(root, O_PATH | O_CLOEXEC) };
 	memset(network->listeners, -1, sizeof(network->listeners));
 	TAILQ_INSERT_TAIL(&networks, network, link);
-	if (has_room && network->root >= 0 && !open_listeners(network))
+	ret = ret ?: network->root < 0 ? -ESRCH : open_listeners(network);
+	if (!ret)
 		return network;
+	if (ret != -ESRCH)
+		log_line("host names will not work in the network namespace of process %d: %s", pid,
+			 ret == -ENOSPC ? "the host or its owner has too many" : strerror(-ret));
 	network_free(network);
 	return NULL;
 }
@@ -230,8 +234,7 @@ void networks_prepare(pid_t pid, void (*done)(void *context), void *context)
 		find_resolver(network);
 }
 
-/* The entry stays until now, for the next daemon if this one dies. The kernel drops it with the
- * process. */
+/* The entry stays until now, for the next daemon if this one dies. */
 static void let_go_on(void *context)
 {
 	uint32_t pid = (uintptr_t)context, is_stopped;

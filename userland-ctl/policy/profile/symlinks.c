@@ -25,6 +25,7 @@ struct route {
 	string_vec links;     /* where each symlink on the way lies */
 	string_vec spellings; /* the whole path as it reads from there */
 	const char *end;
+	bool is_lexical; /* no link is followed */
 };
 
 /* A pattern that has turned out to pass a symlink. */
@@ -73,7 +74,7 @@ static void trace(const char *rest, bool follow_last, struct arena *arena, struc
 		bytes_append(&done, rest, length);
 		rest += length;
 		if ((follow_last || *rest) && route->links.count < MAX_LINKS &&
-		    !is_per_process(done.items))
+		    !route->is_lexical && !is_per_process(done.items))
 			size = readlink(done.items, target, sizeof(target));
 		if (size <= 0)
 			continue;
@@ -100,6 +101,15 @@ char *symlinks_final_path(const char *path, bool follow_last)
 	__cleanup(route_release) struct route route = {};
 
 	trace(path, follow_last, &arena, &route);
+	return copy_string(route.end);
+}
+
+char *symlinks_lexical_path(const char *path)
+{
+	__cleanup(arena_release) struct arena arena = {};
+	struct route route = { .is_lexical = true };
+
+	trace(path, false, &arena, &route);
 	return copy_string(route.end);
 }
 

@@ -9,5 +9,7 @@ int symlinks_resolve(struct boundary *boundary, char **error);
 
 /* The path that the kernel would judge for an absolute @path, which need not exist. */
 char *symlinks_final_path(const char *path, bool follow_last);
+/* The same as if there were no symlink. */
+char *symlinks_lexical_path(const char *path);
 
 #endif
