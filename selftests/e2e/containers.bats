@@ -208,9 +208,8 @@ starts_confined() {
 	same "$(events one 'select(.op == "model") | [.verdict, .object]' | xargs)" "[deny,hub/large] [allow,hub/small]"
 
 	in_box one sh -c 'until wget -qO- good.test; do sleep 1; done' >answer 2>/dev/null 3>&- &
-	fetch_question() { question=$(cordon questions --json | head -n1) && [[ $question ]]; }
 	next_question
-	cordon answer "$id" yes
+	cordon answer "$id" allow
 	wait $!
 	same "$(<answer)" "site good.test at 10.9.0.2"
 }
@@ -241,9 +240,10 @@ service_starts_confined() {
 	cordon reload
 	rm -f "$IMAGE"/work/result
 	CAPABILITIES=$all VARIABLES='"container=test"' runtime=crun MOUNTS='{"destination": "/run", "type": "tmpfs", "source": "tmpfs"},
-		{"destination": "/sys", "type": "sysfs", "source": "sysfs"}, {"destination": "/sys/fs/cgroup", "type": "cgroup2", "source": "none"},
+		{"destination": "/sys", "type": "sysfs", "source": "sysfs"},
 		{"destination": "/etc/systemd/system", "source": "'$units'", "options": ["bind"]}' \
-		exits 1 box one 'exec /usr/lib/systemd/systemd --unit=agent.service --log-target=console'
+		exits 1 box one 'mount -t cgroup2 none /sys/fs/cgroup
+			exec /usr/lib/systemd/systemd --unit=agent.service --log-target=console'
 	echo "$output"
 	same "$(<"$IMAGE"/work/result)" $'1000\n'"$DENIED"
 }
