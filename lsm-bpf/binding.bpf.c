@@ -204,12 +204,13 @@ static __always_inline struct cordon_binding *listed_binding(u64 place)
 
 __noinline int binding_search_step(struct binding_search *search)
 {
+	struct cordon_binding_key key; /* Linux 6.1 takes none from an argument's memory */
 	struct cordon_binding *binding;
 
 	if (!search)
 		return true;
-	binding = search->key.kind ? bpf_map_lookup_elem(&binding_index, &search->key) :
-				     listed_binding(search->key.place);
+	key = search->key;
+	binding = key.kind ? bpf_map_lookup_elem(&binding_index, &key) : listed_binding(key.place);
 	if (!binding)
 		return !next_key(search);
 	search->key.place++;

@@ -72,11 +72,12 @@ __noinline int spare_take(u64 cgroup, u64 template, u32 place)
 }
 
 /* Of two that race, the later finds the earlier one's cell. */
-__noinline int cgroup_cell_add(const struct cordon_cgroup_key *key, u32 slot)
+__noinline int cgroup_cell_add(u64 cgroup, u64 template, u32 slot)
 {
+	struct cordon_cgroup_key key = { cgroup, template };
 	struct cordon_label label = { { slot } };
 
-	return key ? bpf_map_update_elem(&cgroup_cells, key, &label, BPF_NOEXIST) : 0;
+	return bpf_map_update_elem(&cgroup_cells, &key, &label, BPF_NOEXIST);
 }
 
 __noinline int cell_of_cgroup(u64 cgroup, u32 template)
@@ -89,7 +90,7 @@ __noinline int cell_of_cgroup(u64 cgroup, u32 template)
 		u32 slot = spare_take(cgroup, key.template, place);
 
 		if (slot) {
-			cgroup_cell_add(&key, slot);
+			cgroup_cell_add(key.cgroup, key.template, slot);
 			label = bpf_map_lookup_elem(&cgroup_cells, &key);
 			break;
 		}
