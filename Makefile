@@ -58,7 +58,7 @@ MANUALS := $(patsubst docs/man/%.scd,build/man/%,$(wildcard docs/man/*.scd))
 .DELETE_ON_ERROR:
 .PHONY: all module guest install install-module install-dkms install-guest-module uninstall deb image demo shell clean FORCE
 
-HELPERS := $(addprefix build/cordon-,service compiler review keeper insmod gateway proxy mcp files fetch)
+HELPERS := $(addprefix build/cordon-,service compiler review keeper insmod gateway proxy router mcp files fetch)
 
 all: build/cordon build/cordond build/cordon-runtime build/cordon-node $(HELPERS) build/libcordon.so.1 build/cordon.pc $(MANUALS) \
 	$(addprefix build/,$(wildcard completions/*)) build/cordond.service
@@ -110,6 +110,9 @@ build/cordon-gateway: $(call objects,$(call tree,services/gateway)) $(ARCHIVES)
 build/cordon-proxy: $(call objects,$(call tree,services/proxy services/netgate/parse) \
 		$(addprefix userland-ctl/services/netgate/,connection.c upstream.c lookup.c)) $(ARCHIVES)
 	$(DYNAMIC) -lcurl -lssl -lcrypto -lresolv -ljson-c $(UNICODE) -lseccomp
+
+build/cordon-router: $(call objects,$(call tree,services/router)) $(ARCHIVES)
+	$(DYNAMIC) -levent_core -levent_openssl -lssl -lcrypto -ljson-c $(UNICODE) -lseccomp
 
 build/cordon-mcp: $(call objects,$(call tree,mcp/server mcp/bridge mcp/parse)) $(ARCHIVES)
 	$(DYNAMIC) -levent_core -levent_extra -ljson-c $(UNICODE) $(SHA256)

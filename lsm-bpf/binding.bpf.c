@@ -2,6 +2,7 @@
 /* Bindings label a process by its user, group, program or cgroup, with no help from the daemon. */
 #include "binding.h"
 #include "cgroup.h"
+#include "report.h"
 
 /* How far above a process the cgroup may be that has a cell for it. */
 #define MAX_CGROUP_CLIMB 32
@@ -76,6 +77,7 @@ static __always_inline int binding_apply(const struct cordon_binding *binding,
 					 const struct candidate *candidate)
 {
 	struct cordon_standing key = { binding->id, peek((struct cred *)candidate->cred, uid.val) };
+	bool is_newcomer = false;
 	u32 *found, slot;
 
 	if ((binding->match & CORDON_MATCH_USER && key.uid != binding->uid) ||
@@ -88,10 +90,14 @@ static __always_inline int binding_apply(const struct cordon_binding *binding,
 
 	found = bpf_map_lookup_elem(&standing, &key);
 	if (!found) {
+		is_newcomer = binding_is_for_group(binding);
 		key.uid = CORDON_ANY_UID;
 		found = bpf_map_lookup_elem(&standing, &key);
 	}
 	slot = found ? *found : 0;
+	if (candidate->admission == ADMIT_NEVER)
+		return is_newcomer && !label_has(current_label(), slot) ? CORDON_WAITING :
+									  CORDON_ALLOWED;
 	if (slot && binding->match & CORDON_EACH_CGROUP)
 		slot = cell_of_highest_match(cgroup_of(candidate->task), binding->entry, slot);
 	if (!slot)
@@ -218,18 +224,32 @@ __noinline int binding_search_step(struct binding_search *search)
 	return search->cause;
 }
 
+/* Returns whether the call will be made again, once the daemon has tried to give @uid a cell. */
+__noinline int newcomer_await(u32 uid)
+{
+	struct event_buffer *buffer = WITH_MODULE ? event_buffer_get() : NULL;
+
+	if (!WITH_MODULE || !buffer)
+		return false;
+	event_write(buffer, 0, CORDON_OP_EMPTY, uid, NULL);
+	return cordon_ask(&buffer->record) == CORDON_WAITING;
+}
+
 /* A daemon that only borrows a user's id keeps another in one of the three, and stays free. */
 SEC("lsm/task_fix_setuid")
 int BPF_PROG(task_fix_setuid, struct cred *new, const struct cred *old)
 {
 	struct task_struct *task = current_task();
+	struct candidate candidate = { (u64)task, address_of(new), (u64)peek(task, mm, exe_file),
+				       ADMIT_NEVER };
 	u32 uid = new->uid.val;
 
 	if (new->euid.val != uid || new->suid.val != uid)
 		return 0;
-	if (bindings_apply((struct candidate){ (u64)task, address_of(new),
-					       (u64)peek(task, mm, exe_file), ADMIT_WITHIN_LIMIT,
-					       runs_a_runtime() }))
-		return -EAGAIN;
-	return 0;
+	candidate.is_runtime = runs_a_runtime();
+	/* Before any label, since a confined process could not make this call again. */
+	if (calls_can_wait && bindings_apply(candidate) == CORDON_WAITING && newcomer_await(uid))
+		return -ERESTARTSYS;
+	candidate.admission = ADMIT_WITHIN_LIMIT;
+	return bindings_apply(candidate) ? -EAGAIN : 0;
 }

@@ -18,6 +18,13 @@ struct cordon_binding_key {
 	__u32 place; /* counts from 0 among those that agree in the rest */
 };
 
+/* Such a one has a cell for each member, and gets more as members come. */
+static inline int binding_is_for_group(const struct cordon_binding *binding)
+{
+	return (binding->match & (CORDON_MATCH_USER | CORDON_MATCH_GROUP | CORDON_EACH_CGROUP)) ==
+	       CORDON_MATCH_GROUP;
+}
+
 #define CORDON_HASHED_COMPONENTS 8 /* at most */
 #define CORDON_HASH_START	 0x811c9dc5
 /* Those on paths are all under this value too, for a path that cannot be spelled out. */

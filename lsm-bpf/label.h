@@ -110,6 +110,7 @@ static __always_inline struct cordon_label *current_label(void)
 enum admission {
 	ADMIT_WITHIN_LIMIT,
 	ADMIT_ALWAYS, /* the process runs already, so there is nothing to refuse */
+	ADMIT_NEVER,  /* for bindings: only tells whether one lacks a cell, with CORDON_WAITING */
 };
 
 int label_has(const struct cordon_label *label, u32 slot);

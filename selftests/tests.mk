@@ -111,13 +111,14 @@ $(KERNEL_TESTS): %: %.o $(call objects,$(wildcard selftests/support/*.c)) $(ARCH
 	$(CC) $(LDFLAGS) $^ -lcmocka -luring -Wl,--as-needed -lbpf -ljson-c $(UNICODE) -o $@
 
 $(TEST_TOOLS) $(BENCH_TOOLS): %: %.o $(ARCHIVES)
-	$(CC) $(LDFLAGS) $^ -Wl,--as-needed -lbpf -luring -ljson-c $(UNICODE) -o $@
+	$(CC) $(LDFLAGS) $^ -Wl,--as-needed -lbpf -luring -ljson-c $(UNICODE) $(SHA256) -o $@
 
 # What runs on the host runs under the sanitizers.
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 sanitized = $(patsubst %.c,build/sanitized/%.o,$1)
 build/sanitized/pure.a: $(call sanitized,$(call tree,$(LIBRARIES) services/*/parse mcp/parse containers/parse cli/import daemon/core) build/shipped.c \
-	$(addprefix userland-ctl/daemon/,cell/cell.c cell/denial_summary.c control/caller.c bindings/bindings.c bindings/resolved.c))
+	$(addprefix userland-ctl/cli/trail/,filter.c users.c) \
+	$(addprefix userland-ctl/daemon/,cell/cell.c cell/team.c cell/denial_summary.c control/caller.c bindings/bindings.c bindings/resolved.c))
 
 build/sanitized/%.o: %.c build/flags
 	@mkdir -p $(@D)

@@ -386,6 +386,8 @@ def test_an_endpoints_budget_outlasts_connections_its_worker_and_the_daemon():
     Http().works("list_dir", path=".")
     has(Http("legacy").fails("list_dir", path="."), "limit on tool calls")
     cordon("reload")
+    has(Http().fails("list_dir", path="."), "limit on tool calls")
+    endpoint({"limits": {"tool_calls": 4}})
     Http().works("list_dir", path=".")
 
 

@@ -276,6 +276,8 @@ def tear_down():
     if any(ENDPOINTS.glob("*")):
         shutil.rmtree(ENDPOINTS)
         cordon("reload")
+        for count_of_calls in Path("/run/cordon/endpoints").iterdir():
+            count_of_calls.unlink()
     eventually(lambda: not listed("ps"))
 
 

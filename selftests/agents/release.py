@@ -4,8 +4,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from budget import EVERY_MODEL, Cell, curl, message, providers
-from harness import APP, ENVIRONMENT, KEY, cordon, eventually, has, listed, main, put, restart_daemon, run, same, start
+from budget import EVERY_MODEL, MESSAGE_COST, Cell, curl, message, providers
+from harness import (APP, ENVIRONMENT, KEY, Http, cordon, endpoint, eventually, has, listed, main, put, restart_daemon,
+                     run, same, start)
 
 RELEASE = Path(__file__).parents[2] / "build/release"
 EXTRA = Path("/lib/modules", os.uname().release, "extra")
@@ -32,7 +33,8 @@ def install_this_build():
 
 
 def cells():
-    return [[cell[key] for key in ("cell", "parent", "name", "profile", "spent_usd")] for cell in listed("ps")]
+    return [[cell[key] for key in ("cell", "parent", "name", "profile", "spent_usd")] for cell in listed("ps")
+            if cell["name"] != "served"]
 
 
 def bound_call():
@@ -57,6 +59,8 @@ def test_cells_bindings_budgets_and_the_trail_outlast_the_upgrade():
         eventually(lambda: len([cell for cell in listed("ps") if cell["processes"]]) == 3)
         cordon("grant", "job", "read=/srv/granted")
         job.call(200, message())
+        endpoint({"limits": {"tool_calls": 2}})
+        Http().works("list_dir", path=".")
         before, start_event = cells(), listed("audit", "--cell", "job")[0]
 
         restart_daemon(install_this_build)
@@ -70,6 +74,10 @@ def test_cells_bindings_budgets_and_the_trail_outlast_the_upgrade():
         same(bound_call(), "402")
         same(listed("audit", "--cell", "job")[0], start_event)
         cordon("audit", "verify")
+        same(listed("audit", "--cell", "metered", "--since", "1d", "--summary")[0]["spent_usd"], MESSAGE_COST)
+        has(cordon("audit", "--cell", "job", "--op", "exec", "--until", "0s"), "bash")
+        Http().works("list_dir", path=".")
+        has(Http().fails("list_dir", path="."), "limit on tool calls")
 
         # A new cell for the binding reads the ledger that the release wrote.
         binding = Path("/etc/cordon/bindings.d/metered.json")

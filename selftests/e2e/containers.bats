@@ -208,6 +208,7 @@ starts_confined() {
 	same "$(events one 'select(.op == "model") | [.verdict, .object]' | xargs)" "[deny,hub/large] [allow,hub/small]"
 
 	in_box one sh -c 'until wget -qO- good.test; do sleep 1; done' >answer 2>/dev/null 3>&- &
+	fetch_question() { question=$(cordon questions --json | head -n1) && [[ $question ]]; }
 	next_question
 	cordon answer "$id" allow
 	wait $!

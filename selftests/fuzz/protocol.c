@@ -43,6 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	admission_decode(&copy, &(struct admission){});
 	copy = in;
 	summary_decode(&copy, &(struct summary){});
+	summary_decode_rest(&copy, &(struct summary){});
 	copy = in;
 	question_decode(&copy, &(struct question){});
 	copy = in;

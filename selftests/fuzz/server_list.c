@@ -32,7 +32,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		if (!strchr(*variable, '='))
 			abort();
 	}
-	if (!endpoint_parse("f.json", &text, &endpoint, &error) && !endpoint.token_file)
+	if (!endpoint_parse("f.json", &text, &endpoint, &error) && !endpoint.given_clients &&
+	    !endpoint.clients.count)
 		abort();
 	mcp_config_decode(wire_from(&text), &config);
 	options_release(&config.plan.options);

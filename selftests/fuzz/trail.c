@@ -2,8 +2,10 @@
 /* All that reads a trail. The input is also written as an event, and must come back as it was. */
 #include "audit/event.h"
 #include "audit/moment.h"
+#include "audit/span.h"
 #include "audit/verify.h"
 #include "base/files.h"
+#include "cli/trail/filter.h"
 #include "fuzz/fuzz.h"
 
 static void read_as_trail(const byte_vec *bytes)
@@ -11,11 +13,16 @@ static void read_as_trail(const byte_vec *bytes)
 	__cleanup(verification_release) struct verification result = {};
 	struct wire text = wire_from(bytes), line;
 	__free char *error = NULL;
+	__cleanup(filter_release) struct filter filter = { "a" };
+	char latest[TIME_LENGTH + 1];
+	struct heading heading;
 	struct ends ends;
 
 	while (line_next(&text, &line)) {
 		json_object *event = event_parse(line);
 
+		if (line_heading(line, &heading))
+			filter_by_cell(&filter, line, &heading);
 		free(event_sentence(event));
 		free(event_object(event));
 		json_object_put(event);
@@ -23,6 +30,8 @@ static void read_as_trail(const byte_vec *bytes)
 	replace_file(LIVE_FILE, bytes->items, bytes->count);
 	if (ends_read(".", &ends) || bytes->count < 256)
 		replace_file(ENDS_FILE, bytes->items, bytes->count);
+	span_find(".", "2026", "2027");
+	span_find_latest(".", latest);
 	trail_verify(".", &result, &error);
 }
 

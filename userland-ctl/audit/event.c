@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "policy/profile/budget.h"
 
 json_object *event_parse(struct wire line)
 {
@@ -41,6 +42,23 @@ char *event_object(json_object *event)
 	for (size_t i = 0; i < length; i++)
 		bytes[i] = (char)strtoul((char[]){ hex[2 * i], hex[2 * i + 1], '\0' }, NULL, 16);
 	return bytes;
+}
+
+uint64_t event_cost(json_object *event)
+{
+	__free char *error = NULL;
+	uint64_t cost = 0;
+
+	amount_parse(LIMIT_SPEND, "", event_text(event, "cost_usd"), &cost, &error);
+	return cost;
+}
+
+bool event_is_for_host(json_object *event)
+{
+	const char *object = event_text(event, "object");
+
+	return !strcmp(event_text(event, "op"), "connect") && !text_after(object, "unix:") &&
+	       !text_after(object, CORDON_GATEWAY_HOST ":");
 }
 
 static void append_arguments(byte_vec *out, json_object *event)

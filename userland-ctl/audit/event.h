@@ -16,6 +16,11 @@ uint64_t event_number(json_object *event, const char *key);
 /* The object's own bytes, even if they are not UTF-8. */
 char *event_object(json_object *event);
 
+/* In millionths of a dollar. */
+uint64_t event_cost(json_object *event);
+/* Whether it is a connection, and not one to a unix socket or to the model gateway. */
+bool event_is_for_host(json_object *event);
+
 /* "cell 3: deny read /etc/shadow by cat[7] (no rule allows it)". It is not yet printable. */
 char *event_sentence(json_object *event);
 

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 
+#define TIME_CHARACTERS	   "0123456789-T:.Z"
 #define LINK_KEY	   ",\"chain\":\""
 #define LINK_MEMBER_LENGTH (sizeof(LINK_KEY "\"}") - 1 + DIGEST_LENGTH)
 
@@ -66,6 +67,8 @@ static void put_heading(byte_vec *out, const struct heading *heading, uint64_t s
 	put_number(out, "],\"owner\":", heading->owner);
 	put_number(out, ",\"uid\":", heading->uid);
 	put_text(out, ",\"verdict\":", verdict_names[heading->verdict]);
+	if (*heading->latest)
+		put_text(out, ",\"latest\":", heading->latest);
 }
 
 /* \xNN may also be what a name really says, so the bytes are given where it does not. */
@@ -109,6 +112,10 @@ static void put_details(byte_vec *out, const struct entry *entry)
 		put_text(out, ",\"reason\":", entry->reason);
 	if (entry->name)
 		put_text(out, ",\"name\":", entry->name);
+	for (int i = 0; i < CORDON_LABEL_CELLS && entry->heading.within[i]; i++)
+		put_text(out, i ? "," : ",\"within_names\":[", entry->within_names[i]);
+	if (entry->heading.within[0])
+		bytes_append_string(out, "]");
 	if (entry->cgroup)
 		put_text(out, ",\"cgroup\":", entry->cgroup);
 	if (entry->container)
@@ -225,7 +232,7 @@ bool line_heading(struct wire line, struct heading *heading)
 	*heading = (struct heading){};
 	line.failed = get_number(&line, "{\"version\":") != TRAIL_VERSION;
 	heading->seq = get_number(&line, ",\"seq\":");
-	get_text(&line, ",\"time\":\"", heading->time, TIME_LENGTH, "0123456789-T:.Z");
+	get_text(&line, ",\"time\":\"", heading->time, TIME_LENGTH, TIME_CHARACTERS);
 	get_text(&line, ",\"boot_id\":\"", heading->boot_id, BOOT_ID_LENGTH, "0123456789abcdef-");
 	heading->cell = get_number(&line, ",\"cell\":");
 	line.failed |= !skip(&line, ",\"within\":[");
@@ -236,6 +243,8 @@ bool line_heading(struct wire line, struct heading *heading)
 	line.failed |= !skip(&line, ",\"verdict\":\"");
 	while (!line.failed && !skip(&line, verdict_names[heading->verdict]))
 		line.failed = ++heading->verdict == CORDON_VERDICTS;
+	if (skip(&line, "\",\"latest\":"))
+		get_text(&line, "\"", heading->latest, TIME_LENGTH, TIME_CHARACTERS);
 	return !line.failed;
 }
 

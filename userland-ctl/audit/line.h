@@ -10,7 +10,9 @@
 
 #define TRAIL_VERSION  1
 #define MAX_LINE       (256 << 10) /* more than the longest that is written */
-#define TIME_LENGTH    27	   /* of 2026-01-02T03:04:05.678901Z */
+#define MAX_HEADING    1024
+#define TIME_LENGTH    27 /* of 2026-01-02T03:04:05.678901Z */
+#define SECOND_LENGTH  19 /* the same without the fraction */
 #define BOOT_ID_LENGTH 36
 
 extern const char *const verdict_names[CORDON_VERDICTS];
@@ -30,6 +32,8 @@ struct heading {
 	uid_t owner;			     /* of the cell */
 	uid_t uid;
 	enum cordon_verdict verdict;
+	/* Of all the lines so far, if that is in a later second than @time; or else empty. */
+	char latest[TIME_LENGTH + 1];
 };
 
 /* Of a call to a model. */
@@ -54,6 +58,7 @@ struct entry {
 	const char *rule;
 	const char *reason;
 	const char *name;
+	const char *within_names[CORDON_LABEL_CELLS]; /* in the order of the heading's ids */
 	const char *cgroup;
 	const char *container;
 	const char *pod;
@@ -82,6 +87,12 @@ bool line_heading(struct wire line, struct heading *heading);
 bool line_chain(struct wire line, struct chain *chain);
 /* Whether it is, to the byte, what was written after @before. */
 bool line_follows(struct wire line, const struct chain *before);
+
+/* No line up to this one is from a later second. */
+static inline const char *heading_latest(const struct heading *heading)
+{
+	return *heading->latest ? heading->latest : heading->time;
+}
 
 /* Whether its process was confined by cell @id. */
 bool heading_is_in(const struct heading *heading, uint64_t id);

@@ -134,13 +134,31 @@ int store_tail(int fd, uint64_t *end, struct chain *last)
 	return 0;
 }
 
-/* Opens the oldest file whose number is not below *@number, which it sets. The live one may be
- * missing. */
-static int open_from(const char *directory, uint64_t *number, int *fd, bool *is_live)
+bool store_heading(int fd, uint64_t offset, struct heading *heading)
+{
+	char text[MAX_HEADING];
+	ssize_t got = pread(fd, text, sizeof(text), (off_t)offset);
+
+	return got > 0 && line_heading((struct wire){ text, got }, heading);
+}
+
+bool store_last_heading(int fd, struct heading *heading)
+{
+	uint64_t at;
+
+	return !store_tail(fd, &at, NULL) && at-- && !find_line_start(fd, &at) &&
+	       store_heading(fd, at, heading);
+}
+
+int store_open_from(const char *directory, uint64_t *number, int *fd, bool *is_live)
 {
 	__free number_vec before = {}, after = {};
+	__free char *rotated = store_path(directory, *number);
 
-	for (;;) {
+	/* Such a name is never given to another file. */
+	*is_live = false;
+	*fd = *number ? open(rotated, O_RDONLY | O_CLOEXEC) : -1;
+	while (*fd < 0) {
 		int ret = store_list(directory, &before), failure;
 		uint64_t live = before.count ? before.items[before.count - 1] + 1 : 1, found = live;
 		__free char *path = NULL;
@@ -161,7 +179,9 @@ static int open_from(const char *directory, uint64_t *number, int *fd, bool *is_
 			return ret ?: failure;
 		}
 		close_descriptor(fd);
+		*fd = -1;
 	}
+	return 0;
 }
 
 /* Returns 1 if there may be more in this file. */
@@ -201,7 +221,7 @@ int store_read(const char *directory, struct cursor *cursor, byte_vec *lines, ch
 	struct cursor was = *cursor;
 	__close int fd = -1;
 	bool is_live;
-	int ret = open_from(directory, &cursor->file, &fd, &is_live);
+	int ret = store_open_from(directory, &cursor->file, &fd, &is_live);
 
 	if (cursor->file != was.file)
 		cursor->offset = 0;

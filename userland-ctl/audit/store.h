@@ -25,6 +25,11 @@ struct cursor {
 
 #define CURSOR_AT_END ((struct cursor){ UINT64_MAX, 0 })
 
+static inline bool cursor_is_before(struct cursor one, struct cursor other)
+{
+	return one.file != other.file ? one.file < other.file : one.offset < other.offset;
+}
+
 /* These return a negative errno. */
 int ends_read(const char *directory, struct ends *ends);
 int ends_write(int fd, const struct ends *ends);
@@ -34,8 +39,15 @@ int store_list(const char *directory, number_vec *numbers);
 /* Of the live file, if @number is 0. */
 char *store_path(const char *directory, uint64_t number);
 
+/* Opens the oldest file from *@number on, and sets that. If the live one is missing, *@fd is -1. */
+int store_open_from(const char *directory, uint64_t *number, int *fd, bool *is_live);
+
 /* Finds the end of the last whole line, and leaves @last alone unless that line is sound. */
 int store_tail(int fd, uint64_t *end, struct chain *last);
+
+/* Of the line that starts at @offset, and of the last whole one. */
+bool store_heading(int fd, uint64_t offset, struct heading *heading);
+bool store_last_heading(int fd, struct heading *heading);
 
 enum progress {
 	READ_TO_END,

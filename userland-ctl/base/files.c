@@ -130,17 +130,39 @@ void close_directory(DIR **directory)
 		closedir(*directory);
 }
 
-int user_of_process(pid_t pid, uid_t *user)
+/* What follows @key in its status, which goes into @text. NULL if it has gone. */
+static const char *process_status(pid_t pid, const char *key, byte_vec *text)
 {
 	__free char *path = format("/proc/%d/status", pid);
-	__free byte_vec text = {};
-	int ret = read_file(path, 1 << 20, &text);
-	const char *line = ret ? NULL : strstr(text.items, "\nUid:");
+	const char *line =
+		text->count || !read_file(path, 1 << 20, text) ? strstr(text->items, key) : NULL;
 
-	if (!line)
+	return line ? line + strlen(key) : NULL;
+}
+
+int user_of_process(pid_t pid, uid_t *user)
+{
+	__free byte_vec text = {};
+	const char *ids = process_status(pid, "\nUid:", &text);
+
+	if (!ids)
 		return -ESRCH;
-	*user = strtoul(line + strlen("\nUid:"), NULL, 10);
+	*user = strtoul(ids, NULL, 10);
 	return 0;
+}
+
+void groups_of_process(pid_t pid, uid_t user, word_vec *groups)
+{
+	__free byte_vec text = {};
+	const char *uids = process_status(pid, "\nUid:", &text);
+	const char *gids = process_status(pid, "\nGid:", &text);
+	const char *others = process_status(pid, "\nGroups:\t", &text);
+
+	if (!uids || !gids || !others || strtoul(uids, NULL, 10) != user)
+		return;
+	vec_push(groups, strtoul(gids, NULL, 10));
+	for (; *others >= '0' && *others <= '9'; others += strcspn(others, " \n") + 1)
+		vec_push(groups, strtoul(others, NULL, 10));
 }
 
 const char *path_beneath(const char *path, const char *directory)

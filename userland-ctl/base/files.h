@@ -35,6 +35,8 @@ void close_directory(DIR **directory);
 
 /* The real user. The owner of /proc/PID is root for a process that has changed its ids. */
 int user_of_process(pid_t pid, uid_t *user);
+/* Its real group and the others. None if it has gone, or its pid is now another user's. */
+void groups_of_process(pid_t pid, uid_t user, word_vec *groups);
 
 /* What follows @directory in @path, from the slash on, or NULL if it lies elsewhere. */
 const char *path_beneath(const char *path, const char *directory);

@@ -33,6 +33,7 @@
 #define SERVICE_PROGRAM	 HELPER_DIR "/cordon-service"
 #define GATEWAY_PROGRAM	 HELPER_DIR "/cordon-gateway"
 #define PROXY_PROGRAM	 HELPER_DIR "/cordon-proxy"
+#define ROUTER_PROGRAM	 HELPER_DIR "/cordon-router"
 #define WATCHDOG_PROGRAM HELPER_DIR "/cordon-keeper"
 #define COMPILER_PROGRAM HELPER_DIR "/cordon-compiler"
 #define REVIEW_PROGRAM	 HELPER_DIR "/cordon-review"

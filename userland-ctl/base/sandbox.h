@@ -12,6 +12,7 @@
 #define METRICS_UID  65524
 #define PROXY_UID    65525
 #define WATCHER_UID  65526
+#define ROUTER_UID   65527
 
 /* Each may do what the one before it may. */
 enum sandbox {

@@ -21,7 +21,7 @@
 #define TAKES_COMMAND	0x40 /* -q; and options end at the first operand */
 #define TAKES_CELL	0x80
 #define TAKES_DENIED	0x100
-#define TAKES_TRAIL	0x200 /* --since, -f, --directory */
+#define TAKES_TRAIL	0x200 /* --user, --since, --until, --directory */
 #define TAKES_ALWAYS	0x400
 #define TAKES_LIFT	0x800
 #define TAKES_VIEW	0x1000 /* --html, --flatten */
@@ -34,24 +34,31 @@
 #define TAKES_SNAPSHOT	0x80000
 #define TAKES_DIFF	0x100000 /* --diff, --html */
 #define TAKES_UNDO	0x200000 /* --to, --dry-run, --force */
+#define TAKES_QUERY	0x400000 /* --op, --summary, -f */
+#define TAKES_ALL	0x800000
 
 struct arguments {
 	struct launch_plan plan;
 	const char *join;
 	const char *config;
 	const char *cell;
+	const char *user;
 	const char *since;
+	const char *until;
 	const char *directory;
 	const char *html;
 	const char *output;
 	const char *servers;
 	const char *checkpoint;
+	string_vec ops;
 	string_vec accepted;
 	string_vec discarded;
 	bool fresh_tmp;
 	bool managed;
 	bool denied;
 	bool follow;
+	bool summary;
+	bool all;
 	bool always;
 	bool lift;
 	bool flatten;
@@ -106,6 +113,7 @@ char *duration_text(uint64_t milliseconds);
 void json_add_text(json_object *object, const char *key, const char *text);
 void json_add_number(json_object *object, const char *key, uint64_t number);
 void json_add_bool(json_object *object, const char *key, bool value);
+void json_add_dollars(json_object *object, const char *key, uint64_t millionths);
 
 /* Prints the object on one line, and frees it. */
 void json_print(json_object *object);

@@ -55,3 +55,11 @@ char *duration_text(uint64_t milliseconds)
 		return format("%" PRIu64 "m%02" PRIu64 "s", seconds / 60, seconds % 60);
 	return format("%" PRIu64 "s", seconds);
 }
+
+void json_add_dollars(json_object *object, const char *key, uint64_t millionths)
+{
+	__free char *text = limit_text(LIMIT_SPEND, millionths);
+
+	json_object_object_add(object, key,
+			       json_object_new_double_s((double)millionths / 1e6, text));
+}

@@ -18,7 +18,7 @@ int questions_fetch(struct client *client, const char *cell, question_vec *quest
 		struct question question;
 
 		question_decode(&reply, &question);
-		if (!cell || question.cell == id || !strcmp(question.name, cell))
+		if (!cell || question.cell == id || name_covers(cell, question.name))
 			vec_push(questions, question);
 	}
 	return ret ?: client_check(&reply, error);

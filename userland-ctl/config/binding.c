@@ -23,6 +23,7 @@ struct key {
 static const struct key top_keys[] = {
 	{ "match", 0 },
 	{ "dry_run", 0 },
+	{ "shared_limits", 0 },
 	{ "profile", offsetof(struct binding, profile) },
 	{ "workspace", offsetof(struct binding, workspace) },
 	{ "each", offsetof(struct binding, each) },
@@ -112,11 +113,38 @@ static int read_match(struct binding *binding, json_object *top, char **error)
 				   "unix:", error);
 }
 
+static int read_shared_limits(struct binding *binding, json_object *given, char **error)
+{
+	uint64_t *limits = binding->shared.limits;
+
+	if (!json_object_is_type(given, json_type_object))
+		return reject(binding, given, error,
+			      "\"shared_limits\" must be an object, such as { \"spend_usd\": 50 }");
+	binding->shared.are_set = true;
+	memset(binding->shared.limits, 0xff, sizeof(binding->shared.limits));
+	json_object_object_foreach(given, name, amount) {
+		__free char *text = document_amount(amount);
+
+		if (limit_set(limits, name, text, error))
+			return blame(-EINVAL, document_origin(binding->file, amount ?: given),
+				     error);
+	}
+	for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+		if (limits[limit] != UNLIMITED && limit != LIMIT_SPEND &&
+		    limit != LIMIT_SPEND_PERIOD && limit != LIMIT_TOOL_CALLS)
+			return reject(
+				binding, given, error,
+				"only spend_usd, spend_period and tool_calls can be shared, and not %s",
+				limit_names[limit]);
+	}
+	return 0;
+}
+
 int binding_parse(const char *file, const byte_vec *text, struct binding *binding, char **error)
 {
 	__cleanup(document_release) json_object *top = NULL;
 	const char *name = basename(file);
-	json_object *dry_run;
+	json_object *dry_run, *shared;
 	int ret;
 
 	binding->file = boundary_keep(&binding->matcher, file);
@@ -127,6 +155,8 @@ int binding_parse(const char *file, const byte_vec *text, struct binding *bindin
 	ret = document_parse(binding->file, text->items, text->count, &top, error);
 	ret = ret ?: read_strings(binding, top, top_keys, ARRAY_SIZE(top_keys), error);
 	ret = ret ?: read_match(binding, top, error);
+	if (!ret && json_object_object_get_ex(top, "shared_limits", &shared))
+		ret = read_shared_limits(binding, shared, error);
 	if (ret)
 		return ret;
 
@@ -159,6 +189,16 @@ int binding_read(const char *file, struct binding *binding, char **error)
 void binding_release(struct binding *binding)
 {
 	boundary_release(&binding->matcher);
+	free(binding->sources.items);
+}
+
+static int check_budgets(const char *config_dir, const struct boundary *boundary, char **error)
+{
+	struct boundary view = *boundary;
+
+	if (view.limits[LIMIT_SPEND] == UNLIMITED)
+		view.limits[LIMIT_SPEND] = shared_limit(&boundary->shared, LIMIT_SPEND);
+	return providers_check_budget_in(config_dir, &view, error);
 }
 
 /* @options says for whom, and with which configuration. */
@@ -192,7 +232,8 @@ static int load(const struct binding *binding, struct options options, struct bo
 				"a binding cannot have the limit \"%s\"; set it in the service's unit",
 				limit_names[limit]);
 	}
-	return blame(ret ?: providers_check_budget_in(config_dir, boundary, error), origin, error);
+	boundary->shared = binding->shared;
+	return blame(ret ?: check_budgets(config_dir, boundary, error), origin, error);
 }
 
 int binding_boundary(const struct binding *binding, uid_t uid, const char *home,
@@ -208,15 +249,18 @@ int binding_boundary(const struct binding *binding, uid_t uid, const char *home,
 	return load(binding, options, boundary, error);
 }
 
-int binding_check(const struct binding *binding, const char *config_dir, byte_vec *protected,
+int binding_check(struct binding *binding, const char *config_dir, byte_vec *protected,
 		  char **error)
 {
 	__cleanup(boundary_release) struct boundary boundary = {};
 	int ret = load(binding, (struct options){ .home = SOME_HOME, .config_dir = config_dir },
 		       &boundary, error);
 
-	vec_for_each(source, &boundary.sources)
+	file_append_state(binding->file, &binding->sources);
+	vec_for_each(source, &boundary.sources) {
 		protected_put(protected, *source, false);
+		file_append_state(*source, &binding->sources);
+	}
 	return ret   ?:
 		       blame(judge_compiled(&boundary, NULL, NULL, error),
 			     (struct origin){ .file = binding->file }, error);

@@ -20,8 +20,10 @@ struct binding {
 	const char *workspace;
 	const char *each;
 	bool dry_run;
+	struct shared_limits shared;
 	/* Allows exec on the programs and connect on the cgroups that match. Owns the strings. */
 	struct boundary matcher;
+	byte_vec sources; /* once it is checked: see file_append_state() */
 };
 
 /* Adds the paths of the files that hold bindings, in order. They belong to @arena. */
@@ -38,7 +40,7 @@ int binding_boundary(const struct binding *binding, uid_t uid, const char *home,
 
 /* What can be checked apart from any user, and from files that one could have changed.
  * Adds its profiles to @protected. */
-int binding_check(const struct binding *binding, const char *config_dir, byte_vec *protected,
+int binding_check(struct binding *binding, const char *config_dir, byte_vec *protected,
 		  char **error);
 
 #endif

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/files.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "config/binding.h"
 #include "config/fields.h"
@@ -14,38 +15,114 @@
 #include "policy/profile/network.h"
 #include "policy/profile/protected.h"
 
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-."
+
 static const struct field fields[] = {
 	{ "address", json_type_string, offsetof(struct endpoint, listen) },
-	{ "user", json_type_string, offsetof(struct endpoint, user) },
-	{ "profile", json_type_string, offsetof(struct endpoint, profile) },
-	{ "workspace", json_type_string, offsetof(struct endpoint, workspace) },
-	{ "token_file", json_type_string, offsetof(struct endpoint, token_file) },
+	{ "user", json_type_string, offsetof(struct endpoint, defaults.user) },
+	{ "profile", json_type_string, offsetof(struct endpoint, defaults.profile) },
+	{ "workspace", json_type_string, offsetof(struct endpoint, defaults.workspace) },
+	{ "token_file", json_type_string, offsetof(struct endpoint, defaults.token_file) },
 	{ "servers", json_type_string, offsetof(struct endpoint, servers) },
 	{ "fresh_tmp", json_type_boolean, offsetof(struct endpoint, fresh_tmp) },
+	{ "clients", json_type_object, offsetof(struct endpoint, given_clients) },
+	{ "tls", json_type_object, offsetof(struct endpoint, given_tls) },
 	{},
 };
 
-static int check_members(const char *file, const struct endpoint *endpoint, char **error)
-{
-	static const char *const needed[] = { "address", "user", "profile", "workspace",
-					      "token_file" };
-	static const char *const paths[] = { "workspace", "token_file", "servers" };
+static const struct field client_fields[] = {
+	{ "token_file", json_type_string, offsetof(struct endpoint_client, token_file) },
+	{ "limits", json_type_object, offsetof(struct endpoint_client, given_limits) },
+	{ "user", json_type_string, offsetof(struct endpoint_client, user) },
+	{ "profile", json_type_string, offsetof(struct endpoint_client, profile) },
+	{ "workspace", json_type_string, offsetof(struct endpoint_client, workspace) },
+	{},
+};
 
-	for (size_t i = 0; i < ARRAY_SIZE(needed); i++) {
-		if (!json_object_object_get(endpoint->top, needed[i]))
-			return reject_value(file, endpoint->top, error, "an endpoint needs \"%s\"",
-					    needed[i]);
+static const struct field tls_fields[] = {
+	{ "cert_file", json_type_string, offsetof(struct endpoint_tls, cert_file) },
+	{ "key_file", json_type_string, offsetof(struct endpoint_tls, key_file) },
+	{},
+};
+
+/* Of an endpoint, a client or "tls", which must have the first @needed of its @known keys. */
+static int read_object(const char *file, json_object *object, const char *what,
+		       const struct field *known, size_t needed, void *target, char **error)
+{
+	static const char *const paths[] = { "workspace", "token_file", "servers", "cert_file",
+					     "key_file" };
+	const char *profile = json_member_string(object, "profile");
+	int ret = fields_read(file, object, known, target, NULL, error);
+
+	for (size_t i = 0; !ret && i < needed; i++) {
+		if (!json_member(object, known[i].name))
+			return reject_value(file, object, error, "%s needs \"%s\"", what,
+					    known[i].name);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
-		json_object *value = json_object_object_get(endpoint->top, paths[i]);
+	for (size_t i = 0; !ret && i < ARRAY_SIZE(paths); i++) {
+		json_object *value = json_member(object, paths[i]);
 
 		if (value && *json_object_get_string(value) != '/')
 			return reject_value(file, value, error, "this must be a path from /");
 	}
-	if (*endpoint->profile != '/' && strpbrk(endpoint->profile, "/{"))
-		return reject_value(file, json_object_object_get(endpoint->top, "profile"), error,
+	if (!ret && profile && *profile != '/' && strpbrk(profile, "/{"))
+		return reject_value(file, json_member(object, "profile"), error,
 				    "this must be a name, or a path from /");
+	return ret;
+}
+
+static int read_limits(const char *file, struct endpoint *endpoint, struct endpoint_client *client,
+		       char **error)
+{
+	uint64_t limits[LIMIT_COUNT];
+
+	json_object_object_foreach(client->given_limits, name, amount) {
+		__free char *text = document_amount(amount);
+
+		if (limit_set(limits, name, text, error))
+			return blame(-EINVAL, document_origin(file, amount ?: client->given_limits),
+				     error);
+		vec_push(&client->limits,
+			 arena_keep(&endpoint->arena, format("%s=%s", name, text)));
+	}
 	return 0;
+}
+
+static int read_clients(const char *file, struct endpoint *endpoint, char **error)
+{
+	if (json_object_object_length(endpoint->given_clients) > MAX_CLIENTS)
+		return reject_value(file, endpoint->given_clients, error,
+				    "an endpoint may have %d clients", MAX_CLIENTS);
+	json_object_object_foreach(endpoint->given_clients, name, value) {
+		struct endpoint_client *client = vec_extend(&endpoint->clients, 1);
+		size_t length = strspn(name, NAME_CHARACTERS);
+
+		if (!length || length > MAX_CLIENT_NAME || name[length])
+			return reject_value(
+				file, value ?: endpoint->given_clients, error,
+				"a client's name has up to %d letters, digits, -, _ and .",
+				MAX_CLIENT_NAME);
+		*client = endpoint->defaults;
+		client->cell = arena_keep(&endpoint->arena, format("%s:%s", endpoint->name, name));
+		if (read_object(file, value, "a client", client_fields, 1, client, error) ||
+		    (client->given_limits && read_limits(file, endpoint, client, error)))
+			return -EINVAL;
+	}
+	return 0;
+}
+
+static int read_members(const char *file, struct endpoint *endpoint, char **error)
+{
+	int ret = read_object(file, endpoint->top, "an endpoint", fields,
+			      json_member(endpoint->top, "clients") ? 4 : 5, endpoint, error);
+
+	endpoint->defaults.cell = endpoint->name;
+	if (endpoint->defaults.token_file)
+		vec_push(&endpoint->clients, endpoint->defaults);
+	if (!ret && endpoint->given_tls)
+		ret = read_object(file, endpoint->given_tls, "\"tls\"", tls_fields, 2,
+				  &endpoint->tls, error);
+	return ret || !endpoint->given_clients ? ret : read_clients(file, endpoint, error);
 }
 
 int endpoint_parse(const char *file, const byte_vec *text, struct endpoint *endpoint, char **error)
@@ -56,8 +133,7 @@ int endpoint_parse(const char *file, const byte_vec *text, struct endpoint *endp
 
 	endpoint->name = must(strndup(name, (strrchr(name, '.') ?: strchr(name, 0)) - name));
 	ret = document_parse(file, text->items, text->count, &endpoint->top, error);
-	ret = ret ?: fields_read(file, endpoint->top, fields, endpoint, NULL, error);
-	ret = ret ?: check_members(file, endpoint, error);
+	ret = ret ?: read_members(file, endpoint, error);
 	if (ret)
 		return ret;
 
@@ -75,51 +151,69 @@ static int read_document(const char *file, byte_vec *text, char **error)
 	return ret ? fail(error, -ret, "cannot read %s: %s", file, strerror(-ret)) : 0;
 }
 
-static int check_profile(struct endpoint *endpoint, const char *profile, const char *config_dir,
-			 char **error)
+static int check_profile(struct endpoint *endpoint, struct endpoint_client *client,
+			 struct options options, char **error)
 {
 	__cleanup(boundary_release) struct boundary boundary = {};
-	struct options options = { .profiles = { &profile, 1, 1 },
-				   .standing = true,
-				   .home = SOME_HOME,
-				   .config_dir = config_dir };
-	int ret = boundary_load(&boundary, &options, error);
+	int ret;
 
-	vec_for_each(source, &boundary.sources)
+	options.standing = true;
+	options.home = SOME_HOME;
+	ret = boundary_load(&boundary, &options, error);
+	vec_for_each(source, &boundary.sources) {
 		protected_put(&endpoint->protected, *source, false);
-	return ret ?: providers_check_budget_in(config_dir, &boundary, error);
+		file_append_state(*source, &client->sources);
+	}
+	return ret ?: providers_check_budget_in(options.config_dir, &boundary, error);
 }
 
 /*
  * An "envFile" is left for the worker to read and to protect. Its user could make it a link to any
  * file, which would then be closed to everyone's cells.
  */
-static int check_server_list(struct endpoint *endpoint, const char *config_dir, char **error)
+static int check_server_list(struct endpoint *endpoint, struct endpoint_client *client,
+			     const char *config_dir, char **error)
 {
 	/* Those that a worker has. */
 	static char *const environment[] = { "HOME=/", "USER=-", "LOGNAME=-",
 					     "LANG=C", "PATH=/", NULL };
-	__free char *workspace = realpath(endpoint->workspace, NULL);
-	struct server_context context = { endpoint->servers, workspace ?: endpoint->workspace,
+	__free char *workspace = realpath(client->workspace, NULL);
+	struct server_context context = { endpoint->servers, workspace ?: client->workspace,
 					  environment };
 	__cleanup(server_list_release) struct server_list server_list = {};
-	int ret = read_document(endpoint->servers, &endpoint->server_list, error);
+	int ret = server_list_parse(endpoint->servers, wire_from(&endpoint->server_list), &context,
+				    &server_list, error);
 
-	ret = ret   ?:
-		      server_list_parse(endpoint->servers, wire_from(&endpoint->server_list),
-					&context, &server_list, error);
 	protected_put(&endpoint->protected, endpoint->servers, server_list.holds_tokens);
 	vec_for_each(warning, &server_list.warnings) {
 		__free char *line = text_printable(*warning);
 
-		if (!ret)
+		if (!ret && client == endpoint->clients.items)
 			fprintf(stderr, "%s: %s\n", program_invocation_short_name, line);
 	}
+	vec_for_each(env_file, &server_list.env_files)
+		file_append_state(*env_file, &client->sources);
 	vec_for_each(server, &server_list.servers) {
-		if (!ret && server->profile && !strchr(server->profile, '/'))
-			ret = check_profile(endpoint, server->profile, config_dir, error);
+		struct options options = { { &server->profile, 1, 1 }, .config_dir = config_dir };
+
+		if (server->profile && strchr(server->profile, '/'))
+			file_append_state(server->profile, &client->sources);
+		else if (server->profile && !ret)
+			ret = check_profile(endpoint, client, options, error);
 	}
 	return ret;
+}
+
+static int check_client(struct endpoint *endpoint, struct endpoint_client *client,
+			const char *config_dir, char **error)
+{
+	struct options options = { { &client->profile, 1, 1 },
+				   .limits = client->limits,
+				   .config_dir = config_dir };
+	int ret = check_profile(endpoint, client, options, error);
+
+	return ret || !endpoint->servers ? ret :
+					   check_server_list(endpoint, client, config_dir, error);
 }
 
 int endpoint_read(const char *file, const char *config_dir, struct endpoint *endpoint, char **error)
@@ -129,15 +223,25 @@ int endpoint_read(const char *file, const char *config_dir, struct endpoint *end
 
 	if (ret)
 		return ret;
-	protected_put(&endpoint->protected, endpoint->token_file, true);
-	ret = check_profile(endpoint, endpoint->profile, config_dir, error);
-	if (!ret && endpoint->servers)
-		ret = check_server_list(endpoint, config_dir, error);
+	protected_put(&endpoint->protected, endpoint->tls.key_file, true);
+	protected_put(&endpoint->protected, endpoint->tls.cert_file, false);
+	if (endpoint->servers)
+		ret = read_document(endpoint->servers, &endpoint->server_list, error);
+	vec_for_each(client, &endpoint->clients) {
+		protected_put(&endpoint->protected, client->token_file, true);
+		ret = ret ?: check_client(endpoint, client, config_dir, error);
+	}
 	return blame(ret, (struct origin){ .file = file }, error);
 }
 
 void endpoint_release(struct endpoint *endpoint)
 {
+	vec_for_each(client, &endpoint->clients) {
+		free(client->limits.items);
+		free(client->sources.items);
+	}
+	free(endpoint->clients.items);
+	arena_release(&endpoint->arena);
 	json_object_put(endpoint->top);
 	free(endpoint->name);
 	free(endpoint->server_list.items);

@@ -6,23 +6,45 @@
 #include "policy/profile/address.h"
 #include "policy/profile/document.h"
 
-#define ENDPOINT_DIR  "mcp.d"
-#define MAX_ENDPOINTS 32
+#define ENDPOINT_DIR	"mcp.d"
+#define MAX_ENDPOINTS	32
+#define MAX_CLIENTS	64
+#define MAX_CLIENT_NAME 48
+
+/* What it does not say itself is as the endpoint has it. */
+struct endpoint_client {
+	const char *cell; /* ENDPOINT:CLIENT, or ENDPOINT for the endpoint's own token */
+	const char *token_file;
+	const char *user;
+	const char *profile;
+	const char *workspace;
+	json_object *given_limits;
+	string_vec limits; /* NAME=VALUE */
+	byte_vec sources;  /* that its cells are made from; see file_append_state() */
+};
+
+struct endpoint_tls {
+	const char *cert_file;
+	const char *key_file;
+};
 
 /* The strings are those of the file, or NULL. */
 struct endpoint {
 	json_object *top;
 	char *name;
 	const char *listen;
-	const char *user;
-	const char *profile;
-	const char *workspace;
 	const char *servers;
-	const char *token_file;
 	bool fresh_tmp;
+	struct endpoint_client defaults;
+	json_object *given_clients;
+	json_object *given_tls;
+
+	VEC(struct endpoint_client) clients;
+	struct endpoint_tls tls;
 	union address address;
 	byte_vec server_list; /* the text of @servers */
 	byte_vec protected;   /* the files that it leads to, as in protected.h */
+	struct arena arena;
 };
 
 /* Release it even on failure. Reading also checks the profile and the file of servers. */

@@ -4,8 +4,10 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "config/provider.h"
+#include "policy/profile/document.h"
 
 int boundary_load(struct boundary *boundary, const struct options *options, char **error)
 {
@@ -22,4 +24,13 @@ int boundary_load(struct boundary *boundary, const struct options *options, char
 	vec_for_each(provider, &providers)
 		vec_push(&keys, provider->key_file);
 	return boundary_build(boundary, options, &keys, error);
+}
+
+void file_append_state(const char *path, byte_vec *out)
+{
+	__free byte_vec text = {};
+
+	read_regular_file(path, MAX_DOCUMENT_SIZE, &text);
+	wire_put_string(out, path);
+	wire_put_blob(out, text.items ?: "", text.count);
 }

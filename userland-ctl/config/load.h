@@ -8,4 +8,7 @@
 /* Release it even on failure. */
 int boundary_load(struct boundary *boundary, const struct options *options, char **error);
 
+/* Appends its name and what it holds, by which a later change can be told. */
+void file_append_state(const char *path, byte_vec *out);
+
 #endif

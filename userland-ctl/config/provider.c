@@ -26,13 +26,14 @@ static const struct field fields[] = {
 	{ "url", json_type_string, offsetof(struct provider, url) },
 	{ "key_file", json_type_string, offsetof(struct provider, key_file) },
 	{ "users", json_type_array, offsetof(struct provider, users) },
+	{ "groups", json_type_array, offsetof(struct provider, groups) },
 	{ "prices", json_type_object, offsetof(struct provider, prices) },
 	{ "ca_file", json_type_string, offsetof(struct provider, ca_file) },
 	{ "harmless", json_type_array, offsetof(struct provider, harmless) },
 	{},
 };
 
-#define NEEDED_FIELDS 4 /* the first ones */
+#define NEEDED_FIELDS 3 /* the first ones */
 
 static int check_figure(const char *file, const char *name, json_object *value, char **error)
 {
@@ -89,6 +90,9 @@ static int check_members(const char *file, const struct provider *provider, char
 			return reject_value(file, provider->top, error, "a provider needs \"%s\"",
 					    fields[i].name);
 	}
+	if (!provider->users && !provider->groups)
+		return reject_value(file, provider->top, error,
+				    "a provider needs \"users\" or \"groups\"");
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
 		json_object *value = json_object_object_get(provider->top, paths[i]);
 
@@ -102,7 +106,8 @@ static int check_members(const char *file, const struct provider *provider, char
 				return -EINVAL;
 		}
 	}
-	return check_names(file, provider->users, error) ?:
+	return check_names(file, provider->users, error)	  ?:
+		       check_names(file, provider->groups, error) ?:
 		       check_names(file, provider->harmless, error);
 }
 
@@ -330,6 +335,8 @@ int providers_check_budget_in(const char *config_dir, const struct boundary *bou
 
 	if (boundary->limits[LIMIT_SPEND] == UNLIMITED)
 		return 0;
-	return providers_read(config_dir, &providers, error) ?:
-		       providers_check_budget(&providers, boundary, error);
+	/* One whose file is bad serves nobody. If that leaves none, it is the better reason. */
+	if (providers_read(config_dir, &providers, error) && !providers.count)
+		return -EINVAL;
+	return providers_check_budget(&providers, boundary, error);
 }

@@ -28,6 +28,7 @@ struct provider {
 	const char *key_file;
 	const char *ca_file; /* or NULL */
 	json_object *users;
+	json_object *groups;
 	json_object *prices;
 	json_object *harmless; /* members of a request that do not change its cost */
 

@@ -132,9 +132,8 @@ void configure_providers(void)
 	__free char *error = NULL;
 
 	if (provider_set_prepare(&next, &error)) {
-		set_error(&error, "%s; no model is served", error);
+		set_error(&error, "%s; that provider is not served", error);
 		note_problem(error);
-		provider_set_release(&next);
 	}
 	provider_set_apply(&next);
 }

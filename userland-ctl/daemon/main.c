@@ -15,10 +15,12 @@
 #include "daemon/audit/audit.h"
 #include "daemon/audit/ring.h"
 #include "daemon/audit/trail.h"
+#include "daemon/bindings/newcomers.h"
 #include "daemon/bindings/spares.h"
 #include "daemon/broker/spending.h"
 #include "daemon/broker/steady.h"
 #include "daemon/cell/record.h"
+#include "daemon/cell/team.h"
 #include "daemon/cell/tmpdir.h"
 #include "daemon/configure.h"
 #include "daemon/control/connection.h"
@@ -169,6 +171,7 @@ static void on_checkup(int fd, short what, void *context)
 	hosts_refresh();
 	networks_checkup();
 	spares_replenish();
+	newcomers_checkup();
 	quota_renew(RESOURCE_TIME);
 	trim_once_idle();
 	for (uint32_t slot = 0; cell_count() && slot < CORDON_MAX_CELLS; slot++) {
@@ -197,6 +200,7 @@ static void on_cell_started(struct cell *cell, const struct ucred *by)
 
 static void on_cell_ended(struct cell *cell)
 {
+	team_keep_tool_calls(cell);
 	edits_end(cell);
 	checkpoints_end(cell);
 	audit_end(cell);
@@ -213,6 +217,8 @@ static void set_hooks(void)
 	cell_hooks = (struct cell_hooks){ prepare_cell,	    on_cell_started,	spares_notice,
 					  questions_review, review_has_settled, on_cell_ended };
 	audit_on_question = ask_for_retry;
+	audit_on_newcomer = newcomers_notice;
+	waiters_on_newcomer = newcomers_await;
 	ring_on_new_network = networks_notice;
 }
 

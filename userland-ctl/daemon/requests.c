@@ -9,6 +9,7 @@
 #include "daemon/audit/audit.h"
 #include "daemon/audit/trail.h"
 #include "daemon/broker/spending.h"
+#include "daemon/cell/team.h"
 #include "daemon/cell/transition.h"
 #include "daemon/configure.h"
 #include "daemon/containers.h"
@@ -23,25 +24,18 @@
 #include "daemon/create.h"
 #include "daemon/kernel/pool.h"
 #include "daemon/kernel/sweep.h"
+#include "daemon/listing.h"
 #include "daemon/reload.h"
 #include "daemon/supervisor/services.h"
 
 #define MAX_KILL_PASSES 40
-
-static const char *workspace_of(const struct cell *cell)
-{
-	const char *workspace =
-		cell ? variable_path(&cell->terms.values, VARIABLE_WORKSPACE) : NULL;
-
-	return !workspace ? "" : *workspace ? workspace : "/";
-}
 
 static int handle_status(struct call *call)
 {
 	const struct cell *cell = caller_cell(&call->caller);
 	struct status status = {
 		.cell = cell ? cell->id : 0,
-		.workspace = workspace_of(cell),
+		.workspace = cell ? cell_workspace(cell) : "",
 		.problem = configure_problem(),
 		.trail_problem = trail_problem(),
 		.confined = call->caller.confines.count,
@@ -167,78 +161,6 @@ static int handle_finish(struct call *call)
 	return answer_after_review(call->connection, cell, leave_and_report);
 }
 
-/* A cell may have asked for more than those around it have left. */
-static void cap_limits(const struct cell *cell, uint64_t limits[LIMIT_COUNT])
-{
-	uint64_t own = cell_in_kernel(cell)->processes;
-
-	memset(limits, 0xff, LIMIT_COUNT * sizeof(*limits));
-	for (; cell; cell = cell->parent) {
-		const uint64_t *asked = cell->terms.limits;
-		uint64_t others = MAX(cell_in_kernel(cell)->processes, own) - own;
-		uint64_t left[LIMIT_COUNT];
-
-		memcpy(left, asked, sizeof(left));
-		left[LIMIT_TIMEOUT] = cell_time_left(cell);
-		left[LIMIT_SPEND] = spending_left(cell);
-		if (asked[LIMIT_TOOL_CALLS] != UNLIMITED)
-			left[LIMIT_TOOL_CALLS] -=
-				MIN(cell_in_kernel(cell)->tool_calls, asked[LIMIT_TOOL_CALLS]);
-		if (asked[LIMIT_PROCESSES] != UNLIMITED)
-			left[LIMIT_PROCESSES] -= MIN(others, asked[LIMIT_PROCESSES]);
-		for (int limit = 0; limit < LIMIT_COUNT; limit++)
-			limits[limit] = MIN(limits[limit], left[limit]);
-	}
-}
-
-/* A binding that can match anyone has a cell ready for each, most of them idle. */
-static bool is_on_standby(const struct cell *cell)
-{
-	if (cell->workload.kind)
-		return cell->workload.kind == WORKLOAD_SPARE;
-	return cell->binding && strcmp(cell->binding, cell->terms.name);
-}
-
-static int handle_list(struct call *call)
-{
-	/* The event of a cell losing its last process may still be in the ring. */
-	for (uint32_t slot = 0; slot < CORDON_MAX_CELLS; slot++) {
-		if (cells[slot] && cells[slot]->stage == STAGE_LIVE &&
-		    !cell_in_kernel(cells[slot])->processes)
-			cell_advance(cells[slot]);
-	}
-	if (caller_identify(call->connection, &call->caller, &call->error))
-		return -ESRCH;
-
-	for (struct cell *cell = NULL; (cell = cell_next(cell));) {
-		const struct cordon_cell *shared = cell_in_kernel(cell);
-		struct summary summary = {
-			.id = cell->id,
-			.parent = cell->parent ? cell->parent->id : 0,
-			.owner = cell->owner,
-			.name = cell->terms.name,
-			.profile = cell->terms.profile,
-			.workspace = workspace_of(cell),
-			.standing = cell->binding,
-			.dry_run = cell->terms.mode != MODE_ENFORCE,
-			.age = (now_ns() - shared->born) / NS_PER_MS,
-			.processes = shared->processes,
-			.spent = spending_so_far(cell),
-			.cgroup = workload_of(cell)->cgroup ?: "",
-		};
-
-		if (!caller_may_see(&call->caller, cell) ||
-		    (!summary.processes && is_on_standby(cell)))
-			continue;
-		cap_limits(cell, summary.limits);
-		summary.limits[LIMIT_SPEND_PERIOD] = cell->terms.limits[LIMIT_SPEND_PERIOD];
-		summary_encode(&summary, &call->reply);
-		if (call->request->details.left)
-			wire_put_string(&call->reply, summary.cgroup);
-	}
-	return 0;
-}
-
 static void confirm_gone(struct watcher *watcher)
 {
 	trail_flush();
@@ -270,9 +192,14 @@ static int handle_kill(struct call *call)
 		return fail(&call->error, EPERM, "a cell can be ended only from outside it");
 
 	if (cell->binding && !cell_is_open(cell)) {
-		for (struct cell *copy = NULL; (copy = cell_next(copy));) {
-			if (copy->workload.template == cell->id && cell_in_kernel(copy)->processes)
-				ret = kill_standing(call, copy) ?: ret;
+		bool is_for_all = cell->workload.kind == WORKLOAD_TEMPLATE ||
+				  cell_team_is_named(cell, call->request->cell);
+
+		for (struct cell *other = NULL; is_for_all && (other = cell_next(other));) {
+			if (other != cell && cell_is_in_team(other, cell->binding) &&
+			    other->stage == STAGE_LIVE && !cell_is_open(other) &&
+			    cell_in_kernel(other)->processes)
+				ret = kill_standing(call, other) ?: ret;
 		}
 		return kill_standing(call, cell) ?: ret;
 	}
@@ -346,6 +273,7 @@ static const struct {
 	[REQUEST_RECORDING] = { handle_recording, false },
 	[REQUEST_TRANSITION] = { handle_transition, false },
 	[REQUEST_CONTAINER] = { handle_container, false },
+	[REQUEST_SPAN] = { handle_span, false },
 };
 
 void request_handle(struct connection *connection, const struct request *request)

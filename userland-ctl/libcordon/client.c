@@ -212,6 +212,24 @@ int client_status(struct client *client, struct status *status, char **error)
 	return client_check(&reply, error);
 }
 
+int client_list(struct client *client, bool with_idle, summary_vec *cells, char **error)
+{
+	char form = with_idle ? LIST_WITH_IDLE_CELLS : LIST_WITH_BINDINGS;
+	struct wire reply;
+	int ret = client_call(client, &(struct request){ REQUEST_LIST, .details = { &form, 1 } },
+			      &reply, error);
+
+	while (!ret && reply.left && !reply.failed) {
+		struct summary *cell = vec_extend(cells, 1);
+
+		summary_decode(&reply, cell);
+		summary_decode_rest(&reply, cell);
+	}
+	if (cells->count)
+		qsort(cells->items, cells->count, sizeof(*cells->items), compare_numbers);
+	return ret ?: client_check(&reply, error);
+}
+
 void client_release(struct client *client)
 {
 	if (client->fd)

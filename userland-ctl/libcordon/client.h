@@ -31,6 +31,8 @@ extern void (*client_on_delay)(const char *message);
 int client_check(const struct wire *reply, char **error);
 
 int client_status(struct client *client, struct status *status, char **error);
+/* By id. They stay valid until the client is released. */
+int client_list(struct client *client, bool with_idle, summary_vec *cells, char **error);
 void client_release(struct client *client);
 
 #endif

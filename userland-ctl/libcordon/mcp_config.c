@@ -53,6 +53,7 @@ void mcp_config_encode(const struct mcp_config *config, byte_vec *out)
 	wire_put_string(out, config->user ?: "");
 	wire_put_string(out, config->token_file ?: "");
 	wire_put_string(out, config->token ?: "");
+	wire_put_number(out, config->is_one_of_many);
 }
 
 int mcp_config_store(struct wire encoded, char **error)
@@ -109,5 +110,6 @@ bool mcp_config_decode(struct wire in, struct mcp_config *config)
 	config->user = get_optional(&in);
 	config->token_file = get_optional(&in);
 	config->token = get_optional(&in);
+	config->is_one_of_many = wire_number(&in, 1);
 	return wire_finished(&in);
 }

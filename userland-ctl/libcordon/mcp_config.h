@@ -23,6 +23,7 @@ struct mcp_config {
 	/* For the daemon's endpoints. */
 	const char *user;
 	const char *token_file;
+	bool is_one_of_many; /* clients, between whose workers the router chooses */
 };
 
 void mcp_config_encode(const struct mcp_config *config, byte_vec *out);

@@ -20,10 +20,24 @@ static void limits_decode(struct wire *in, uint64_t limits[LIMIT_COUNT])
 		limits[limit] = wire_number(in, MAX_LIMIT + 1) - 1;
 }
 
+static void shared_limits_encode(const struct shared_limits *shared, byte_vec *out)
+{
+	wire_put_number(out, shared->are_set);
+	if (shared->are_set)
+		limits_encode(shared->limits, out);
+}
+
+static void shared_limits_decode(struct wire *in, struct shared_limits *shared)
+{
+	shared->are_set = wire_number(in, 1);
+	if (shared->are_set)
+		limits_decode(in, shared->limits);
+}
+
 void terms_encode(const struct terms *terms, byte_vec *out)
 {
-	bool has_snapshot =
-		terms->credentials.count || !snapshot_settings_are_default(&terms->snapshot);
+	bool has_credentials = terms->credentials.count || terms->shared.are_set;
+	bool has_snapshot = has_credentials || !snapshot_settings_are_default(&terms->snapshot);
 
 	wire_put_string(out, terms->name);
 	wire_put_string(out, terms->profile);
@@ -43,8 +57,10 @@ void terms_encode(const struct terms *terms, byte_vec *out)
 		wire_put_blob(out, terms->commits.next, terms->commits.left);
 	if (has_snapshot)
 		snapshot_settings_encode(&terms->snapshot, out);
-	if (terms->credentials.count)
+	if (has_credentials)
 		credentials_encode(&terms->credentials, out);
+	if (terms->shared.are_set)
+		shared_limits_encode(&terms->shared, out);
 }
 
 void terms_decode(struct wire *in, struct terms *terms)
@@ -69,6 +85,8 @@ void terms_decode(struct wire *in, struct terms *terms)
 		snapshot_settings_decode(in, &terms->snapshot);
 	if (in->left)
 		credentials_decode(in, &terms->credentials);
+	if (in->left)
+		shared_limits_decode(in, &terms->shared);
 }
 
 void terms_release(struct terms *terms)
@@ -187,6 +205,26 @@ void summary_decode(struct wire *in, struct summary *summary)
 	summary->processes = wire_number(in, UINT32_MAX);
 	summary->spent = wire_number(in, MAX_LIMIT);
 	limits_decode(in, summary->limits);
+}
+
+void summary_encode_rest(const struct summary *summary, enum list_form form, byte_vec *out)
+{
+	wire_put_string(out, summary->cgroup);
+	if (form < LIST_WITH_BINDINGS)
+		return;
+	wire_put_string(out, summary->binding);
+	wire_put_number(out, summary->user);
+	wire_put_number(out, summary->team_spent);
+	shared_limits_encode(&summary->team_left, out);
+}
+
+void summary_decode_rest(struct wire *in, struct summary *summary)
+{
+	summary->cgroup = wire_string(in, SIZE_MAX);
+	summary->binding = wire_string(in, SIZE_MAX);
+	summary->user = wire_number(in, UINT32_MAX);
+	summary->team_spent = wire_number(in, MAX_LIMIT);
+	shared_limits_decode(in, &summary->team_left);
 }
 
 void denial_encode(const struct denial *denial, byte_vec *out)
@@ -322,7 +360,8 @@ int boundary_encode(const struct boundary *boundary, const char *name, bool keep
 			      .keep = keep,
 			      .commits = boundary->commits,
 			      .snapshot = boundary->snapshot,
-			      .credentials = boundary->credentials };
+			      .credentials = boundary->credentials,
+			      .shared = boundary->shared };
 	int ret = judge_capabilities(boundary, &view.capabilities, error);
 
 	if (ret)
@@ -338,4 +377,19 @@ int boundary_encode(const struct boundary *boundary, const char *name, bool keep
 		return fail(error, E2BIG, "the rules with their reasons come to over %d MiB",
 			    (MAX_MESSAGE_SIZE >> 20) - 1);
 	return 0;
+}
+
+size_t name_length(const char *reference)
+{
+	size_t length = strlen(reference);
+
+	return length > 2 && !strcmp(reference + length - 2, ":*") ? length - 2 : length;
+}
+
+bool name_covers(const char *reference, const char *name)
+{
+	size_t length = name_length(reference);
+
+	return length && !strncmp(reference, name, length) &&
+	       (!name[length] || name[length] == ':');
 }

@@ -24,28 +24,36 @@ enum request_kind {
 	REQUEST_SETTLE,	  /* after entering a cell that needs a cgroup */
 	REQUEST_FINISH,	  /* when the command has exited -> count not listed, denials */
 	REQUEST_ATTACH,	  /* rules, terms, pid -> admission */
-	REQUEST_LIST,	  /* -> summaries; with any details, each is followed by its cgroup */
+	REQUEST_LIST,	  /* details: an enum list_form, or none -> summaries */
 	REQUEST_KILL,	  /* cell */
 	REQUEST_DESCRIBE, /* cell -> admission without a ticket, rules, terms */
 	REQUEST_RELOAD,	  /* -> number of bindings, a warning */
 	REQUEST_TRAIL, /* details: file, offset -> enum progress, file, offset, a problem, lines */
 	REQUEST_QUESTIONS, /* -> questions */
 	REQUEST_ANSWER,	   /* details: id, yes, always -> nothing that matters */
-	REQUEST_AMEND,	   /* cell, rules: one grant, lift or deny -> whether one was undone, ids of
-			      cells */
-	REQUEST_EXPLAIN,   /* cell, details: right, key -> explanation */
-	REQUEST_TOOL,	   /* cell or the caller's own, details: name, arguments -> permit */
-	REQUEST_OFFERS,	   /* cell, details: tools' names -> for each, whether it could be called */
-	REQUEST_WATCH,	   /* cell: collect its denials, for FINISH or TALLY */
-	REQUEST_DENIALS,   /* -> count not listed, denials */
-	REQUEST_UNREAD,	   /* cell -> the same, since this was last asked of it */
-	REQUEST_AWAIT,	   /* cell; answered when it has gone */
-	REQUEST_HELPERS,   /* pings them -> for each, its name and how many pings it has answered */
-	REQUEST_REVIEW,	   /* details: a user, then tasks (review.h) -> results */
-	REQUEST_RECORDING, /* details: see recording.h */
+	REQUEST_AMEND,	 /* cell, rules: one grant, lift or deny; details: for a whole binding, ids
+			    and each one's own form of it -> whether one was undone, ids of cells */
+	REQUEST_EXPLAIN, /* cell, details: right, key -> explanation */
+	REQUEST_TOOL,	 /* cell or the caller's own, details: name, arguments -> permit */
+	REQUEST_OFFERS,	 /* cell, details: tools' names -> for each, whether it could be called */
+	REQUEST_WATCH,	 /* cell: collect its denials, for FINISH or TALLY */
+	REQUEST_DENIALS, /* -> count not listed, denials */
+	REQUEST_UNREAD,	 /* cell -> the same, since this was last asked of it */
+	REQUEST_AWAIT,	 /* cell; answered when it has gone */
+	REQUEST_HELPERS, /* pings them -> for each, its name and how many pings it has answered */
+	REQUEST_REVIEW,	 /* details: a user, then tasks (review.h) -> results */
+	REQUEST_RECORDING,  /* details: see recording.h */
 	REQUEST_TRANSITION, /* cell, details: wrappers; its parent's execs are to lead to it */
 	REQUEST_CONTAINER,  /* see container.h */
+	REQUEST_SPAN, /* details: since, until -> file and offset of the start, and of the end */
 	REQUEST_COUNT
+};
+
+/* Each has what the one before it has. */
+enum list_form {
+	LIST_WITH_CGROUPS,
+	LIST_WITH_BINDINGS,
+	LIST_WITH_IDLE_CELLS,
 };
 
 /* What a cell is started with, apart from its rules. Absent strings are empty. */
@@ -64,6 +72,7 @@ struct terms {
 	struct wire commits;
 	struct snapshot_settings snapshot;
 	credential_vec credentials;
+	struct shared_limits shared;
 };
 
 struct status {
@@ -101,10 +110,18 @@ struct summary {
 	bool dry_run; /* or learning */
 	uint64_t age; /* in milliseconds, as the timeout */
 	uint64_t processes;
-	uint64_t spent;	    /* as the limit */
-	const char *cgroup; /* that it is for, or empty; it is encoded apart */
+	uint64_t spent; /* as the limit */
 	uint64_t limits[LIMIT_COUNT];
+
+	/* The rest is encoded apart, for those who ask. Absent strings are empty. */
+	const char *cgroup; /* that it is for */
+	const char *binding;
+	uid_t user;
+	uint64_t team_spent; /* of the shared budget */
+	struct shared_limits team_left;
 };
+
+typedef VEC(struct summary) summary_vec;
 
 struct denial {
 	enum cordon_op op;
@@ -151,6 +168,13 @@ struct explanation {
 	bool liftable;
 };
 
+/*
+ * The cells of a binding or an endpoint are named NAME:MEMBER. Both NAME and NAME:* stand for them
+ * all. This is the length of NAME in either.
+ */
+size_t name_length(const char *reference);
+bool name_covers(const char *reference, const char *name);
+
 /* What is decoded points into the input, whose @failed tells whether it was sound. */
 void terms_encode(const struct terms *terms, byte_vec *out);
 void terms_decode(struct wire *in, struct terms *terms);
@@ -163,6 +187,8 @@ void admission_encode(const struct admission *admission, byte_vec *out);
 void admission_decode(struct wire *in, struct admission *admission);
 void summary_encode(const struct summary *summary, byte_vec *out);
 void summary_decode(struct wire *in, struct summary *summary);
+void summary_encode_rest(const struct summary *summary, enum list_form form, byte_vec *out);
+void summary_decode_rest(struct wire *in, struct summary *summary);
 void denial_encode(const struct denial *denial, byte_vec *out);
 void denial_decode(struct wire *in, struct denial *denial);
 void question_encode(const struct question *question, byte_vec *out);

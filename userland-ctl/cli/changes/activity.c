@@ -22,17 +22,14 @@ static void take_allowed(struct activity *activity, json_object *event, const ch
 {
 	const char *op = event_text(event, "op");
 	__free char *text = NULL;
-	uint64_t cost = 0;
 
 	if (!strcmp(op, "change")) {
 		text = format("%s%s", object, json_member(event, "folded") ? "/" : "");
 		count(activity, TOPIC_CHANGED, text, times);
-	} else if (!strcmp(op, "connect") && !text_after(object, "unix:") &&
-		   !text_after(object, CORDON_GATEWAY_HOST ":")) {
+	} else if (event_is_for_host(event)) {
 		count(activity, TOPIC_REACHED, object, times);
 	} else if (json_member(event, "cost_usd")) {
-		amount_parse(LIMIT_SPEND, "", event_text(event, "cost_usd"), &cost, &text);
-		activity->spent += cost;
+		activity->spent += event_cost(event);
 		activity->model_calls++;
 	}
 }
@@ -70,7 +67,7 @@ struct cursor activity_cursor(void)
 
 int activity_read(struct activity *activity, const char *cell, struct cursor from, char **error)
 {
-	activity->feed = (struct feed){ from, .cell = cell, .on_line = take_event };
+	activity->feed = (struct feed){ from, .filter.cell = cell, .on_line = take_event };
 	return feed_read(&activity->feed, error);
 }
 

@@ -4,7 +4,7 @@
 #define CORDON_CLI_ACTIVITY_H
 
 #include "base/string_map.h"
-#include "cli/feed.h"
+#include "cli/trail/feed.h"
 
 enum topic {
 	TOPIC_CHANGED, /* absolute paths; a folded directory ends in a slash */

@@ -58,7 +58,7 @@ void overview_read_trail(struct activity *activity, const struct history *histor
 	if (activity_read(activity, cell, history->trail, &error))
 		print_line(stderr, "cordon: only the trail has what was changed elsewhere, and %s",
 			   error);
-	activity->feed.cell = NULL;
+	activity->feed.filter.cell = NULL;
 }
 
 void overview_find_outside(const struct activity *activity, const struct history *history,

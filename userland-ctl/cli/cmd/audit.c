@@ -2,12 +2,11 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "audit/moment.h"
 #include "audit/verify.h"
 #include "base/paths.h"
 #include "base/privilege.h"
 #include "cli/cli.h"
-#include "cli/feed.h"
+#include "cli/trail/totals.h"
 
 static void print_fault(const struct fault *fault, bool json)
 {
@@ -55,7 +54,8 @@ static int verify(const struct arguments *arguments)
 	__cleanup(verification_release) struct verification trail = {};
 	__free char *error = NULL;
 
-	if (arguments->cell || arguments->denied || arguments->since || arguments->follow)
+	if (arguments->cell || arguments->denied || arguments->since || arguments->until ||
+	    arguments->user || arguments->ops.count || arguments->summary || arguments->follow)
 		return usage_error(&audit_command,
 				   "verify checks the whole trail, and takes no filter");
 	if (trail_verify(arguments->directory ?: LOG_DIR, &trail, &error))
@@ -70,43 +70,49 @@ static int verify(const struct arguments *arguments)
 	return trail.fault_count > 0;
 }
 
+static int query(const struct arguments *arguments, struct totals *totals)
+{
+	struct feed *feed = &totals->feed;
+	__free char *error = NULL;
+
+	if (filter_read(arguments, &feed->filter, &error))
+		return usage_error(&audit_command, "%s", error);
+	if (feed_read(feed, &error))
+		return complain(EXIT_FAILURE, error);
+	fflush(stdout);
+	if (arguments->cell && confinement() <= 0 && !feed_knows_cell(feed))
+		print_line(stderr,
+			   "cordon: the trail has nothing of a cell \"%s\" that you may see",
+			   arguments->cell);
+	else if (arguments->summary)
+		totals_print(totals, arguments->json);
+	if (feed->damaged)
+		print_line(stderr,
+			   "cordon: %" PRIu64 " damaged %s left out; see \"cordon audit verify\"",
+			   feed->damaged, feed->damaged == 1 ? "line was" : "lines were");
+	while (arguments->follow && !ferror(stdout)) {
+		usleep(FEED_INTERVAL_MS * 1000);
+		feed_follow(feed);
+	}
+	return feed->damaged > 0;
+}
+
 static int audit(struct arguments *arguments)
 {
-	__cleanup(feed_release) struct feed feed = {
+	__cleanup(totals_release) struct totals totals = { {
 		.directory = arguments->directory,
-		.cell = arguments->cell,
-		.denied = arguments->denied,
-		.on_line = feed_print,
+		.on_line = arguments->summary ? totals_add : feed_print,
 		.json = arguments->json,
-	};
-	__free char *error = NULL;
+	} };
 
 	if (arguments->count && strcmp(arguments->operands[0], "verify"))
 		return usage_error(&audit_command,
 				   "unexpected argument \"%s\"; a cell goes after --cell",
 				   arguments->operands[0]);
-	if (arguments->count)
-		return verify(arguments);
-	if (arguments->since && moment_parse(arguments->since, feed.since, &error))
-		return usage_error(&audit_command, "%s", error);
-
-	if (feed_read(&feed, &error))
-		return complain(EXIT_FAILURE, error);
-	fflush(stdout);
-	if (feed.cell && !feed.cell_seen && !feed.named.count && !arguments->follow &&
-	    confinement() <= 0)
-		print_line(stderr,
-			   "cordon: the trail has nothing of a cell \"%s\" that you may see",
-			   feed.cell);
-	if (feed.damaged)
-		print_line(stderr,
-			   "cordon: %" PRIu64 " damaged %s left out; see \"cordon audit verify\"",
-			   feed.damaged, feed.damaged == 1 ? "line was" : "lines were");
-	while (arguments->follow && !ferror(stdout)) {
-		usleep(FEED_INTERVAL_MS * 1000);
-		feed_follow(&feed);
-	}
-	return feed.damaged > 0;
+	if (arguments->follow && (arguments->summary || arguments->until))
+		return usage_error(&audit_command,
+				   "-f never ends, so it takes no --summary or --until");
+	return arguments->count ? verify(arguments) : query(arguments, &totals);
 }
 
 const struct command audit_command = {
@@ -115,10 +121,10 @@ const struct command audit_command = {
 	.summary = "Read the trail of what cells did and were denied, or check it",
 	.details =
 		"You see your own cells, ended ones too, and root sees all. A cell sees its own denials.\n"
-		"--cell includes the cells within it. \"verify\" is for root, and exits 1 if a line\n"
-		"was changed, removed or moved.\n",
+		"--cell includes the cells within it, and all of a binding's. \"verify\" is for root,\n"
+		"and exits 1 if a line was changed, removed or moved.\n",
 	.example = "cordon audit --denied --since 10m",
-	.takes = TAKES_CELL | TAKES_DENIED | TAKES_TRAIL | TAKES_JSON,
+	.takes = TAKES_CELL | TAKES_DENIED | TAKES_TRAIL | TAKES_QUERY | TAKES_JSON,
 	.max_operands = 1,
 	.run = audit,
 };

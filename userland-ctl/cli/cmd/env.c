@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/cli.h"
+#include "cli/team.h"
 
 /* Within double quotes, systemd and the shell both take these four after a backslash. */
 static void print_assignment(const char *name, const char *value)
@@ -18,6 +19,7 @@ static int env(struct arguments *arguments)
 	__cleanup(launch_release) struct launch launch = {};
 	__free string_vec variables = {};
 	__free char *error = NULL;
+	__free summary_vec members = {};
 	json_object *result;
 
 	if (launch_existing(&launch, REQUEST_DESCRIBE, arguments->operands[0], &error) ||
@@ -28,6 +30,14 @@ static int env(struct arguments *arguments)
 	 * binding. */
 	if (!launch.admission.standing)
 		return complain(EXIT_FAILURE, "that is not a binding's cell");
+
+	if (!strchr(arguments->operands[0], ':'))
+		team_find_members(&launch.client, arguments->operands[0], &members);
+	if (members.count && launch.admission.user == CORDON_ANY_UID) {
+		set_error(&error, "each member has variables of its own; name one, such as %s",
+			  members.items->name);
+		return complain(EXIT_FAILURE, error);
+	}
 
 	result = arguments->json ? json_object_new_object() : NULL;
 	vec_for_each(variable, &variables) {

@@ -11,6 +11,7 @@
 #include "cli/cli.h"
 #include "cli/condition.h"
 #include "cli/object.h"
+#include "cli/team.h"
 #include "config/load.h"
 #include "filesystems.h"
 #include "policy/compile/judge.h"
@@ -112,17 +113,15 @@ static int print_compiled(const struct arguments *arguments, const struct bounda
 						   place ? decision.rule->text : "", why });
 }
 
-static int explain_cell(const struct arguments *arguments, enum right right, const char *object)
+static int explain_cell(const struct arguments *arguments, const char *cell, enum right right,
+			const char *object)
 {
 	__cleanup(launch_release) struct launch launch = {};
 	__free char *error = NULL, *key = NULL, *why = NULL;
 	struct explanation verdict;
 	uint32_t compiled;
 
-	if (shapes_a_cell(&arguments->plan))
-		return usage_error(&explain_command,
-				   "--cell takes a cell as it is, and no option but --json");
-	if (launch_existing(&launch, REQUEST_DESCRIBE, arguments->cell, &error) ||
+	if (launch_existing(&launch, REQUEST_DESCRIBE, cell, &error) ||
 	    object_key(&launch.boundary, right, object, &key, &error) ||
 	    advice_explain(&launch.client, launch.admission.id, right, key, &verdict, &error))
 		return complain(EXIT_USAGE, error);
@@ -134,6 +133,35 @@ static int explain_cell(const struct arguments *arguments, enum right right, con
 				      verdict.cell);
 	verdict.why = why = advice_text(launch.admission.id, right, key, &verdict);
 	return print_verdict(arguments, right, key, verdict);
+}
+
+/* For a team, the status is that of the strictest answer. */
+static int explain_cells(const struct arguments *arguments, enum right right, const char *object)
+{
+	__cleanup(client_release) struct client client = {};
+	__free summary_vec members = {};
+	int strictest = 0;
+
+	if (shapes_a_cell(&arguments->plan))
+		return usage_error(&explain_command,
+				   "--cell takes a cell as it is, and no option but --json");
+	team_find_members(&client, arguments->cell, &members);
+	if (!members.count)
+		return explain_cell(arguments, arguments->cell, right, object);
+	vec_for_each(member, &members) {
+		__free char *id = format("%" PRIu64, member->id),
+			    *name = text_printable(member->name);
+		int status;
+
+		if (!arguments->json)
+			printf("%s: ", name);
+		fflush(stdout);
+		status = explain_cell(arguments, id, right, object);
+		if (status == EXIT_USAGE)
+			return status;
+		strictest = status && strictest != EXIT_FAILURE ? status : strictest;
+	}
+	return strictest;
 }
 
 static int explain_options(const struct arguments *arguments, enum right right, const char *object)
@@ -166,7 +194,7 @@ static int explain(struct arguments *arguments)
 		program = find_program(object);
 	if (program)
 		arguments->plan.options.command = object = program;
-	return arguments->cell ? explain_cell(arguments, right, object) :
+	return arguments->cell ? explain_cells(arguments, right, object) :
 				 explain_options(arguments, right, object);
 }
 

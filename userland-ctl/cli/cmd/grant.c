@@ -5,6 +5,7 @@
 #include "audit/advice.h"
 #include "cli/cli.h"
 #include "cli/object.h"
+#include "cli/team.h"
 #include "policy/profile/glob.h"
 #include "policy/profile/symlinks.h"
 
@@ -32,7 +33,7 @@ static void write_out_variables(struct boundary *boundary, struct rule *rule)
 
 /* It is read as the cell's own rules were, so a link that the cell planted leads nowhere. */
 static struct rule *make_rule(struct boundary *boundary, enum verb verb, const char *flag,
-			      char **error)
+			      bool is_for_team, char **error)
 {
 	struct rule model = { verb, .layer = MAX_LAYERS, .origin = { "the command line" } }, *rule;
 	bool inspects = rules_have(&boundary->rules, RIGHT_REQUESTS);
@@ -40,7 +41,8 @@ static struct rule *make_rule(struct boundary *boundary, enum verb verb, const c
 	if (boundary_add_flag(boundary, model, flag, error) || symlinks_resolve(boundary, error))
 		return NULL;
 	rule = &boundary->rules.items[boundary->rules.count - 1];
-	write_out_variables(boundary, rule);
+	if (!is_for_team)
+		write_out_variables(boundary, rule);
 	if (!right_is_live(rule->right))
 		set_error(error, "\"%s\" is settled when a cell starts, and cannot be changed",
 			  right_names[rule->right]);
@@ -64,6 +66,8 @@ static char *find_obstacle(struct launch *launch, const struct rule *rule, bool 
 	__free byte_vec path = {};
 
 	bytes_append(&path, "", 0);
+	if (rule->patterns.items->variable)
+		return NULL;
 	if (*glob == '/' && !*glob_fixed_part(glob, &path))
 		key = symlinks_final_path(path.items, rule->right != RIGHT_DELETE);
 	else if (*glob == '/' || (rule->right > RIGHT_OWN && strpbrk(rule->text, "*?[{")) ||
@@ -116,27 +120,52 @@ static int announce(const struct arguments *arguments, struct launch *launch,
 	return obstacle ? complain(EXIT_SUCCESS, obstacle) : EXIT_SUCCESS;
 }
 
+/* Appends the id of the cell, and the rule as it reads among that one's files. */
+static int encode_for_member(const struct arguments *arguments, enum verb verb, uint64_t member,
+			     byte_vec *out, char **error)
+{
+	__cleanup(launch_release) struct launch launch = {};
+	__free char *id = format("%" PRIu64, member);
+	__free byte_vec encoded = {};
+	struct rule *rule;
+
+	if (launch_existing(&launch, REQUEST_DESCRIBE, id, error) ||
+	    !(rule = make_rule(&launch.boundary, verb, arguments->operands[1], true, error)))
+		return -EINVAL;
+	rules_encode(&(rule_vec){ rule, 1 }, &encoded);
+	wire_put_number(out, member);
+	wire_put_blob(out, encoded.items, encoded.count);
+	return 0;
+}
+
 static int change(const struct arguments *arguments, enum verb verb)
 {
 	__cleanup(launch_release) struct launch launch = {};
 	__free char *error = NULL, *cell = NULL;
-	__free byte_vec encoded = {};
+	__free byte_vec encoded = {}, own_rules = {};
+	__free summary_vec members = {};
 	struct wire reply;
 	struct rule *rule;
 
 	if (launch_existing(&launch, REQUEST_DESCRIBE, arguments->operands[0], &error))
 		return complain(EXIT_FAILURE, error);
-	rule = make_rule(&launch.boundary, verb, arguments->operands[1], &error);
+	team_find_members(&launch.client, arguments->operands[0], &members);
+	rule = make_rule(&launch.boundary, verb, arguments->operands[1], members.count, &error);
 	if (!rule)
 		return complain(EXIT_USAGE, error);
 	if (arguments->lift)
 		rule->verb = VERB_LIFT;
+	vec_for_each(member, &members) {
+		if (encode_for_member(arguments, verb, member->id, &own_rules, &error))
+			return complain(EXIT_FAILURE, error);
+	}
 
 	rules_encode(&(rule_vec){ rule, 1 }, &encoded);
 	cell = format("%" PRIu64, launch.admission.id);
 	if (client_call(&launch.client,
-			&(struct request){ REQUEST_AMEND, cell, wire_from(&encoded) }, &reply,
-			&error))
+			&(struct request){ REQUEST_AMEND, cell, wire_from(&encoded),
+					   .details = wire_from(&own_rules) },
+			&reply, &error))
 		return complain(EXIT_FAILURE, error);
 	return announce(arguments, &launch, rule, reply);
 }
@@ -157,7 +186,8 @@ const struct command grant_command = {
 	.summary = "Let a running cell do more",
 	.details =
 		"The cells around it that you may change get it too, and those within it do not.\n"
-		"A deny still wins, unless you add --lift. A relative path is in the cell's workspace.\n",
+		"A deny still wins, unless you add --lift. A relative path is in the cell's workspace.\n"
+		"A binding's name means all its cells, and those that it gets later.\n",
 	.example = "cordon grant build read=/srv/data",
 	.takes = TAKES_LIFT | TAKES_JSON,
 	.min_operands = 2,
@@ -170,7 +200,7 @@ const struct command revoke_command = {
 	.synopsis = "[--json] CELL RIGHT=RULE",
 	.summary = "Take back a grant, or deny a running cell something",
 	.details = "If just this was granted, that is undone. Otherwise it becomes a deny.\n"
-		   "Files that are open stay open.\n",
+		   "Files that are open stay open. A binding's name means all its cells.\n",
 	.example = "cordon revoke build read=/srv/data",
 	.takes = TAKES_JSON,
 	.min_operands = 2,

@@ -15,7 +15,8 @@ const struct command kill_command = {
 	.name = "kill",
 	.synopsis = "CELL",
 	.summary = "End every process in a cell, and in the cells within it",
-	.details = "CELL is an id or a name. Returns when they are gone.\n",
+	.details =
+		"CELL is an id or a name. A binding's name means all its cells. Returns when they are gone.\n",
 	.example = "cordon kill build",
 	.min_operands = 1,
 	.max_operands = 1,

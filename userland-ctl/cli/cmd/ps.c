@@ -11,7 +11,7 @@ enum {
 	COLUMN_UID,
 	COLUMN_PROCESSES,
 	COLUMN_AGE,
-	COLUMN_SPENT, /* only if some cell has spent anything */
+	COLUMN_SPENT, /* only with --all, or if some cell has spent anything */
 	COLUMN_LIMITS,
 	COLUMN_WORKSPACE,
 	COLUMNS
@@ -22,33 +22,34 @@ struct line {
 };
 
 struct listing {
-	VEC(struct summary) cells; /* by id */
+	summary_vec cells; /* by id */
+	bool has_teams;
 	VEC(struct line) lines;
 	struct arena arena;
 };
 
-static int compare_ids(const void *a, const void *b)
-{
-	const struct summary *left = a, *right = b;
-
-	return (left->id > right->id) - (left->id < right->id);
-}
-
-static void json_add_dollars(json_object *object, const char *key, uint64_t millionths)
-{
-	__free char *text = limit_text(LIMIT_SPEND, millionths);
-
-	json_object_object_add(object, key,
-			       json_object_new_double_s((double)millionths / 1e6, text));
-}
-
-static void print_json(const struct summary *cell)
+static json_object *limits_as_json(const uint64_t values[LIMIT_COUNT])
 {
 	static const char *const keys[LIMIT_COUNT] = { "timeout_ms", "processes",
 						       "memory",     "millicpus",
 						       "tool_calls", "tool_timeout_ms",
 						       "spend_usd",  "spend_period_ms" };
-	json_object *object = json_object_new_object(), *limits = json_object_new_object();
+	json_object *limits = json_object_new_object();
+
+	for (int limit = 0; limit < LIMIT_COUNT; limit++) {
+		if (values[limit] == UNLIMITED)
+			continue;
+		if (limit == LIMIT_SPEND)
+			json_add_dollars(limits, keys[limit], values[limit]);
+		else
+			json_add_number(limits, keys[limit], values[limit]);
+	}
+	return limits;
+}
+
+static void print_json(const struct summary *cell)
+{
+	json_object *object = json_object_new_object();
 
 	json_add_number(object, "cell", cell->id);
 	json_object_object_add(object, "parent",
@@ -62,18 +63,65 @@ static void print_json(const struct summary *cell)
 	json_add_number(object, "processes", cell->processes);
 	json_add_number(object, "age_ms", cell->age);
 	json_add_dollars(object, "spent_usd", cell->spent);
-	for (int limit = 0; limit < LIMIT_COUNT; limit++) {
-		if (cell->limits[limit] == UNLIMITED)
-			continue;
-		if (limit == LIMIT_SPEND)
-			json_add_dollars(limits, keys[limit], cell->limits[limit]);
-		else
-			json_add_number(limits, keys[limit], cell->limits[limit]);
-	}
-	json_object_object_add(object, "limits", limits);
+	json_object_object_add(object, "limits", limits_as_json(cell->limits));
 	if (*cell->cgroup)
 		json_add_text(object, "cgroup", cell->cgroup);
+	if (*cell->binding)
+		json_add_text(object, "team", cell->binding);
+	if (*cell->binding && cell->user != CORDON_ANY_UID)
+		json_add_number(object, "user", cell->user);
 	json_print(object);
+}
+
+static void print_team_json(const struct summary *team)
+{
+	json_object *object = json_object_new_object();
+
+	json_add_text(object, "cell", NULL);
+	json_add_text(object, "name", team->name);
+	json_add_text(object, "team", team->name);
+	json_add_number(object, "processes", team->processes);
+	json_add_dollars(object, "spent_usd", team->spent);
+	json_object_object_add(object, "limits", limits_as_json(team->limits));
+	json_print(object);
+}
+
+/* A binding on one user needs no line besides its cell's. */
+static bool is_in_shown_team(const struct listing *listing, const struct summary *cell)
+{
+	return listing->has_teams && *cell->binding &&
+	       (cell->user == CORDON_ANY_UID || strcmp(cell->name, cell->binding) ||
+		cell->team_left.are_set);
+}
+
+/* As if it were a cell with no id. Fails unless @first is the first of a team. */
+static bool sum_up_team(const struct listing *listing, const struct summary *first,
+			struct summary *team)
+{
+	if (!is_in_shown_team(listing, first))
+		return false;
+	*team = *first;
+	team->name = first->binding;
+	team->workspace = team->cgroup = "";
+	team->id = team->processes = team->spent = 0;
+	vec_for_each(cell, &listing->cells) {
+		if (strcmp(cell->binding, first->binding))
+			continue;
+		if (cell < first)
+			return false;
+		team->processes += cell->processes;
+		team->spent += cell->spent;
+		if (cell->team_left.are_set) {
+			team->team_left = cell->team_left;
+			team->team_spent = cell->team_spent;
+		}
+	}
+	for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)
+		team->limits[limit] = shared_limit(&team->team_left, limit);
+	/* That also has what former members spent. */
+	if (team->limits[LIMIT_SPEND] != UNLIMITED)
+		team->spent = team->team_spent;
+	return true;
 }
 
 static char *limits_text(const struct summary *cell)
@@ -97,7 +145,7 @@ static void add_tree(struct listing *listing, const struct summary *cell, int de
 	__free char *profile = text_printable(cell->profile);
 	__free char *spent = limit_text(LIMIT_SPEND, cell->spent);
 	char *columns[COLUMNS] = {
-		format("%*s%" PRIu64, 2 * depth, "", cell->id),
+		cell->id ? format("%*s%" PRIu64, 2 * depth, "", cell->id) : copy_string("team"),
 		text_printable(cell->name),
 		format("%s%s", profile, cell->dry_run ? " (dry run)" : ""),
 		format("%u", cell->owner),
@@ -112,10 +160,8 @@ static void add_tree(struct listing *listing, const struct summary *cell, int de
 	for (int i = 0; i < COLUMNS; i++)
 		line->columns[i] =
 			*(char *)arena_keep(&listing->arena, columns[i]) ? columns[i] : "-";
-	/* A child is younger than its parent. */
-	for (const struct summary *other = cell + 1;
-	     other < listing->cells.items + listing->cells.count; other++) {
-		if (other->parent == cell->id)
+	vec_for_each(other, &listing->cells) {
+		if (cell->id ? other->parent == cell->id : !strcmp(other->binding, cell->name))
 			add_tree(listing, other, depth + 1);
 	}
 }
@@ -123,14 +169,19 @@ static void add_tree(struct listing *listing, const struct summary *cell, int de
 static void print_table(struct listing *listing)
 {
 	int widths[COLUMNS] = {};
-	bool any_spent = false;
+	bool any_spent = listing->has_teams;
 
 	vec_push(&listing->lines, { { "CELL", "NAME", "PROFILE", "UID", "PROCS", "AGE", "SPENT",
 				      "LEFT", "WORKSPACE" } });
 	vec_for_each(cell, &listing->cells) {
+		struct summary team;
+
 		any_spent |= cell->spent;
+		if (sum_up_team(listing, cell, &team))
+			add_tree(listing, &team, 0);
 		if (!bsearch(&(struct summary){ .id = cell->parent }, listing->cells.items,
-			     listing->cells.count, sizeof(*cell), compare_ids))
+			     listing->cells.count, sizeof(*cell), compare_numbers) &&
+		    !is_in_shown_team(listing, cell))
 			add_tree(listing, cell, 0);
 	}
 
@@ -156,41 +207,31 @@ static void listing_release(struct listing *listing)
 
 static int ps(struct arguments *arguments)
 {
-	__cleanup(listing_release) struct listing listing = {};
+	__cleanup(listing_release) struct listing listing = { .has_teams = arguments->all };
 	__cleanup(client_release) struct client client = {};
 	__free char *error = NULL;
-	struct wire reply;
+	struct summary team;
 
-	if (client_call(&client, &(struct request){ REQUEST_LIST, .details = { "", 1 } }, &reply,
-			&error))
+	if (client_list(&client, arguments->all, &listing.cells, &error))
 		return complain(EXIT_FAILURE, error);
-	while (reply.left) {
-		struct summary *cell = vec_extend(&listing.cells, 1);
-
-		summary_decode(&reply, cell);
-		cell->cgroup = wire_string(&reply, SIZE_MAX);
-	}
-	if (client_check(&reply, &error))
-		return complain(EXIT_FAILURE, error);
-
-	if (listing.cells.count)
-		qsort(listing.cells.items, listing.cells.count, sizeof(struct summary),
-		      compare_ids);
 	if (!arguments->json) {
 		print_table(&listing);
 		return EXIT_SUCCESS;
 	}
-	vec_for_each(cell, &listing.cells)
+	vec_for_each(cell, &listing.cells) {
+		if (sum_up_team(&listing, cell, &team))
+			print_team_json(&team);
 		print_json(cell);
+	}
 	return EXIT_SUCCESS;
 }
 
 const struct command ps_command = {
 	.name = "ps",
-	.synopsis = "[--json]",
+	.synopsis = "[--all] [--json]",
 	.summary = "List your cells as a tree, with what their limits leave them",
 	.details = "Root sees everyone's. Inside a cell, it lists that cell and those within it.\n",
 	.example = "cordon ps --json",
-	.takes = TAKES_JSON,
+	.takes = TAKES_ALL | TAKES_JSON,
 	.run = ps,
 };

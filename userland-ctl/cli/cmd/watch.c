@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "cli/feed.h"
 #include "cli/questions.h"
+#include "cli/trail/feed.h"
 
 /* A key that was meant for a question that has just gone must not answer the next. */
 #define DEAF_AFTER_LOSS_MS 1500
@@ -134,14 +134,16 @@ static bool read_key(struct watch *watch)
 static int watch(struct arguments *arguments)
 {
 	struct watch watch = { arguments,
-			       { CURSOR_AT_END, .cell = arguments->cell,
-				 .denied = arguments->denied, .on_line = feed_print,
-				 .json = arguments->json } };
+			       { CURSOR_AT_END, .filter = { arguments->cell, arguments->denied },
+				 .on_line = feed_print, .json = arguments->json } };
 	__free char *error = NULL;
 	struct status status;
 
 	if (client_status(&watch.feed.client, &status, &error) || feed_read(&watch.feed, &error))
 		return complain(EXIT_FAILURE, error);
+	if (arguments->cell && !watch.feed.cell_seen)
+		print_line(stderr, "cordon: there is no cell \"%s\" now; waiting for one",
+			   arguments->cell);
 	watch.interactive = !arguments->json && take_terminal();
 	if (watch.interactive)
 		puts("Watching your cells. Questions will appear here; q quits.");

@@ -7,6 +7,7 @@
 #include "audit/describe.h"
 #include "daemon/audit/ring.h"
 #include "daemon/audit/trail.h"
+#include "daemon/cell/team.h"
 #include "daemon/core/metrics.h"
 
 #define MS_PER_DAY (24 * 3600 * 1000)
@@ -21,6 +22,7 @@
 #define NO_CELL (&kernel.state->cells[0])
 
 void (*audit_on_question)(const struct cordon_record *record);
+void (*audit_on_newcomer)(uid_t user);
 
 void record_unpack(const struct cordon_record *record, struct record_text *text)
 {
@@ -47,13 +49,18 @@ static void name_workload(struct cell *cell, struct entry *entry)
 	entry->namespace = workload->namespace ?: entry->namespace;
 }
 
+static const char *name_of(const struct cell *cell)
+{
+	return cell && *cell->terms.name ? cell->terms.name : NULL;
+}
+
 static void introduce(struct cell *cell, struct entry *entry)
 {
 	name_workload(cell_outermost(cell), entry);
 	entry->heading.cell = cell->id;
 	entry->heading.owner = cell->owner;
 	entry->profile = cell->terms.profile;
-	entry->name = *cell->terms.name ? cell->terms.name : NULL;
+	entry->name = name_of(cell);
 }
 
 /* A cell within another gets half, so that it cannot silence the one around it. */
@@ -209,6 +216,7 @@ static void locate(struct entry *entry, struct cell *cell, const struct cordon_e
 	for (size_t i = 0, others = 0; i < confines->count; i++) {
 		if (confines->cells[i] == cell)
 			continue;
+		entry->within_names[others] = name_of(confines->cells[i]);
 		entry->heading.within[others++] = confines->cells[i]->id;
 		name_workload(confines->cells[i], entry);
 	}
@@ -268,6 +276,8 @@ void audit_record(const struct cordon_record *record, uint64_t count, const char
 	for (size_t i = 0; i < confines.count; i++) {
 		judge = confines.cells[i]->id == event->cell ? confines.cells[i] : judge;
 		strict |= confines.cells[i]->terms.audit == AUDIT_STRICT;
+		if (event->op == CORDON_OP_EXEC && cell_is_for_anyone(confines.cells[i]))
+			audit_on_newcomer(event->uid);
 	}
 	record_unpack(record, &text);
 	denial.profile = judge->terms.profile;
@@ -336,6 +346,8 @@ static void append_for(struct cell *cell, struct entry *entry, __u64 *lost)
 	if (cell) {
 		introduce(cell, entry);
 		memcpy(entry->heading.within, cell->enclosing, sizeof(cell->enclosing));
+		for (int i = 0; i < CORDON_LABEL_CELLS; i++)
+			entry->within_names[i] = name_of(cell_by_id(cell->enclosing[i]));
 	}
 	size = trail_append(entry, lost);
 	if (cell)

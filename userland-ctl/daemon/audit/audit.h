@@ -14,6 +14,8 @@ struct record_text {
 
 /* Gets each record of a call that failed because a person has to be asked first. */
 extern void (*audit_on_question)(const struct cordon_record *record);
+/* Gets each user who runs a program in the cell that a binding has for anyone. */
+extern void (*audit_on_newcomer)(uid_t user);
 
 void record_unpack(const struct cordon_record *record, struct record_text *text);
 

@@ -9,7 +9,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "audit/store.h"
+#include "audit/span.h"
 #include "base/files.h"
 #include "base/paths.h"
 #include "daemon/audit/ring.h"
@@ -42,6 +42,7 @@ static struct {
 	char *problem;
 	struct utsname system;
 	char boot_id[BOOT_ID_LENGTH + 1];
+	char latest[TIME_LENGTH + 1];
 } trail = { -1, -1 };
 
 size_t trail_backlog(void)
@@ -59,12 +60,22 @@ const char *trail_boot_id(void)
 	return trail.boot_id;
 }
 
+/* Events can wait, and clocks can be set back. This lets a reader tell what comes before a line. */
+static void mark_if_late(struct heading *heading)
+{
+	if (strncmp(heading->time, trail.latest, SECOND_LENGTH) < 0)
+		memcpy(heading->latest, trail.latest, sizeof(trail.latest));
+	else
+		memcpy(trail.latest, heading->time, sizeof(trail.latest));
+}
+
 size_t trail_append(struct entry *entry, __u64 *lost)
 {
 	size_t before = trail.pending.count;
 
 	if (!*entry->heading.time)
 		line_format_time(entry->heading.time, clock_ns(CLOCK_REALTIME));
+	mark_if_late(&entry->heading);
 	memcpy(entry->heading.boot_id, trail.boot_id, sizeof(trail.boot_id));
 	entry->host = trail.system.nodename;
 	line_append(&trail.pending, entry, &trail.chain);
@@ -283,10 +294,14 @@ static void on_timer(int fd, short what, void *context)
 static void resume(const byte_vec *logged)
 {
 	struct wire text = wire_from(logged), line;
+	struct heading heading;
 	struct chain chain;
 
 	trail.chain = trail.ends.last;
+	span_find_latest(LOG_DIR, trail.latest);
 	while (line_next(&text, &line)) {
+		if (line_heading(line, &heading))
+			memcpy(trail.latest, heading_latest(&heading), sizeof(trail.latest));
 		if (line_chain(line, &chain) && chain.seq > trail.chain.seq) {
 			bytes_append(&trail.pending, line.next, line.left + 1);
 			trail.chain = chain;

@@ -7,14 +7,21 @@
 
 #include "base/text.h"
 
-#define MAX_ACCOUNTS 512
+#define MAX_GROUPS 65536
+
+static bool accounts_have(const account_vec *accounts, uid_t uid)
+{
+	vec_for_each(known, accounts) {
+		if (known->uid == uid)
+			return true;
+	}
+	return false;
+}
 
 static void add(struct binding *binding, const struct passwd *entry, account_vec *accounts)
 {
-	vec_for_each(known, accounts) {
-		if (known->uid == entry->pw_uid)
-			return;
-	}
+	if (accounts_have(accounts, entry->pw_uid))
+		return;
 	vec_push(accounts, { entry->pw_uid, boundary_keep(&binding->matcher, entry->pw_name),
 			     boundary_keep(&binding->matcher, entry->pw_dir) });
 }
@@ -61,8 +68,24 @@ static bool is_member(const struct passwd *user, const struct group *group)
 	return false;
 }
 
-int accounts_find(struct binding *binding, struct cordon_binding *match, account_vec *accounts,
-		  char **error)
+static void add_if_in_group(struct binding *binding, uid_t uid, gid_t gid, account_vec *accounts)
+{
+	__free gid_t *groups = must(calloc(MAX_GROUPS, sizeof(*groups)));
+	const struct passwd *user = getpwuid(uid);
+	__free char *name = user ? copy_string(user->pw_name) : NULL;
+	int count = MAX_GROUPS;
+	bool is_in = false;
+
+	if (!user || getgrouplist(name, user->pw_gid, groups, &count) < 0)
+		return;
+	while (count--)
+		is_in |= groups[count] == gid;
+	if (is_in && (user = getpwuid(uid)))
+		add(binding, user, accounts);
+}
+
+int accounts_find(struct binding *binding, const word_vec *likely, struct cordon_binding *match,
+		  account_vec *accounts, char **error)
 {
 	int ret = binding->group ? find_group(binding, match, error) : 0;
 	const struct group *group = binding->group ? getgrgid(match->gid) : NULL;
@@ -85,6 +108,10 @@ int accounts_find(struct binding *binding, struct cordon_binding *match, account
 			add(binding, user, accounts);
 	}
 	endpwent();
+	for (size_t i = 0; binding->group && !binding->each && i < likely->count; i++) {
+		if (!accounts_have(accounts, likely->items[i]))
+			add_if_in_group(binding, likely->items[i], match->gid, accounts);
+	}
 	if (accounts->count > MAX_ACCOUNTS)
 		return fail(error, E2BIG,
 			    "%s: over %d users could match; name a user or a smaller group",

@@ -5,6 +5,8 @@
 
 #include "config/binding.h"
 
+#define MAX_ACCOUNTS 512
+
 struct account {
 	uid_t uid;
 	const char *name;
@@ -13,8 +15,12 @@ struct account {
 
 typedef VEC(struct account) account_vec;
 
-/* Fills in what @match says of user and group. The accounts' strings belong to @binding. */
-int accounts_find(struct binding *binding, struct cordon_binding *match, account_vec *accounts,
-		  char **error);
+/*
+ * Fills in what @match says of user and group. The accounts' strings belong to @binding. A
+ * network's directory may not list its users, so the @likely members of a group are looked up one
+ * by one.
+ */
+int accounts_find(struct binding *binding, const word_vec *likely, struct cordon_binding *match,
+		  account_vec *accounts, char **error);
 
 #endif

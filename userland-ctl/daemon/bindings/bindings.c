@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/paths.h"
+#include "binding_abi.h"
 #include "daemon/bindings/resolved.h"
 #include "daemon/bindings/standing.h"
 #include "daemon/core/daemon.h"
@@ -20,6 +21,23 @@ static struct {
 	bool denies_all;
 	char *problem;
 } unstored;
+
+struct stored_bindings stored_bindings;
+
+static bool has_group_binding(struct wire set)
+{
+	struct resolved_binding binding = {};
+
+	while (set.left && !binding_is_for_group(&binding.match))
+		resolved_binding_decode(&set, &binding);
+	return binding_is_for_group(&binding.match);
+}
+
+static void note_digests(struct wire digests)
+{
+	stored_bindings.digests.count = 0;
+	bytes_append(&stored_bindings.digests, digests.next, digests.left);
+}
 
 const char *bindings_problem(void)
 {
@@ -61,7 +79,11 @@ static int store(struct wire set, char **error)
 		bytes_append(&content, set.next, set.left);
 	}
 	ret = update_file(BINDINGS_FILE, content.items, content.count, 0600);
-	return ret ? fail(error, -ret, "cannot write " BINDINGS_FILE ": %s", strerror(-ret)) : 0;
+	if (ret)
+		return fail(error, -ret, "cannot write " BINDINGS_FILE ": %s", strerror(-ret));
+	stored_bindings.generation++;
+	stored_bindings.have_group = has_group_binding(set);
+	return 0;
 }
 
 int bindings_reload(const struct loaded *loaded, bool *is_in_force, char **error)
@@ -73,10 +95,22 @@ int bindings_reload(const struct loaded *loaded, bool *is_in_force, char **error
 
 	*is_in_force = outcome.is_in_force;
 	if (outcome.is_in_force) {
+		note_digests(loaded->digests);
 		forget_unstored();
 		free(problem);
 		problem = take(outcome.problem);
 	}
+	free(outcome.problem);
+	return ret;
+}
+
+int bindings_extend(struct wire set, char **error)
+{
+	struct standing_outcome outcome = {};
+	int ret = standing_apply(set, store, &outcome, error);
+
+	if (outcome.is_in_force && !problem)
+		problem = take(outcome.problem);
 	free(outcome.problem);
 	return ret;
 }
@@ -95,7 +129,7 @@ static bool has_binding(struct wire set, const char *name, size_t *count)
 	return found;
 }
 
-static void read_last_sound(byte_vec *set)
+void bindings_read_stored(byte_vec *set)
 {
 	__free byte_vec content = {};
 	int ret = read_file(BINDINGS_FILE, MAX_STORED_SIZE, &content);
@@ -120,7 +154,7 @@ static void make_do(const struct loaded *loaded, const char *flaw, byte_vec *set
 	__free char *consequence = NULL;
 	bool has_stored;
 
-	read_last_sound(set);
+	bindings_read_stored(set);
 	has_stored = set->count;
 	while (fresh.left) {
 		struct resolved_binding binding;
@@ -178,9 +212,11 @@ void bindings_start(const struct loaded *loaded, const char *error)
 	}
 	bytes_append(&unstored.set, "", 0);
 	unstored.is_sound = !flaw;
-	if (loaded && !flaw)
+	if (loaded && !flaw) {
 		bytes_append(&unstored.set, loaded->bindings.next, loaded->bindings.left);
-	else
+		note_digests(loaded->digests);
+	} else {
 		make_do(loaded, flaw, &unstored.set);
+	}
 	bindings_retry();
 }

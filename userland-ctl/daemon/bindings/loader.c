@@ -2,6 +2,7 @@
 #include "daemon/bindings/loader.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -12,7 +13,8 @@
 #include "config/provider.h"
 #include "daemon/bindings/accounts.h"
 #include "daemon/bindings/resolved.h"
-#include "daemon/broker/endpoints.h"
+#include "daemon/broker/endpoint_plan.h"
+#include "daemon/cell/team.h"
 #include "daemon/supervisor/worker.h"
 #include "policy/profile/document.h"
 #include "policy/profile/protected.h"
@@ -33,12 +35,30 @@ struct cell_source {
 	struct wire protected;
 };
 
-static int check_binding(const void *file, byte_vec *protected, char **error)
+static int check_binding(const void *file, byte_vec *out, char **error)
 {
 	__cleanup(binding_release) struct binding binding = {};
+	__free byte_vec protected = {};
+	int ret = binding_read(file, &binding, error) ?:
+			  binding_check(&binding, CONFIG_DIR, &protected, error);
 
-	return binding_read(file, &binding, error) ?:
-		       binding_check(&binding, CONFIG_DIR, protected, error);
+	wire_put_string(out, digest_of(binding.sources.items ?: "", binding.sources.count).hex);
+	bytes_append(out, protected.items ?: "", protected.count);
+	return ret;
+}
+
+struct digest loader_check(const char *file, byte_vec *protected, char **flaw)
+{
+	__free byte_vec result = {};
+	struct digest digest = {};
+	struct wire in;
+
+	if (isolate(check_binding, file, &result, flaw) == -ETIMEDOUT)
+		blame(-ETIMEDOUT, (struct origin){ .file = file }, flaw);
+	in = wire_from(&result);
+	snprintf(digest.hex, sizeof(digest.hex), "%s", wire_string(&in, DIGEST_LENGTH));
+	bytes_append(protected, in.next, in.left);
+	return digest;
 }
 
 static int read_binding(const void *file, byte_vec *out, char **error)
@@ -71,24 +91,23 @@ static int load_cell(const void *context, byte_vec *out, char **error)
 }
 
 /* The cause may be in the user's own files, and must not hold up everyone's reload. */
-static void add_cell(struct cell_source source, const char *problem, byte_vec *cells)
+void loader_add_cell(const struct binding *binding, const struct account *account,
+		     struct wire protected, const char *problem, byte_vec *out)
 {
-	const struct binding *binding = source.binding;
+	struct cell_source source = { binding, account, NULL, protected };
 	__free char *name = binding->user || binding->each ?
 				    copy_string(binding->name) :
-				    format("%s:%s", binding->name, source.account->name);
+				    format("%s:%s", binding->name, account->name);
 	__free char *error = NULL;
 	int ret;
 
 	source.name = name;
-	ret = problem ? 0 : isolate(load_cell, &source, cells, &error);
+	ret = problem ? 0 : isolate(load_cell, &source, out, &error);
 	if (ret == -ETIMEDOUT)
-		set_error(&error, "%s: for the user %s, %s", binding->file, source.account->name,
-			  error);
+		set_error(&error, "%s: for the user %s, %s", binding->file, account->name, error);
 	if (problem || ret)
 		resolved_cell_encode(
-			&(struct resolved_cell){ source.account->uid, name, problem ?: error },
-			cells);
+			&(struct resolved_cell){ account->uid, name, problem ?: error }, out);
 }
 
 /* Returns why its cells cannot be worked out. One that is only slow to answer is no @flaw. */
@@ -116,14 +135,19 @@ static void add_binding(const char *file, char **flaw, struct wire protected, by
 	__cleanup(binding_release) struct binding binding = {};
 	__free char *name = must(strndup(basename(file), strlen(basename(file)) - strlen(".json")));
 	struct resolved_binding resolved = { name };
-	__free byte_vec matcher = {}, cells = {};
+	__free byte_vec matcher = {}, members = {};
 	__free account_vec accounts = {};
+	__free word_vec known = {};
 	__free char *problem = NULL;
 
+	for (const struct cell *cell = NULL; (cell = cell_next(cell));) {
+		if (cell_is_in_team(cell, name) && cell->user != CORDON_ANY_UID)
+			vec_push(&known, cell->user);
+	}
 	/* If it hung before, that may have been in the path of its program. */
-	if ((*flaw && isolate(read_binding, file, &cells, &problem)) ||
+	if ((*flaw && isolate(read_binding, file, &members, &problem)) ||
 	    binding_read(file, &binding, flaw) ||
-	    accounts_find(&binding, &resolved.match, &accounts, flaw)) {
+	    accounts_find(&binding, &known, &resolved.match, &accounts, flaw)) {
 		resolved.match.match = accounts.count = 0;
 	} else {
 		resolved.match.match |= (binding.exe ? CORDON_MATCH_EXE : 0) |
@@ -133,11 +157,10 @@ static void add_binding(const char *file, char **flaw, struct wire protected, by
 		problem = try_workspace(&binding, flaw);
 	}
 	vec_for_each(account, &accounts)
-		add_cell((struct cell_source){ &binding, account, NULL, protected }, problem,
-			 &cells);
+		loader_add_cell(&binding, account, protected, problem, &members);
 	resolved.flaw = *flaw ?: "";
 	resolved.matcher = wire_from(&matcher);
-	resolved.cells = wire_from(&cells);
+	resolved.cells = wire_from(&members);
 	resolved_binding_encode(&resolved, out);
 }
 
@@ -154,7 +177,7 @@ static void protect_providers(byte_vec *protected)
 /* It exits next, so it frees nothing. */
 static bool load(void *context)
 {
-	byte_vec protected = {}, bindings = {}, endpoints = {}, out = {};
+	byte_vec protected = {}, bindings = {}, digests = {}, endpoints = {}, out = {};
 	char *directory_flaw = NULL, **flaws;
 	struct arena arena = {};
 	string_vec files = {};
@@ -165,14 +188,14 @@ static bool load(void *context)
 	protect_providers(&protected);
 	endpoints_load(&endpoints, &protected);
 	for (size_t i = 0; i < files.count; i++) {
-		if (isolate(check_binding, files.items[i], &protected, &flaws[i]) == -ETIMEDOUT)
-			blame(-ETIMEDOUT, (struct origin){ .file = files.items[i] }, &flaws[i]);
+		wire_put_string(&digests, loader_check(files.items[i], &protected, &flaws[i]).hex);
 	}
 	for (size_t i = 0; i < files.count; i++)
 		add_binding(files.items[i], &flaws[i], wire_from(&protected), &bindings);
 
 	wire_put_string(&out, directory_flaw ?: "");
 	wire_put_blob(&out, bindings.items ?: "", bindings.count);
+	wire_put_blob(&out, digests.items ?: "", digests.count);
 	wire_put_blob(&out, endpoints.items ?: "", endpoints.count);
 	wire_put_blob(&out, protected.items ?: "", protected.count);
 	return !write_all(WORKER_FD, out.items, out.count);
@@ -186,6 +209,7 @@ static int collect(int output, struct loaded *loaded, char **error)
 	in = wire_from(&loaded->bytes);
 	loaded->bindings_flaw = wire_string(&in, SIZE_MAX);
 	loaded->bindings = wire_blob(&in);
+	loaded->digests = wire_blob(&in);
 	loaded->endpoints = wire_blob(&in);
 	loaded->protected = wire_blob(&in);
 	return wire_finished(&in) ? 0 :

@@ -6,6 +6,7 @@
 #include "daemon/audit/audit.h"
 #include "daemon/cell/record.h"
 #include "daemon/cell/secrets.h"
+#include "daemon/cell/team.h"
 #include "daemon/cell/tmpdir.h"
 #include "daemon/net/proxy.h"
 
@@ -26,12 +27,26 @@ int revision_begin(struct revision *revision, struct cell *cell, const char *bin
 	return 0;
 }
 
+/* A cell that has no rules yet takes what its whole team was given. */
+static const rule_vec *rules_so_far(const struct revision *revision)
+{
+	const struct cell *cell = revision->cell;
+	static const rule_vec none;
+
+	if (!revision->is_new && ruleset_rules(cell->placement.table->ruleset)->count)
+		return ruleset_rules(cell->placement.table->ruleset);
+	for (const struct cell *other = NULL; !cell->workload.kind && (other = cell_next(other));) {
+		if (other->stage == STAGE_LIVE && cell_is_for_anyone(other) &&
+		    !cell_is_open(other) && cell_is_in_team(other, cell->binding))
+			return ruleset_rules(other->placement.table->ruleset);
+	}
+	return &none;
+}
+
 /* What was granted or revoked lasts as long as the cell, through a reload and a restart. */
 static void add_amendments(const struct revision *revision, const rule_vec *written, byte_vec *out)
 {
-	const rule_vec *old = revision->is_new ?
-				      &(rule_vec){} :
-				      ruleset_rules(revision->cell->placement.table->ruleset);
+	const rule_vec *old = rules_so_far(revision);
 	__free rule_vec all = {};
 
 	vec_for_each(rule, written)

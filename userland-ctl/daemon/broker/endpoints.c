@@ -3,165 +3,43 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pwd.h>
-#include <sys/stat.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/files.h"
-#include "base/isolate.h"
 #include "base/paths.h"
-#include "base/secret.h"
+#include "base/text.h"
 #include "config/endpoint.h"
-#include "config/fields.h"
+#include "daemon/broker/endpoint_plan.h"
+#include "daemon/core/daemon.h"
 #include "daemon/supervisor/services.h"
 #include "libcordon/mcp_config.h"
+#include "proto/router.h"
 
-#define MIN_TOKEN_LENGTH 16
-#define TOKEN_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~+/="
+/* A worker and a router have their descriptors in the same places. */
+#define CONFIG_SLOT   SERVICE_SLOT(MCP_CONFIG_FD)
+#define LISTENER_SLOT SERVICE_SLOT(MCP_LISTENER_FD)
+#define STATE_SLOT    SERVICE_SLOT(MCP_SPENDING_FD)
 
 struct hosted {
 	struct service service;
+	enum endpoint_role role;
 	union address address;
 	char *name;
-	char *problem; /* for which it is not yet served, or NULL */
-};
-
-/* One endpoint as the loader hands it over, in this order. */
-struct loaded_endpoint {
-	const char *file;
-	const char *flaw; /* or "" */
-	const char *name; /* "" if the flaw cannot mend, as a missing user or workspace can */
-	struct wire address;
-	struct wire config;
+	char *file;
+	char *digest;
+	char *token_digest;
+	char *problem;	    /* for which it is not yet served, or NULL */
+	unsigned int users; /* lists that have it, since a reload keeps what has not changed */
 };
 
 static hosted_vec running;
 static char *problem;
 
-static int read_token(const char *file, char **token, char **error)
-{
-	struct stat status;
-	int ret = secret_read(file, token, &status, error);
-
-	if (ret)
-		return ret;
-	if (status.st_mode & S_IRWXO)
-		return fail(error, EPERM, "anyone can get at the token in %s; run chmod o= on it",
-			    file);
-	if (strlen(*token) < MIN_TOKEN_LENGTH || (*token)[strspn(*token, TOKEN_CHARACTERS)])
-		return fail(
-			error, EINVAL,
-			"%s must hold one token of %d or more letters and digits, as from openssl rand -hex 32",
-			file, MIN_TOKEN_LENGTH);
-	return 0;
-}
-
-static int check_user(const struct endpoint *endpoint, char **error)
-{
-	const struct passwd *user = getpwnam(endpoint->user);
-	struct stat status;
-
-	if (!user)
-		return fail(error, ENOENT, "there is no user \"%s\"", endpoint->user);
-	if (!user->pw_uid)
-		return fail(error, EPERM, "an endpoint cannot run as root");
-	if (stat(endpoint->workspace, &status) || !S_ISDIR(status.st_mode))
-		return fail(error, ENOTDIR, "the workspace %s is not a directory",
-			    endpoint->workspace);
-	return 0;
-}
-
-static int encode_config(const struct endpoint *endpoint, byte_vec *out, char **error)
-{
-	const char *profile = endpoint->profile;
-	__free char *token = NULL;
-	int ret = read_token(endpoint->token_file, &token, error);
-	struct mcp_config config = {
-		.plan = { { .profiles = { &profile, 1, 1 }, .workspace = endpoint->workspace },
-			  endpoint->name },
-		.fresh_tmp = endpoint->fresh_tmp,
-		.server_list_file = endpoint->servers,
-		.server_list = wire_from(&endpoint->server_list),
-		.user = endpoint->user,
-		.token_file = endpoint->token_file,
-		.token = token,
-	};
-
-	if (!ret)
-		mcp_config_encode(&config, out);
-	return ret;
-}
-
-/* Puts out the files to protect, and then the name, the address and the configuration. */
-static int load_one(const void *file, byte_vec *out, char **error)
-{
-	__cleanup(endpoint_release) struct endpoint endpoint = {};
-	int ret = endpoint_read(file, CONFIG_DIR, &endpoint, error);
-	__free byte_vec config = {};
-
-	wire_put_blob(out, endpoint.protected.items ?: "", endpoint.protected.count);
-	if (ret)
-		return ret;
-	ret = encode_config(&endpoint, &config, error);
-	if (!ret) {
-		wire_put_string(out, endpoint.name);
-		wire_put_blob(out, &endpoint.address, sizeof(endpoint.address));
-		wire_put_blob(out, config.items, config.count);
-	}
-	return blame(ret ?: check_user(&endpoint, error), (struct origin){ .file = file }, error);
-}
-
-static void put_loaded(byte_vec *out, const char *file, const char *flaw, struct wire rest)
-{
-	wire_put_string(out, file);
-	wire_put_string(out, flaw ?: "");
-	wire_put_blob(out, rest.next ?: "", rest.left);
-}
-
-void endpoints_load(byte_vec *out, byte_vec *protected)
-{
-	__cleanup(arena_release) struct arena arena = {};
-	__free string_vec files = {};
-	__free char *error = NULL;
-
-	if (fields_files(CONFIG_DIR "/" ENDPOINT_DIR, &arena, &files, &error))
-		put_loaded(out, "", error, (struct wire){});
-	if (files.count > MAX_ENDPOINTS) {
-		set_error(&error, CONFIG_DIR "/" ENDPOINT_DIR ": more than %d endpoints",
-			  MAX_ENDPOINTS);
-		put_loaded(out, "", error, (struct wire){});
-		files.count = MAX_ENDPOINTS;
-	}
-	vec_for_each(file, &files) {
-		__free byte_vec result = {};
-		__free char *flaw = NULL;
-		struct wire rest, list;
-
-		if (isolate(load_one, *file, &result, &flaw) == -ETIMEDOUT)
-			blame(-ETIMEDOUT, (struct origin){ .file = *file }, &flaw);
-		rest = wire_from(&result);
-		list = wire_blob(&rest);
-		bytes_append(protected, list.next, list.left);
-		put_loaded(out, *file, flaw, rest);
-	}
-}
-
-static void decode_loaded(struct wire *in, struct loaded_endpoint *endpoint)
-{
-	struct wire rest;
-
-	endpoint->file = wire_string(in, SIZE_MAX);
-	endpoint->flaw = wire_string(in, SIZE_MAX);
-	rest = wire_blob(in);
-	endpoint->name = wire_string(&rest, SIZE_MAX);
-	endpoint->address = wire_blob(&rest);
-	endpoint->config = wire_blob(&rest);
-}
-
 static const struct hosted *find_address(const hosted_vec *among, const struct hosted *hosted)
 {
 	vec_for_each(other, among) {
-		if (*other != hosted && address_equals(&(*other)->address, &hosted->address))
+		if (*other != hosted && hosted->role != ROLE_ROUTED_WORKER &&
+		    address_equals(&(*other)->address, &hosted->address))
 			return *other;
 	}
 	return NULL;
@@ -171,24 +49,25 @@ static const struct hosted *find_address(const hosted_vec *among, const struct h
 static int take_address(struct hosted *hosted, char **error)
 {
 	const struct hosted *old = find_address(&running, hosted);
-	int *listener = &hosted->service.fds[SERVICE_SLOT(MCP_LISTENER_FD)];
+	int *listener = &hosted->service.fds[LISTENER_SLOT];
 
 	if (*listener < 0 && old)
-		*listener =
-			fcntl(old->service.fds[SERVICE_SLOT(MCP_LISTENER_FD)], F_DUPFD_CLOEXEC, 0);
+		*listener = fcntl(old->service.fds[LISTENER_SLOT], F_DUPFD_CLOEXEC, 0);
 	if (*listener < 0)
 		*listener = service_listen(&hosted->address, false);
 	return *listener < 0 ? fail(error, -*listener, "cannot listen: %s", strerror(-*listener)) :
 			       0;
 }
 
-static int open_spending(struct hosted *hosted, char **error)
+/* A worker's count of calls, or a router's routes. */
+static int open_state(struct hosted *hosted, char **error)
 {
 	__free char *path = format(SPENDING_DIR "/%s", hosted->name);
-	int *fd = &hosted->service.fds[SERVICE_SLOT(MCP_SPENDING_FD)];
+	int *fd = &hosted->service.fds[STATE_SLOT];
 
 	if (*fd < 0)
-		*fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+		*fd = hosted->role == ROLE_ROUTER ? memfd_create("routes", MFD_CLOEXEC) :
+						    open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	return *fd < 0 ? fail(error, errno, "cannot open %s: %m", path) : 0;
 }
 
@@ -196,90 +75,180 @@ static int open_spending(struct hosted *hosted, char **error)
 static int equip(struct hosted *hosted)
 {
 	free(take(hosted->problem));
-	if (!take_address(hosted, &hosted->problem) && !open_spending(hosted, &hosted->problem))
+	if (!take_address(hosted, &hosted->problem) && !open_state(hosted, &hosted->problem))
 		return 0;
-	set_error(&hosted->problem, CONFIG_DIR "/" ENDPOINT_DIR "/%s.json: %s", hosted->name,
-		  hosted->problem);
+	set_error(&hosted->problem, "%s: %s", hosted->file, hosted->problem);
 	return -EIO;
 }
 
-static int add_hosted(const struct loaded_endpoint *endpoint, hosted_vec *next, char **error)
+static void hosted_put(struct hosted *hosted)
 {
-	struct hosted made = { .service = { NULL, { -1, -1, -1 }, 3, MCP_PROGRAM } }, *hosted;
-	const struct hosted *rival;
-	int config;
+	if (--hosted->users)
+		return;
+	service_stop(&hosted->service);
+	for (size_t i = 0; i < hosted->service.fd_count; i++)
+		close_descriptor(&hosted->service.fds[i]);
+	free(hosted->name);
+	free(hosted->file);
+	free(hosted->digest);
+	free(hosted->token_digest);
+	free(hosted->problem);
+	free(hosted);
+}
 
-	memcpy(&made.address, endpoint->address.next, sizeof(made.address));
+static struct hosted *find_unchanged(const struct planned_process *process,
+				     const union address *address)
+{
+	vec_for_each(one, &running) {
+		struct hosted *old = *one;
+
+		if (old->role == process->role && !strcmp(old->name, process->name) &&
+		    !strcmp(old->digest, process->digest) && address_equals(&old->address, address))
+			return old;
+	}
+	return NULL;
+}
+
+static int add_hosted(const char *file, const struct planned_process *process, hosted_vec *next,
+		      char **error)
+{
+	bool is_router = process->role == ROLE_ROUTER;
+	struct hosted made = {
+		{ NULL, { -1, -1, -1 }, 3, is_router ? ROUTER_PROGRAM : MCP_PROGRAM }, process->role
+	};
+	const struct hosted *rival;
+	struct hosted *hosted;
+
+	memcpy(&made.address, process->address.next, sizeof(made.address));
 	rival = find_address(next, &made);
 	if (rival)
-		return fail(error, EADDRINUSE, "%s: the endpoint \"%s\" has the same address",
-			    endpoint->file, rival->name);
-	config = mcp_config_store(endpoint->config, error);
-	if (config < 0)
-		return config;
-
-	*(hosted = zalloc(sizeof(*hosted))) = made;
-	hosted->service.name = hosted->name = copy_string(endpoint->name);
-	hosted->service.fds[SERVICE_SLOT(MCP_CONFIG_FD)] = config;
+		return fail(error, EADDRINUSE, "%s: the endpoint \"%s\" has the same address", file,
+			    rival->name);
+	hosted = find_unchanged(process, &made.address);
+	if (!hosted) {
+		made.service.fds[CONFIG_SLOT] = mcp_config_store(process->config, error);
+		if (made.service.fds[CONFIG_SLOT] < 0)
+			return made.service.fds[CONFIG_SLOT];
+		*(hosted = zalloc(sizeof(*hosted))) = made;
+		hosted->name = copy_string(process->name);
+		hosted->file = copy_string(file);
+		hosted->digest = copy_string(process->digest);
+		hosted->token_digest = copy_string(process->token_digest);
+		hosted->service.name = is_router ? "router" : hosted->name;
+	}
+	hosted->users++;
 	vec_push(next, hosted);
 	return 0;
+}
+
+static int add_endpoint(struct planned_endpoint *endpoint, hosted_vec *next, char **error)
+{
+	int ret = 0;
+
+	while (!ret && endpoint->processes.left) {
+		struct planned_process process;
+
+		planned_process_decode(&endpoint->processes, &process);
+		ret = add_hosted(endpoint->file, &process, next, error);
+	}
+	return ret;
 }
 
 int endpoints_prepare(struct wire loaded, hosted_vec *next, char **error)
 {
 	while (loaded.left) {
-		struct loaded_endpoint endpoint;
-		const struct hosted *old;
-		struct hosted *hosted;
+		struct planned_endpoint endpoint;
 
-		decode_loaded(&loaded, &endpoint);
+		planned_endpoint_decode(&loaded, &endpoint);
 		if (*endpoint.flaw)
 			return fail(error, EINVAL, "%s", endpoint.flaw);
-		if (add_hosted(&endpoint, next, error))
+		if (add_endpoint(&endpoint, next, error))
 			return -EINVAL;
-		hosted = next->items[next->count - 1];
-		old = find_address(&running, hosted);
+	}
+	vec_for_each(one, next) {
+		struct hosted *hosted = *one;
+		const struct hosted *old =
+			hosted->users > 1 ? hosted : find_address(&running, hosted);
 		/* One that has been waiting for its address goes on waiting. */
-		if (equip(hosted) && (!old || !old->problem))
+		bool may_wait = old && old->problem;
+
+		if (equip(hosted) && !may_wait)
 			return fail(error, EINVAL, "%s", hosted->problem);
 	}
 	return 0;
 }
 
+static void write_routes(size_t place)
+{
+	const struct hosted *router = running.items[place];
+	__free VEC(struct token_route) routes = {};
+	int fd = router->service.fds[STATE_SLOT];
+	ssize_t size;
+
+	while (++place < running.count && running.items[place]->role == ROLE_ROUTED_WORKER) {
+		const struct hosted *worker = running.items[place];
+		struct token_route *route = vec_extend(&routes, 1);
+		union address bound = {};
+
+		getsockname(worker->service.fds[LISTENER_SLOT], &bound.any,
+			    &(socklen_t){ sizeof(bound) });
+		memcpy(route->digest, worker->token_digest, sizeof(route->digest));
+		route->port = bound.v4.sin_port;
+	}
+	size = (ssize_t)(routes.count * sizeof(*routes.items));
+	if (pwrite(fd, routes.items ?: (void *)"", size, 0) != size || ftruncate(fd, size))
+		log_line("cannot tell the router of %s about its clients: %m", router->name);
+}
+
+static void write_all_routes(void)
+{
+	for (size_t place = 0; place < running.count; place++) {
+		if (running.items[place]->role == ROLE_ROUTER && !running.items[place]->problem)
+			write_routes(place);
+	}
+}
+
 void endpoints_apply(hosted_vec *next)
 {
-	endpoints_release(&running);
+	hosted_vec old = running;
+
 	running = *next;
 	*next = (hosted_vec){};
 	free(take(problem));
-	vec_for_each(hosted, &running) {
-		if ((*hosted)->problem)
-			continue;
-		if (ftruncate((*hosted)->service.fds[SERVICE_SLOT(MCP_SPENDING_FD)], 0))
-			log_line("cannot renew the budget of the endpoint %s: %m", (*hosted)->name);
-		service_start(&(*hosted)->service);
-	}
+	/* First, or a token that is gone would lead to a port that anyone may have taken. */
+	write_all_routes();
+	endpoints_release(&old);
+	endpoints_retry();
 }
 
 void endpoints_retry(void)
 {
+	bool has_started = false;
+
 	vec_for_each(hosted, &running) {
-		if (!(*hosted)->service.restart && !equip(*hosted))
-			service_start(&(*hosted)->service);
+		if ((*hosted)->service.restart || equip(*hosted))
+			continue;
+		service_start(&(*hosted)->service);
+		has_started = true;
 	}
+	if (has_started)
+		write_all_routes();
 }
 
 void endpoints_start(struct wire loaded)
 {
 	while (loaded.left) {
-		struct loaded_endpoint endpoint;
+		struct planned_endpoint endpoint;
 		__free char *error = NULL;
+		size_t before = running.count;
 
-		decode_loaded(&loaded, &endpoint);
-		/* Its worker checks the user and the workspace again, until they are there. */
-		if (*endpoint.name && !add_hosted(&endpoint, &running, &error))
+		planned_endpoint_decode(&loaded, &endpoint);
+		/* A worker checks its user and its workspace again, until they are there. */
+		if (!add_endpoint(&endpoint, &running, &error) && running.count > before &&
+		    (!*endpoint.flaw || running.items[before]->role == ROLE_WORKER))
 			continue;
-		set_error(&problem, "%s; that endpoint is not served", error ?: endpoint.flaw);
+		set_error(&problem, "%s; that %s is not served", error ?: endpoint.flaw,
+			  running.count > before ? "client" : "endpoint");
 		log_line("%s", problem);
 	}
 	for (size_t i = 0; i < running.count; i++) {
@@ -288,6 +257,7 @@ void endpoints_start(struct wire loaded)
 		if (equip(hosted))
 			log_line("%s; it is served once that mends", hosted->problem);
 	}
+	write_all_routes();
 }
 
 const char *endpoints_problem(void)
@@ -301,16 +271,8 @@ const char *endpoints_problem(void)
 
 void endpoints_release(hosted_vec *next)
 {
-	vec_for_each(entry, next) {
-		struct hosted *hosted = *entry;
-
-		service_stop(&hosted->service);
-		for (size_t i = 0; i < hosted->service.fd_count; i++)
-			close_descriptor(&hosted->service.fds[i]);
-		free(hosted->name);
-		free(hosted->problem);
-		free(hosted);
-	}
+	vec_for_each(hosted, next)
+		hosted_put(*hosted);
 	free(next->items);
 	*next = (hosted_vec){};
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Keeping a worker running for each MCP endpoint in mcp.d. */
+/* Keeping the workers and the routers of the MCP endpoints running. */
 #ifndef CORDON_DAEMON_ENDPOINTS_H
 #define CORDON_DAEMON_ENDPOINTS_H
 
@@ -9,12 +9,9 @@
 
 typedef VEC(struct hosted *) hosted_vec;
 
-/* For the loader: reads the files into @out, and adds those that they lead to to @protected. */
-void endpoints_load(byte_vec *out, byte_vec *protected);
-
 /* For a reload: takes the addresses. Release @next even on failure. */
 int endpoints_prepare(struct wire loaded, hosted_vec *next, char **error);
-/* Cannot fail. The budgets of tool calls start again. */
+/* Cannot fail. What has not changed goes on running. */
 void endpoints_apply(hosted_vec *next);
 void endpoints_release(hosted_vec *next);
 

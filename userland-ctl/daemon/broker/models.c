@@ -12,6 +12,8 @@
 #include "daemon/audit/trail.h"
 #include "daemon/broker/providers.h"
 #include "daemon/broker/spending.h"
+#include "daemon/broker/usage.h"
+#include "daemon/cell/team.h"
 #include "daemon/cell/verdicts.h"
 #include "daemon/control/caller.h"
 #include "daemon/net/flow.h"
@@ -19,6 +21,7 @@
 #include "daemon/supervisor/channel.h"
 
 #define MAX_OPEN_CALLS_PER_USER 512
+#define MAX_PAYERS		(2 * CORDON_LABEL_CELLS)
 
 /* Until it is settled, it keeps its cells from being freed. */
 struct model_call {
@@ -26,7 +29,9 @@ struct model_call {
 	uint64_t number;
 	struct cell *cell; /* the innermost */
 	struct confines confines;
-	uint64_t periods[CORDON_LABEL_CELLS];
+	struct payer payers[MAX_PAYERS];
+	uint64_t periods[MAX_PAYERS];
+	size_t payer_count;
 	uint64_t reserved;
 	struct ucred by;
 	char *key;
@@ -87,7 +92,7 @@ const char *models_provider_for(const struct cell *cell, enum api api)
 	vec_for_each(provider, &provider_set.providers) {
 		if (provider->api != api || !is_offered(cell, provider))
 			continue;
-		if (provider_allows(provider, cell->user))
+		if (provider_lists(provider, cell->user))
 			return provider->name;
 		name = *name ? name : provider->name;
 	}
@@ -99,6 +104,7 @@ static void record(const struct model_call *call, struct entry *entry)
 	entry->op = "model";
 	entry->object = call->key + 1;
 	entry->exe = *call->exe ? call->exe : NULL;
+	usage_count(&call->confines, call->key + 1, entry->bill);
 	if (audit_admits(call->cell, entry->heading.verdict))
 		audit_control_event(call->cell, &call->by, entry);
 }
@@ -152,25 +158,25 @@ static enum ruling refuse_by_rule(const struct model_call *call, struct cell *ju
 	return refuse(call, judge, RULING_FORBIDDEN, rule, why, answer);
 }
 
-static enum ruling judge_budget(const struct model_call *call, const struct cell *cell,
+static enum ruling judge_budget(const struct model_call *call, struct payer payer,
 				const struct gateway_request *request, struct gateway_reply *answer)
 {
 	__free char *cost = limit_text(LIMIT_SPEND, request->cost), *why = NULL;
-	__free char *left = limit_text(LIMIT_SPEND, spending_left(cell));
+	__free char *left = limit_text(LIMIT_SPEND, spending_left(payer));
 
-	if (spending_left(cell) == UNLIMITED)
+	if (spending_left(payer) == UNLIMITED)
 		return RULING_GRANTED;
 	answer->under_budget = true;
 	if (*request->unbounded_by) {
 		why = format("there is a budget, and %s", request->unbounded_by);
-		return refuse(call, cell, RULING_UNBOUNDED, "Cordon", why, answer);
+		return refuse(call, payer.cell, RULING_UNBOUNDED, "Cordon", why, answer);
 	}
-	if (request->cost <= spending_left(cell))
+	if (request->cost <= spending_left(payer))
 		return RULING_GRANTED;
 	why = format(
-		"it could cost $%s, and $%s of spend_usd is left; allow it less output, or raise the limit",
-		cost, left);
-	return refuse(call, cell, RULING_TOO_DEAR, "Cordon", why, answer);
+		"it could cost $%s, and $%s of %sspend_usd is left; allow it less output, or raise the limit",
+		cost, left, payer.is_team ? "the shared " : "");
+	return refuse(call, payer.cell, RULING_TOO_DEAR, "Cordon", why, answer);
 }
 
 static enum ruling judge_model(struct model_call *call, const char *model, struct cell *cell,
@@ -223,12 +229,17 @@ static size_t count_open_calls(uid_t uid)
 static enum ruling judge(struct model_call *call, const struct gateway_request *request,
 			 struct gateway_reply *answer)
 {
+	const struct provider *provider = &provider_set.providers.items[request->provider];
 	const struct confines *confines = &call->confines;
 	enum ruling ruling = RULING_GRANTED;
 
-	if (!provider_allows(&provider_set.providers.items[request->provider], call->by.uid))
-		return refuse(call, call->cell, RULING_FORBIDDEN, "Cordon",
-			      "the provider's \"users\" do not list this user", answer);
+	if (!provider_admits(provider, &call->by))
+		return refuse(
+			call, call->cell, RULING_FORBIDDEN, "Cordon",
+			provider->groups ?
+				"the provider's \"users\" and \"groups\" do not list this user" :
+				"the provider's \"users\" do not list this user",
+			answer);
 	if (config.is_a_guess)
 		return refuse(call, call->cell, RULING_UNAVAILABLE, "Cordon",
 			      CONFIG_FILE " is bad, and may name a proxy", answer);
@@ -237,21 +248,37 @@ static enum ruling judge(struct model_call *call, const struct gateway_request *
 			      "this user has too many calls under way", answer);
 	for (size_t i = 0; ruling == RULING_GRANTED && i < confines->count; i++)
 		ruling = judge_in(call, confines->cells[i], request, answer);
-	for (size_t i = 0; ruling == RULING_GRANTED && i < confines->count; i++)
-		ruling = judge_budget(call, confines->cells[i], request, answer);
+	for (size_t i = 0; ruling == RULING_GRANTED && i < call->payer_count; i++)
+		ruling = judge_budget(call, call->payers[i], request, answer);
 	return ruling;
+}
+
+/* A process can be in two cells of one team, which pays once. */
+static void find_payers(struct model_call *call)
+{
+	for (size_t i = 0; i < call->confines.count; i++) {
+		struct payer team = { call->confines.cells[i], true };
+		bool pays = spending_left(team) != UNLIMITED;
+
+		for (size_t j = 0; j < i; j++)
+			pays &= !cell_is_in_team(call->confines.cells[j], team_of(team.cell)) ||
+				!call->confines.cells[j]->terms.shared.are_set;
+		if (pays)
+			call->payers[call->payer_count++] = team;
+		call->payers[call->payer_count++] = (struct payer){ team.cell };
+	}
 }
 
 static enum ruling draw(struct model_call *call, struct gateway_reply *answer)
 {
-	struct cell **payers = call->confines.cells;
+	const struct payer *payers = call->payers;
 	__free char *error = NULL;
 	size_t paid = 0;
 
-	while (paid < call->confines.count &&
+	while (paid < call->payer_count &&
 	       !spending_reserve(payers[paid], call->reserved, &call->periods[paid], &error))
 		paid++;
-	if (paid == call->confines.count)
+	if (paid == call->payer_count)
 		return RULING_GRANTED;
 	while (paid--)
 		spending_settle(payers[paid], call->periods[paid], call->reserved, 0);
@@ -285,6 +312,7 @@ static enum ruling reserve(const struct gateway_request *request, struct gateway
 	if (readlink(link, call->exe, sizeof(call->exe) - 1) < 0)
 		*call->exe = '\0';
 
+	find_payers(call);
 	ruling = judge(call, request, answer);
 	call->reserved = answer->under_budget ? request->cost : 0;
 	ruling = ruling == RULING_GRANTED ? draw(call, answer) : ruling;
@@ -325,8 +353,8 @@ static void settle(struct model_call *call, const struct gateway_request *reques
 			     cost,
 			     request->status };
 
-	for (size_t i = 0; i < call->confines.count; i++)
-		spending_settle(call->confines.cells[i], call->periods[i], call->reserved, cost);
+	for (size_t i = 0; i < call->payer_count; i++)
+		spending_settle(call->payers[i], call->periods[i], call->reserved, cost);
 	record(call,
 	       &(struct entry){ .heading.verdict = call->pretender ? CORDON_VERDICT_WOULD_DENY :
 								     CORDON_VERDICT_ALLOW,

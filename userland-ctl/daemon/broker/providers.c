@@ -2,11 +2,13 @@
 #include "daemon/broker/providers.h"
 
 #include <errno.h>
+#include <grp.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <sys/mman.h>
 
 #include "base/files.h"
+#include "base/json.h"
 #include "base/paths.h"
 #include "base/spawn.h"
 #include "daemon/broker/models.h"
@@ -20,20 +22,61 @@
 struct provider_set provider_set;
 static struct service gateway = { "gateway", { -1, -1, -1, -1 }, 4, GATEWAY_PROGRAM };
 
-static int add_provider(struct provider_set *next, const struct provider *provider, char **error)
+static int add_user(struct audience *audience, const char *name, char **error)
 {
-	for (size_t i = 0; i < json_object_array_length(provider->users); i++) {
-		const char *name =
-			json_object_get_string(json_object_array_get_idx(provider->users, i));
-		uint64_t uid = 0;
-		bool is_number = text_to_number(name, CORDON_ANY_UID - 1, &uid);
-		const struct passwd *user = is_number ? NULL : getpwnam(name);
+	uint64_t uid = 0;
+	bool is_number = text_to_number(name, CORDON_ANY_UID - 1, &uid);
+	const struct passwd *user = is_number ? NULL : getpwnam(name);
 
-		if (!user && !is_number)
-			return fail(error, ENOENT, "there is no user \"%s\"", name);
-		vec_push(&next->allowed_users,
-			 { provider - next->providers.items, user ? user->pw_uid : uid });
+	if (!user && !is_number)
+		return fail(error, ENOENT, "there is no user \"%s\"", name);
+	vec_push(&audience->users, user ? user->pw_uid : uid);
+	return 0;
+}
+
+static int add_group(struct audience *audience, const char *name, char **error)
+{
+	uint64_t gid = 0;
+	bool is_number = text_to_number(name, UINT32_MAX - 1, &gid);
+	const struct group *group = is_number ? getgrgid(gid) : getgrnam(name);
+
+	if (!group && !is_number)
+		return fail(error, ENOENT, "there is no group \"%s\"", name);
+	vec_push(&audience->groups, group ? group->gr_gid : gid);
+	for (char **member = group ? group->gr_mem : NULL; member && *member; member++) {
+		const struct passwd *user = getpwnam(*member);
+
+		if (user)
+			vec_push(&audience->members, user->pw_uid);
 	}
+	return 0;
+}
+
+static void audience_release(struct audience *audience)
+{
+	free(audience->users.items);
+	free(audience->groups.items);
+	free(audience->members.items);
+}
+
+/* Takes over @provider. */
+static int add_provider(struct provider_set *next, struct provider *provider, char **error)
+{
+	__free char *file = format(CONFIG_DIR "/" PROVIDER_DIR "/%s.json", provider->name);
+	struct audience audience = {};
+	int ret = 0;
+
+	json_for_each(user, provider->users)
+		ret = ret ?: add_user(&audience, json_object_get_string(user), error);
+	json_for_each(group, provider->groups)
+		ret = ret ?: add_group(&audience, json_object_get_string(group), error);
+	if (ret) {
+		audience_release(&audience);
+		provider_release(provider);
+		return blame(ret, (struct origin){ .file = file }, error);
+	}
+	vec_push(&next->providers, *provider);
+	vec_push(&next->audiences, audience);
 	wire_put_string(&next->config, provider->name);
 	wire_put_blob(&next->config, provider->text.items, provider->text.count);
 	return 0;
@@ -64,16 +107,12 @@ static int check_keys(struct provider_set *next, char **error)
 
 int provider_set_prepare(struct provider_set *next, char **error)
 {
-	int ret = providers_read(CONFIG_DIR, &next->providers, error);
+	__free provider_vec read = {};
+	int ret = providers_read(CONFIG_DIR, &read, error);
 
-	for (size_t i = 0; !ret && i < next->providers.count; i++) {
-		const struct provider *provider = &next->providers.items[i];
-		__free char *file = format(CONFIG_DIR "/" PROVIDER_DIR "/%s.json", provider->name);
-
-		ret = blame(add_provider(next, provider, error), (struct origin){ .file = file },
-			    error);
-	}
-	return ret || !next->providers.count ? ret : check_keys(next, error);
+	vec_for_each(provider, &read)
+		ret = add_provider(next, provider, error) ?: ret;
+	return (next->providers.count ? check_keys(next, error) : 0) ?: ret;
 }
 
 static void answer(void *request, void *reply)
@@ -130,17 +169,47 @@ void provider_set_apply(struct provider_set *next)
 void provider_set_release(struct provider_set *old)
 {
 	providers_release(&old->providers);
-	free(old->allowed_users.items);
+	vec_for_each(audience, &old->audiences)
+		audience_release(audience);
+	free(old->audiences.items);
 	free(old->config.items);
 	*old = (struct provider_set){};
 }
 
-bool provider_allows(const struct provider *provider, uid_t uid)
+static bool has_id(const word_vec *ids, uint32_t wanted)
 {
-	vec_for_each(allowed_user, &provider_set.allowed_users) {
-		if (&provider_set.providers.items[allowed_user->provider] == provider &&
-		    allowed_user->uid == uid)
+	vec_for_each(id, ids) {
+		if (*id == wanted)
 			return true;
 	}
 	return false;
+}
+
+static const struct audience *audience_of(const struct provider *provider)
+{
+	return &provider_set.audiences.items[provider - provider_set.providers.items];
+}
+
+bool provider_admits(const struct provider *provider, const struct ucred *process)
+{
+	const struct audience *audience = audience_of(provider);
+	__free word_vec groups = {};
+
+	if (has_id(&audience->users, process->uid))
+		return true;
+	/* As for a binding, it is the process's groups that count, so a new member needs no reload.
+	 */
+	if (audience->groups.count)
+		groups_of_process(process->pid, process->uid, &groups);
+	vec_for_each(group, &groups) {
+		if (has_id(&audience->groups, *group))
+			return true;
+	}
+	return false;
+}
+
+bool provider_lists(const struct provider *provider, uid_t user)
+{
+	return has_id(&audience_of(provider)->users, user) ||
+	       has_id(&audience_of(provider)->members, user);
 }

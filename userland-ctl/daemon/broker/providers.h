@@ -3,29 +3,36 @@
 #ifndef CORDON_DAEMON_PROVIDERS_H
 #define CORDON_DAEMON_PROVIDERS_H
 
+#include <sys/socket.h>
+
 #include "audit/digest.h"
 #include "config/provider.h"
 #include "daemon/core/daemon.h"
 
+/* Who may use a provider. */
+struct audience {
+	word_vec users;
+	word_vec groups;
+	word_vec members; /* that those listed at the last reload */
+};
+
 struct provider_set {
 	provider_vec providers;
-	VEC(struct allowed_user {
-		size_t provider;
-		uid_t uid;
-	})
-	allowed_users;
-	byte_vec config;      /* see proto/gateway.h */
-	struct digest digest; /* of that, the keys and the certificates */
+	VEC(struct audience) audiences; /* for each of them */
+	byte_vec config;		/* see proto/gateway.h */
+	struct digest digest;		/* of that, the keys and the certificates */
 };
 
 extern struct provider_set provider_set;
 
-/* Release it even on failure. */
+/* Release it even on failure, after which it has the providers that are sound. */
 int provider_set_prepare(struct provider_set *next, char **error);
 /* Calls that are under way go on, unless a provider or a key has changed. */
 void provider_set_apply(struct provider_set *next);
 void provider_set_release(struct provider_set *old);
 
-bool provider_allows(const struct provider *provider, uid_t uid);
+bool provider_admits(const struct provider *provider, const struct ucred *process);
+/* The same as far as it can be told without a process. */
+bool provider_lists(const struct provider *provider, uid_t user);
 
 #endif

@@ -6,15 +6,53 @@
 
 #include "base/files.h"
 #include "base/paths.h"
+#include "base/string_map.h"
 #include "daemon/broker/endpoints.h"
 #include "daemon/broker/steady.h"
+#include "daemon/cell/team.h"
 
 #define LEDGER_VERSION	1
 #define MAX_LEDGER_SIZE 64
 
-/* NULL for a cell whose budget ends with it. */
-static char *ledger_path(const struct cell *cell)
+struct balance {
+	uint64_t spent;
+	uint64_t since; /* by the steady clock; 0 before the first call */
+};
+
+/* A cell's own balance is in the kernel. These are read from their ledgers when they are needed. */
+struct team_balance {
+	const char *team;
+	struct balance balance;
+};
+
+static struct string_map team_balances;
+
+static uint64_t limit_of(struct payer payer, enum limit limit)
 {
+	if (!payer.is_team)
+		return payer.cell->terms.limits[limit];
+	return team_of(payer.cell) ? shared_limit(&payer.cell->terms.shared, limit) : UNLIMITED;
+}
+
+static struct payer team_of_payer(struct payer payer)
+{
+	return (struct payer){ payer.cell, true };
+}
+
+/* With no budget of its own, a cell counts its part of the team's. */
+static bool follows_team(struct payer payer)
+{
+	return limit_of(payer, LIMIT_SPEND) == UNLIMITED &&
+	       limit_of(team_of_payer(payer), LIMIT_SPEND) != UNLIMITED;
+}
+
+/* NULL for a cell whose budget ends with it. */
+static char *ledger_path(struct payer payer)
+{
+	const struct cell *cell = payer.cell;
+
+	if (payer.is_team)
+		return format(LEDGER_DIR "/shared.%s", cell->binding);
 	if (cell->binding && !cell->workload.kind)
 		return format(LEDGER_DIR "/%u.%s", cell->user, cell->binding);
 	/* One that has ended leaves the ledger to the next. */
@@ -23,86 +61,127 @@ static char *ledger_path(const struct cell *cell)
 	return NULL;
 }
 
-void spending_start(struct cell *cell)
+static struct balance read_ledger(struct payer payer)
 {
-	struct cordon_cell *shared = cell_in_kernel(cell);
-	__free char *path = ledger_path(cell);
+	__free char *path = ledger_path(payer);
+	struct balance balance = {};
 	__free byte_vec bytes = {};
 	struct wire in;
 
-	shared->spent = shared->spent_since = 0;
 	if (!path || read_file(path, MAX_LEDGER_SIZE, &bytes) == -ENOENT)
-		return;
+		return balance;
 	in = wire_from(&bytes);
 	in.failed |= wire_number(&in, UINT64_MAX) != LEDGER_VERSION;
-	shared->spent = wire_number(&in, MAX_LIMIT);
-	shared->spent_since = wire_number(&in, MAX_LIMIT);
+	balance.spent = wire_number(&in, MAX_LIMIT);
+	balance.since = wire_number(&in, MAX_LIMIT);
 	if (wire_finished(&in))
-		return;
+		return balance;
 	log_line("%s is damaged, so the budget counts as used up", path);
-	shared->spent = MIN(cell->terms.limits[LIMIT_SPEND], MAX_LIMIT);
-	shared->spent_since = steady_now_ms();
+	return (struct balance){ MIN(limit_of(payer, LIMIT_SPEND), MAX_LIMIT), steady_now_ms() };
 }
 
-static int store(const struct cell *cell, uint64_t spent, uint64_t since, char **error)
+static void set_balance(struct payer payer, struct balance balance)
 {
-	__free char *path = ledger_path(cell);
+	struct team_balance *known;
+
+	if (!payer.is_team) {
+		cell_in_kernel(payer.cell)->spent = balance.spent;
+		cell_in_kernel(payer.cell)->spent_since = balance.since;
+		return;
+	}
+	known = string_map_get(&team_balances, payer.cell->binding, sizeof(*known));
+	known->balance = balance;
+}
+
+static struct balance balance_of(struct payer payer)
+{
+	const struct cordon_cell *in_kernel = cell_in_kernel(payer.cell);
+	const struct team_balance *known;
+	struct balance balance;
+
+	if (!payer.is_team)
+		return (struct balance){ in_kernel->spent, in_kernel->spent_since };
+	if (limit_of(payer, LIMIT_SPEND) == UNLIMITED)
+		return (struct balance){};
+	known = string_map_find(&team_balances, payer.cell->binding);
+	balance = known ? known->balance : read_ledger(payer);
+	set_balance(payer, balance);
+	return balance;
+}
+
+void spending_start(struct cell *cell)
+{
+	set_balance((struct payer){ cell }, read_ledger((struct payer){ cell }));
+}
+
+static int store(struct payer payer, struct balance balance, char **error)
+{
+	__free char *path = ledger_path(payer);
 	__free byte_vec out = {};
 	int ret = 0;
 
-	spent = MIN(spent, MAX_LIMIT);
+	balance.spent = MIN(balance.spent, MAX_LIMIT);
 	wire_put_number(&out, LEDGER_VERSION);
-	wire_put_number(&out, spent);
-	wire_put_number(&out, since);
-	if (path && cell->terms.limits[LIMIT_SPEND] != UNLIMITED) {
+	wire_put_number(&out, balance.spent);
+	wire_put_number(&out, balance.since);
+	if (path && (limit_of(payer, LIMIT_SPEND) != UNLIMITED || follows_team(payer))) {
 		steady_save();
-		ret = replace_file(path, out.items, out.count);
+		ret = update_file(path, out.items, out.count, 0600);
 	}
 	if (ret)
 		return fail(error, -ret, "cannot write %s: %s", path, strerror(-ret));
-	cell_in_kernel(cell)->spent = spent;
-	cell_in_kernel(cell)->spent_since = since;
+	set_balance(payer, balance);
 	return 0;
 }
 
 /* A period begins with its first call. */
-static bool is_between_periods(const struct cell *cell)
+static bool is_between_periods(struct payer payer)
 {
-	uint64_t since = cell_in_kernel(cell)->spent_since, now = steady_now_ms();
+	struct balance balance = balance_of(payer);
+	uint64_t since = balance.since, now = steady_now_ms();
 	__free char *error = NULL;
 
+	if (follows_team(payer))
+		return is_between_periods(team_of_payer(payer)) ||
+		       since != balance_of(team_of_payer(payer)).since;
 	/* A start that a wrong clock has put in the future would hold up every renewal. */
-	if (since > now && store(cell, cell_in_kernel(cell)->spent, now, &error))
+	if (since > now && store(payer, (struct balance){ balance.spent, now }, &error))
 		log_line("%s", error);
-	return !since || (now >= since && now - since >= cell->terms.limits[LIMIT_SPEND_PERIOD]);
+	return !since || (now >= since && now - since >= limit_of(payer, LIMIT_SPEND_PERIOD));
 }
 
-uint64_t spending_so_far(const struct cell *cell)
+uint64_t spending_so_far(struct payer payer)
 {
-	return is_between_periods(cell) ? 0 : cell_in_kernel(cell)->spent;
+	return is_between_periods(payer) ? 0 : balance_of(payer).spent;
 }
 
-uint64_t spending_left(const struct cell *cell)
+uint64_t spending_left(struct payer payer)
 {
-	uint64_t budget = cell->terms.limits[LIMIT_SPEND], spent = spending_so_far(cell);
+	uint64_t budget = limit_of(payer, LIMIT_SPEND);
 
-	return budget == UNLIMITED ? budget : budget - MIN(budget, spent);
+	return budget == UNLIMITED ? budget : budget - MIN(budget, spending_so_far(payer));
 }
 
-int spending_reserve(struct cell *cell, uint64_t amount, uint64_t *period, char **error)
+int spending_reserve(struct payer payer, uint64_t amount, uint64_t *period, char **error)
 {
-	bool renews = is_between_periods(cell);
+	bool renews = is_between_periods(payer);
+	struct balance balance = balance_of(payer);
 
-	*period = renews ? steady_now_ms() : cell_in_kernel(cell)->spent_since;
-	return store(cell, (renews ? 0 : cell_in_kernel(cell)->spent) + amount, *period, error);
+	if (renews)
+		balance = (struct balance){ 0, follows_team(payer) ?
+						       balance_of(team_of_payer(payer)).since :
+						       steady_now_ms() };
+	*period = balance.since;
+	balance.spent += amount;
+	return store(payer, balance, error);
 }
 
-void spending_settle(struct cell *cell, uint64_t period, uint64_t reserved, uint64_t cost)
+void spending_settle(struct payer payer, uint64_t period, uint64_t reserved, uint64_t cost)
 {
-	const struct cordon_cell *shared = cell_in_kernel(cell);
+	struct balance balance = balance_of(payer);
 	__free char *error = NULL;
 
-	if (shared->spent_since == period &&
-	    store(cell, shared->spent - MIN(shared->spent, reserved) + cost, period, &error))
+	balance.spent += cost - MIN(balance.spent, reserved);
+	if (balance.since == period && store(payer, balance, &error))
 		log_line("%s", error);
 }

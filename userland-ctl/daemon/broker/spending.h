@@ -8,16 +8,22 @@
 
 #include "daemon/cell/cell.h"
 
+/* A cell's own budget, or the one that it shares with the rest of its binding. */
+struct payer {
+	struct cell *cell;
+	bool is_team;
+};
+
 /* For a new cell. That of a binding or an endpoint goes on from where the last one was. */
 void spending_start(struct cell *cell);
 
 /* In the present period. */
-uint64_t spending_so_far(const struct cell *cell);
+uint64_t spending_so_far(struct payer payer);
 /* UNLIMITED if it has no budget. */
-uint64_t spending_left(const struct cell *cell);
+uint64_t spending_left(struct payer payer);
 
-/* Tells which period it has gone to. Changes nothing if it fails. */
-int spending_reserve(struct cell *cell, uint64_t amount, uint64_t *period, char **error);
-void spending_settle(struct cell *cell, uint64_t period, uint64_t reserved, uint64_t cost);
+/* Tells which period it has gone to. Changes nothing if it fails. A team pays before its cell. */
+int spending_reserve(struct payer payer, uint64_t amount, uint64_t *period, char **error);
+void spending_settle(struct payer payer, uint64_t period, uint64_t reserved, uint64_t cost);
 
 #endif

@@ -14,6 +14,9 @@
 #define CLOCK_FILE_VERSION 1
 #define MAX_CLOCK_FILE	   128
 #define MAX_READING	   (1ULL << 50)
+/* Saving waits for the disk, so it is done only so often, or if the wall clock was set. */
+#define SAVE_INTERVAL_MS 10000
+#define MIN_STEP_MS	 100
 
 /* Of the three clocks at one moment, in milliseconds. */
 struct readings {
@@ -22,7 +25,7 @@ struct readings {
 	uint64_t uptime;
 };
 
-static struct readings origin;
+static struct readings origin, saved;
 
 static uint64_t clock_ms(clockid_t clock)
 {
@@ -48,14 +51,19 @@ void steady_save(void)
 	__free byte_vec out = {};
 	int ret;
 
+	if (saved.steady && now.steady - saved.steady < SAVE_INTERVAL_MS &&
+	    llabs((int64_t)((now.wall - now.steady) - (saved.wall - saved.steady))) < MIN_STEP_MS)
+		return;
 	wire_put_number(&out, CLOCK_FILE_VERSION);
 	wire_put_string(&out, trail_boot_id());
 	wire_put_number(&out, now.steady);
 	wire_put_number(&out, now.wall);
 	wire_put_number(&out, now.uptime);
-	ret = replace_file(CLOCK_FILE, out.items, out.count);
+	ret = update_file(CLOCK_FILE, out.items, out.count, 0600);
 	if (ret)
 		log_line("cannot write " CLOCK_FILE ": %s", strerror(-ret));
+	else
+		saved = now;
 }
 
 /* Fails if the file is damaged. */

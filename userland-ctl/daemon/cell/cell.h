@@ -145,6 +145,14 @@ static inline uint64_t cell_lost_denials(const struct cell *cell)
 	return shared->lost[CORDON_VERDICT_DENY] + shared->lost[CORDON_VERDICT_WOULD_DENY];
 }
 
+/* Empty if it has none. */
+static inline const char *cell_workspace(const struct cell *cell)
+{
+	const char *workspace = variable_path(&cell->terms.values, VARIABLE_WORKSPACE);
+
+	return !workspace ? "" : *workspace ? workspace : "/";
+}
+
 /* Sets the flags in @mask as they are in @flags, at one instant. */
 void cell_set_flags(struct cell *cell, uint32_t mask, uint32_t flags);
 /* Names the rule for @key. Fails if that takes more time than the owner may have. */

@@ -9,6 +9,7 @@
 #include "daemon/audit/ring.h"
 #include "daemon/audit/trail.h"
 #include "daemon/cell/record.h"
+#include "daemon/cell/team.h"
 #include "daemon/control/questions.h"
 #include "daemon/supervisor/worker.h"
 
@@ -23,6 +24,12 @@ struct step {
 	struct placement placement; /* after the swap, the one that was replaced */
 };
 
+/* The rule as it reads among one member's files. */
+struct own_rule {
+	uint64_t cell;
+	rule_vec rule;
+};
+
 struct amendment {
 	struct compilation compilation;
 	struct pending pending;
@@ -32,7 +39,9 @@ struct amendment {
 	uint64_t cell;
 	uint64_t ancestors[CORDON_LABEL_CELLS]; /* those that the caller may change */
 	byte_vec encoded_rule;
-	rule_vec rule;	    /* one, which points into that */
+	rule_vec rule;	  /* one, which points into that */
+	const char *team; /* if all of its cells are meant */
+	VEC(struct own_rule) own_rules;
 	const char *reason; /* marks what ancestors got for this cell's sake */
 	VEC(struct step) steps;
 	uint64_t last_cell; /* when they were planned */
@@ -72,15 +81,18 @@ static void finish(struct amendment *amendment, int ret, const char *error)
 	forget_steps(amendment);
 	free(amendment->steps.items);
 	rules_release(&amendment->rule);
+	vec_for_each(own, &amendment->own_rules)
+		rules_release(&own->rule);
+	free(amendment->own_rules.items);
 	free(amendment->encoded_rule.items);
 	arena_release(&amendment->arena);
 	free(amendment);
 }
 
-/* As opposed to an ancestor. What a template gets, its copies get too. */
+/* As opposed to an ancestor. */
 static bool is_target(const struct amendment *amendment, const struct cell *cell)
 {
-	return cell->id == amendment->cell || cell->workload.template == amendment->cell;
+	return cell->id == amendment->cell || cell_is_in_team(cell, amendment->team);
 }
 
 /* The rule as one cell will have it. No lift reaches this layer, and its own reach all the others.
@@ -90,6 +102,10 @@ static struct rule variant(const struct amendment *amendment, const struct cell 
 {
 	struct rule rule = amendment->rule.items[0];
 
+	vec_for_each(own, &amendment->own_rules) {
+		if (own->cell == cell->id)
+			rule = own->rule.items[0];
+	}
 	rule.verb = verb;
 	rule.layer = MAX_LAYERS;
 	rule.reach = (1ULL << MAX_LAYERS) - 1;
@@ -182,17 +198,19 @@ static int plan(struct amendment *amendment, char **error)
 		if (ancestor && ancestor->stage == STAGE_LIVE)
 			ret = plan_step(amendment, ancestor, error);
 	}
-	for (struct cell *copy = NULL; !ret && cell->workload.kind && (copy = cell_next(copy));) {
-		if (copy->workload.template == cell->id && copy->stage == STAGE_LIVE)
-			ret = plan_step(amendment, copy, error);
+	/* One that is denied everything gets its amendments along with its rules. */
+	for (struct cell *other = NULL; !ret && amendment->team && (other = cell_next(other));) {
+		if (other != cell && is_target(amendment, other) && other->stage == STAGE_LIVE &&
+		    ruleset_rules(other->placement.table->ruleset)->count)
+			ret = plan_step(amendment, other, error);
 	}
 	return ret ?: plan_step(amendment, cell, error);
 }
 
 static bool is_outdated(const struct amendment *amendment)
 {
-	for (const struct cell *copy = NULL; (copy = cell_next(copy));) {
-		if (copy->workload.template == amendment->cell && copy->id > amendment->last_cell)
+	for (const struct cell *other = NULL; amendment->team && (other = cell_next(other));) {
+		if (is_target(amendment, other) && other->id > amendment->last_cell)
 			return true;
 	}
 	vec_for_each(step, &amendment->steps) {
@@ -309,9 +327,25 @@ static void on_placed(struct compilation *compilation, int ret, const char *mess
 		place_next((struct amendment *)compilation);
 }
 
+static bool read_own_rules(struct amendment *amendment, struct wire details)
+{
+	details.next = arena_keep(&amendment->arena, memcpy(zalloc(details.left + 1),
+							    details.next ?: "", details.left));
+	while (details.left) {
+		struct own_rule *own = vec_extend(&amendment->own_rules, 1);
+
+		own->cell = wire_number(&details, UINT64_MAX);
+		if (!rules_decode(wire_blob(&details), &own->rule) || own->rule.count != 1 ||
+		    own->rule.items->right != amendment->rule.items->right)
+			return false;
+	}
+	return true;
+}
+
 int amend(struct call *call, struct cell *cell, const struct rule *rule, enum amendment_kind kind)
 {
 	struct amendment *amendment = zalloc(sizeof(*amendment));
+	struct wire own_rules = kind == AMEND_ANSWER ? (struct wire){} : call->request->details;
 
 	*amendment = (struct amendment){ .by = call->connection->peer,
 					 .from_outside = !call->caller.confines.count,
@@ -323,6 +357,12 @@ int amend(struct call *call, struct cell *cell, const struct rule *rule, enum am
 	rules_encode(&(rule_vec){ (struct rule *)rule, 1 }, &amendment->encoded_rule);
 	if (!rules_decode(wire_from(&amendment->encoded_rule), &amendment->rule)) {
 		finish(amendment, -E2BIG, "that is too long to be a rule");
+		return ANSWERED;
+	}
+	if (team_of(cell) && (own_rules.left || cell->workload.kind == WORKLOAD_TEMPLATE))
+		amendment->team = arena_keep(&amendment->arena, copy_string(cell->binding));
+	if (amendment->team && !read_own_rules(amendment, own_rules)) {
+		finish(amendment, -EPROTO, "the request is malformed");
 		return ANSWERED;
 	}
 	for (int i = 0, count = 0; kind != AMEND_ANSWER && i < CORDON_LABEL_CELLS; i++) {

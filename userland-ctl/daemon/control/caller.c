@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "daemon/cell/team.h"
+
 int caller_identify(const struct connection *connection, struct caller *caller, char **error)
 {
 	struct confines all;
@@ -74,9 +76,18 @@ bool caller_may_see(const struct caller *caller, const struct cell *cell)
 /* Anyone can choose a name, so a binding's comes first, and then the caller's own. */
 static int claim_to_name(const struct caller *caller, const struct cell *cell, const char *name)
 {
-	if (cell->stage != STAGE_LIVE || cell->workload.template || strcmp(cell->terms.name, name))
+	bool is_named = !strcmp(cell->terms.name, name);
+
+	if (cell->stage != STAGE_LIVE || cell->workload.template)
 		return 0;
-	return cell->binding && !caller->uid ? 3 : cell->owner == caller->uid ? 2 : 1;
+	/* A team's name leads root to the cell that stands for any member, and a member to its own.
+	 */
+	if (!is_named && !(cell_team_is_named(cell, name) &&
+			   (caller->uid ? caller->uid == cell->user : cell_is_for_anyone(cell))))
+		return 0;
+	if (cell->binding && !caller->uid)
+		return cell_is_open(cell) ? 3 : 4;
+	return cell->owner == caller->uid ? 2 : 1;
 }
 
 int caller_find(const struct caller *caller, const char *reference, struct cell **found,

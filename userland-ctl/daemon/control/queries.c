@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 #include "audit/describe.h"
-#include "audit/store.h"
+#include "audit/span.h"
 #include "base/paths.h"
 #include "daemon/audit/audit.h"
 #include "daemon/audit/trail.h"
@@ -61,6 +61,22 @@ int handle_trail(struct call *call)
 		if (may_read(&call->caller, line))
 			bytes_append(&call->reply, line.next, line.left + 1);
 	}
+	return 0;
+}
+
+int handle_span(struct call *call)
+{
+	struct wire in = call->request->details;
+	const char *since = wire_string(&in, TIME_LENGTH), *until = wire_string(&in, TIME_LENGTH);
+	struct span span;
+
+	if (!wire_finished(&in))
+		return fail(&call->error, EPROTO, "the request is malformed");
+	span = span_find(LOG_DIR, since, until);
+	wire_put_number(&call->reply, span.start.file);
+	wire_put_number(&call->reply, span.start.offset);
+	wire_put_number(&call->reply, span.end.file);
+	wire_put_number(&call->reply, span.end.offset);
 	return 0;
 }
 

@@ -6,6 +6,7 @@
 #include "daemon/control/call.h"
 
 int handle_trail(struct call *call);
+int handle_span(struct call *call);
 int handle_unread(struct call *call);
 int handle_explain(struct call *call);
 

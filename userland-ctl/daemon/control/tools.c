@@ -8,6 +8,7 @@
 #include "audit/describe.h"
 #include "automaton.h"
 #include "daemon/audit/audit.h"
+#include "daemon/cell/team.h"
 #include "daemon/cell/verdicts.h"
 #include "daemon/control/questions.h"
 #include "policy/profile/named_rights.h"
@@ -24,7 +25,8 @@ struct tool_call {
 
 static bool is_spent(const struct cell *cell)
 {
-	return cell_in_kernel(cell)->tool_calls >= cell->terms.limits[LIMIT_TOOL_CALLS];
+	return cell_in_kernel(cell)->tool_calls >= cell->terms.limits[LIMIT_TOOL_CALLS] ||
+	       !team_tool_calls_left(cell);
 }
 
 static bool needs_a_yes(const struct tool_call *tool, const struct cell *cell)

@@ -16,6 +16,8 @@
 static struct nl_sock *channel;
 static int family;
 
+void (*waiters_on_newcomer)(uid_t user, uint32_t sleeper);
+
 static struct nl_msg *message_new(enum cordon_genl_command command)
 {
 	struct nl_msg *message = must(nlmsg_alloc());
@@ -63,10 +65,12 @@ static void wake_to_retry(void *context)
 	waiters_wake(*sleeper, CORDON_ALLOWED);
 }
 
-/* It waits for cordon-review, on behalf of the user in @number, or else for a person. */
+/* It waits for a cell or for cordon-review, on behalf of the user in @number, or for a person. */
 static void put_to_wait(const struct cordon_record *record, uint32_t sleeper)
 {
-	if (record->event.cause == CORDON_UNCHECKED)
+	if (record->event.op == CORDON_OP_EMPTY)
+		waiters_on_newcomer(record->event.number, sleeper);
+	else if (record->event.cause == CORDON_UNCHECKED)
 		review_then(record->event.number, wake_to_retry,
 			    memcpy(zalloc(sizeof(sleeper)), &sleeper, sizeof(sleeper)));
 	else

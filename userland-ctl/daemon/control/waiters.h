@@ -4,8 +4,12 @@
 #define CORDON_DAEMON_WAITERS_H
 
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "abi.h"
+
+/* Gets a call that would put @user in a binding which has no cell for that user. */
+extern void (*waiters_on_newcomer)(uid_t user, uint32_t sleeper);
 
 /* All three do nothing without the module. */
 int waiters_start(char **error);

@@ -186,6 +186,9 @@ static void on_request(struct evhttp_request *http, void *context)
 	const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(http)) ?: "";
 	const char *origin = header(http, "Origin");
 
+	/* The next request on it may be another client's, and has to pass the router anew. */
+	if (engine.config.is_one_of_many)
+		add_header(http, "Connection", "close");
 	if (origin && !origin_is_local(origin)) {
 		refuse(http, HTTP_FORBIDDEN, NULL, RPC_INVALID_REQUEST,
 		       "no web page of another host may call this");

@@ -110,6 +110,7 @@ struct boundary {
 	struct wire commits; /* see git_find_commits() */
 	const char *workdir;
 	uint64_t limits[LIMIT_COUNT];
+	struct shared_limits shared; /* a binding's */
 	enum audit_level audit;
 	enum mode mode;
 	struct snapshot_settings snapshot;

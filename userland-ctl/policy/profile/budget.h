@@ -20,6 +20,17 @@ enum limit {
 #define UNLIMITED UINT64_MAX
 #define MAX_LIMIT (1ULL << 52)
 
+/* Those that all the cells of one binding draw on together. */
+struct shared_limits {
+	bool are_set;
+	uint64_t limits[LIMIT_COUNT];
+};
+
+static inline uint64_t shared_limit(const struct shared_limits *shared, enum limit limit)
+{
+	return shared->are_set ? shared->limits[limit] : UNLIMITED;
+}
+
 extern const char *const limit_names[LIMIT_COUNT];
 
 /* Reads an amount in the units of @kind. Messages call it @name. */

@@ -295,3 +295,13 @@ int blame(int ret, struct origin origin, char **error)
 		set_error(error, "%s: %s", origin.file, *error);
 	return ret;
 }
+
+char *document_amount(json_object *value)
+{
+	double number = json_object_get_double(value);
+
+	if (!json_object_is_type(value, json_type_double))
+		return copy_string(json_object_get_string(value) ?: "null");
+	/* In full, 0.1 would be 0.10000000000000001; and %g gives a small one an exponent. */
+	return format(number > 0 && number < 0.0001 ? "%.12f" : "%.15g", number);
+}

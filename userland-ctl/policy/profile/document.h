@@ -25,4 +25,7 @@ static inline void document_release(json_object **top)
 	json_object_put(*top);
 }
 
+/* A number or a string, as limit_set() takes it. */
+char *document_amount(json_object *value);
+
 #endif

@@ -181,20 +181,12 @@ static int read_workdir(const struct reader *reader, const char *key, json_objec
 	return read_template(reader, value, &reader->loader->boundary->workdir);
 }
 
-/* Printed in full, 0.1 would be 0.10000000000000001; and %g gives a small one an exponent. */
-static char *decimal_text(double number)
-{
-	return format(number > 0 && number < 0.0001 ? "%.12f" : "%.15g", number);
-}
-
 static int read_limits(const struct reader *reader, const char *key, json_object *value)
 {
 	struct loader *loader = reader->loader;
 
 	json_object_object_foreach(value, name, amount) {
-		__free char *text = json_object_is_type(amount, json_type_double) ?
-					    decimal_text(json_object_get_double(amount)) :
-					    copy_string(json_object_get_string(amount));
+		__free char *text = document_amount(amount);
 		int ret = limit_set(loader->boundary->limits, name, text, loader->error);
 
 		if (ret)

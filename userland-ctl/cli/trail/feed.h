@@ -3,7 +3,8 @@
 #ifndef CORDON_CLI_FEED_H
 #define CORDON_CLI_FEED_H
 
-#include "audit/store.h"
+#include "audit/span.h"
+#include "cli/trail/filter.h"
 #include "libcordon/client.h"
 
 #define FEED_INTERVAL_MS 200 /* between looks, when following */
@@ -12,16 +13,15 @@ struct feed {
 	struct cursor cursor;
 	const char *directory; /* NULL to ask the daemon, or to read its files if it is down */
 
-	const char *cell; /* an id or a name, or NULL for all */
-	bool denied;
-	char since[TIME_LENGTH + 1];
+	struct filter filter;
 
 	/* Gets each line, without its newline. */
 	void (*on_line)(struct feed *feed, struct wire line);
 	bool json;
 
 	struct client client;
-	number_vec named; /* the cells that have had that name */
+	struct span span;
+	bool has_skipped; /* lines that could tell a cell's name */
 	uint64_t damaged; /* lines */
 	bool begun;
 	bool cell_seen;
@@ -30,9 +30,14 @@ struct feed {
 
 /* Goes on to the end of what there is. */
 int feed_read(struct feed *feed, char **error);
+/* After that: whether its cell is one that there is, or that the trail has had. */
+bool feed_knows_cell(struct feed *feed);
 /* For those who stay: an error is shown once, and a daemon that is down is waited for. */
 void feed_follow(struct feed *feed);
 void feed_release(struct feed *feed);
+
+/* From a time as the trail has it. */
+char *feed_local_time(const char *time);
 
 /* Something to do with each line. */
 void feed_print(struct feed *feed, struct wire line);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cli/learned.h"
+#include "cli/learn/learned.h"
 
 #include "base/text.h"
 

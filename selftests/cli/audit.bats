@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-2.0
+# Queries of a copy of the trail.
+
+load helpers
+
+# line TIME CELL WITHIN UID VERDICT OP OBJECT [MEMBERS], as the last release wrote them.
+line() {
+	printf '{"version":1,"seq":1,"time":"2026-03-%s:00:00.000000Z","boot_id":"00000000-0000-0000-0000-000000000000",' "$1"
+	printf '"cell":%s,"within":[%s],"owner":0,"uid":%s,"verdict":"%s"%s,"host":"h","profile":"p","pid":1,"exe":"/bin/a",' \
+		"$2" "$3" "$4" "$5" "${LATEST:+,\"latest\":\"2026-03-$LATEST:00:00.000000Z\"}"
+	printf '"op":"%s","object":"%s","rule":null%s,"chain":"%064d"}\n' "$6" "$7" "${8:+,$8}" 0
+}
+
+# padding TIME MEGABYTES
+padding() {
+	yes "$(line "$1" 9 '' 0 allow read "/$(printf %01000d 0)")" | head -n $(($2 * 800))
+}
+
+objects() {
+	cordon audit --directory . --json "$@" | sed 's/.*"object":"\([^"]*\)".*/\1/' | xargs
+}
+
+@test "a query keeps a team, a user, some ops and a span of time" {
+	export TZ=UTC
+	{
+		line 01T10 1 '' 0 allow exec /one '"name":"team:ana"'
+		line 01T11 2 1 5001 deny read /two '"within_names":["team:ana"]'
+		line 01T12 3 '' 5002 allow connect three:80 '"name":"team"'
+		line 01T13 4 '' 5001 allow exec /four '"name":"teams"'
+		line 01T14 5 4,6 5001 allow exec /five '"within_names":["a\",\"team",null],"argv":["team"]'
+	} >audit.jsonl
+	same "$(objects --cell team), $(objects --cell 'team:*')" "/one /two three:80, /one /two three:80"
+	same "$(objects --cell team:ana), $(objects --user root), $(objects --user 5001 --op exec --op read)" \
+		"/one /two, /one, /two /four /five"
+	same "$(objects --since 2026-03-01T11:00Z --until 2026-03-01T13:00Z)" "/two three:80"
+	exits 0 cordon audit --directory . --cell team:ana
+	says "10:00:00 [root, team:ana] cell 1: allow exec /one"
+	says "11:00:00 [uid 5001, team:ana] cell 2: deny read /two"
+	exits 0 cordon audit --directory . --cell tea --summary
+	same "$output" 'cordon: the trail has nothing of a cell "tea" that you may see'
+	exits 2 cordon audit --directory . --op exce
+	says 'did you mean "exec"'
+	exits 2 cordon audit --directory . --user no-such-user
+	exits 2 cordon audit --directory . --since 1m --until 1h
+}
+
+@test "--since and --until skip what cannot hold their times, and nothing that can" {
+	{ line 01T10 1 '' 0 allow start /outer '"name":"build"' && echo damaged && padding 01T10 1; } >audit-000001.jsonl
+	{ padding 02T10 3 && line 05T10 2 1 0 deny read /early && LATEST=05T10 padding 03T10 5; } >audit-000002.jsonl
+	{ line 06T10 2 1 0 deny read /nested && padding 06T10 22 && echo damaged; } >audit-000003.jsonl
+	padding 07T10 1 >audit.jsonl
+	exits 1 cordon audit --directory . --denied
+	says "2 damaged lines"
+	exits 0 cordon audit --directory . --cell build --since 2026-03-04 --until 2026-03-05T23:00Z
+	says /early
+	same "$(objects --cell build --since 2026-03-06 2>/dev/null)" /nested
+	exits 0 cordon audit --directory . --cell build --since 2026-03-08
+	same "$output" ""
+}
+
+@test "a summary counts every event, also beyond the rows that it has room for" {
+	local summary
+
+	"$TOP/build/selftests/tools/make-trail" . 100
+	summary=$(cordon audit --directory . --cell build --summary --json)
+	same "$(jq -c '[.events, ([.programs, .files, .hosts, .denials, .models] | flatten | map(.count) | add)]' <<<"$summary")" \
+		"[$(cat ./*.jsonl | wc -l),$(cat ./*.jsonl | wc -l)]"
+	same "$(jq -c '[(.files | length), .files[-1].name, (.spenders | map(.count) | add) * 600 - (.spent_usd * 1e6 | round)]' <<<"$summary")" \
+		"[2001,null,0]"
+}
+
+@test "a bad shared limit or client is named with its place" {
+	bad() {
+		mkdir -p "etc/$1" && echo "$2" >"etc/$1/a.json"
+		exits 1 cordon check --config etc
+		says "a.json:1:"
+		says "$3"
+		rm -r etc
+	}
+	local binding='{"match": {"group": "g"}, "profile": "account", "shared_limits":'
+	local endpoint='{"address": "1", "user": "a", "profile": "workspace", "workspace": "/",'
+
+	bad bindings.d "$binding 5}" 'must be an object'
+	bad bindings.d "$binding {\"spend\": 5}}" 'did you mean "spend_usd"'
+	bad bindings.d "$binding {\"processes\": 5}}" 'and not processes'
+	bad bindings.d '{"match": {"user": 1}, "profile": "account", "each": "cgroup"}' 'matches by cgroup'
+	bad mcp.d "$endpoint \"clients\": {\"a b\": {}}}" "a client's name"
+	bad mcp.d "$endpoint \"clients\": {\"a\": {}}}" 'a client needs "token_file"'
+	bad mcp.d "$endpoint \"clients\": {\"a\": {\"token_file\": \"/t\", \"limits\": {\"tool_calls\": -1}}}}" 'a whole number'
+	bad mcp.d "$endpoint \"clients\": {}, \"tls\": {\"cert_file\": \"/c\"}}" 'needs "key_file"'
+}

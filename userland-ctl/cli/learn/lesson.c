@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/learn/lesson.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "audit/describe.h"
+#include "audit/event.h"
+#include "base/privilege.h"
+#include "config/load.h"
+#include "policy/profile/named_rights.h"
+#include "policy/profile/network.h"
+#include "policy/request/rule.h"
+
+#define SECRETS		 "secrets"
+#define MAX_DENIAL_NOTES 8
+
+void lesson_release(struct lesson *lesson)
+{
+	feed_release(&lesson->feed);
+	free(lesson->learned.suggestions.items);
+	free(lesson->learned.notes.items);
+	arena_release(&lesson->arena);
+}
+
+void lesson_note(struct lesson *lesson, char *text)
+{
+	vec_push(&lesson->learned.notes, arena_keep(&lesson->arena, text));
+}
+
+void lesson_note_denial(struct lesson *lesson, json_object *event)
+{
+	__free char *text = format("Still denied: %s %s (%s)", event_text(event, "op"),
+				   event_text(event, "object"), event_text(event, "reason"));
+
+	vec_for_each(known, &lesson->learned.notes) {
+		if (!strcmp(*known, text))
+			return;
+	}
+	if (lesson->learned.notes.count < MAX_DENIAL_NOTES)
+		lesson_note(lesson, take(text));
+	else
+		lesson->unnoted++;
+}
+
+void lesson_note_use(struct lesson *lesson, json_object *event, use_vec *uses)
+{
+	__free char *object = event_object(event), *key = NULL, *error = NULL;
+	const char *path = object;
+	enum right right;
+
+	if (!strcmp(event_text(event, "op"), describe_op(CORDON_OP_TOOL))) {
+		if (!named_right_key(RIGHT_TOOLS, object, &key, &error))
+			vec_push(uses, { RIGHT_TOOLS, arena_keep(&lesson->arena, take(key)) });
+		return;
+	}
+	if (!strcmp(event_text(event, "op"), describe_op(CORDON_OP_REQUEST))) {
+		if (!request_key_from_text(object, &key, &error))
+			vec_push(uses, { RIGHT_REQUESTS, arena_keep(&lesson->arena, take(key)) });
+		return;
+	}
+	if (right_from_name(event_text(event, "op"), &right, &error))
+		return;
+	if (right == RIGHT_CONNECT || right == RIGHT_LISTEN)
+		path = text_after(object, "unix:");
+	if (path)
+		key = copy_string(strcmp(path, "/") ? path : "");
+	if (key || !network_key(object, &key, &error))
+		vec_push(uses, { right, arena_keep(&lesson->arena, take(key)) });
+}
+
+static bool is_same_file(const char *one, const char *other)
+{
+	struct stat first, second;
+
+	return !stat(one, &first) && !stat(other, &second) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+/* Whatever it starts from, neither the run nor the learned profile gets at the user's keys. */
+int lesson_choose_profiles(struct options *options, const char *output, char **error)
+{
+	__cleanup(boundary_release) struct boundary boundary = {};
+	__cleanup(boundary_release) struct boundary with_secrets = {};
+	int ret;
+
+	if (!options->profiles.count)
+		vec_push(&options->profiles, DEFAULT_PROFILE);
+	options->nested = confinement() > 0;
+	ret = boundary_load(&boundary, options, error);
+	vec_for_each(rule, &boundary.rules) {
+		if (rule->origin.line && strchr(rule->origin.file, '.') &&
+		    is_same_file(rule->origin.file, output))
+			ret = -EEXIST;
+	}
+	vec_for_each(profile, &options->profiles) {
+		if (is_same_file(*profile, output))
+			ret = -EEXIST;
+	}
+	if (ret == -EEXIST)
+		return fail(error, EEXIST,
+			    "the draft would extend %s, and so cannot take its place", output);
+	/* A profile is read once, so if this adds nothing it is there already. */
+	vec_push(&options->profiles, SECRETS);
+	ret = ret ?: boundary_load(&with_secrets, options, error);
+	options->profiles.count -= with_secrets.rules.count == boundary.rules.count;
+	return ret;
+}
+
+/* What inspect would say of the learned profile. Loading it also shows that it is sound. */
+static int add_warnings(struct lesson *lesson, const struct boundary *learned, char **error)
+{
+	__cleanup(boundary_release) struct boundary boundary = {};
+	struct options options = { .workspace = variable_path(&learned->values, VARIABLE_WORKSPACE),
+				   .nested = lesson->learned.options->nested };
+	__free warning_vec warnings = {};
+	__free byte_vec text = {};
+	int ret;
+
+	learned_write(&lesson->learned, &text);
+	options.workspace = options.workspace && *options.workspace ? options.workspace : "/";
+	vec_push(&options.profiles, text.items);
+	ret = boundary_load(&boundary, &options, error);
+	options_release(&options);
+	if (!ret)
+		hazards_warn(&boundary, &warnings);
+	vec_for_each(warning, &warnings)
+		lesson_note(lesson, format("Warning: %s", warning->text));
+	return ret;
+}
+
+void lesson_conclude(struct lesson *lesson, const struct boundary *boundary, byte_vec *text)
+{
+	__free char *flaw = NULL;
+
+	if (lesson->unnoted)
+		lesson_note(lesson, format("More was denied; see cordon audit --denied --cell %s",
+					   lesson->feed.filter.cell));
+	if (lesson->lost || lesson->feed.warned)
+		lesson_note(
+			lesson,
+			copy_string(
+				"Warning: some events were not stored, so this may lack rules. Learn again, starting from it."));
+	if (add_warnings(lesson, boundary, &flaw))
+		lesson_note(lesson, format("Warning: this does not load as it is: %s", flaw));
+	learned_write(&lesson->learned, text);
+}

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "daemon/listing.h"
+
+#include <errno.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "daemon/broker/spending.h"
+#include "daemon/cell/team.h"
+#include "daemon/create.h"
+
+/* A cell may have asked for more than those around it have left. */
+static void cap_limits(struct cell *cell, uint64_t limits[LIMIT_COUNT])
+{
+	uint64_t own = cell_in_kernel(cell)->processes;
+
+	memset(limits, 0xff, LIMIT_COUNT * sizeof(*limits));
+	for (; cell; cell = cell->parent) {
+		const uint64_t *asked = cell->terms.limits;
+		uint64_t others = MAX(cell_in_kernel(cell)->processes, own) - own;
+		uint64_t left[LIMIT_COUNT];
+
+		memcpy(left, asked, sizeof(left));
+		left[LIMIT_TIMEOUT] = cell_time_left(cell);
+		left[LIMIT_SPEND] = MIN(spending_left((struct payer){ cell }),
+					spending_left((struct payer){ cell, true }));
+		if (asked[LIMIT_TOOL_CALLS] != UNLIMITED)
+			left[LIMIT_TOOL_CALLS] -=
+				MIN(cell_in_kernel(cell)->tool_calls, asked[LIMIT_TOOL_CALLS]);
+		left[LIMIT_TOOL_CALLS] = MIN(left[LIMIT_TOOL_CALLS], team_tool_calls_left(cell));
+		if (asked[LIMIT_PROCESSES] != UNLIMITED)
+			left[LIMIT_PROCESSES] -= MIN(others, asked[LIMIT_PROCESSES]);
+		for (int limit = 0; limit < LIMIT_COUNT; limit++)
+			limits[limit] = MIN(limits[limit], left[limit]);
+	}
+}
+
+/* A binding that can match anyone has a cell ready for each, most of them idle. */
+static bool is_left_out(const struct cell *cell, enum list_form form)
+{
+	if (cell_in_kernel(cell)->processes)
+		return false;
+	if (cell->workload.kind)
+		return cell->workload.kind == WORKLOAD_SPARE;
+	return form < LIST_WITH_IDLE_CELLS && cell->binding &&
+	       strcmp(cell->binding, cell->terms.name);
+}
+
+static struct summary summarize(struct cell *cell)
+{
+	const struct cordon_cell *in_kernel = cell_in_kernel(cell);
+	struct payer team = { cell, true };
+	struct summary summary = {
+		.id = cell->id,
+		.parent = cell->parent ? cell->parent->id : 0,
+		.owner = cell->owner,
+		.name = cell->terms.name,
+		.profile = cell->terms.profile,
+		.workspace = cell_workspace(cell),
+		.standing = cell->binding,
+		.dry_run = cell->terms.mode != MODE_ENFORCE,
+		.age = (now_ns() - in_kernel->born) / NS_PER_MS,
+		.processes = in_kernel->processes,
+		.spent = spending_so_far((struct payer){ cell }),
+		.cgroup = workload_of(cell)->cgroup ?: "",
+		.binding = team_of(cell) && !cell_is_open(cell) ? cell->binding : "",
+		.user = cell->user,
+		.team_spent = spending_so_far(team),
+		.team_left = cell->terms.shared,
+	};
+
+	cap_limits(cell, summary.limits);
+	summary.limits[LIMIT_SPEND_PERIOD] = cell->terms.limits[LIMIT_SPEND_PERIOD];
+	summary.team_left.limits[LIMIT_SPEND] = spending_left(team);
+	summary.team_left.limits[LIMIT_TOOL_CALLS] = team_tool_calls_left(cell);
+	return summary;
+}
+
+int handle_list(struct call *call)
+{
+	struct wire details = call->request->details;
+	enum list_form form = details.left ? wire_number(&details, LIST_WITH_IDLE_CELLS) : 0;
+
+	/* The event of a cell losing its last process may still be in the ring. */
+	for (uint32_t slot = 0; slot < CORDON_MAX_CELLS; slot++) {
+		if (cells[slot] && cells[slot]->stage == STAGE_LIVE &&
+		    !cell_in_kernel(cells[slot])->processes)
+			cell_advance(cells[slot]);
+	}
+	if (caller_identify(call->connection, &call->caller, &call->error))
+		return -ESRCH;
+
+	for (struct cell *cell = NULL; (cell = cell_next(cell));) {
+		struct summary summary;
+
+		if (!caller_may_see(&call->caller, cell) || is_left_out(cell, form))
+			continue;
+		summary = summarize(cell);
+		summary_encode(&summary, &call->reply);
+		if (call->request->details.left)
+			summary_encode_rest(&summary, form, &call->reply);
+	}
+	return 0;
+}
