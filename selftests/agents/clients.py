@@ -67,7 +67,7 @@ def test_a_client_cannot_resume_or_answer_anothers_requests():
     owner, other = Named("cy"), Named("dee")
     waiting = owner.begin("tools/call", name="list_dir", arguments={"path": "."})
     question = eventually(lambda: listed("questions", "--cell", "served"))[0]
-    has(other.fails("run_command", command=f"cordon answer {question['id']} allow"), "no open question")
+    has(other.fails("run_command", command=f"cordon answer {question['id']} allow"), "there is no question")
     cordon("answer", question["id"], "allow")
     has(text_of(owner.reply(waiting)["result"]), "notes.txt")
 

@@ -130,12 +130,13 @@ def test_a_new_member_has_a_cell_and_a_home_at_the_first_login_and_what_the_team
         same({event["name"] for event in listed("audit", "--user", "dee")}, {"agents:dee"})
 
         # An edit that was not reloaded must not come into force by the back door.
-        put(PROFILE, {"extends": ["account"], "allow": {"read": ["/"]}})
+        other = put(Path("/srv/other"), "other")
+        put(PROFILE, {"extends": ["account"], "allow": {"read": [other]}})
         add_member("eve")
-        has(member("eve", "echo >open; cat /etc/cordon/profiles/team.json", status=1), "cannot create open")
+        has(member("eve", f"echo >open; cat {other}", status=1), "cannot create open", "other: Permission denied")
         eventually(lambda: "new members of agents get no cell" in Path("/var/log/cordond.log").read_text())
         cordon("reload")
-        has(member("eve", "echo >open; cat /etc/cordon/profiles/team.json"), "account")
+        same(member("eve", f"echo >open; cat {other}"), "other")
         for name in "dee", "eve":
             as_root("userdel", name)
 

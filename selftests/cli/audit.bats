@@ -81,7 +81,7 @@ objects() {
 	local endpoint='{"address": "1", "user": "a", "profile": "workspace", "workspace": "/",'
 
 	bad bindings.d "$binding 5}" 'must be an object'
-	bad bindings.d "$binding {\"spend\": 5}}" 'did you mean "spend_usd"'
+	bad bindings.d "$binding {\"spend_us\": 5}}" 'did you mean "spend_usd"'
 	bad bindings.d "$binding {\"processes\": 5}}" 'and not processes'
 	bad bindings.d '{"match": {"user": 1}, "profile": "account", "each": "cgroup"}' 'matches by cgroup'
 	bad mcp.d "$endpoint \"clients\": {\"a b\": {}}}" "a client's name"

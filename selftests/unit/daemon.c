@@ -108,6 +108,12 @@ int standing_apply(struct wire set, standing_store_fn *store, struct standing_ou
 	return ret;
 }
 
+int standing_extend(struct wire set, standing_store_fn *store, struct standing_outcome *outcome,
+		    char **error)
+{
+	return standing_apply(set, store, outcome, error);
+}
+
 bool standing_deny_all(struct wire set)
 {
 	list_names(set, "!");

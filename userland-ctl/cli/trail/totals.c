@@ -82,11 +82,14 @@ static void count_event(struct totals *totals, json_object *event, enum cordon_v
 
 	if (json_member(event, "cost_usd"))
 		count_call(totals, event);
-	else if (verdict == CORDON_VERDICT_ALLOW && !strcmp(op, "exec"))
+	/* What a dry run lets through has a second event, which allows it. */
+	else if (verdict != CORDON_VERDICT_ALLOW)
+		return;
+	else if (!strcmp(op, "exec"))
 		count(totals, SECTION_PROGRAMS, object, times);
-	else if (verdict == CORDON_VERDICT_ALLOW && !strcmp(op, "change"))
+	else if (!strcmp(op, "change"))
 		count(totals, SECTION_FILES, object, times);
-	else if (verdict != CORDON_VERDICT_DENY && event_is_for_host(event))
+	else if (event_is_for_host(event))
 		count(totals, SECTION_HOSTS, object, times);
 }
 

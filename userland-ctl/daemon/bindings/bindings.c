@@ -107,7 +107,7 @@ int bindings_reload(const struct loaded *loaded, bool *is_in_force, char **error
 int bindings_extend(struct wire set, char **error)
 {
 	struct standing_outcome outcome = {};
-	int ret = standing_apply(set, store, &outcome, error);
+	int ret = standing_extend(set, store, &outcome, error);
 
 	if (outcome.is_in_force && !problem)
 		problem = take(outcome.problem);

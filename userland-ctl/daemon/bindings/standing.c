@@ -20,6 +20,7 @@ struct plan {
 		unused; /* whose matchers are to be freed: the new, or after the commit the old */
 	VEC(struct revision) revisions;
 	bool denies_all;
+	bool only_adds_cells;
 	struct standing_outcome *outcome;
 };
 
@@ -240,7 +241,8 @@ static int apply(struct plan *plan, struct wire set, standing_store_fn *store, c
 		return 0;
 
 	commit(plan);
-	ret = bind_running_processes(error);
+	/* A login that waits for its cell has the group already, and must not be bound as root. */
+	ret = plan->only_adds_cells ? 0 : bind_running_processes(error);
 	/* Only now, or a process that passes from one cell to another would be free meanwhile. */
 	open_unbound_cells(plan);
 	return ret ?: (int)plan->index.bindings.count;
@@ -250,6 +252,14 @@ int standing_apply(struct wire set, standing_store_fn *store, struct standing_ou
 		   char **error)
 {
 	__cleanup(plan_release) struct plan plan = { .outcome = outcome };
+
+	return apply(&plan, set, store, error);
+}
+
+int standing_extend(struct wire set, standing_store_fn *store, struct standing_outcome *outcome,
+		    char **error)
+{
+	__cleanup(plan_release) struct plan plan = { .only_adds_cells = true, .outcome = outcome };
 
 	return apply(&plan, set, store, error);
 }

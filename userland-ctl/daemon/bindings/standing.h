@@ -16,6 +16,9 @@ typedef int standing_store_fn(struct wire set, char **error);
 /* For @set, see resolved.h. Returns the number of bindings. */
 int standing_apply(struct wire set, standing_store_fn *store, struct standing_outcome *outcome,
 		   char **error);
+/* The same for the set that is in force, with more cells. What runs stays where it is. */
+int standing_extend(struct wire set, standing_store_fn *store, struct standing_outcome *outcome,
+		    char **error);
 /* The same with cells that allow nothing, and so need nothing stored. Only while there are none. */
 bool standing_deny_all(struct wire set);
 
