@@ -161,6 +161,7 @@ static __always_inline bool next_id(struct binding_search *search)
 	struct cred *cred = (void *)search->candidate.cred;
 	u32 tried = search->values_tried;
 	struct group_info *info;
+	kgid_t *others;
 
 	if (search->key.kind == CORDON_MATCH_USER) {
 		search->key.value = peek(cred, uid.val);
@@ -171,8 +172,8 @@ static __always_inline bool next_id(struct binding_search *search)
 		return true;
 	}
 	info = peek(cred, group_info);
-	bpf_probe_read_kernel(&search->key.value, sizeof(u32),
-			      (u32 *)inner(info, struct group_info, gid) + tried - 1);
+	others = inner(info, struct group_info, gid);
+	bpf_probe_read_kernel(&search->key.value, sizeof(u32), (u32 *)others + tried - 1);
 	return tried <= peek(info, ngroups);
 }
 

@@ -113,7 +113,7 @@ profile() {
 }
 
 cgroups_with_cells() {
-	cordon ps --json | sed -n 's/.*"cgroup":"\([^"]*\)".*/\1/p' | tr -d '\\' | sort | xargs
+	cordon ps --json | sed -n 's/\\//g; s/.*"cgroup":"\([^"]*\)".*/\1/p' | sort | xargs
 }
 
 have_cells() {

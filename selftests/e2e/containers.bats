@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # Containers, confined by a binding and through cordon-runtime.
-# shellcheck disable=SC2016,SC2034,SC2154 # the container's shell expands these; box reads $runtime; next_question sets $id
+# shellcheck disable=SC2016,SC2030,SC2031,SC2034,SC2154 # the container's shell expands these; box reads $runtime; next_question sets $id
 
 load containers
 

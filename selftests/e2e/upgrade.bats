@@ -19,6 +19,7 @@ install_a_newer_module() {
 	cp "$BATS_TEST_TMPDIR/cordon.ko" "$modules/extra"
 }
 
+# bats test_tags=slow
 @test "programs and module are replaced under a cell that never gets through, and never fails" {
 	local before digest
 

@@ -146,8 +146,10 @@ bool store_last_heading(int fd, struct heading *heading)
 {
 	uint64_t at;
 
-	return !store_tail(fd, &at, NULL) && at-- && !find_line_start(fd, &at) &&
-	       store_heading(fd, at, heading);
+	if (store_tail(fd, &at, NULL) || !at)
+		return false;
+	at--;
+	return !find_line_start(fd, &at) && store_heading(fd, at, heading);
 }
 
 int store_open_from(const char *directory, uint64_t *number, int *fd, bool *is_live)

@@ -20,8 +20,9 @@ static void cut_off_depths(struct wire text, byte_vec *out)
 		} else if ((*at == '[' || *at == '{') && ++depth == MAX_JSON_DEPTH) {
 			bytes_append(out, copied, at + 1 - copied);
 			copied = end;
-		} else if ((*at == ']' || *at == '}') && depth && depth-- == MAX_JSON_DEPTH) {
-			copied = at;
+		} else if ((*at == ']' || *at == '}') && depth) {
+			copied = depth == MAX_JSON_DEPTH ? at : copied;
+			depth--;
 		}
 	}
 	bytes_append(out, copied, end - copied);

@@ -185,7 +185,8 @@ static void write_routes(size_t place)
 	int fd = router->service.fds[STATE_SLOT];
 	ssize_t size;
 
-	while (++place < running.count && running.items[place]->role == ROLE_ROUTED_WORKER) {
+	for (place++; place < running.count && running.items[place]->role == ROLE_ROUTED_WORKER;
+	     place++) {
 		const struct hosted *worker = running.items[place];
 		struct token_route *route = vec_extend(&routes, 1);
 		union address bound = {};
