@@ -25,7 +25,7 @@ _cordon_agents() {
 }
 
 _cordon_cells() {
-	cordon ps 2>/dev/null | awk 'NR > 1 { print $1; if ($2 != "-") print $2 }'
+	cordon ps --all 2>/dev/null | awk 'NR > 1 { if ($1 != "team") print $1; if ($2 != "-") print $2 }'
 }
 
 _cordon() {

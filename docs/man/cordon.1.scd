@@ -50,8 +50,9 @@ per line. A _cell_ argument is a cell's id or its name.
 *attach* [_options_] [*--name* _name_] _pid_
 	Confines a running process, its threads and its descendants, and prints the cell's id.
 
-*ps*
-	Lists cells as a tree, with how much of each limit is left.
+*ps* [*--all*]
+	Lists cells as a tree, with how much of each limit is left. *--all* adds the idle cells of bindings,
+	and what each binding has spent. Wherever a _cell_ is asked for, a binding's name means all its cells.
 
 *kill* _cell_
 	Ends every process in a cell. Only root and the cell's owner may do this, and the owner must be
@@ -80,14 +81,18 @@ per line. A _cell_ argument is a cell's id or its name.
 	Puts back what that cell changed since its start, or since checkpoint _n_. What someone else changed too is
 	left alone, unless *--force* is given. No cell may do this.
 
-*audit* [*--cell* _cell_] [*--denied*] [*--since* _time_] [*-f*] [*--directory* _dir_]
-	Prints the audit trail, including the events of cells that have ended.
+*audit* [*--cell* _cell_] [*--user* _user_] [*--op* _op_]... [*--denied*] [*--since* _time_] [*--until* _time_] [*--summary* | *-f*] [*--directory* _dir_]
+	Prints the audit trail, including the events of cells that have ended. *--summary* counts programs,
+	changed files, hosts, denials and spend instead.
 
 *audit verify* [*--directory* _dir_]
 	Names each line of the trail that was changed, removed or moved. Run it as root.
 
 *learn* [_options_] [*-q*] *-o* _file_ -- _command_...
 	Runs _command_, allowing whatever no rule covers, and drafts a profile in _file_ from what it used.
+
+*learn* [_options_] *-o* _file_ *--cell* _cell_ [*--user* _user_] [*--since* _time_] [*--until* _time_] [*--directory* _dir_]
+	Drafts a profile from what the trail has of a dry run.
 
 *inspect* [_options_] [*--html* _file_] [*--flatten*]
 	Prints all the rules and settings that a cell would have, their hash, and any warnings. *--html*
