@@ -73,6 +73,15 @@ static __always_inline int cell_of_highest_match(u64 cgroup, u32 entry, u32 temp
 	return cell_of_cgroup(cgroup, template);
 }
 
+/* sshd and su take on a user's groups while they are root, and PAM goes to that uid and back. */
+static __always_inline bool is_login_program(const struct cordon_binding *binding,
+					     const struct candidate *candidate, u32 uid)
+{
+	return !uid && binding->match == CORDON_MATCH_GROUP &&
+	       (candidate->changes_uid ||
+		peek((struct cred *)candidate->cred, gid.val) != binding->gid);
+}
+
 static __always_inline int binding_apply(const struct cordon_binding *binding,
 					 const struct candidate *candidate)
 {
@@ -89,6 +98,8 @@ static __always_inline int binding_apply(const struct cordon_binding *binding,
 		return CORDON_ALLOWED;
 
 	found = bpf_map_lookup_elem(&standing, &key);
+	if (!found && is_login_program(binding, candidate, key.uid))
+		return CORDON_ALLOWED;
 	if (!found) {
 		is_newcomer = binding_is_for_group(binding);
 		key.uid = CORDON_ANY_UID;
@@ -242,7 +253,7 @@ int BPF_PROG(task_fix_setuid, struct cred *new, const struct cred *old)
 {
 	struct task_struct *task = current_task();
 	struct candidate candidate = { (u64)task, address_of(new), (u64)peek(task, mm, exe_file),
-				       ADMIT_NEVER };
+				       ADMIT_NEVER, .changes_uid = true };
 	u32 uid = new->uid.val;
 
 	if (new->euid.val != uid || new->suid.val != uid)

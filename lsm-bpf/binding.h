@@ -12,6 +12,7 @@ struct candidate {
 	u64 program;
 	u32 admission;
 	u32 is_runtime; /* it is still setting up its cgroup's workload, and so is not that */
+	u64 changes_uid;
 };
 
 struct binding_search {

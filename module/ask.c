@@ -169,8 +169,9 @@ static bool sleeper_add(const struct cordon_record *record, u32 digest)
 enum cordon_cause cordon_ask_park(const struct cordon_record *record)
 {
 	const struct cordon_event *event = &record->event;
+	/* With the thread, since another may get the address of one that left a refusal behind. */
 	u32 digest = jhash(record->text + event->exe_length, event->object_length,
-			   event->cell << 8 | event->op);
+			   jhash_2words(event->cell << 8 | event->op, event->thread, 0));
 	enum cordon_cause cause;
 
 	spin_lock(&lock);

@@ -60,6 +60,11 @@ def test_a_client_cannot_read_anothers_files_use_its_budget_or_see_its_calls():
          [4, 4, 9])
     has(cordon("audit", "--op", "exec", "--cell", "served:ana"), "[agent, served:ana] cell", "sleep 961")
 
+    cordon("revoke", "served", "read=notes.txt")
+    has(ben.fails("read_file", path="notes.txt"), "cordon revoke")
+    cordon("kill", "served:*")
+    assert not is_running("sleep 961")
+
 
 def test_a_client_cannot_resume_or_answer_anothers_requests():
     endpoint({"ask": {"tools": ["list_dir"]}}, clients={name: described(name) for name in ("cy", "dee")},
@@ -104,8 +109,11 @@ def test_a_reload_ends_the_calls_of_a_removed_token_and_leaves_the_rest():
     endpoint({"description": "another"}, clients=kept)
     eve.works("list_dir", path=".")
     assert cell_ids()["served:eve"] != before["served:eve"]
+    served = json.loads((ENDPOINTS / "served.json").read_text())
+    put(ENDPOINTS / "served.json", {**served, "clients": {"bad": described("bad", profile="absent"), **kept}})
     restart_daemon()
     has(eve.fails("list_dir", path="."), "limit on tool calls")
+    has(cordon("doctor", status=1), "the client bad", "that client is not served")
 
 
 def test_an_endpoint_serves_tls_and_refuses_bad_files():

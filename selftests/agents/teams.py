@@ -1,5 +1,6 @@
 """A binding on a group as one thing: its commands, its new members and its shared budget."""
 import contextlib
+import datetime
 import http.server
 import json
 import re
@@ -92,7 +93,7 @@ def test_the_manuals_path_from_a_dry_run_to_stopping_all():
         has(follow_manual(), "[ana, agents:ana] cell", "[ben, agents:ben] cell", "would-deny read /srv/data/table",
             "Still denied: read /home/ben/.ssh/id_rsa")
         has(PROFILE.read_text(), '"extends": ["account"]', "/srv/data/table", host)
-        assert str(SECRET) not in PROFILE.read_text()
+        assert str(SECRET) not in PROFILE.read_text() + cordon("audit", "--cell", "agents")
 
         follow_manual()
         same(member("cy", work), "the table, settings, the site")
@@ -119,6 +120,13 @@ def test_the_manuals_path_from_a_dry_run_to_stopping_all():
 def test_a_new_member_has_a_cell_and_a_home_at_the_first_login_and_what_the_team_was_given():
     with team():
         bind()
+        began = datetime.datetime.now().isoformat()
+        has(as_root("su", "-", "ana", "-c", f"echo >mine && cat {SECRET}", status=1), "secret: Permission denied")
+        same({event["name"] for event in listed("audit", "--cell", "agents", "--op", "exec", "--since", began)},
+             {"agents:ana"})
+        cordon("grant", "agents:ben", "read=/etc/shells")
+        cordon("revoke", "agents", "read=/etc/shells")
+        has(member("ben", "cat /etc/shells", status=1), "Permission denied")
         cordon("grant", "agents:*", f"read={SECRET}")
         cordon("revoke", "agents", "write=~/closed")
         has(member("ana", "echo >closed", status=2), "Permission denied")
@@ -129,6 +137,12 @@ def test_a_new_member_has_a_cell_and_a_home_at_the_first_login_and_what_the_team
         has(member("dee", "echo >closed", status=2), "Permission denied")
         same({event["name"] for event in listed("audit", "--user", "dee")}, {"agents:dee"})
 
+        # Its uid is free again, and goes to the next.
+        as_root("userdel", "dee")
+        add_member("don")
+        eventually(lambda: "agents:don" in cordon("ps", "--all"))
+        member("don", "echo >open")
+
         # An edit that was not reloaded must not come into force by the back door.
         other = put(Path("/srv/other"), "other")
         put(PROFILE, {"extends": ["account"], "allow": {"read": [other]}})
@@ -137,7 +151,19 @@ def test_a_new_member_has_a_cell_and_a_home_at_the_first_login_and_what_the_team
         eventually(lambda: "new members of agents get no cell" in Path("/var/log/cordond.log").read_text())
         cordon("reload")
         same(member("eve", f"echo >open; cat {other}"), "other")
-        for name in "dee", "eve":
+        for name in "don", "eve":
+            as_root("userdel", name)
+
+
+def slow_test_each_of_many_first_logins_waits_for_its_cell():
+    names = [f"new{number}" for number in range(12 if HAS_MODULE else 0)]
+    with team():
+        bind()
+        for name in names:
+            add_member(name)
+            as_root("su", name, "-c", "echo >~/mine")
+        same(listed("audit", "--cell", "agents", "--since", "1h", "--op", "exec", "--user", "root"), [])
+        for name in names:
             as_root("userdel", name)
 
 
@@ -196,6 +222,11 @@ def test_members_share_a_count_of_tool_calls():
         bind(shared_limits={"tool_calls": 2})
         same(["limit on tool calls" in member(name, f"echo '{request}' | cordon mcp") for name in MEMBERS],
              [False, False, True])
+        as_root("gpasswd", "--delete", "ana", "agents")
+        cordon("reload")
+        eventually(lambda: "agents:ana" not in spent())
+        has(member("cy", f"echo '{request}' | cordon mcp"), "limit on tool calls that agents shares")
+        as_root("gpasswd", "--add", "ana", "agents")
 
 
 def test_one_bad_providers_file_disables_only_that_provider():

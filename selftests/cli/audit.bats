@@ -36,7 +36,7 @@ objects() {
 	exits 0 cordon audit --directory . --cell team:ana
 	says "10:00:00 [root, team:ana] cell 1: allow exec /one"
 	says "11:00:00 [uid 5001, team:ana] cell 2: deny read /two"
-	exits 0 cordon audit --directory . --cell tea --summary
+	exits 1 cordon audit --directory . --cell tea --summary
 	same "$output" 'cordon: the trail has nothing of a cell "tea" that you may see'
 	exits 2 cordon audit --directory . --op exce
 	says 'did you mean "exec"'

@@ -30,7 +30,7 @@ set_the_scene() {
 
 	set_the_scene
 	export NPM_TOKEN=npm_0123456789
-	# These need a terminal or an agent, and have suites of their own. reload is root's.
+	# These need a terminal, an agent or a team, and have suites of their own. reload is root's.
 	while IFS= read -r line; do
 		case $line in
 		*"explain write .git/config"*) exits 3 agent bash -c "$line" && says review ;;
@@ -40,7 +40,7 @@ set_the_scene() {
 		*) exits 0 agent bash -c "${line/4242/$sleeper}" </dev/null ;;
 		esac
 		count=$((count + 1))
-	done < <(blocks sh | tr -d '\f' | grep '^cordon ' | grep -vE '^cordon (agent|claude|watch|reload)')
+	done < <(blocks sh | tr -d '\f' | grep '^cordon ' | grep -vE '^cordon (agent|claude|watch|reload)| agents\b|--user ana')
 	((count > 20))
 	end_all_cells
 }
@@ -51,6 +51,7 @@ set_the_scene() {
 	echo '{"mcpServers": {}}' >/etc/cordon/servers.json
 	while IFS= read -rd $'\f' block; do
 		rm -rf etc && mkdir -p etc/{agents,profiles,bindings.d,mcp.d,providers.d}
+		echo '{}' >etc/profiles/team.json
 		case $block in
 		'{ "match"'*) file=bindings.d/agent.json ;;
 		'{ "address"'*) file=mcp.d/tools.json ;;

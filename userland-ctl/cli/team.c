@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/team.h"
 
+#include <inttypes.h>
+
 #include "base/text.h"
 
 void team_find_members(struct client *client, const char *reference, summary_vec *members)
@@ -18,4 +20,30 @@ void team_find_members(struct client *client, const char *reference, summary_vec
 		    cell->user != CORDON_ANY_UID)
 			vec_push(members, *cell);
 	}
+}
+
+int team_for_each_client(const struct arguments *arguments,
+			 int (*act)(const struct arguments *arguments, const char *cell))
+{
+	__cleanup(client_release) struct client client = {};
+	const char *reference = arguments->operands[0];
+	__free summary_vec cells = {};
+	__free char *error = NULL;
+	bool has_any = false;
+	int status = 0;
+
+	client_list(&client, true, &cells, &error);
+	vec_for_each(cell, &cells) {
+		if (*cell->binding && !strcmp(cell->binding, reference))
+			return act(arguments, reference);
+	}
+	vec_for_each(cell, &cells) {
+		__free char *id = format("%" PRIu64, cell->id);
+
+		if (!cell->is_endpoint || !name_covers(reference, cell->name))
+			continue;
+		status = act(arguments, id) ?: status;
+		has_any = true;
+	}
+	return has_any ? status : act(arguments, reference);
 }

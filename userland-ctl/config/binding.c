@@ -137,6 +137,8 @@ static int read_shared_limits(struct binding *binding, json_object *given, char 
 				"only spend_usd, spend_period and tool_calls can be shared, and not %s",
 				limit_names[limit]);
 	}
+	if (limits[LIMIT_SPEND_PERIOD] != UNLIMITED && limits[LIMIT_SPEND] == UNLIMITED)
+		return reject(binding, given, error, "a shared spend_period needs a spend_usd");
 	return 0;
 }
 

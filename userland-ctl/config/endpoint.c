@@ -227,11 +227,26 @@ int endpoint_read(const char *file, const char *config_dir, struct endpoint *end
 	protected_put(&endpoint->protected, endpoint->tls.cert_file, false);
 	if (endpoint->servers)
 		ret = read_document(endpoint->servers, &endpoint->server_list, error);
-	vec_for_each(client, &endpoint->clients) {
+	vec_for_each(client, &endpoint->clients)
 		protected_put(&endpoint->protected, client->token_file, true);
-		ret = ret ?: check_client(endpoint, client, config_dir, error);
+	endpoint->is_sound = !ret;
+	for (size_t i = 0; endpoint->is_sound && i < endpoint->clients.count; i++) {
+		struct endpoint_client *client = &endpoint->clients.items[i];
+		int flaw = check_client(endpoint, client, config_dir, error);
+
+		client->is_bad = flaw;
+		ret = endpoint_blame_client(flaw, client, error) ?: ret;
 	}
 	return blame(ret, (struct origin){ .file = file }, error);
+}
+
+int endpoint_blame_client(int ret, const struct endpoint_client *client, char **error)
+{
+	const char *colon = strrchr(client->cell, ':');
+
+	if (ret && colon)
+		set_error(error, "the client %s: %s", colon + 1, *error);
+	return ret;
 }
 
 void endpoint_release(struct endpoint *endpoint)

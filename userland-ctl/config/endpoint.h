@@ -20,7 +20,8 @@ struct endpoint_client {
 	const char *workspace;
 	json_object *given_limits;
 	string_vec limits; /* NAME=VALUE */
-	byte_vec sources;  /* that its cells are made from; see file_append_state() */
+	bool is_bad;
+	byte_vec sources; /* that its cells are made from; see file_append_state() */
 };
 
 struct endpoint_tls {
@@ -44,6 +45,7 @@ struct endpoint {
 	union address address;
 	byte_vec server_list; /* the text of @servers */
 	byte_vec protected;   /* the files that it leads to, as in protected.h */
+	bool is_sound;	      /* apart from some clients */
 	struct arena arena;
 };
 
@@ -51,6 +53,8 @@ struct endpoint {
 int endpoint_read(const char *file, const char *config_dir, struct endpoint *endpoint,
 		  char **error);
 int endpoint_parse(const char *file, const byte_vec *text, struct endpoint *endpoint, char **error);
+/* As blame(), with the client's name. */
+int endpoint_blame_client(int ret, const struct endpoint_client *client, char **error);
 void endpoint_release(struct endpoint *endpoint);
 
 #endif

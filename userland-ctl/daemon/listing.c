@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "daemon/broker/endpoints.h"
 #include "daemon/broker/spending.h"
 #include "daemon/cell/team.h"
 #include "daemon/create.h"
@@ -64,6 +65,7 @@ static struct summary summarize(struct cell *cell)
 		.spent = spending_so_far((struct payer){ cell }),
 		.cgroup = workload_of(cell)->cgroup ?: "",
 		.binding = team_of(cell) && !cell_is_open(cell) ? cell->binding : "",
+		.is_endpoint = endpoints_host(cell->terms.name, cell->launcher),
 		.user = cell->user,
 		.team_spent = spending_so_far(team),
 		.team_left = cell->terms.shared,

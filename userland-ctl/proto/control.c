@@ -213,6 +213,7 @@ void summary_encode_rest(const struct summary *summary, enum list_form form, byt
 	if (form < LIST_WITH_BINDINGS)
 		return;
 	wire_put_string(out, summary->binding);
+	wire_put_number(out, summary->is_endpoint);
 	wire_put_number(out, summary->user);
 	wire_put_number(out, summary->team_spent);
 	shared_limits_encode(&summary->team_left, out);
@@ -222,6 +223,7 @@ void summary_decode_rest(struct wire *in, struct summary *summary)
 {
 	summary->cgroup = wire_string(in, SIZE_MAX);
 	summary->binding = wire_string(in, SIZE_MAX);
+	summary->is_endpoint = wire_number(in, 1);
 	summary->user = wire_number(in, UINT32_MAX);
 	summary->team_spent = wire_number(in, MAX_LIMIT);
 	shared_limits_decode(in, &summary->team_left);

@@ -116,6 +116,7 @@ struct summary {
 	/* The rest is encoded apart, for those who ask. Absent strings are empty. */
 	const char *cgroup; /* that it is for */
 	const char *binding;
+	bool is_endpoint;
 	uid_t user;
 	uint64_t team_spent; /* of the shared budget */
 	struct shared_limits team_left;

@@ -80,11 +80,14 @@ static int query(const struct arguments *arguments, struct totals *totals)
 	if (feed_read(feed, &error))
 		return complain(EXIT_FAILURE, error);
 	fflush(stdout);
-	if (arguments->cell && confinement() <= 0 && !feed_knows_cell(feed))
+	if (arguments->cell && confinement() <= 0 && !feed_knows_cell(feed)) {
 		print_line(stderr,
 			   "cordon: the trail has nothing of a cell \"%s\" that you may see",
 			   arguments->cell);
-	else if (arguments->summary)
+		if (arguments->summary)
+			return EXIT_FAILURE;
+	}
+	if (arguments->summary)
 		totals_print(totals, arguments->json);
 	if (feed->damaged)
 		print_line(stderr,

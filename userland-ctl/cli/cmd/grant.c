@@ -138,7 +138,7 @@ static int encode_for_member(const struct arguments *arguments, enum verb verb, 
 	return 0;
 }
 
-static int change(const struct arguments *arguments, enum verb verb)
+static int change(const struct arguments *arguments, const char *reference, enum verb verb)
 {
 	__cleanup(launch_release) struct launch launch = {};
 	__free char *error = NULL, *cell = NULL;
@@ -147,9 +147,9 @@ static int change(const struct arguments *arguments, enum verb verb)
 	struct wire reply;
 	struct rule *rule;
 
-	if (launch_existing(&launch, REQUEST_DESCRIBE, arguments->operands[0], &error))
+	if (launch_existing(&launch, REQUEST_DESCRIBE, reference, &error))
 		return complain(EXIT_FAILURE, error);
-	team_find_members(&launch.client, arguments->operands[0], &members);
+	team_find_members(&launch.client, reference, &members);
 	rule = make_rule(&launch.boundary, verb, arguments->operands[1], members.count, &error);
 	if (!rule)
 		return complain(EXIT_USAGE, error);
@@ -170,14 +170,24 @@ static int change(const struct arguments *arguments, enum verb verb)
 	return announce(arguments, &launch, rule, reply);
 }
 
+static int grant_in(const struct arguments *arguments, const char *cell)
+{
+	return change(arguments, cell, VERB_GRANT);
+}
+
+static int revoke_in(const struct arguments *arguments, const char *cell)
+{
+	return change(arguments, cell, VERB_DENY);
+}
+
 static int grant(struct arguments *arguments)
 {
-	return change(arguments, VERB_GRANT);
+	return team_for_each_client(arguments, grant_in);
 }
 
 static int revoke_rule(struct arguments *arguments)
 {
-	return change(arguments, VERB_DENY);
+	return team_for_each_client(arguments, revoke_in);
 }
 
 const struct command grant_command = {

@@ -1,14 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/cli.h"
+#include "cli/team.h"
 
-static int kill_cell(struct arguments *arguments)
+static int kill_one(const struct arguments *arguments, const char *cell)
 {
 	__cleanup(client_release) struct client client = {};
-	struct request request = { REQUEST_KILL, arguments->operands[0] };
+	struct request request = { REQUEST_KILL, cell };
 	__free char *error = NULL;
 
 	return client_call(&client, &request, NULL, &error) ? complain(EXIT_FAILURE, error) :
 							      EXIT_SUCCESS;
+}
+
+static int kill_cell(struct arguments *arguments)
+{
+	return team_for_each_client(arguments, kill_one);
 }
 
 const struct command kill_command = {

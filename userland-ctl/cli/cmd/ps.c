@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "cli/cli.h"
 
@@ -86,12 +87,12 @@ static void print_team_json(const struct summary *team)
 	json_print(object);
 }
 
-/* A binding on one user needs no line besides its cell's. */
+/* A binding on one user needs no line besides its cell's, and a member sees too few to add up. */
 static bool is_in_shown_team(const struct listing *listing, const struct summary *cell)
 {
 	return listing->has_teams && *cell->binding &&
-	       (cell->user == CORDON_ANY_UID || strcmp(cell->name, cell->binding) ||
-		cell->team_left.are_set);
+	       (cell->team_left.are_set ||
+		(!getuid() && (cell->user == CORDON_ANY_UID || strcmp(cell->name, cell->binding))));
 }
 
 /* As if it were a cell with no id. Fails unless @first is the first of a team. */

@@ -78,11 +78,29 @@ static void add_live_sources(struct lesson *lesson)
 	}
 }
 
-static void add_use(struct lesson *lesson, struct source *source, json_object *event)
+/* The cell that a binding has for anyone has several users, each with a home. */
+static struct source *source_for_user(struct source *cell, uid_t user)
 {
+	__free char *key = format("%s %u", cell->key, user);
+	struct source *source;
+
+	if (!cell->uses.count || cell->user == user)
+		return cell;
+	source = string_map_find(&found.index, key);
+	if (source)
+		return source;
+	source = string_map_get(&found.index, key, sizeof(*source));
+	vec_push(&found.sources, source);
+	source->workspace = cell->workspace;
+	return source;
+}
+
+static void add_use(struct lesson *lesson, struct source *cell, json_object *event)
+{
+	struct source *source = source_for_user(cell, event_number(event, "uid"));
 	const char *object = event_text(event, "object");
 	__free char *key = format("%s %s %s", source->key, event_text(event, "op"), object);
-	__free char *tmp = format(CELL_TMP_DIR "/%s-", source->key);
+	__free char *tmp = format(CELL_TMP_DIR "/%s-", cell->key);
 
 	if (string_map_find(&found.seen, key))
 		return;

@@ -7,6 +7,7 @@
 #include "audit/describe.h"
 #include "audit/event.h"
 #include "base/privilege.h"
+#include "config/binding.h"
 #include "config/load.h"
 #include "policy/profile/named_rights.h"
 #include "policy/profile/network.h"
@@ -57,6 +58,10 @@ void lesson_note_use(struct lesson *lesson, json_object *event, use_vec *uses)
 	if (!strcmp(event_text(event, "op"), describe_op(CORDON_OP_REQUEST))) {
 		if (!request_key_from_text(object, &key, &error))
 			vec_push(uses, { RIGHT_REQUESTS, arena_keep(&lesson->arena, take(key)) });
+		return;
+	}
+	if (text_after(object, CORDON_GATEWAY_HOST ":")) {
+		lesson_note_denial(lesson, event);
 		return;
 	}
 	if (right_from_name(event_text(event, "op"), &right, &error))
@@ -118,7 +123,10 @@ static int add_warnings(struct lesson *lesson, const struct boundary *learned, c
 	int ret;
 
 	learned_write(&lesson->learned, &text);
-	options.workspace = options.workspace && *options.workspace ? options.workspace : "/";
+	options.standing = options.unbound = !options.workspace;
+	options.home = SOME_HOME;
+	if (options.workspace && !*options.workspace)
+		options.workspace = "/";
 	vec_push(&options.profiles, text.items);
 	ret = boundary_load(&boundary, &options, error);
 	options_release(&options);

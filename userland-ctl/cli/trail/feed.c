@@ -93,8 +93,13 @@ static void find_live_cells(struct feed *feed)
 	text_to_number(feed->filter.cell, UINT64_MAX, &id);
 	if (client_list(&feed->client, true, &cells, &error))
 		client_release(&feed->client);
+	vec_for_each(cell, &cells)
+		feed->filter.is_binding |=
+			*cell->binding && name_covers(feed->filter.cell, cell->name);
 	vec_for_each(cell, &cells) {
-		if (id ? cell->id != id : !name_covers(feed->filter.cell, cell->name))
+		if (id ? cell->id != id :
+			 !name_covers(feed->filter.cell, cell->name) ||
+				    (feed->filter.is_binding && cell->owner))
 			continue;
 		number_set_add(&feed->filter.named, cell->id);
 		feed->cell_seen = true;

@@ -102,15 +102,18 @@ static enum membership by_name(struct filter *filter, struct wire line,
 {
 	struct wire names;
 
-	if (starts_with_name(filter, value_after(line, ",\"name\":"))) {
+	if ((!filter->is_binding || !heading->owner) &&
+	    starts_with_name(filter, value_after(line, ",\"name\":"))) {
 		number_set_add(&filter->named, heading->cell);
 		return IN_CELL;
 	}
 	if (!heading->within[0])
 		return number_set_has(&filter->named, heading->cell) ? IN_CELL : NOT_IN_CELL;
 	names = value_after(line, ",\"within_names\":[");
-	if (names.next)
-		return list_has_name(filter, names) ? IN_CELL : NOT_IN_CELL;
+	if (names.next && !list_has_name(filter, names))
+		return NOT_IN_CELL;
+	if (names.next && !filter->is_binding)
+		return IN_CELL;
 	for (int i = 0; i < CORDON_LABEL_CELLS && heading->within[i]; i++) {
 		if (number_set_has(&filter->named, heading->within[i]))
 			return IN_CELL;

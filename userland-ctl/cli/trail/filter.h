@@ -17,6 +17,7 @@ struct filter {
 	char since[TIME_LENGTH + 1];
 	char until[TIME_LENGTH + 1];
 
+	bool is_binding;  /* so only root's cells count, since anyone can choose a name */
 	byte_vec name;	  /* as JSON, without the closing quote */
 	number_set named; /* the cells that have had it */
 	struct arena arena;
@@ -25,7 +26,7 @@ struct filter {
 enum membership {
 	NOT_IN_CELL,
 	IN_CELL,
-	/* An earlier version wrote the line, which has only the ids of the cells around its own. */
+	/* It depends on what earlier lines say of the cells around its own. */
 	NOT_IN_KNOWN_CELL,
 };
 

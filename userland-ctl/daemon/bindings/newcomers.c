@@ -15,6 +15,7 @@
 #include "daemon/control/waiters.h"
 #include "daemon/core/daemon.h"
 #include "daemon/supervisor/worker.h"
+#include "proto/control.h"
 
 #define MAX_SET_SIZE (1UL << 30)
 #define PATIENCE_MS  20000 /* of a login, while a directory of users does not answer */
@@ -32,16 +33,25 @@ static struct search running, next;
 static struct event *impatience;
 static number_set noticed;
 
-static bool has_cell(struct wire members, uid_t user)
+/* Its uid may have been another's before, and its home may have been made since. */
+static bool suits(const struct resolved_cell *cell, const struct account *account)
 {
-	struct resolved_cell cell;
+	__cleanup(terms_release) struct terms terms = {};
+	struct wire encoded = cell->terms;
 
-	while (members.left) {
-		resolved_cell_decode(&members, &cell);
-		if (cell.user == user)
-			return true;
+	terms_decode(&encoded, &terms);
+	return !strcmp(strrchr(cell->name, ':') + 1, account->name) &&
+	       (*cell->problem || !account->home ||
+		variable_path(&terms.values, VARIABLE_WORKSPACE));
+}
+
+static struct account *find_account(const account_vec *accounts, uid_t user)
+{
+	vec_for_each(account, accounts) {
+		if (account->uid == user)
+			return account;
 	}
-	return false;
+	return NULL;
 }
 
 /* Its home may be about to be made, and decides its workspace. */
@@ -54,8 +64,8 @@ static bool is_premature(const struct account *account)
 	return !account->home || access(account->home, F_OK);
 }
 
-/* Appends a cell for each member that has none. */
-static void find_newcomers(const struct resolved_binding *resolved, const char *digest,
+/* Puts out all its cells, with one for each member. Fails if they must stay as they are. */
+static bool find_newcomers(const struct resolved_binding *resolved, const char *digest,
 			   struct wire protected, byte_vec *out)
 {
 	__free char *file = format(CONFIG_DIR "/bindings.d/%s.json", resolved->name), *flaw = NULL;
@@ -71,12 +81,26 @@ static void find_newcomers(const struct resolved_binding *resolved, const char *
 	    match.gid != resolved->match.gid) {
 		log_line("new members of %s get no cell until a reload: %s", resolved->name,
 			 flaw ?: "its files have changed");
-		return;
+		return false;
+	}
+	for (struct wire in = resolved->cells; in.left;) {
+		struct resolved_cell cell;
+		struct account *account;
+
+		resolved_cell_decode(&in, &cell);
+		account = find_account(&accounts, cell.user);
+		if (account && !suits(&cell, account) && !is_premature(account))
+			loader_add_cell(&binding, account, protected, NULL, out);
+		else
+			resolved_cell_encode(&cell, out);
+		if (account)
+			*account = accounts.items[--accounts.count];
 	}
 	vec_for_each(account, &accounts) {
-		if (!has_cell(resolved->cells, account->uid) && !is_premature(account))
+		if (!is_premature(account))
 			loader_add_cell(&binding, account, protected, NULL, out);
 	}
+	return true;
 }
 
 /* In a child. It puts out the whole set, or nothing if that would be the same. */
@@ -93,13 +117,14 @@ static bool extend_set(void *context)
 		__free byte_vec members = {};
 
 		resolved_binding_decode(&in, &binding);
-		bytes_append(&members, binding.cells.next, binding.cells.left);
-		if (binding_is_for_group(&binding.match))
-			find_newcomers(&binding, digest, wire_from(&protected), &members);
-		binding.cells = wire_from(&members);
+		if (binding_is_for_group(&binding.match) &&
+		    find_newcomers(&binding, digest, wire_from(&protected), &members))
+			binding.cells = wire_from(&members);
 		resolved_binding_encode(&binding, &set);
 	}
-	return set.count == stored.count || !write_all(WORKER_FD, set.items, set.count);
+	return (set.count == stored.count &&
+		(!set.count || !memcmp(set.items, stored.items, set.count))) ||
+	       !write_all(WORKER_FD, set.items, set.count);
 }
 
 /* A refusal lets the call go on, into whichever cell there now is for it. */

@@ -183,13 +183,17 @@ static int load_one(const void *file, byte_vec *out, char **error)
 	__free byte_vec tokens = {};
 
 	wire_put_blob(out, endpoint.protected.items ?: "", endpoint.protected.count);
-	if (ret)
+	if (!endpoint.is_sound)
 		return ret;
 	if (needs_router(&endpoint) && plan_router(&endpoint, out, error))
 		return blame(-EINVAL, (struct origin){ .file = file }, error);
-	vec_for_each(client, &endpoint.clients)
-		ret = plan_worker(&endpoint, client, &tokens, out, error) ?: ret;
-	return blame(ret, (struct origin){ .file = file }, error);
+	vec_for_each(client, &endpoint.clients) {
+		int flaw = client->is_bad ? 0 : plan_worker(&endpoint, client, &tokens, out, error);
+
+		endpoint_blame_client(flaw, client, error);
+		ret = blame(flaw, (struct origin){ .file = file }, error) ?: ret;
+	}
+	return ret;
 }
 
 static void put_loaded(byte_vec *out, const char *file, const char *flaw, struct wire rest)

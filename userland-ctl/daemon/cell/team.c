@@ -22,10 +22,14 @@ uint64_t team_tool_calls_left(const struct cell *cell)
 
 void team_keep_tool_calls(struct cell *cell)
 {
-	struct cell *template = cell_by_id(cell->workload.template);
+	struct cell *heir = NULL;
 
-	if (!template)
-		return;
-	cell_in_kernel(template)->tool_calls += cell_in_kernel(cell)->tool_calls;
-	cell_in_kernel(cell)->tool_calls = 0;
+	while (cell->terms.shared.are_set && team_of(cell) && (heir = cell_next(heir))) {
+		if (heir == cell || heir->stage != STAGE_LIVE ||
+		    !cell_is_in_team(heir, cell->binding) ||
+		    !(cell_is_for_anyone(heir) || heir->workload.kind == WORKLOAD_TEMPLATE))
+			continue;
+		cell_in_kernel(heir)->tool_calls += cell_in_kernel(cell)->tool_calls;
+		cell_in_kernel(cell)->tool_calls = 0;
+	}
 }

@@ -145,14 +145,27 @@ static bool rewrite(struct amendment *amendment, const struct cell *cell, const 
 			vec_push(new, *rule);
 		undid |= same && (rule->verb == VERB_DENY) != revoking;
 	}
-	if (cell->id == amendment->cell)
+	if (!amendment->team && cell->id == amendment->cell)
 		amendment->undid = undid;
-	if (revoking && (undid || !is_target(amendment, cell)))
+	if (revoking && (!is_target(amendment, cell) || amendment->undid))
 		return undid;
 	vec_push(new, model);
 	if (amendment->kind == AMEND_GRANT_AND_LIFT)
 		vec_push(new, variant(amendment, cell, VERB_LIFT));
 	return true;
+}
+
+/* For all alike, or a member with a grant of its own would lose only that. */
+static bool undoes_for_team(const struct amendment *amendment, const struct cell *cell)
+{
+	struct rule model = variant(amendment, cell, amendment->rule.items->verb);
+
+	vec_for_each(rule, ruleset_rules(cell->placement.table->ruleset)) {
+		if (amendment->kind != AMEND_ANSWER && is_same(rule, &model) &&
+		    (rule->verb == VERB_DENY) != (model.verb == VERB_DENY))
+			return true;
+	}
+	return false;
 }
 
 static int plan_step(struct amendment *amendment, struct cell *cell, char **error)
@@ -192,6 +205,8 @@ static int plan(struct amendment *amendment, char **error)
 		return fail(error, ESRCH, "cell %" PRIu64 " has ended", amendment->cell);
 	if (++amendment->attempts > MAX_ATTEMPTS)
 		return fail(error, EBUSY, "the cell's rules keep changing; try again");
+	if (amendment->team)
+		amendment->undid = undoes_for_team(amendment, cell);
 	for (int i = 0; !ret && i < CORDON_LABEL_CELLS && amendment->ancestors[i]; i++) {
 		struct cell *ancestor = cell_by_id(amendment->ancestors[i]);
 

@@ -73,6 +73,9 @@ static int refuse(const struct tool_call *tool, const struct caller *caller, str
 				   cell_advice(caller_cell(caller), judge, RIGHT_TOOLS, tool->key) :
 				   copy_string(describe_cause(cause));
 
+	if (cause == CORDON_TOOL_LIMIT && !team_tool_calls_left(judge))
+		set_error(&why, "the limit on tool calls that %s shares is reached",
+			  judge->binding);
 	record(tool, caller, judge, cause, CORDON_VERDICT_DENY);
 	return fail(error, cause == CORDON_TOOL_LIMIT ? EDQUOT : EACCES,
 		    "Cordon denied tool %s: %s", tool->key + 1, why);
