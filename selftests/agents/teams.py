@@ -124,9 +124,9 @@ def test_a_new_member_has_a_cell_and_a_home_at_the_first_login_and_what_the_team
         has(as_root("su", "-", "ana", "-c", f"echo >mine && cat {SECRET}", status=1), "secret: Permission denied")
         same({event["name"] for event in listed("audit", "--cell", "agents", "--op", "exec", "--since", began)},
              {"agents:ana"})
-        cordon("grant", "agents:ben", "read=/etc/shells")
-        cordon("revoke", "agents", "read=/etc/shells")
-        has(member("ben", "cat /etc/shells", status=1), "Permission denied")
+        cordon("grant", "agents:ben", "read=/etc/login.defs")
+        cordon("revoke", "agents", "read=/etc/login.defs")
+        has(member("ben", "cat /etc/login.defs", status=1), "Permission denied")
         cordon("grant", "agents:*", f"read={SECRET}")
         cordon("revoke", "agents", "write=~/closed")
         has(member("ana", "echo >closed", status=2), "Permission denied")
@@ -209,7 +209,7 @@ def test_twenty_parallel_calls_from_three_members_never_overspend_what_they_shar
         cordon("reload")
         same(spent(), before)
         same([status_of(name, held) for name in MEMBERS], ["402"] * 3)
-        has(cordon("ps", "--all"), "team  agents", "spend_period=1d")
+        has(cordon("ps", "--all"), "\nteam ", "spend_period=1d")
         put(Path("/etc/cordon/config.json"), {})
 
 

@@ -232,10 +232,11 @@ int endpoint_read(const char *file, const char *config_dir, struct endpoint *end
 	endpoint->is_sound = !ret;
 	for (size_t i = 0; endpoint->is_sound && i < endpoint->clients.count; i++) {
 		struct endpoint_client *client = &endpoint->clients.items[i];
-		int flaw = check_client(endpoint, client, config_dir, error);
+		__free char *flaw = NULL;
 
-		client->is_bad = flaw;
-		ret = endpoint_blame_client(flaw, client, error) ?: ret;
+		client->is_bad = check_client(endpoint, client, config_dir, &flaw);
+		if (client->is_bad && !ret)
+			ret = endpoint_blame_client(fail(error, EINVAL, "%s", flaw), client, error);
 	}
 	return blame(ret, (struct origin){ .file = file }, error);
 }
