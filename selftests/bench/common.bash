@@ -68,7 +68,7 @@ move_usr_to_memory() {
 		ldd "${programs[@]}" /fast/usr/local/bin/* 2>/dev/null || true
 		gcc -O2 -M $workspace/main.c
 		gcc -Wl,--trace $workspace/main.c -o /tmp/main
-	} | grep -oE '/(usr|lib)[^ :()]*' | grep -vE '^/usr/local/bin/([mlaof]|cells)' | sed 's|^/lib|/usr/lib|' | xargs realpath -s | sort -u |
+	} | grep -oE '/(usr|lib[0-9]*)/[^ :()]*' | grep -vE '^/usr/local/bin/([mlaof]|cells)' | sed 's|^/lib|/usr/lib|' | xargs realpath -s | sort -u |
 		tar -chT - 2>/dev/null | tar -C /fast -x
 	mount --bind /fast/usr /usr
 }

@@ -152,4 +152,6 @@ if __name__ == "__main__":
     with ControlPlane() as control_plane:
         control_plane.start("team-a")
         node = Guest(control_plane)
-        run_tests(globals(), control_plane, node, logs=node.logs)
+        run_tests(globals(), control_plane, node, logs=lambda: node.logs() + str(
+            [profile.get("status") for namespace in ("", "team-a")
+             for profile in control_plane.call("GET", profile_path(namespace, ""))["items"]]))
