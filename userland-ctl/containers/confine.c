@@ -221,10 +221,12 @@ static int update_cell(const struct container *container, const struct choice *c
 {
 	__cleanup(resolved_profile_release) struct resolved_profile resolved = {};
 	__cleanup(client_release) struct client client = {};
+	struct wire admission;
 
 	return prepare(container, choice, place, &resolved, error) ?:
 		       send_profile(&client, container, CONTAINER_SET_PROFILE,
-				    choice->profiles.items[place].name, &resolved, NULL, error);
+				    choice->profiles.items[place].name, &resolved, &admission,
+				    error);
 }
 
 /* One by one, so that a namespace's bad profile does not hold up the cluster's. */
