@@ -28,6 +28,12 @@ def add_member(name):
     as_root("useradd", "--create-home", "--groups", "agents", name)
 
 
+def add_newcomer(name):
+    add_member(name)
+    if not HAS_MODULE:
+        eventually(lambda: f"agents:{name}" in cordon("ps", "--all"))
+
+
 def login(name, *command):
     return "/usr/sbin/chroot", f"--userspec={name}", "/", "env", "-C", f"/home/{name}", f"HOME=/home/{name}", *command
 
@@ -130,9 +136,7 @@ def test_a_new_member_has_a_cell_and_a_home_at_the_first_login_and_what_the_team
         cordon("grant", "agents:*", f"read={SECRET}")
         cordon("revoke", "agents", "write=~/closed")
         has(member("ana", "echo >closed", status=2), "Permission denied")
-        add_member("dee")
-        if not HAS_MODULE:
-            eventually(lambda: "agents:dee" in cordon("ps", "--all"))
+        add_newcomer("dee")
         same(member("dee", f"echo >open; cat {SECRET}"), "secret")
         has(member("dee", "echo >closed", status=2), "Permission denied")
         same({event["name"] for event in listed("audit", "--user", "dee")}, {"agents:dee"})
@@ -155,12 +159,12 @@ def test_a_new_member_has_a_cell_and_a_home_at_the_first_login_and_what_the_team
             as_root("userdel", name)
 
 
-def slow_test_each_of_many_first_logins_waits_for_its_cell():
-    names = [f"new{number}" for number in range(12 if HAS_MODULE else 0)]
+def slow_test_each_of_many_first_logins_has_its_own_cell():
+    names = [f"new{number}" for number in range(12 if HAS_MODULE else 2)]
     with team():
         bind()
         for name in names:
-            add_member(name)
+            add_newcomer(name)
             as_root("su", name, "-c", "echo >~/mine")
         same(listed("audit", "--cell", "agents", "--since", "1h", "--op", "exec", "--user", "root"), [])
         for name in names:
