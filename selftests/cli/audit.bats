@@ -59,14 +59,20 @@ objects() {
 }
 
 @test "a summary counts every event, also beyond the rows that it has room for" {
-	local summary
+	local bill='"cost_usd":0.25'
 
-	"$TOP/build/selftests/tools/make-trail" . 100
-	summary=$(cordon audit --directory . --cell build --summary --json)
-	same "$(jq -c '[.events, ([.programs, .files, .hosts, .denials, .models] | flatten | map(.count) | add)]' <<<"$summary")" \
-		"[$(cat ./*.jsonl | wc -l),$(cat ./*.jsonl | wc -l)]"
-	same "$(jq -c '[(.files | length), .files[-1].name, (.spenders | map(.count) | add) * 600 - (.spent_usd * 1e6 | round)]' <<<"$summary")" \
-		"[2001,null,0]"
+	{
+		seq 30000 | awk -v line="$(line 01T10 1 '' 0 allow change /%0100d)" '{ printf line "\n", $1 }'
+		line 01T10 1 '' 0 allow change /many '"count":7,"folded":true'
+		line 01T10 1 '' 0 would-deny connect a.test:443 '"count":2'
+		line 01T11 1 '' 0 allow connect a.test:443 '"count":2'
+		line 01T11 1 '' 0 allow connect unix:/socket
+		line 01T11 1 '' 0 allow model p/m "$bill"
+		line 01T11 1 '' 5001 allow model p/m "$bill"
+	} >audit.jsonl
+	exits 0 cordon audit --directory . --summary --json
+	same "$(jq -c '[(.files | length, .[-1].name, (map(.count) | add)), .hosts, .would_deny[].count, .models, .spent_usd]' <<<"$output")" \
+		'[2001,null,30007,[{"name":"a.test:443","count":2}],2,[{"name":"p/m","count":2,"cost_usd":0.5}],0.5]'
 }
 
 @test "a bad shared limit or client is named with its place" {
