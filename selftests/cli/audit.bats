@@ -59,7 +59,7 @@ objects() {
 }
 
 @test "a summary counts every event, also beyond the rows that it has room for" {
-	local bill='"cost_usd":0.25'
+	local bill='"cost_usd":0.125'
 
 	{
 		seq 30000 | awk -v line="$(line 01T10 1 '' 0 allow change /%0100d)" '{ printf line "\n", $1 }'
@@ -72,7 +72,7 @@ objects() {
 	} >audit.jsonl
 	exits 0 cordon audit --directory . --summary --json
 	same "$(jq -c '[(.files | length, .[-1].name, (map(.count) | add)), .hosts, .would_deny[].count, .models, .spent_usd]' <<<"$output")" \
-		'[2001,null,30007,[{"name":"a.test:443","count":2}],2,[{"name":"p/m","count":2,"cost_usd":0.5}],0.5]'
+		'[2001,null,30007,[{"name":"a.test:443","count":2}],2,[{"name":"p/m","count":2,"cost_usd":0.25}],0.25]'
 }
 
 @test "a bad shared limit or client is named with its place" {
