@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "daemon/bindings/newcomers.h"
 
+#include <errno.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -108,9 +109,14 @@ static bool extend_set(void *context)
 {
 	struct wire digests = wire_from(&stored_bindings.digests);
 	__free byte_vec stored = {}, protected = {}, set = {};
+	int ret = read_file(PROTECTED_FILE, SIZE_MAX, &protected);
 
+	/* Without the list, a new cell could reach the files on it. An empty one has no file. */
+	if (ret && ret != -ENOENT) {
+		log_line("cannot read " PROTECTED_FILE ": %s", strerror(-ret));
+		return false;
+	}
 	bindings_read_stored(&stored);
-	read_file(PROTECTED_FILE, SIZE_MAX, &protected);
 	for (struct wire in = wire_from(&stored); in.left;) {
 		const char *digest = wire_string(&digests, DIGEST_LENGTH);
 		struct resolved_binding binding;
