@@ -42,7 +42,7 @@ sources = $(wildcard $(patsubst %,userland-ctl/%/*.c,$1))
 tree = $(call sources,$1 $(addsuffix /*,$1) $(addsuffix /*/*,$1))
 objects = $(patsubst %.c,build/%.o,$1)
 # Each uses only those after it. A program takes from them just the files that it needs.
-LIBRARIES := snapshot audit libcordon proto config policy base
+LIBRARIES := undo snapshot audit libcordon proto config policy base
 ARCHIVES := $(patsubst %,build/lib/%.a,$(LIBRARIES) shipped)
 # Fedora has no static libraries. There a start costs more, and the daemon is larger.
 HAS_STATIC ?= $(filter /%,$(shell $(CC) -print-file-name=libjson-c.a))
@@ -58,7 +58,7 @@ MANUALS := $(patsubst docs/man/%.scd,build/man/%,$(wildcard docs/man/*.scd))
 .DELETE_ON_ERROR:
 .PHONY: all module guest install install-module install-dkms install-guest-module uninstall deb image demo shell clean FORCE
 
-HELPERS := $(addprefix build/cordon-,service compiler review keeper insmod gateway proxy router mcp files fetch)
+HELPERS := $(addprefix build/cordon-,service compiler review commits keeper insmod gateway proxy router mcp files fetch)
 
 all: build/cordon build/cordond build/cordon-runtime build/cordon-node $(HELPERS) build/libcordon.so.1 build/cordon.pc $(MANUALS) \
 	$(addprefix build/,$(wildcard completions/*)) build/cordond.service
@@ -100,6 +100,9 @@ build/cordon-compiler: $(call objects,$(call tree,services/compiler)) $(ARCHIVES
 
 build/cordon-review: $(call objects,$(call tree,services/review)) $(ARCHIVES)
 	$(DYNAMIC) -lgit2 -ljson-c $(UNICODE) $(SHA256)
+
+build/cordon-commits: $(call objects,$(call tree,services/commits)) $(ARCHIVES)
+	$(DYNAMIC) -lgit2 -lseccomp
 
 build/cordon-insmod: $(call objects,$(call tree,services/insmod))
 	$(DYNAMIC) -lkmod

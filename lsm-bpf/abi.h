@@ -395,6 +395,16 @@ struct cordon_host {
 	/* The bindings in force: see struct cordon_binding_key. */
 	__u32 binding_set;
 	__u32 has_containers; /* since the boot */
+	/* Btrfs may be loaded after the programs, so the daemon looks these up. 0 until then. */
+	__s32 btrfs_root_offset; /* from a struct inode to the pointer to its subvolume */
+	__u32 btrfs_id_offset;
+	/* CLOCK_MONOTONIC; when someone last moved a directory to a watched place. */
+	__u64 directory_moved;
+	/* For each slot of a recorded cell: there is a copy of all that others saved until then. */
+	struct cordon_kept {
+		__u64 monotonic;
+		__u64 real; /* by the clock that files get their times from */
+	} kept[CORDON_MAX_CELLS];
 };
 
 /* The keys of the "drivers" map are the character devices that rules may open. */

@@ -17,7 +17,8 @@ static __always_inline int judge_truncate(const struct path *path)
 SEC("lsm/path_truncate")
 int BPF_PROG(path_truncate, const struct path *path)
 {
-	return edit_unless(judge_truncate(path), path->mnt, path->dentry, EDIT_AS_WRITER);
+	return edit_at_unless(judge_truncate(path), path->mnt, path->dentry, CORDON_EDIT_WRITE,
+			      EDIT_AS_WRITER);
 }
 
 SEC("?lsm/file_truncate")
@@ -56,7 +57,7 @@ static __always_inline int edit_of_permissions_unless(int error, const struct pa
 
 	if (is_device(peek(inode, i_mode)) || !peek(inode, i_nlink))
 		return error;
-	return edit_unless(error, path->mnt, path->dentry, EDIT_AS_WRITER);
+	return edit_at_unless(error, path->mnt, path->dentry, CORDON_EDIT_ATTRIBUTES, 0);
 }
 
 SEC("lsm/path_chmod")
@@ -136,11 +137,15 @@ SEC("lsm/inode_setattr")
 int inode_setattr(u64 *ctx)
 {
 	u64 *arguments = (u64 *)address_of(ctx) + setattr_has_idmap;
+	int cause;
 
-	if (!current_label() || !(peek((struct iattr *)peek_word(arguments + 1), ia_valid) &
-				  (ATTR_TIMES_SET | ATTR_TOUCH)))
+	if ((!current_label() && !editing.watches) ||
+	    !(peek((struct iattr *)peek_word(arguments + 1), ia_valid) &
+	      (ATTR_TIMES_SET | ATTR_TOUCH)))
 		return 0;
-	return file_error(judge_dentry(peek_word(arguments), true));
+	cause = current_label() ? judge_dentry(peek_word(arguments), true) : CORDON_ALLOWED;
+	/* Undo tells by a file's time whether a copy of it is still good. */
+	return edit_unless(file_error(cause), 0, peek_word(arguments), 0, CORDON_EDIT_TIMES, 0);
 }
 
 /* What FS_IOC_FSSETXATTR does, by path. */
@@ -156,7 +161,7 @@ static __always_inline int judge_attribute(u64 dentry)
 	int cause = current_label() ? judge_dentry(dentry, false) : CORDON_ALLOWED;
 
 	if (!cause && peek((struct dentry *)dentry, d_inode, i_nlink) && !acting_for_kernel())
-		edit_report(mount_written_to(dentry), dentry, EDIT_AS_WRITER);
+		edit_unless(0, mount_written_to(dentry), dentry, 0, CORDON_EDIT_ATTRIBUTES, 0);
 	return cause;
 }
 

@@ -37,8 +37,10 @@
 #include "fast_path.bpf.c"
 #include "file.bpf.c"
 #include "reviewer.bpf.c"
+#include "saving.bpf.c"
 #include "tag.bpf.c"
 #include "terminal.bpf.c"
+#include "watch.bpf.c"
 
 /* Sockets. */
 #include "datagram.bpf.c"

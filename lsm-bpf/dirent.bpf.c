@@ -30,14 +30,15 @@ int BPF_PROG(path_unlink, const struct path *dir, struct dentry *dentry)
 {
 	if (may_be_reviewer() && !reviewer_may_replace(0, address_of(dentry->d_inode)))
 		return -ESTALE;
-	return edit_unless(file_error(judge_removal(dir, dentry)), dir->mnt, dentry, 0);
+	return edit_at_unless(file_error(judge_removal(dir, dentry)), dir->mnt, dentry,
+			      CORDON_EDIT_REMOVE, 0);
 }
 
 SEC("lsm/path_rmdir")
 int BPF_PROG(path_rmdir, const struct path *dir, struct dentry *dentry)
 {
-	return edit_unless(file_error(entry_judge(dir, dentry, CORDON_OP_DELETE)), dir->mnt, dentry,
-			   0);
+	return edit_at_unless(file_error(entry_judge(dir, dentry, CORDON_OP_DELETE)), dir->mnt,
+			      dentry, CORDON_EDIT_REMOVE, 0);
 }
 
 /* What a cell does beneath a directory of its own making needs no review. */
@@ -114,7 +115,7 @@ static __always_inline int judge_creation(const struct path *dir, struct dentry 
 SEC("lsm/path_mkdir")
 int BPF_PROG(path_mkdir, const struct path *dir, struct dentry *dentry)
 {
-	return edit_unless(judge_creation(dir, dentry, S_IFDIR), dir->mnt, dentry, 0);
+	return creation_unless(judge_creation(dir, dentry, S_IFDIR), dir->mnt, dentry, S_IFDIR);
 }
 
 /* Also reached by open() with O_CREAT, and by bind() on a unix socket. */
@@ -128,13 +129,17 @@ int BPF_PROG(path_mknod, const struct path *dir, struct dentry *dentry, u16 mode
 	if (is_device(mode) && current_label())
 		return file_error(file_refuse(address_of(dir->mnt), address_of(dentry),
 					      CORDON_OP_WRITE, CORDON_DEVICE, 0));
-	return edit_unless(judge_creation(dir, dentry, mode), dir->mnt, dentry, 0);
+	/* The name has not been looked up yet, and may exist. file_open reports it if it did not.
+	 */
+	if (!dentry->d_hash.pprev && S_ISREG(mode))
+		return judge_creation(dir, dentry, mode);
+	return creation_unless(judge_creation(dir, dentry, mode), dir->mnt, dentry, mode);
 }
 
 SEC("lsm/path_symlink")
 int BPF_PROG(path_symlink, const struct path *dir, struct dentry *dentry)
 {
-	return edit_unless(judge_creation(dir, dentry, S_IFLNK), dir->mnt, dentry, 0);
+	return creation_unless(judge_creation(dir, dentry, S_IFLNK), dir->mnt, dentry, S_IFLNK);
 }
 
 /* Its rules name the directory or something in it, so what it holds is under review. */
@@ -244,10 +249,8 @@ int BPF_PROG(path_link, struct dentry *old, const struct path *dir, struct dentr
 	if (current_label())
 		error = file_error(judge_new_name(address_of(dir->mnt), address_of(old),
 						  address_of(new), CORDON_OP_LINK));
-	/* It can now be written under another name. The trail has only the new one. */
-	if (!error && editing.watches && peek((struct dentry *)address_of(old), d_inode, i_nlink))
-		edit_report(0, address_of(old), 0);
-	return edit_unless(error, dir->mnt, new, 0);
+	return edit_unless(error, address_of(dir->mnt), address_of(old), address_of(new),
+			   CORDON_EDIT_LINK, 0);
 }
 
 /* A plain file that has every right can gain none. */
@@ -301,24 +304,11 @@ static __always_inline int judge_rename(const struct path *old_dir, struct dentr
 	return file_error(cause);
 }
 
-static __always_inline void edit_report_move(u64 vfsmount, u64 from, u64 to)
-{
-	u32 tree = S_ISDIR(peek((struct dentry *)from, d_inode, i_mode)) ? CORDON_EDIT_TREE : 0;
-
-	edit_report(vfsmount, from, CORDON_EDIT_MOVED_FROM | tree);
-	edit_report(vfsmount, to, CORDON_EDIT_MOVED_TO | tree);
-}
-
 SEC("lsm/path_rename")
 int BPF_PROG(path_rename, const struct path *old_dir, struct dentry *old,
 	     const struct path *new_dir, struct dentry *new, unsigned int flags)
 {
-	int error = judge_rename(old_dir, old, new_dir, new, flags);
-
-	if (error)
-		return error;
-	edit_report_move(address_of(old_dir->mnt), address_of(old), address_of(new));
-	if (flags & RENAME_EXCHANGE)
-		edit_report_move(address_of(old_dir->mnt), address_of(new), address_of(old));
-	return 0;
+	return edit_unless(judge_rename(old_dir, old, new_dir, new, flags),
+			   address_of(old_dir->mnt), address_of(old), address_of(new),
+			   flags & RENAME_EXCHANGE ? CORDON_EDIT_EXCHANGE : CORDON_EDIT_MOVE, 0);
 }

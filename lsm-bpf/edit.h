@@ -4,24 +4,79 @@
 #define CORDON_EDIT_H
 
 #include "edit_abi.h"
-#include "label.h"
+#include "tag.h"
 
-/* Among the flags: the call itself has the file open for writing. */
+/* Above an edit's flags: the call itself has the file open for writing. S_IFMT holds a new file's
+ * type. */
 #define EDIT_AS_WRITER 0x100
 
 struct cordon_editing editing SEC(".data.editing");
 
-/* With no @vfsmount, it is only for the watches. */
-int edit_report(u64 vfsmount, u64 dentry, u32 flags);
+/* @from and @to are dentries, or 0. Returns whether the call has to wait and be made again. */
+int watches_tell(u64 vfsmount, u64 from, u64 to, enum cordon_edit_kind kind, u32 flags);
 int watch_request(u32 slot, u64 ticket, u64 fd);
+int edit_tell_trail(u64 vfsmount, u64 dentry);
 
-/* Passes on the @error of a hook. */
-static __always_inline int edit_unless(int error, struct vfsmount *mnt, struct dentry *dentry,
-				       u32 flags)
+/* See saving.bpf.c. */
+int saving_note_edit(u64 inode, enum cordon_edit_kind kind, u64 watch);
+int saving_last_watch(u64 inode, struct cordon_edit *edit);
+int saving_is_due(u64 inode);
+int saving_await(void);
+int saving_has_writers(u64 fd);
+
+enum saving_need {
+	SAVING_NOT_DUE,
+	SAVING_DUE,
+	SAVING_ASKED_FOR,
+};
+
+/* Passes on the @error of a hook. With no @vfsmount, the edit is only for the watches. */
+static __always_inline int edit_unless(int error, u64 vfsmount, u64 from, u64 to,
+				       enum cordon_edit_kind kind, u32 flags)
 {
-	if (!error)
-		edit_report(address_of(mnt), address_of(dentry), flags);
-	return error;
+	if (error)
+		return error;
+	if (editing.watches && watches_tell(vfsmount, from, to, kind, flags))
+		return -ERESTARTSYS;
+	if (!vfsmount || !current_label())
+		return 0;
+	if (from && kind != CORDON_EDIT_LINK)
+		edit_tell_trail(vfsmount, from);
+	if (to)
+		edit_tell_trail(vfsmount, to);
+	return 0;
+}
+
+/* For a file that is changed where it is, or removed. */
+static __always_inline int edit_at_unless(int error, struct vfsmount *mnt, struct dentry *dentry,
+					  enum cordon_edit_kind kind, u32 flags)
+{
+	return edit_unless(error, address_of(mnt), address_of(dentry), 0, kind, flags);
+}
+
+static __always_inline int creation_unless(int error, struct vfsmount *mnt, struct dentry *dentry,
+					   u16 mode)
+{
+	return edit_unless(error, address_of(mnt), 0, address_of(dentry), CORDON_EDIT_CREATE,
+			   mode & S_IFMT ?: S_IFREG);
+}
+
+static __always_inline u64 volume_of(struct inode *inode)
+{
+	struct cordon_host *shared = singleton(&host);
+
+	if (load(load(inode, i_sb), s_magic) != BTRFS_SUPER_MAGIC || !shared ||
+	    !shared->btrfs_root_offset)
+		return 0;
+	return peek_word((void *)peek_word((void *)inode + shared->btrfs_root_offset) +
+			 shared->btrfs_id_offset);
+}
+
+/* Btrfs uses no number twice in a subvolume, and its generations tell nothing apart. */
+static __always_inline void watched_identify(struct cordon_inode *key, u64 inode)
+{
+	inode_identify(key, inode);
+	key->generation = volume_of((void *)inode) ?: key->generation;
 }
 
 #endif

@@ -21,8 +21,13 @@ struct event_buffer {
 		u8 refusal;
 		u64 expires;
 	} deferred; /* see defer.bpf.c */
+	struct {
+		u64 from;
+		u64 to;
+		u32 outside_length;
+	} edit; /* see watch.bpf.c */
 	struct cordon_record record;
-	u8 slack[NAME_MAX + 1];
+	u8 slack[2 * (NAME_MAX + 1)];
 };
 
 HASH_MAP(event_buffers, u64, struct event_buffer, 1);

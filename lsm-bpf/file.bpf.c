@@ -256,15 +256,21 @@ static __always_inline int judge_tagged_open(struct file *file)
 }
 
 /* Nothing is seen of the writes themselves, so leave to make them counts as the edit. */
-static __always_inline int edit_by_file_unless(int error, struct file *file)
+static __always_inline int edit_by_file_unless(int error, struct file *file, u32 created)
 {
 	u32 mode = file->f_mode;
+	u32 flags = EDIT_AS_WRITER | (mode & FMODE_READ ? CORDON_EDIT_MAPPABLE : 0);
 
-	if ((!(mode & FMODE_WRITE) && !(file->f_flags & O_TRUNC)) ||
+	if ((!(mode & (FMODE_WRITE | created)) && !(file->f_flags & O_TRUNC)) ||
 	    !S_ISREG(file->f_inode->i_mode) || !file->f_inode->i_nlink)
 		return error;
-	return edit_unless(error, file->f_path.mnt, file->f_path.dentry,
-			   EDIT_AS_WRITER | (mode & FMODE_READ ? CORDON_EDIT_MAPPABLE : 0));
+	if (!(mode & created))
+		return edit_at_unless(error, file->f_path.mnt, file->f_path.dentry,
+				      CORDON_EDIT_WRITE, flags);
+	/* The file is there, whatever becomes of the open. */
+	edit_unless(0, address_of(file->f_path.mnt), 0, address_of(file->f_path.dentry),
+		    CORDON_EDIT_CREATE, flags);
+	return error;
 }
 
 static __always_inline int judge_open(struct file *file)
@@ -281,7 +287,7 @@ static __always_inline int judge_open(struct file *file)
 SEC("lsm/file_open")
 int BPF_PROG(file_open, struct file *file)
 {
-	return edit_by_file_unless(judge_open(file), file);
+	return edit_by_file_unless(judge_open(file), file, FMODE_CREATED);
 }
 
 SEC("lsm/file_receive")
@@ -310,7 +316,7 @@ int BPF_PROG(file_receive, struct file *file)
 	/* This is how sshd hands a session its terminal. */
 	if (terminal_adopt(address_of(file->f_inode)))
 		return 0;
-	return edit_by_file_unless(file_error(judge_confined_open(label, file, false)), file);
+	return edit_by_file_unless(file_error(judge_confined_open(label, file, false)), file, 0);
 }
 
 SEC("lsm/path_notify")

@@ -25,6 +25,7 @@ typedef __u64 u64;
 /* BTF has no macros. These have one value in every kernel from 6.1; no other may stand here. */
 #define FMODE_READ	  0x1
 #define FMODE_WRITE	  0x2
+#define FMODE_CREATED	  0x100000
 #define OPENED_AS_TMPFILE 0x400000 /* __O_TMPFILE, in f_flags */
 #define OPENED_FOR_EXEC	  0x20	   /* __FMODE_EXEC, in f_flags */
 #define S_PRIVATE	  (1 << 9)
@@ -70,6 +71,11 @@ struct super_block {
 	struct unicode_map *s_encoding;
 };
 
+struct timespec64 {
+	long long tv_sec;
+	long tv_nsec;
+};
+
 struct inode {
 	u16 i_mode;
 	kuid_t i_uid;
@@ -82,6 +88,17 @@ struct inode {
 	struct {
 		int counter;
 	} i_readcount, i_writecount;
+	long long i_size;
+	long long i_mtime_sec;
+	u32 i_mtime_nsec;
+};
+
+struct inode___6_1 {
+	struct timespec64 i_mtime;
+};
+
+struct inode___6_7 {
+	struct timespec64 __i_mtime;
 };
 
 struct dentry_operations {
@@ -306,10 +323,6 @@ struct task_struct {
 	} *cgroups;
 };
 
-struct timespec64 {
-	long long tv_sec;
-};
-
 struct sock_common {
 	u32 skc_daddr;
 	u32 skc_rcv_saddr;
@@ -502,6 +515,21 @@ static __always_inline struct tty_struct *file_terminal(struct file *file)
 	    peek(tty, ops) != peek(tty, driver, ops))
 		return NULL;
 	return tty;
+}
+
+#define nanoseconds(pointer, seconds, rest) \
+	(load(pointer, seconds) * 1000000000ULL + load(pointer, rest))
+
+static __always_inline u64 inode_modified(struct inode *inode)
+{
+	struct inode___6_1 *public = (void *)inode;
+	struct inode___6_7 *private = (void *)inode;
+
+	if (bpf_core_field_exists(public->i_mtime))
+		return nanoseconds(public, i_mtime.tv_sec, i_mtime.tv_nsec);
+	if (bpf_core_field_exists(private->__i_mtime))
+		return nanoseconds(private, __i_mtime.tv_sec, __i_mtime.tv_nsec);
+	return nanoseconds(inode, i_mtime_sec, i_mtime_nsec);
 }
 
 static __always_inline bool super_has_encoding(struct super_block *sb)

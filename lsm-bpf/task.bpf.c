@@ -132,6 +132,8 @@ int BPF_PROG(task_prctl, int option, unsigned long slot, unsigned long ticket, u
 		return end(slot & CORDON_SLOT_MASK, ticket) ? -EISCONN : -ESRCH;
 	if (option == CORDON_PR_WATCH)
 		return watch_request(slot & CORDON_SLOT_MASK, ticket, third) ? -EISCONN : -ESRCH;
+	if (option == CORDON_PR_WRITERS)
+		return saving_has_writers(slot) ? -EISCONN : -ENOTCONN;
 	if (option != CORDON_PR_ENTER)
 		return 0;
 

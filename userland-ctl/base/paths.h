@@ -37,6 +37,7 @@
 #define WATCHDOG_PROGRAM HELPER_DIR "/cordon-keeper"
 #define COMPILER_PROGRAM HELPER_DIR "/cordon-compiler"
 #define REVIEW_PROGRAM	 HELPER_DIR "/cordon-review"
+#define COMMITS_PROGRAM	 HELPER_DIR "/cordon-commits"
 #define INSMOD_PROGRAM	 HELPER_DIR "/cordon-insmod"
 #define MCP_PROGRAM	 HELPER_DIR "/cordon-mcp"
 #define FILES_PROGRAM	 HELPER_DIR "/cordon-files"

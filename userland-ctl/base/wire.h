@@ -29,6 +29,11 @@ static inline struct wire wire_from(const byte_vec *bytes)
 	return (struct wire){ bytes->items, bytes->count, false };
 }
 
+static inline bool wire_equals(struct wire one, struct wire other)
+{
+	return one.left == other.left && (!one.left || !memcmp(one.next, other.next, one.left));
+}
+
 /* Whether everything was read, and was sound. */
 static inline bool wire_finished(const struct wire *in)
 {

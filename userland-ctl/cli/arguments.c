@@ -95,6 +95,8 @@ static const struct known_option {
 	{ "diff", 0, TAKES_DIFF, SET_FLAG, FIELD(diff), NULL, "show what changed in each file" },
 	{ "html", 0, TAKES_DIFF, SET_TEXT, FIELD(html), "FILE",
 	  "write one page, with the diffs and all else that the cell did" },
+	{ "cells", 0, TAKES_DIFF, SET_FLAG, FIELD(cells), NULL,
+	  "list the cells that can be undone here" },
 	{ "to", 0, TAKES_UNDO, SET_TEXT, FIELD(checkpoint), "N",
 	  "go back to this checkpoint, and not to the start" },
 	{ "dry-run", 0, TAKES_UNDO, SET_FLAG, FIELD(preview), NULL, "only say what would be done" },

@@ -32,7 +32,7 @@
 #define TAKES_FRESH_TMP 0x10000
 #define TAKES_DECISION	0x40000 /* --accept, --discard */
 #define TAKES_SNAPSHOT	0x80000
-#define TAKES_DIFF	0x100000 /* --diff, --html */
+#define TAKES_DIFF	0x100000 /* --diff, --html, --cells */
 #define TAKES_UNDO	0x200000 /* --to, --dry-run, --force */
 #define TAKES_QUERY	0x400000 /* --op, --summary, -f */
 #define TAKES_ALL	0x800000
@@ -66,9 +66,11 @@ struct arguments {
 	bool preview;
 	bool force;
 	bool is_agent; /* its launcher takes snapshots unasked, and sums up at the end */
+	bool cells;
 	bool quiet;
 	bool json;
-	char **operands; /* ends with NULL */
+	const struct boundary *commands; /* of an agent's inner cell */
+	char **operands;		 /* ends with NULL */
 	int count;
 };
 

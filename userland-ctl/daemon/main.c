@@ -26,10 +26,12 @@
 #include "daemon/control/connection.h"
 #include "daemon/control/questions.h"
 #include "daemon/control/recording.h"
+#include "daemon/control/saver.h"
 #include "daemon/control/waiters.h"
 #include "daemon/core/metrics.h"
 #include "daemon/core/quota.h"
 #include "daemon/edits/edits.h"
+#include "daemon/edits/recording.h"
 #include "daemon/kernel/drivers.h"
 #include "daemon/net/hosts.h"
 #include "daemon/net/netgate.h"
@@ -203,6 +205,7 @@ static void on_cell_ended(struct cell *cell)
 	team_keep_tool_calls(cell);
 	edits_end(cell);
 	checkpoints_end(cell);
+	saver_end(cell);
 	audit_end(cell);
 }
 
@@ -219,6 +222,7 @@ static void set_hooks(void)
 	audit_on_question = ask_for_retry;
 	audit_on_newcomer = newcomers_notice;
 	waiters_on_newcomer = newcomers_await;
+	recording_on_growth = saver_wake;
 	ring_on_new_network = networks_notice;
 }
 

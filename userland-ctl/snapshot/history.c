@@ -8,11 +8,11 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "proto/control.h"
 
-#define HISTORY_VERSION	 1
 #define MAX_HISTORY_SIZE (64 << 20)
 
-const char *const occasion_names[OCCASIONS] = { "start", "prompt", "end", "before undo" };
+const char *const occasion_names[OCCASIONS] = { "start", "prompt", "end", "before undo", "timer" };
 
 int history_list(const struct store *store, number_vec *ids, char **error)
 {
@@ -54,16 +54,21 @@ int history_create(struct history *history, char **error)
 
 static void encode(const struct history *history, byte_vec *out)
 {
-	wire_put_number(out, HISTORY_VERSION);
+	wire_put_number(out, history->version);
 	wire_put_number(out, history->cell);
 	wire_put_number(out, history->born);
 	wire_put_string(out, history->name);
 	wire_put_number(out, history->trail.file);
 	wire_put_number(out, history->trail.offset);
-	wire_put_number(out, history->output.inode);
+	wire_put_number(out, history->output.id.number);
 	wire_put_number(out, history->output.born);
 	wire_put_number(out, history->bytes);
 	wire_put_number(out, history->max_store_size);
+	if (history->version > 1) {
+		wire_put_number(out, history->first_size);
+		wire_put_number(out, history->added_size);
+		wire_put_number(out, history->has_volumes);
+	}
 	wire_put_number(out, history->root_count);
 	for (size_t i = 0; i < history->root_count; i++) {
 		wire_put_string(out, history->roots[i].path);
@@ -81,17 +86,23 @@ static void encode(const struct history *history, byte_vec *out)
 
 bool history_decode(struct wire in, struct history *history)
 {
-	if (wire_number(&in, UINT64_MAX) != HISTORY_VERSION)
+	history->version = wire_number(&in, HISTORY_VERSION);
+	if (!history->version)
 		return false;
 	history->cell = wire_number(&in, INT64_MAX);
 	history->born = wire_number(&in, UINT64_MAX);
 	history->name = wire_string(&in, SIZE_MAX);
 	history->trail.file = wire_number(&in, UINT64_MAX);
 	history->trail.offset = wire_number(&in, UINT64_MAX);
-	history->output.inode = wire_number(&in, UINT64_MAX);
+	history->output.id.number = wire_number(&in, UINT64_MAX);
 	history->output.born = wire_number(&in, UINT64_MAX);
 	history->bytes = wire_number(&in, UINT64_MAX);
 	history->max_store_size = wire_number(&in, UINT64_MAX);
+	if (history->version > 1) {
+		history->first_size = wire_number(&in, UINT64_MAX);
+		history->added_size = wire_number(&in, UINT64_MAX);
+		history->has_volumes = wire_number(&in, 1);
+	}
 	history->root_count = wire_number(&in, MAX_ROOTS);
 	for (size_t i = 0; i < history->root_count; i++) {
 		history->roots[i].path = wire_string(&in, CORDON_PATH_MAX - 1);
@@ -150,6 +161,46 @@ int history_save(const struct history *history, char **error)
 	encode(history, &bytes);
 	ret = replace_file(path, bytes.items, bytes.count);
 	return ret ? fail(error, -ret, "cannot write %s: %s", path, strerror(-ret)) : 0;
+}
+
+int history_save_boundary(const struct history *history, const char *file,
+			  const struct boundary *boundary, char **error)
+{
+	__free byte_vec rules = {}, terms = {}, both = {};
+	__free char *path = history_path(history, file);
+	struct boundary public = *boundary;
+	int ret;
+
+	/* They can hold tokens. */
+	public.settings.count = 0;
+	public.commits = (struct wire){};
+	ret = boundary_encode(&public, NULL, false, &rules, &terms, error);
+	if (ret)
+		return ret;
+	wire_put_blob(&both, rules.items, rules.count);
+	bytes_append(&both, terms.items, terms.count);
+	ret = replace_file(path, both.items, both.count);
+	return ret ? fail(error, -ret, "cannot write %s: %s", path, strerror(-ret)) : 0;
+}
+
+int history_load_boundary(const struct history *history, const char *file,
+			  struct boundary *boundary, char **error)
+{
+	__free char *path = history_path(history, file);
+	struct terms terms = {};
+	byte_vec bytes = {};
+	rule_vec rules = {};
+	int ret = read_file(path, MAX_MESSAGE_SIZE, &bytes);
+	struct wire in = wire_from(&bytes);
+
+	in.failed |= !rules_decode(wire_blob(&in), &rules);
+	terms_decode(&in, &terms);
+	*boundary = terms_view(&terms, &rules);
+	boundary->uid = getuid();
+	arena_keep(&boundary->arena, bytes.items);
+	if (ret)
+		return fail(error, -ret, "cannot read %s: %s", path, strerror(-ret));
+	return wire_finished(&in) ? 0 : fail(error, EBADMSG, "%s is damaged", path);
 }
 
 void history_remove(const struct store *store, uint64_t id)

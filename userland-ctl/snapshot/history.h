@@ -4,23 +4,29 @@
  *
  *   history    this
  *   boundary   the cell's rules and terms, which say what is kept
+ *   commands   of an agent: the same for the cell of its commands
  *   recording  as much of the daemon's as has been fetched
- *   undo       the steps of an undo that has not finished
+ *   journal-N  see journal.h
  */
 #ifndef CORDON_SNAPSHOT_HISTORY_H
 #define CORDON_SNAPSHOT_HISTORY_H
 
 #include "audit/store.h"
-#include "proto/recording.h"
+#include "policy/profile/boundary.h"
 #include "snapshot/tree.h"
 
 #define MAX_SNAPSHOTS 10000
+/* Version 1 has no extended attributes, and its recording has paths in place of identities. */
+#define HISTORY_VERSION 2
+#define BOUNDARY_FILE	"boundary"
+#define COMMANDS_FILE	"commands"
 
 enum occasion {
 	AT_START,
 	AT_PROMPT,
 	AT_END,
 	BEFORE_UNDO,
+	AT_TIME,
 	OCCASIONS
 };
 
@@ -37,12 +43,16 @@ struct snapshot {
 struct history {
 	const struct store *store;
 	uint64_t id; /* the later, the higher */
+	uint64_t version;
 	uint64_t cell;
 	uint64_t born;
 	const char *name;
 	struct cursor trail;	/* where it stood at the start */
 	struct identity output; /* of a file that the cell inherited for writing, or zeros */
-	uint64_t bytes;		/* that its snapshots have added to the store */
+	uint64_t bytes;		/* of the store, that no later history of the workspace has */
+	uint64_t first_size;	/* of all that its first snapshot keeps */
+	uint64_t added_size;	/* by the later ones */
+	bool has_volumes;	/* the kernel tells Btrfs's subvolumes apart */
 	uint64_t max_store_size;
 	size_t root_count;
 	struct root {
@@ -67,6 +77,12 @@ bool history_decode(struct wire in, struct history *history);
 int history_save(const struct history *history, char **error);
 void history_remove(const struct store *store, uint64_t id);
 void history_release(struct history *history);
+
+/* @file is one of the two. Loading fails with ENOENT if there is none; release it even so. */
+int history_save_boundary(const struct history *history, const char *file,
+			  const struct boundary *boundary, char **error);
+int history_load_boundary(const struct history *history, const char *file,
+			  struct boundary *boundary, char **error);
 
 char *history_path(const struct history *history, const char *file);
 /* NULL while there is none. */

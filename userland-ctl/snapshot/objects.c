@@ -12,21 +12,60 @@
 #include <sys/param.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/paths.h"
 
-#define NAME_SIZE  sizeof("18446744073709551615/18446744073709551615")
-#define BLOCK	   4096
-#define CHUNK_SIZE (64 << 10)
+#define NAME_SIZE      sizeof("18446744073709551615/18446744073709551615")
+#define BLOCK	       4096
+#define CHUNK_SIZE     (64 << 10)
+#define COMMITTED_FILE "size"
+#define RESERVE_FILE   "reserve"
+#define RESERVE_SIZE   (8 << 20)
+
+static uint64_t room_on_disk(const struct store *store)
+{
+	struct statvfs disk;
+
+	return fstatvfs(store->fd, &disk) || !disk.f_blocks ? UINT64_MAX :
+							      disk.f_bavail * disk.f_frsize;
+}
+
+int store_lock(const struct store *store)
+{
+	return TEMP_FAILURE_RETRY(flock(store->fd, LOCK_SH)) ? -errno : 0;
+}
+
+void store_unlock(const struct store *store)
+{
+	flock(store->fd, LOCK_UN);
+}
+
+void store_reserve(const struct store *store)
+{
+	__close int fd =
+		openat(store->fd, RESERVE_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	if (fd >= 0 && fallocate(fd, 0, 0, MIN(RESERVE_SIZE, room_on_disk(store) / 8)) &&
+	    errno != EOPNOTSUPP)
+		unlinkat(store->fd, RESERVE_FILE, 0);
+}
+
+void store_make_room(const struct store *store)
+{
+	/* XFS and Btrfs hand out the room only once they have written down that it is free. */
+	if (room_on_disk(store) < RESERVE_SIZE && !unlinkat(store->fd, RESERVE_FILE, 0))
+		syncfs(store->fd);
+}
 
 int store_open(struct store *store, char **error)
 {
 	*store = (struct store){ format(SNAPSHOT_DIR "/%u", geteuid()), .objects = -1 };
 	store->fd = open(store->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (store->fd < 0 || TEMP_FAILURE_RETRY(flock(store->fd, LOCK_SH)) ||
+	if (store->fd < 0 || store_lock(store) ||
 	    (mkdirat(store->fd, "cells", 0700) && errno != EEXIST) ||
 	    (mkdirat(store->fd, "objects", 0700) && errno != EEXIST))
 		return fail(error, errno, "cannot open %s: %m", store->path);
@@ -49,13 +88,22 @@ uint64_t object_cost(uint64_t size)
 	return roundup(size, BLOCK);
 }
 
+static const char *name_of(struct object object, char name[static NAME_SIZE])
+{
+	snprintf(name, NAME_SIZE, "%" PRIu64 "/%" PRIu64, object.batch, object.number);
+	return object.batch ? name : "/dev/null";
+}
+
+bool object_exists(const struct store *store, struct object object)
+{
+	return !object.batch ||
+	       !faccessat(store->objects, name_of(object, (char[NAME_SIZE]){}), F_OK, 0);
+}
+
 int object_open(const struct store *store, struct object object)
 {
-	char name[NAME_SIZE];
-	int fd;
+	int fd = openat(store->objects, name_of(object, (char[NAME_SIZE]){}), O_RDONLY | O_CLOEXEC);
 
-	snprintf(name, sizeof(name), "%" PRIu64 "/%" PRIu64, object.batch, object.number);
-	fd = openat(store->objects, object.batch ? name : "/dev/null", O_RDONLY | O_CLOEXEC);
 	return fd < 0 ? -errno : fd;
 }
 
@@ -68,33 +116,59 @@ int object_read(const struct store *store, struct object object, size_t limit, b
 	return fd < 0 ? fd : read_all(fd, limit, bytes);
 }
 
-/* Returns how many bytes there were. */
-static ssize_t copy(int to, int from, uint64_t size, bool *cannot_reflink)
+/* Returns where it ended, which is sooner if the file does. */
+static off_t copy_range(int to, int from, off_t start, off_t end)
 {
-	off_t done = 0;
-
-	if (!*cannot_reflink && !ioctl(to, FICLONE, from))
-		return lseek(to, 0, SEEK_END);
-	*cannot_reflink = true;
-	while ((uint64_t)done < size) {
-		ssize_t sent = TEMP_FAILURE_RETRY(sendfile(to, from, &done, size - done));
+	while (start < end) {
+		ssize_t sent = TEMP_FAILURE_RETRY(sendfile(to, from, &start, end - start));
 
 		if (sent < 0)
 			return -errno;
 		if (!sent)
 			break;
 	}
-	return done;
+	return start;
+}
+
+static off_t copy_around_holes(int to, int from, off_t size, uint64_t *holes)
+{
+	*holes = size;
+	for (off_t start = 0, end; (start = lseek(from, start, SEEK_DATA)) >= 0 && start < size;
+	     start = end) {
+		end = lseek(from, start, SEEK_HOLE);
+		if (end < 0 || lseek(to, start, SEEK_SET) < 0)
+			return -errno;
+		end = copy_range(to, from, start, MIN(end, size));
+		if (end <= start)
+			return end;
+		*holes -= end - start;
+	}
+	return ftruncate(to, size) ? -errno : size;
+}
+
+/* Returns how many bytes there were. */
+static ssize_t copy(int to, int from, uint64_t size, uint64_t *holes, bool *cannot_reflink)
+{
+	if (!*cannot_reflink && !ioctl(to, FICLONE, from))
+		return lseek(to, 0, SEEK_END);
+	*cannot_reflink = true;
+	return *holes ? copy_around_holes(to, from, size, holes) : copy_range(to, from, 0, size);
 }
 
 int object_copy_to(const struct store *store, struct object object, uint64_t size, int fd)
 {
 	__close int from = object_open(store, object);
-	ssize_t copied = from < 0 ? from : copy(fd, from, size, &(bool){ false });
+	struct stat status;
+	uint64_t holes;
+	ssize_t copied;
 
-	if (copied == -ENOENT || (copied >= 0 && (uint64_t)copied != size))
+	if (from < 0 || fstat(from, &status))
+		return from == -ENOENT ? -EBADMSG : from < 0 ? from : -errno;
+	if ((uint64_t)status.st_size != size)
 		return -EBADMSG;
-	return copied < 0 ? (int)copied : 0;
+	holes = status.st_blocks * S_BLKSIZE < status.st_size;
+	copied = size ? copy(fd, from, size, &holes, &(bool){ false }) : 0;
+	return copied < 0 ? (int)copied : (uint64_t)copied == size ? 0 : -EBADMSG;
 }
 
 bool object_matches(const struct store *store, struct object object, uint64_t size, int fd)
@@ -125,7 +199,10 @@ static int batch_begin(struct batch *batch)
 		if (errno != EEXIST)
 			return -errno;
 	}
+	if (batch->id)
+		close_descriptor(&batch->fd);
 	batch->id = id;
+	batch->is_committed = false;
 	batch->fd = openat(batch->store->objects, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	return batch->fd < 0 ? -errno : 0;
 }
@@ -140,18 +217,40 @@ static int create_object(struct batch *batch, struct object *object)
 	*object = (struct object){ batch->id, batch->count++ };
 	snprintf(name, sizeof(name), "%" PRIu64, object->number);
 	fd = openat(batch->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400);
+	/* It was pruned while it held nothing. */
+	if (fd < 0 && errno == ENOENT && batch->is_committed)
+		return batch_begin(batch) ?: create_object(batch, object);
 	return fd < 0 ? -errno : fd;
 }
 
-int batch_add_file(struct batch *batch, int fd, uint64_t *size, struct object *object)
+void batch_measure_room(struct batch *batch)
+{
+	uint64_t room = room_on_disk(batch->store);
+
+	batch->room = room - MIN(room / 2, RESERVE_SIZE);
+}
+
+void batch_remove(struct batch *batch, struct object object, uint64_t size)
+{
+	if (object.batch &&
+	    !unlinkat(batch->store->objects, name_of(object, (char[NAME_SIZE]){}), 0))
+		batch->bytes -= MIN(batch->bytes, object_cost(size));
+}
+
+int batch_add_file(struct batch *batch, int fd, uint64_t *size, uint64_t *holes,
+		   struct object *object)
 {
 	__close int to = create_object(batch, object);
-	ssize_t copied = to < 0 ? to : copy(to, fd, *size, &batch->cannot_reflink);
+	ssize_t copied = to < 0 ? to : copy(to, fd, *size, holes, &batch->cannot_reflink);
 
-	if (copied < 0)
+	if (copied < 0) {
+		batch_remove(batch, *object, 0);
 		return (int)copied;
+	}
 	*size = copied;
-	batch->bytes += object_cost(copied);
+	*holes = MIN(*holes, *size);
+	batch->bytes += object_cost(*size - *holes);
+	batch->room -= MIN(batch->room, object_cost(*size - *holes));
 	return 0;
 }
 
@@ -165,12 +264,18 @@ int batch_add_bytes(struct batch *batch, const byte_vec *bytes, struct object *o
 
 int batch_commit(struct batch *batch)
 {
-	__free char *path =
-		format("%s/objects/%" PRIu64 "/" BATCH_SIZE_FILE, batch->store->path, batch->id);
-	int ret = batch->id ? replace_file(path, &batch->bytes, sizeof(batch->bytes)) : 0;
+	if (batch->id && !batch->is_committed &&
+	    mknodat(batch->fd, COMMITTED_FILE, S_IFREG | 0400, 0) && errno != EEXIST)
+		return -errno;
+	batch->is_committed = true;
+	return 0;
+}
 
-	batch->is_committed = !ret;
-	return ret;
+bool batch_is_abandoned(const struct store *store, uint64_t batch)
+{
+	__free char *name = format("%" PRIu64 "/" COMMITTED_FILE, batch);
+
+	return faccessat(store->objects, name, F_OK, 0) && errno == ENOENT;
 }
 
 void batch_release(struct batch *batch)

@@ -6,9 +6,12 @@
 #include "snapshot/history.h"
 
 /*
- * Drops the oldest histories, but not @current, nor that of a live cell. While anyone else has the
- * store open it does nothing. Afterwards the store is no longer locked.
+ * For a history that has just begun: drops the earlier ones of its workspace that do not fit, and
+ * any that are too many. The latest of each workspace stays, and so does that of a live cell. While
+ * anyone else has the store open it does nothing. Afterwards the store is no longer locked.
+ *
+ * Returns a sentence that says what went, or NULL.
  */
-void store_prune(const struct history *current);
+char *store_prune(const struct history *current);
 
 #endif

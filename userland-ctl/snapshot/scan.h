@@ -7,24 +7,31 @@
 #include "snapshot/selection.h"
 
 struct scan {
+	const struct history *history;
 	struct batch *batch;
 	struct selection *selection;
-	struct arena *arena; /* for what the root points to */
+	struct arena *arena; /* for what the first node points to */
 	/* A file that has been changed since then has its bytes compared, whatever its times say.
 	 */
 	uint64_t trusted_before;
 	number_vec mapped; /* and so do these inodes, in ascending order */
 	bool is_first;	   /* so it fails if it is too large, and does not leave files out */
 	bool may_unlock;   /* files whose mode keeps their owner out, for a moment */
+	bool skips_content;
+	bool skips_children;
 
+	uint64_t size; /* of all that it keeps, copied or not */
 	byte_vec path;
 	char **error;
 };
 
-int scan_root(struct scan *scan, const struct root *root, const struct node *old,
+/* @path is absolute, and is @root or lies in it. */
+int scan_path(struct scan *scan, const struct root *root, const char *path, const struct node *old,
 	      struct node *node);
 
 /* Of an absolute path, and by way of no symlink. Returns a descriptor, or a negative errno. */
 int open_parent(const char *path);
+/* Whether anyone has it open for writing. */
+bool file_has_writers(int directory, const char *name);
 
 #endif

@@ -3,6 +3,8 @@
 
 #include <errno.h>
 
+#include "automaton.h"
+
 #define DEFAULT_MAX_FILE_SIZE  (100ULL << 20)
 #define DEFAULT_MAX_STORE_SIZE (4ULL << 30)
 
@@ -34,11 +36,15 @@ static int init_list(struct matcher *matcher, const struct boundary *boundary,
 	return ret ?: dfa_init(&matcher->dfa, &patterns->rules, &patterns->values, error);
 }
 
-int selection_init(struct selection *selection, const struct boundary *boundary, char **error)
+int selection_init(struct selection *selection, const struct history *history, char **error)
 {
+	struct boundary *boundary = &selection->boundary;
 	const struct snapshot_settings *settings = &boundary->snapshot;
-	int ret = dfa_init(&selection->matchers[MATCHES_READABLE].dfa, &boundary->rules,
-			   &boundary->values, error);
+	int ret = history_load_boundary(history, BOUNDARY_FILE, boundary, error);
+
+	ret = ret   ?:
+		      dfa_init(&selection->matchers[MATCHES_READABLE].dfa, &boundary->rules,
+			       &boundary->values, error);
 
 	selection->max_file_size = settings->sizes[SNAPSHOT_MAX_FILE] ?: DEFAULT_MAX_FILE_SIZE;
 	selection->max_store_size = settings->sizes[SNAPSHOT_MAX_STORE] ?: DEFAULT_MAX_STORE_SIZE;
@@ -58,6 +64,8 @@ void selection_release(struct selection *selection)
 			free(*row);
 		free(matcher->steps.items);
 	}
+	boundary_release(&selection->boundary);
+	tracked_release(&selection->tracked);
 }
 
 int selection_check(const struct selection *selection, char **error)
@@ -79,9 +87,8 @@ static uint32_t step(struct matcher *matcher, uint32_t state, uint8_t byte)
 	if (!row)
 		row = matcher->steps.items[state] = zalloc((UINT8_MAX + 1) * sizeof(*row));
 	if (!row[byte])
-		row[byte] = 1 + (byte == VERDICT_STEP ?
-					 dfa_verdict(&matcher->dfa, state) & CORDON_RIGHT(READ) :
-					 dfa_step(&matcher->dfa, state, byte));
+		row[byte] = 1 + (byte == VERDICT_STEP ? dfa_verdict(&matcher->dfa, state) :
+							dfa_step(&matcher->dfa, state, byte));
 	return row[byte] - 1;
 }
 
@@ -92,7 +99,7 @@ static uint32_t run(struct matcher *matcher, uint32_t state, const char *text)
 	return state;
 }
 
-struct place selection_root(struct selection *selection, const char *path, bool is_git)
+static struct place selection_root(struct selection *selection, const char *path, bool is_git)
 {
 	struct place place = { .is_in_git = is_git };
 
@@ -120,10 +127,32 @@ struct place selection_descend(struct selection *selection, struct place place, 
 	return place;
 }
 
+static uint32_t verdict_at(struct selection *selection, struct place place, enum matcher_kind kind)
+{
+	return place.states[kind] ?
+		       step(&selection->matchers[kind], place.states[kind], VERDICT_STEP) :
+		       0;
+}
+
 static bool matches(struct selection *selection, struct place place, enum matcher_kind kind)
 {
-	return place.states[kind] &&
-	       step(&selection->matchers[kind], place.states[kind], VERDICT_STEP);
+	return verdict_at(selection, place, kind) & CORDON_RIGHT(READ);
+}
+
+/* A deny may spare bytes that git has, as those of a tracked .env.test. */
+static bool is_secret(struct selection *selection, struct place place, const char *path,
+		      const struct node *node)
+{
+	uint32_t verdict = verdict_at(selection, place, MATCHES_READABLE);
+	const struct index_entry *entry;
+
+	if (verdict & CORDON_RIGHT(READ))
+		return false;
+	if (verdict_condition(verdict) != CONDITION_KNOWN ||
+	    !(verdict_conditional(verdict) & CORDON_RIGHT(READ)))
+		return true;
+	entry = tracked_file(&selection->tracked, path);
+	return !entry || !index_entry_describes(entry, node->size, node->modified);
 }
 
 static bool is_among(const char *name, const char *const *names)
@@ -134,19 +163,48 @@ static bool is_among(const char *name, const char *const *names)
 }
 
 /* A repository is whole or useless: it may have a branch "build/x", or a large pack. */
-enum omission selection_judge(struct selection *selection, struct place place,
-			      const struct node *node)
+static enum omission judge_untracked(struct selection *selection, struct place place,
+				     const struct node *node)
 {
-	if (S_ISREG(node->mode) && !matches(selection, place, MATCHES_READABLE))
-		return OMITTED_SECRET;
 	if (!place.depth || matches(selection, place, MATCHES_KEEP))
-		return OMITTED_NOTHING;
-	if (matches(selection, place, MATCHES_SKIP))
-		return OMITTED_SKIPPED;
+		return place.skipped;
+	if (place.skipped || matches(selection, place, MATCHES_SKIP))
+		return place.skipped ?: OMITTED_BY_PROFILE;
 	if (place.is_in_git)
 		return OMITTED_NOTHING;
 	if (S_ISDIR(node->mode) && (is_among(node->name, skipped_anywhere) ||
 				    (place.depth == 1 && is_among(node->name, skipped_at_top))))
 		return OMITTED_SKIPPED;
 	return node->size > selection->max_file_size ? OMITTED_TOO_LARGE : OMITTED_NOTHING;
+}
+
+enum omission selection_judge(struct selection *selection, struct place place, const char *path,
+			      const struct node *node)
+{
+	enum omission omission;
+
+	if (S_ISREG(node->mode) && is_secret(selection, place, path, node))
+		return OMITTED_SECRET;
+	omission = judge_untracked(selection, place, node);
+	if (omission && !S_ISDIR(node->mode) && tracked_file(&selection->tracked, path))
+		return OMITTED_NOTHING;
+	return omission;
+}
+
+enum omission selection_judge_path(struct selection *selection, const struct root *root,
+				   const char *path, const struct node *node, struct place *place)
+{
+	__free char *names = copy_string(path + strlen(root->path));
+	char *rest, *name = strtok_r(names, "/", &rest);
+
+	*place = selection_root(selection, root->path, root->is_git);
+	while (name) {
+		struct node directory = { name, .mode = S_IFDIR };
+
+		*place = selection_descend(selection, *place, name);
+		name = strtok_r(NULL, "/", &rest);
+		if (name)
+			place->skipped = judge_untracked(selection, *place, &directory);
+	}
+	return selection_judge(selection, *place, path, node);
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which files a snapshot keeps: those that the cell may read, and that the profile does not skip.
- */
+/* Which files a snapshot keeps: those that the cell may read, and that git tracks or the
+ * profile does not skip. */
 #ifndef CORDON_SNAPSHOT_SELECTION_H
 #define CORDON_SNAPSHOT_SELECTION_H
 
 #include "policy/compile/dfa.h"
-#include "policy/profile/boundary.h"
-#include "snapshot/tree.h"
+#include "snapshot/history.h"
+#include "snapshot/tracked.h"
 
 enum matcher_kind {
 	MATCHES_SKIP = SNAPSHOT_SKIP,
@@ -22,6 +22,8 @@ struct selection {
 		struct boundary patterns;
 		VEC(uint32_t *) steps; /* for each state, by byte: the next, plus one */
 	} matchers[MATCHERS];
+	struct boundary boundary;
+	struct tracked tracked;
 	uint64_t max_file_size;
 	uint64_t max_store_size;
 };
@@ -31,17 +33,21 @@ struct place {
 	uint32_t states[MATCHERS];
 	unsigned int depth;
 	bool is_in_git;
+	enum omission skipped; /* it lies in a directory of which only tracked files are kept */
 };
 
 /* Release it even on failure. */
-int selection_init(struct selection *selection, const struct boundary *boundary, char **error);
+int selection_init(struct selection *selection, const struct history *history, char **error);
 void selection_release(struct selection *selection);
 /* Fails if any answer so far meant nothing. */
 int selection_check(const struct selection *selection, char **error);
 
-struct place selection_root(struct selection *selection, const char *path, bool is_git);
 struct place selection_descend(struct selection *selection, struct place place, const char *name);
-enum omission selection_judge(struct selection *selection, struct place place,
+/* @path is absolute, and leads to @place. */
+enum omission selection_judge(struct selection *selection, struct place place, const char *path,
 			      const struct node *node);
+/* The same for any path in @root, whose place it finds. */
+enum omission selection_judge_path(struct selection *selection, const struct root *root,
+				   const char *path, const struct node *node, struct place *place);
 
 #endif

@@ -6,18 +6,16 @@
 #include "libcordon/launch.h"
 #include "snapshot/history.h"
 
-/* What a launcher keeps of a history while the cell runs. With no id, there is none. */
-struct history_handle {
-	uint64_t id;
-	uint64_t cell;
-	uint64_t born;
+struct snapshot_start {
+	struct cursor trail;
+	const struct boundary *commands; /* of an agent's inner cell, or NULL */
+	/* The results. */
+	uint64_t history;
+	char *notice; /* of what had to make room, or NULL */
 };
 
 /* Before the cell has a process. The time that this takes is taken off its admission. */
-int snapshot_begin(struct launch *launch, struct cursor trail, struct history_handle *handle,
-		   char **error);
-/* Takes a snapshot whenever the cell asks for one, until it ends or the pidfd @launcher does. */
-void snapshot_serve(const struct history_handle *handle, int launcher);
+int snapshot_begin(struct launch *launch, struct snapshot_start *start, char **error);
 /* From inside @cell. Does nothing if it has no snapshots. */
 int snapshot_request(uint64_t cell, char **error);
 
@@ -28,7 +26,7 @@ int snapshot_take(struct history *history, enum occasion occasion, struct batch 
 		  struct snapshot *snapshot, char **error);
 int snapshot_commit(struct history *history, struct batch *batch, const struct snapshot *snapshot,
 		    char **error);
-/* While the cell lives, what the caller edits from now on counts as the cell's. */
-int history_announce_undo(struct history *history, char **error);
+/* Both at once. */
+int history_add_snapshot(struct history *history, enum occasion occasion, char **error);
 
 #endif

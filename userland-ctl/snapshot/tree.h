@@ -5,22 +5,28 @@
 
 #include <sys/stat.h>
 
-#include "base/wire.h"
+#include "base/clock.h"
+#include "proto/recording.h"
 #include "snapshot/objects.h"
 
 #define MAX_TREE_DEPTH 200
 #define PERMISSIONS    07777
+/* Two writes within one tick of a filesystem's clock leave the same time. */
+#define FINE_TICK_NS   (20 * NS_PER_MS)
+#define COARSE_TICK_NS (2 * NS_PER_SECOND)
 
 /* Why a snapshot has no copy of something. */
 enum omission {
 	OMITTED_NOTHING,
-	OMITTED_SKIPPED,
+	OMITTED_SKIPPED, /* a folder of dependencies, or of what is built */
 	OMITTED_TOO_LARGE,
 	OMITTED_NO_ROOM,
 	OMITTED_SECRET,
 	OMITTED_UNREADABLE,
 	OMITTED_MOUNT,
 	OMITTED_TOO_DEEP,
+	OMITTED_BY_PROFILE,
+	OMITTED_UNSAVED,
 	OMISSIONS
 };
 
@@ -28,7 +34,7 @@ extern const char *const omission_texts[OMISSIONS];
 
 /* Inode numbers are soon used again. */
 struct identity {
-	uint64_t inode;
+	struct cordon_file_id id;
 	uint64_t born;
 };
 
@@ -41,12 +47,17 @@ struct node {
 	uint32_t gid;
 	enum omission omission;
 	struct identity identity;
-	struct object content;
+	struct object content; /* a directory that is left out may have one for its tracked files */
+	struct wire xattrs;
 	/* 0 for a directory, whose own times say nothing. */
 	uint64_t links;
 	uint64_t size;
+	uint64_t holes; /* so much of the size takes no room */
 	uint64_t modified;
 	uint64_t changed;
+	/* These are not stored. */
+	uint64_t device;
+	bool is_mount;
 };
 
 struct tree {
@@ -56,20 +67,31 @@ struct tree {
 
 static inline bool identity_equals(struct identity one, struct identity other)
 {
-	return one.inode == other.inode && one.born == other.born;
+	return file_id_equals(one.id, other.id) && one.born == other.born;
 }
 
 static inline bool node_has_tree(const struct node *node)
 {
-	return S_ISDIR(node->mode) && !node->omission;
+	return S_ISDIR(node->mode) && node->content.batch;
 }
 
-/* Fills in all but the texts and the content. Returns a negative errno, and ENOENT as no mode. */
-int node_stat(int directory, const char *name, struct node *node, bool *is_mount);
+static inline bool is_skipped(enum omission omission)
+{
+	return omission == OMITTED_SKIPPED || omission == OMITTED_BY_PROFILE;
+}
+
+/* Fills in what statx() knows, which is not the volume. Returns a negative errno, and ENOENT as no
+ * mode. */
+int node_stat(int directory, const char *name, struct node *node);
 /* Whether, going by size and time, it is the same file with the same bytes. */
 bool node_looks_unchanged(const struct node *old, const struct node *now);
-/* Whether they have the same type, mode and bytes. What directories hold is not compared. */
-bool node_equals(const struct store *store, const struct node *one, const struct node *other);
+/* Whether that is certain, for an @old that was copied at @time, by CLOCK_REALTIME. */
+bool node_is_cached(const struct node *old, const struct node *now, uint64_t time);
+/* Whether they have the same type and bytes. What directories hold is not compared. */
+bool contents_are_equal(const struct store *store, const struct node *one,
+			const struct node *other);
+/* The mode, the owners and the extended attributes. */
+bool attributes_are_equal(const struct node *one, const struct node *other);
 
 void node_encode(const struct node *node, byte_vec *out);
 void node_decode(struct wire *in, struct node *node);

@@ -156,6 +156,7 @@ static int run_session(struct session *session, struct arguments *arguments, con
 		session->outer.boundary.workdir = "${WORKSPACE}";
 	arguments->operands = (char **)argv.items;
 	arguments->is_agent = true;
+	arguments->commands = session->inner.admission.id ? &session->inner.boundary : NULL;
 	return run_launched(&session->outer, arguments, true);
 }
 

@@ -54,9 +54,10 @@ char *row_diff(const struct store *store, const struct row *row)
 {
 	struct node before, after = as_file(&row->difference->after);
 
-	if (!row->before || row->before->omission || row->difference->after.omission)
+	if (row->is_bookkeeping || row->difference->before.omission ||
+	    row->difference->after.omission)
 		return NULL;
-	before = as_file(row->before);
+	before = as_file(&row->difference->before);
 	if (object_equals(before.content, after.content))
 		return NULL;
 	if (MAX(before.size, after.size) > MAX_DIFFED_SIZE)

@@ -1,19 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Differences as people want to read them: a move is one row, and so is most of a repository. */
+/* Differences as people want to read them: a new directory is one row, and so is most of a
+ * repository. */
 #ifndef CORDON_CLI_LISTING_H
 #define CORDON_CLI_LISTING_H
 
-#include "snapshot/compare.h"
+#include "undo/changeset.h"
 
 #define NO_FOLDING SIZE_MAX
 
 struct row {
 	const struct difference *difference;
-	const struct node *before; /* of a move, at the other end; NULL for git's own files */
-	const char *verb;	   /* created, changed, moved or removed */
-	const char *path;	   /* from the workspace, if it lies there */
-	const char *from;	   /* of a move, or NULL */
-	size_t folded;		   /* how many in it have no row of their own */
+	const char *verb;    /* created, changed, moved or removed */
+	const char *path;    /* from the workspace, if it lies there */
+	const char *from;    /* of a move, or NULL */
+	size_t folded;	     /* how many in it have no row of their own */
+	bool is_bookkeeping; /* it stands for git's own files */
 };
 
 typedef VEC(struct row) row_vec;

@@ -2,6 +2,7 @@
 #include "cli/changes/lookup.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 #include "base/files.h"
 #include "base/privilege.h"
@@ -13,12 +14,22 @@ int lookup_directory(const char *workspace, char **directory, char **error)
 			    fail(error, errno, "cannot find %s: %m", workspace ?: "this directory");
 }
 
+int lookup_store(struct store *store, char **error)
+{
+	if (confinement() > 0)
+		return fail(error, EPERM, "no cell can reach the snapshots; run this outside it");
+	store_release(store);
+	return store_open(store, error);
+}
+
 static bool is_called(const struct history *history, const char *cell)
 {
+	__free char *exact = format("%" PRIu64 "@%" PRIu64, history->cell, history->id);
 	uint64_t id;
 
-	return text_to_number(cell, UINT64_MAX, &id) ? history->cell == id :
-						       *cell && !strcmp(history->name, cell);
+	if (text_to_number(cell, UINT64_MAX, &id))
+		return history->cell == id;
+	return !strcmp(cell, exact) || (*cell && !strcmp(history->name, cell));
 }
 
 /* A name may have been used in several workspaces, and then this one's comes first. */
@@ -52,12 +63,8 @@ int lookup_history(struct store *store, struct history *history, const char *cel
 		   const char *directory, char **error)
 {
 	uint64_t id = 0;
-	int ret;
+	int ret = lookup_store(store, error);
 
-	if (confinement() > 0)
-		return fail(error, EPERM, "no cell can reach the snapshots; run this outside it");
-	store_release(store);
-	ret = store_open(store, error);
 	ret = ret ?: find(store, cell, directory, &id, error);
 	if (ret && ret != -ENOENT)
 		return ret;

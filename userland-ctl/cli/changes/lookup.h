@@ -12,6 +12,8 @@
 int lookup_history(struct store *store, struct history *history, const char *cell,
 		   const char *directory, char **error);
 
+/* Opens the caller's, unless that is in a cell. */
+int lookup_store(struct store *store, char **error);
 /* @workspace, or else the current directory. */
 int lookup_directory(const char *workspace, char **directory, char **error);
 

@@ -10,7 +10,8 @@
 #define FOLD_OVER_ROWS 100
 
 json_object *row_json(const struct row *row);
-void print_outside(const struct activity *activity, const struct history *history, bool json);
+/* Returns how many paths there are. */
+size_t print_outside(const struct activity *activity, const struct history *history, bool json);
 void print_gap(const struct changeset *changeset, bool json);
 
 #endif

@@ -5,43 +5,50 @@
 
 #include "base/clock.h"
 #include "cli/cli.h"
-#include "snapshot/plan.h"
-#include "snapshot/restore.h"
 #include "snapshot/take.h"
+#include "undo/plan.h"
 
-/* What has become of a change since the cell's end. */
-static void bring_up_to_date(const struct history *history, struct difference *difference)
+/* Says what has become of each change since the cell's end. */
+static int bring_up_to_date(struct overview *overview, char **error)
 {
-	enum presence presence = presence_of(history->store, difference);
+	__cleanup(changeset_release) struct changeset present = { .batch = &overview->batch };
+	struct snapshot snapshot;
+	int ret = snapshot_take(overview->history, BEFORE_UNDO, &overview->batch, &snapshot, error);
 
-	if (presence == PRESENT_BEFORE)
-		difference->standing = STANDING_UNDONE;
-	else if (presence != PRESENT_AFTER && difference->standing == STANDING_OWN)
-		difference->standing = STANDING_CONFLICT;
+	ret = ret ?: plan_undo(&present, overview->history, 0, &snapshot, &(string_vec){}, error);
+	if (ret)
+		return ret;
+	if (present.differences.count)
+		qsort(present.differences.items, present.differences.count,
+		      sizeof(struct difference), differences_compare);
+	vec_for_each(difference, &overview->changeset.differences) {
+		const struct difference *now =
+			!present.differences.count ? NULL :
+						     bsearch(difference, present.differences.items,
+							     present.differences.count,
+							     sizeof(*now), differences_compare);
+
+		difference->verdict = now ? now->verdict : (struct verdict){ STANDING_UNDONE };
+	}
+	return 0;
 }
 
-int overview_take(struct overview *overview, struct history *history, char **error)
+int overview_take(struct overview *overview, struct history *history, bool is_at_end, char **error)
 {
 	int ret = history_catch_up(history, error);
 	const struct snapshot *end = history_end(history);
 	struct snapshot present;
 
 	overview->history = history;
+	overview->changeset.batch = &overview->batch;
 	if (!ret && !end)
 		ret = snapshot_take(history, BEFORE_UNDO, &overview->batch, &present, error);
 	ret = ret   ?:
-		      snapshots_compare(&overview->changeset, history, history->snapshots.items,
-					end ?: &present, error);
-	vec_for_each(difference, &overview->changeset.differences) {
-		difference->is_chosen = true;
-		if (end && (difference->standing == STANDING_OWN ||
-			    difference->standing == STANDING_CONFLICT))
-			bring_up_to_date(history, difference);
-		if (difference->standing == STANDING_CONFLICT &&
-		    is_git_index(history, difference->path))
-			difference->standing = STANDING_OWN;
-	}
-	return ret;
+		      plan_undo(&overview->changeset, history, 0, end ?: &present, &(string_vec){},
+				error);
+	return ret || !end || is_at_end || !overview->changeset.differences.count ?
+		       ret :
+		       bring_up_to_date(overview, error);
 }
 
 void overview_release(struct overview *overview)
@@ -59,15 +66,6 @@ void overview_read_trail(struct activity *activity, const struct history *histor
 		print_line(stderr, "cordon: only the trail has what was changed elsewhere, and %s",
 			   error);
 	activity->feed.filter.cell = NULL;
-}
-
-void overview_find_outside(const struct activity *activity, const struct history *history,
-			   string_vec *paths)
-{
-	vec_for_each(tally, &activity->topics[TOPIC_CHANGED].tallies) {
-		if (!history_root_of(history, (*tally)->text))
-			vec_push(paths, (*tally)->text);
-	}
 }
 
 char *overview_title(const struct history *history)

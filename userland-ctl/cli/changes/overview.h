@@ -10,20 +10,18 @@
 
 struct overview {
 	struct history *history;
-	struct batch batch; /* of the present, while the cell lives */
+	struct batch batch; /* of the present */
 	struct changeset changeset;
 	struct activity activity;
 };
 
-/* For a history that is locked. Release it even on failure. */
-int overview_take(struct overview *overview, struct history *history, char **error);
+/* For a history that is locked. @is_at_end if no time has passed since. Release it even on failure.
+ */
+int overview_take(struct overview *overview, struct history *history, bool is_at_end, char **error);
 void overview_release(struct overview *overview);
 
 /* It says on stderr if it cannot be read. */
 void overview_read_trail(struct activity *activity, const struct history *history);
-/* Adds the paths that the trail has and that no snapshot could. */
-void overview_find_outside(const struct activity *activity, const struct history *history,
-			   string_vec *paths);
 /* "cell 7 (build), in /home/user/app" */
 char *overview_title(const struct history *history);
 /* In local time. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "cli/changes/diff.h"
+#include "cli/changes/outside.h"
 #include "cli/changes/overview.h"
 #include "cli/html.h"
 
@@ -18,7 +19,7 @@ static const char style[] =
 	"pre { font: 12.5px/1.5 monospace; margin: 6px 0; white-space: pre-wrap; tab-size: 4 }\n"
 	"pre span { display: block; padding: 0 6px } pre .hunk { color: var(--faint) }\n"
 	"pre .added, pre .removed { background: color-mix(in srgb, var(--tone) 14%, transparent) }\n"
-	"ul { margin: 0; padding-left: 20px }\n";
+	"ul { margin: 0; padding-left: 20px } ul.commits { margin-left: 5em }\n";
 
 static void write_diff(byte_vec *out, char *diff)
 {
@@ -46,6 +47,14 @@ static size_t count_lines(const char *text)
 	return count;
 }
 
+static void write_subjects(byte_vec *out, const string_vec *subjects)
+{
+	bytes_append_string(out, "<ul class=\"commits\">");
+	vec_for_each(subject, subjects)
+		html_element(out, "<li>", *subject, "");
+	bytes_append_string(out, "</ul>");
+}
+
 static void write_row(byte_vec *out, const struct store *store, const struct row *row)
 {
 	__free char *diff = out->count < MAX_DIFF_BYTES ? row_diff(store, row) : NULL;
@@ -58,8 +67,10 @@ static void write_row(byte_vec *out, const struct store *store, const struct row
 	html_element(out, "<code>", text, "</code>");
 	if (row_remark(row))
 		html_element(out, " <span class=\"remark\">", row_remark(row), "</span>");
-	if (row->difference->standing == STANDING_UNDONE)
+	if (row->difference->verdict.standing == STANDING_UNDONE)
 		bytes_append_string(out, " <span class=\"faint\">undone</span>");
+	if (row->difference->ref)
+		write_subjects(out, &row->difference->ref->subjects);
 	if (diff) {
 		bytes_append_string(out, "</summary>");
 		write_diff(out, diff);
@@ -82,7 +93,7 @@ static void write_changes(byte_vec *out, struct overview *overview)
 			out,
 			"<p class=\"warning\">The last diffs did not fit; see cordon changes --diff.</p>\n");
 
-	overview_find_outside(&overview->activity, overview->history, &outside);
+	outside_find(&overview->activity, overview->history, &outside);
 	if (!outside.count)
 		return;
 	bytes_append_string(out, "<h2>Changed outside the workspace, and not kept</h2>\n<ul>\n");
@@ -120,7 +131,7 @@ void overview_write_page(struct overview *overview, byte_vec *out)
 	html_element(out, "<title>Cordon: ", title, "</title>\n");
 	bytes_printf(out, "<h1>What cell %" PRIu64 " did</h1>\n", history->cell);
 	html_element(out, "<div class=\"faint\">", title, "</div>\n");
-	if (overview->changeset.has_gap)
+	if (overview->changeset.model.has_gap)
 		bytes_append_string(out,
 				    "<p class=\"warning\"><b>Warning:</b> " GAP_TEXT ".</p>\n");
 	if (overview->activity.lost)

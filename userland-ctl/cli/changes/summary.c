@@ -1,45 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/changes/summary.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/param.h>
-#include <sys/pidfd.h>
 #include <unistd.h>
 
 #include "base/files.h"
-#include "base/spawn.h"
 #include "cli/changes/overview.h"
-#include "snapshot/prune.h"
 
 #define SLOW_SECONDS 2
 #define MAX_ROWS     8
-
-struct taker {
-	const struct history_handle *history;
-	pid_t launcher;
-};
-
-/* It must not hold the launcher's connection, with which the cell ends, nor its terminal. */
-static int take_checkpoints(void *context)
-{
-	const struct taker *taker = context;
-
-	close_range(STDIN_FILENO, ~0U, 0);
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		open("/dev/null", O_RDWR);
-	setsid();
-	client_on_delay = NULL;
-	snapshot_serve(taker->history, pidfd_open(taker->launcher, 0));
-	return EXIT_SUCCESS;
-}
-
-/* As a grandchild, since the launcher takes its children for the cell's. */
-static int start_taker(void *taker)
-{
-	return spawn_function(take_checkpoints, taker) < 0;
-}
 
 static void tell_of_delay(int signal)
 {
@@ -56,7 +27,7 @@ static int take_first(struct run_summary *summary, struct launch *launch, bool i
 	struct sigaction action = { .sa_handler = tell_of_delay, .sa_flags = SA_RESTART }, former;
 	bool tells = !is_quiet && isatty(STDERR_FILENO) && !sigaction(SIGALRM, &action, &former);
 	unsigned int callers_alarm = tells ? alarm(SLOW_SECONDS) : 0;
-	int ret = snapshot_begin(launch, summary->trail, &summary->history, error);
+	int ret = snapshot_begin(launch, &summary->start, error);
 
 	if (tells) {
 		alarm(callers_alarm);
@@ -74,7 +45,7 @@ int run_summary_begin(struct run_summary *summary, struct launch *launch,
 
 	if (arguments->join || (mode != SNAPSHOT_ON && !arguments->is_agent))
 		return 0;
-	summary->trail = activity_cursor();
+	summary->start = (struct snapshot_start){ activity_cursor(), arguments->commands };
 	if (mode == SNAPSHOT_OFF)
 		return 0;
 	ret = take_first(summary, launch, arguments->quiet, error);
@@ -85,9 +56,9 @@ int run_summary_begin(struct run_summary *summary, struct launch *launch,
 		print_line(stderr,
 			   "cordon: going on with no snapshot, so nothing can be undone: %s",
 			   *error);
-	else if (arguments->is_agent)
-		spawn_wait(spawn_function(start_taker,
-					  &(struct taker){ &summary->history, getpid() }));
+	if (summary->start.notice)
+		complain(0, summary->start.notice);
+	free(take(summary->start.notice));
 	return 0;
 }
 
@@ -99,8 +70,8 @@ static void print_changes(struct overview *overview, bool in_full)
 
 	listing_build(&overview->changeset, 0, &rows);
 	vec_for_each(row, &rows)
-		count += row->before ? 1 + row->folded : row->folded;
-	if (overview->changeset.has_gap)
+		count += row->folded + !row->is_bookkeeping;
+	if (overview->changeset.model.has_gap)
 		complain(0, GAP_TEXT);
 	if (count)
 		print_line(stderr,
@@ -130,9 +101,8 @@ static int finish_history(uint64_t id, const struct arguments *arguments, char *
 	ret = ret ?: history_catch_up(&history, error);
 	if (ret || !history_end(&history))
 		return ret;
-	if (!arguments->quiet && !(ret = overview_take(&overview, &history, error)))
+	if (!arguments->quiet && !(ret = overview_take(&overview, &history, true, error)))
 		print_changes(&overview, arguments->is_agent);
-	store_prune(&history);
 	return ret;
 }
 
@@ -162,14 +132,14 @@ void run_summary_finish(const struct run_summary *summary, const struct launch *
 	__cleanup(activity_release) struct activity activity = {};
 	__free char *cell = NULL, *error = NULL, *spending = NULL;
 
-	if (summary->history.id && finish_history(summary->history.id, arguments, &error))
+	if (summary->start.history && finish_history(summary->start.history, arguments, &error))
 		print_line(stderr, "cordon: the last snapshot is left to cordon changes: %s",
 			   error);
 	if (!arguments->is_agent || arguments->quiet ||
 	    activity_read(&activity, cell = format("%" PRIu64, launch->admission.id),
-			  summary->trail, &error))
+			  summary->start.trail, &error))
 		return;
-	if (!summary->history.id)
+	if (!summary->start.history)
 		print_topic(&activity, TOPIC_CHANGED, "changed",
 			    variable_path(&launch->boundary.values, VARIABLE_WORKSPACE) ?: "");
 	print_topic(&activity, TOPIC_REACHED, "reached", NULL);

@@ -7,8 +7,7 @@
 #include "snapshot/take.h"
 
 struct run_summary {
-	struct history_handle history;
-	struct cursor trail;
+	struct snapshot_start start;
 };
 
 /* Fails if a snapshot was asked for and cannot be taken. An agent otherwise goes on without. */

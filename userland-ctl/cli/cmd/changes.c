@@ -6,6 +6,7 @@
 #include "cli/changes/diff.h"
 #include "cli/changes/lookup.h"
 #include "cli/changes/output.h"
+#include "cli/changes/runs.h"
 #include "cli/cli.h"
 #include "cli/outfile.h"
 
@@ -25,7 +26,8 @@ static void print_row(const struct store *store, const struct row *row,
 		      const struct arguments *arguments)
 {
 	__free char *diff = arguments->diff ? row_diff(store, row) : NULL, *text = row_text(row);
-	enum standing standing = row->difference->standing;
+	enum standing standing = row->difference->verdict.standing;
+	const struct ref_change *ref = row->difference->ref;
 	json_object *object;
 
 	if (arguments->json) {
@@ -37,11 +39,15 @@ static void print_row(const struct store *store, const struct row *row,
 	}
 	if (row_remark(row))
 		print_line(stdout, "  %-8s %s: %s%s", row->verb, text,
-			   standing == STANDING_NOT_KEPT ? "not kept, since " : "",
+			   standing == STANDING_NOT_KEPT || standing == STANDING_SKIPPED ?
+				   "not kept, since " :
+				   "",
 			   row_remark(row));
 	else
 		print_line(stdout, "  %-8s %s%s", row->verb, text,
 			   standing == STANDING_UNDONE ? ": undone" : "");
+	for (size_t i = 0; ref && i < ref->subjects.count; i++)
+		print_line(stdout, "  %-8s   %s", "", ref->subjects.items[i]);
 	if (diff)
 		print_diff(diff);
 }
@@ -163,13 +169,19 @@ static int changes(struct arguments *arguments)
 
 	if (arguments->html && arguments->json)
 		return usage_error(&changes_command, "--html and --json do not go together");
+	if (arguments->cells && (cell || arguments->html || arguments->diff))
+		return usage_error(&changes_command, "--cells goes with no CELL, --diff or --html");
+	if (arguments->cells)
+		return ret || runs_print(directory, arguments->json, &error) ?
+			       complain(EXIT_USAGE, error) :
+			       EXIT_SUCCESS;
 	if (!ret || cell)
 		ret = lookup_history(&store, &history, cell, directory, &error);
 	if (ret == -ESRCH && !arguments->html && !arguments->diff)
 		return print_from_trail(arguments, directory, &error) ?
 			       complain(EXIT_USAGE, error) :
 			       EXIT_SUCCESS;
-	if (ret || overview_take(&overview, &history, &error))
+	if (ret || overview_take(&overview, &history, false, &error))
 		return complain(EXIT_USAGE, error);
 	overview_read_trail(&overview.activity, &history);
 	if (!arguments->html)
@@ -181,7 +193,7 @@ static int changes(struct arguments *arguments)
 
 const struct command changes_command = {
 	.name = "changes",
-	.synopsis = "[CELL] [--diff] [--json] [--html FILE]",
+	.synopsis = "[CELL] [--diff] [--json] [--html FILE] | --cells [--json]",
 	.summary = "Show what a cell created, changed, moved or removed",
 	.details =
 		"CELL is an id or a name. With none, it is the latest here that has a snapshot.\n"

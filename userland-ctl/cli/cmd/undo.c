@@ -9,9 +9,10 @@
 #include "cli/changes/output.h"
 #include "cli/cli.h"
 #include "policy/profile/symlinks.h"
-#include "snapshot/plan.h"
-#include "snapshot/restore.h"
 #include "snapshot/take.h"
+#include "undo/choice.h"
+#include "undo/plan.h"
+#include "undo/restore.h"
 
 #define EXIT_LEFT 1
 
@@ -92,46 +93,53 @@ static char *absolute(const struct history *history, const char *given)
 static bool has_change_in(const struct changeset *changeset, const char *path)
 {
 	vec_for_each(difference, &changeset->differences) {
-		if (difference->standing && path_beneath(difference->path, path))
+		if (difference_lies_in(difference, path))
 			return true;
 	}
 	return false;
 }
 
 /* A slip in a name must not pass for success, nor a cell's name for a path. */
-static int read_paths(struct undo *undo, char **error)
+static int check_paths(struct undo *undo, char **error)
 {
-	for (char **given = undo->operands; *given; given++) {
-		char *path = arena_keep(&undo->arena, absolute(&undo->history, *given));
+	for (size_t i = 0; i < undo->paths.count; i++) {
+		const char *path = undo->paths.items[i], *given = undo->operands[i];
 		struct stat status;
 
-		if (!**given || (!has_change_in(&undo->changeset, path) && lstat(path, &status)))
+		if (*given && has_change_in(&undo->changeset, path))
+			continue;
+		if (!*given || lstat(path, &status))
 			return fail(
 				error, ENOENT,
 				"\"%s\" is neither a cell with a snapshot, nor a path that cell %" PRIu64
 				" changed",
-				*given, undo->history.cell);
-		if (!has_change_in(&undo->changeset, path) &&
-		    !history_root_of(&undo->history, path))
+				given, undo->history.cell);
+		if (!history_root_of(&undo->history, path))
 			return fail(error, EINVAL,
 				    "%s is outside the workspace, and so was not kept", path);
-		vec_push(&undo->paths, path);
 	}
 	return 0;
 }
 
-static bool has_plans(const struct changeset *changeset)
+static bool is_guessing(const struct undo *undo)
 {
-	vec_for_each(difference, &changeset->differences) {
-		if (is_planned(difference))
-			return true;
-	}
-	return false;
+	return undo->changeset.model.has_gap && !undo->arguments->force;
 }
 
-static bool only_shows(const struct undo *undo)
+/* With nobody to ask they go, since the cell alone wrote them and undoing that is what was asked
+ * for. */
+static bool may_drop(size_t count, uint64_t bytes)
 {
-	return undo->arguments->preview || (undo->changeset.has_gap && !undo->arguments->force);
+	__free char *answer = NULL;
+
+	print_line(stderr,
+		   "cordon: there is no room to keep what the cell wrote in %zu %s (%" PRIu64
+		   " MiB), so undoing that cannot be taken back",
+		   count, count == 1 ? "file" : "files", (bytes >> 20) + 1);
+	if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO))
+		return true;
+	fputs("Drop it? [y/N] ", stderr);
+	return getline(&answer, &(size_t){ 0 }, stdin) > 0 && (*answer == 'y' || *answer == 'Y');
 }
 
 static int carry_out(struct undo *undo, char **error)
@@ -143,64 +151,89 @@ static int carry_out(struct undo *undo, char **error)
 	if (!ret && undo->target >= history->snapshots.count)
 		return fail(error, ERANGE, "cell %" PRIu64 " has the checkpoints 0 to %zu",
 			    history->cell, history->snapshots.count - 1);
-	if (!ret && !undo->arguments->preview && restore_is_unfinished(history)) {
-		complain(0, "first finishing the undo that was cut short");
-		ret = restore_finish(history, error);
-	}
+	for (char **given = undo->operands; *given; given++)
+		vec_push(&undo->paths, arena_keep(&undo->arena, absolute(history, *given)));
+	undo->changeset =
+		(struct changeset){ .batch = &undo->batch, .forces = undo->arguments->force };
 	ret = ret ?: snapshot_take(history, BEFORE_UNDO, &undo->batch, &present, error);
 	ret = ret   ?:
-		      snapshots_compare(&undo->changeset, history,
-					&history->snapshots.items[undo->target], &present, error);
-	ret = ret ?: read_paths(undo, error);
-	ret = ret ?: plan_undo(&undo->changeset, &undo->paths, undo->arguments->force, error);
-	if (ret || only_shows(undo) || !has_plans(&undo->changeset))
+		      plan_undo(&undo->changeset, history, undo->target, &present, &undo->paths,
+				error);
+	ret = ret ?: check_paths(undo, error);
+	if (ret || undo->arguments->preview || is_guessing(undo) ||
+	    !plan_has_steps(&undo->changeset))
 		return ret;
 	ret = snapshot_commit(history, &undo->batch, &present, error);
 	undo->way_back = history->snapshots.count - 1;
-	ret = ret ?: history_announce_undo(history, error);
-	return ret ?: restore_planned(&undo->changeset, undo->target, error);
+	return ret   ?:
+		       restore_planned(&undo->changeset,
+				       &(struct restore_options){ undo->way_back, may_drop },
+				       error);
 }
 
 static void print_row(const struct row *row)
 {
 	static const char *const leads[STANDINGS] = {
 		[STANDING_CONFLICT] = "conflict", [STANDING_UNCERTAIN] = "left",
-		[STANDING_NOT_KEPT] = "not kept", [STANDING_NEEDED] = "left",
-		[STANDING_FAILED] = "failed",
+		[STANDING_NOT_KEPT] = "not kept", [STANDING_SKIPPED] = "not kept",
+		[STANDING_NEEDED] = "left",	  [STANDING_FAILED] = "failed",
 	};
-	bool is_done = row->difference->standing == STANDING_UNDONE;
+	enum standing standing = row->difference->verdict.standing;
+	bool is_done = standing == STANDING_UNDONE;
 	__free char *name = row_name(row);
 
 	if (row_remark(row))
-		print_line(stdout, "%-8s %s: %s", leads[row->difference->standing], name,
-			   row_remark(row));
+		print_line(stdout, "%-8s %s: %s", leads[standing], name, row_remark(row));
 	else if (row->from)
 		print_line(stdout, "%-8s %s back to %s", is_done ? "moved" : "would move", name,
 			   row->from);
-	else if (row->before && !row->before->mode)
+	else if (!row->is_bookkeeping && !row->difference->before.mode)
 		print_line(stdout, "%-8s %s", is_done ? "removed" : "would remove", name);
 	else
 		print_line(stdout, "%-8s %s", is_done ? "restored" : "would restore", name);
 }
 
+static int conclude(const struct undo *undo, size_t outside)
+{
+	size_t counts[STANDINGS] = {};
+
+	vec_for_each(difference, &undo->changeset.differences)
+		counts[difference->verdict.standing] += difference->is_chosen;
+	if (is_guessing(undo))
+		return complain(EXIT_LEFT,
+				"nothing was undone; --force puts back all that is listed");
+	if (counts[STANDING_FAILED])
+		return complain(
+			EXIT_USAGE,
+			"some paths could not be put back; once that is mended, run this again");
+	if (counts[STANDING_CONFLICT] && !undo->arguments->force)
+		return complain(
+			EXIT_LEFT,
+			"not all is back; --force also undoes what someone else changed too");
+	if (counts[STANDING_CONFLICT] || counts[STANDING_UNCERTAIN] || counts[STANDING_NOT_KEPT] ||
+	    counts[STANDING_NEEDED] || outside)
+		return complain(EXIT_LEFT, "not all is back; what is left is named above");
+	return EXIT_SUCCESS;
+}
+
 static int report(struct undo *undo)
 {
 	__cleanup(activity_release) struct activity activity = {};
+	const struct snapshot *end = history_end(&undo->history);
 	bool json = undo->arguments->json;
-	size_t counts[STANDINGS] = {};
 	__free row_vec rows = {};
+	size_t outside = 0;
 
 	listing_build(&undo->changeset, json ? NO_FOLDING : FOLD_OVER_ROWS, &rows);
 	vec_for_each(row, &rows) {
-		counts[row->difference->standing]++;
 		if (json)
 			json_print(row_json(row));
 		else
 			print_row(row);
 	}
-	if (!undo->paths.count) {
+	if (!undo->paths.count && (!end || &undo->history.snapshots.items[undo->target] < end)) {
 		overview_read_trail(&activity, &undo->history);
-		print_outside(&activity, &undo->history, json);
+		outside = print_outside(&activity, &undo->history, json);
 	}
 	if (!rows.count && !json)
 		print_line(stdout, "Nothing of cell %" PRIu64 " is left to undo%s.",
@@ -209,21 +242,9 @@ static int report(struct undo *undo)
 	print_gap(&undo->changeset, json);
 	if (undo->way_back)
 		print_line(stderr,
-			   "cordon: to take this undo back: cordon undo %" PRIu64 " --to %zu%s",
-			   undo->history.cell, undo->way_back,
-			   undo->changeset.has_gap ? " --force" : "");
-	if (undo->changeset.has_gap && !undo->arguments->force)
-		return complain(EXIT_LEFT,
-				"nothing was undone; --force puts back all that is listed");
-	if (counts[STANDING_FAILED])
-		return complain(
-			EXIT_USAGE,
-			"some paths could not be put back; once that is mended, run this again");
-	if (counts[STANDING_CONFLICT])
-		return complain(
-			EXIT_LEFT,
-			"what someone else changed too is left alone, unless you add --force");
-	return EXIT_SUCCESS;
+			   "cordon: to take this undo back: cordon undo %" PRIu64 " --to %zu",
+			   undo->history.cell, undo->way_back);
+	return conclude(undo, outside);
 }
 
 static int undo(struct arguments *arguments)
@@ -245,8 +266,8 @@ const struct command undo_command = {
 	.summary = "Put back what a cell changed, and leave others' changes alone",
 	.details =
 		"CELL is an id or a name. With none, it is the latest here that has a snapshot.\n"
-		"An undo adds a checkpoint, and --to that one takes it back. Exits 1 if a conflict or a\n"
-		"gap in the record left something, and 2 if it failed; running it again then finishes.\n",
+		"An undo adds a checkpoint, and --to that one takes it back. Exits 0 if all is back, 1 if\n"
+		"something is left, and 2 if it failed; running it again then finishes.\n",
 	.example = "cordon undo --to 3 src",
 	.takes = TAKES_WORKSPACE | TAKES_UNDO | TAKES_JSON,
 	.max_operands = ANY_NUMBER,

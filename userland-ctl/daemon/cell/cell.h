@@ -84,7 +84,8 @@ struct cell {
 	unsigned int questions;		 /* that are open */
 	struct folding *folding;	 /* NULL until it has changed something */
 	struct checkpoints *checkpoints; /* NULL unless its launcher takes them */
-	uint64_t change_bytes;		 /* that the trail has of the changes in its tree */
+	struct saver *saver;
+	uint64_t change_bytes; /* that the trail has of the changes in its tree */
 };
 
 /* What the parts of the daemon that build on cells do as one passes through its stages. */

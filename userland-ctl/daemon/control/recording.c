@@ -4,30 +4,59 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/param.h>
 #include <unistd.h>
 
+#include "daemon/control/saver.h"
 #include "daemon/edits/edits.h"
 #include "daemon/edits/recording.h"
+#include "daemon/kernel/btrfs.h"
 
 /* Claude Code gives a hook a minute. */
-#define CHECKPOINT_PATIENCE_MS 50000
+#define CHECKPOINT_PATIENCE_MS	   50000
+#define MIN_CHECKPOINT_INTERVAL_MS 1000
 
-/* No cell can reach the snapshots, so its launcher takes them. */
+/* No cell can reach the snapshots, so a process of its launcher's takes them. */
 struct checkpoints {
+	struct cell *cell;
 	struct pending taker; /* while it is idle */
 	struct pending asker;
-	struct event *timer; /* pending while the taker is at work */
+	bool is_at_work;
+	bool is_wished_for;	/* and the taker has not been told */
+	struct event *patience; /* the asker's */
+	struct event *due;
 };
 
 static void answer_asker(struct checkpoints *checkpoints, const char *failure)
 {
-	evtimer_del(checkpoints->timer);
+	evtimer_del(checkpoints->patience);
+	checkpoints->is_wished_for = false;
 	pending_finish(&checkpoints->asker, *failure ? -EIO : 0, failure, NULL);
 }
 
 static void on_timeout(int fd, short what, void *checkpoints)
 {
 	answer_asker(checkpoints, "it is taking too long");
+}
+
+static void wake_taker(struct checkpoints *checkpoints)
+{
+	__free byte_vec reply = {};
+
+	if (!checkpoints->taker.connection)
+		return;
+	wire_put_number(&reply, checkpoints->is_wished_for);
+	checkpoints->is_wished_for = false;
+	checkpoints->is_at_work = true;
+	pending_finish(&checkpoints->taker, 0, NULL, &reply);
+}
+
+static void on_due(int fd, short what, void *context)
+{
+	struct checkpoints *checkpoints = context;
+
+	if (recording_has_news(checkpoints->cell))
+		wake_taker(checkpoints);
 }
 
 void checkpoints_end(struct cell *cell)
@@ -38,33 +67,56 @@ void checkpoints_end(struct cell *cell)
 		return;
 	answer_asker(checkpoints, "the cell has ended");
 	pending_finish(&checkpoints->taker, -ESRCH, "the cell has ended", NULL);
-	event_free(checkpoints->timer);
+	event_free(checkpoints->patience);
+	event_free(checkpoints->due);
 }
 
-static int await_wish(struct call *call, struct cell *cell, const char *failure)
+static struct checkpoints *checkpoints_of(struct cell *cell)
 {
-	if (!cell->checkpoints) {
-		cell->checkpoints = zalloc(sizeof(*cell->checkpoints));
-		cell->checkpoints->timer = must(evtimer_new(events, on_timeout, cell->checkpoints));
-	}
-	answer_asker(cell->checkpoints, failure);
-	pending_finish(&cell->checkpoints->taker, -ESRCH, "another takes them now", NULL);
-	pending_begin(&cell->checkpoints->taker, call->connection);
+	struct checkpoints *checkpoints = cell->checkpoints;
+
+	if (checkpoints)
+		return checkpoints;
+	checkpoints = cell->checkpoints = zalloc(sizeof(*checkpoints));
+	*checkpoints = (struct checkpoints){
+		cell, .is_at_work = true,
+		.patience = must(evtimer_new(events, on_timeout, checkpoints)),
+		.due = must(event_new(events, -1, EV_PERSIST, on_due, checkpoints))
+	};
+	return checkpoints;
+}
+
+static int await_wish(struct call *call, struct cell *cell, const struct recording_request *request)
+{
+	struct timeval interval = after_ms(MAX(request->argument, MIN_CHECKPOINT_INTERVAL_MS));
+	struct checkpoints *checkpoints = checkpoints_of(cell);
+
+	pending_finish(&checkpoints->taker, -ESRCH, "another takes them now", NULL);
+	pending_begin(&checkpoints->taker, call->connection);
+	checkpoints->is_at_work = false;
+	evtimer_add(checkpoints->due, &interval);
+	if (checkpoints->is_wished_for)
+		wake_taker(checkpoints);
+	else
+		answer_asker(checkpoints, request->failure);
 	return ANSWERED;
 }
 
 static int wish_for_checkpoint(struct call *call, struct cell *cell)
 {
 	struct timeval patience = after_ms(CHECKPOINT_PATIENCE_MS);
-	struct checkpoints *checkpoints = cell ? cell->checkpoints : NULL;
+	struct checkpoints *checkpoints;
 
 	if (!cell || !caller_is_in(&call->caller, cell) || !cell_is_recorded(cell))
 		return 0;
-	if (!checkpoints || !checkpoints->taker.connection)
+	checkpoints = checkpoints_of(cell);
+	if (checkpoints->asker.connection ||
+	    (!checkpoints->taker.connection && !checkpoints->is_at_work))
 		return fail(&call->error, EAGAIN, "the launcher is not ready for one");
-	pending_finish(&checkpoints->taker, 0, NULL, NULL);
 	pending_begin(&checkpoints->asker, call->connection);
-	evtimer_add(checkpoints->timer, &patience);
+	evtimer_add(checkpoints->patience, &patience);
+	checkpoints->is_wished_for = true;
+	wake_taker(checkpoints);
 	return ANSWERED;
 }
 
@@ -87,14 +139,13 @@ static int start(struct call *call, struct cell *cell)
 	    cell->binding || cell_is_recorded(cell))
 		return fail(&call->error, ESRCH, "the cell has ended");
 	wire_put_number(&call->reply, cell_in_kernel(cell)->born);
+	wire_put_number(&call->reply, btrfs_locate_subvolumes());
+	saver_expect(cell);
 	return recording_start(cell, &call->error);
 }
 
 static int mark(struct call *call, struct cell *cell, bool undoes)
 {
-	/* The roots first, or an edit could count as reported that no watch has seen. */
-	edits_catch_up();
-	edits_forget_reported();
 	edits_catch_up();
 	return recording_mark(cell, undoes ? call->connection->peer.pid : 0, &call->error);
 }
@@ -125,9 +176,13 @@ int handle_recording(struct call *call)
 	case RECORDING_MARK:
 		return goes_on ? mark(call, cell, request.argument) : 0;
 	case RECORDING_READ:
+		edits_catch_up();
 		return read_recording(call, path, (off_t)request.argument, goes_on);
 	case RECORDING_AWAIT:
-		return goes_on ? await_wish(call, cell, request.failure) :
+		return goes_on ? await_wish(call, cell, &request) :
+				 fail(&call->error, ESRCH, "the cell has ended");
+	case RECORDING_FOLLOW:
+		return goes_on ? saver_follow(call, cell, request.argument) :
 				 fail(&call->error, ESRCH, "the cell has ended");
 	default:
 		if (!goes_on)

@@ -6,6 +6,7 @@
 #include <netlink/genl/genl.h>
 
 #include "daemon/control/questions.h"
+#include "daemon/control/saver.h"
 #include "daemon/kernel/kernel.h"
 #include "daemon/review/review.h"
 
@@ -65,7 +66,8 @@ static void wake_to_retry(void *context)
 	waiters_wake(*sleeper, CORDON_ALLOWED);
 }
 
-/* It waits for a cell or for cordon-review, on behalf of the user in @number, or for a person. */
+/* It waits for a cell or for cordon-review, on behalf of the user in @number, for a copy or for a
+ * person. */
 static void put_to_wait(const struct cordon_record *record, uint32_t sleeper)
 {
 	if (record->event.op == CORDON_OP_EMPTY)
@@ -73,6 +75,8 @@ static void put_to_wait(const struct cordon_record *record, uint32_t sleeper)
 	else if (record->event.cause == CORDON_UNCHECKED)
 		review_then(record->event.number, wake_to_retry,
 			    memcpy(zalloc(sizeof(sleeper)), &sleeper, sizeof(sleeper)));
+	else if (record->event.cause == CORDON_UNSAVED)
+		saver_await(record->event.cell, sleeper);
 	else
 		questions_raise(record, sleeper);
 }

@@ -23,17 +23,15 @@ static struct {
 	bool was_used; /* since the last checkup */
 } ring;
 
-static void dispatch(const struct cordon_record *record)
+static void tell_trail(const struct cordon_record *record)
 {
 	const struct cordon_event *event = &record->event;
 	struct cell *cell = cells[event->innermost & CORDON_SLOT_MASK];
 	struct record_text text;
 
 	record_unpack(record, &text);
-	if (event->number)
-		recordings_note_edit(event, text.key);
-	else if (cell && cell->stage != STAGE_DRAFT && cell->stage != STAGE_GONE &&
-		 cell_in_kernel(cell)->born <= event->label.taken)
+	if (cell && cell->stage != STAGE_DRAFT && cell->stage != STAGE_GONE &&
+	    cell_in_kernel(cell)->born <= event->label.taken)
 		folding_add(cell, event, text.exe, text.key);
 }
 
@@ -42,8 +40,10 @@ static int on_record(void *context, void *data, size_t size)
 {
 	if (size == sizeof(struct cordon_watch_request))
 		recordings_add_root(data);
+	else if (((struct cordon_event *)data)->number)
+		recordings_note_edit(data, size);
 	else
-		dispatch(data);
+		tell_trail(data);
 	if (ring.bytes_left <= size)
 		return -EAGAIN;
 	ring.bytes_left -= size;
@@ -88,18 +88,10 @@ static void on_gathered(int fd, short what, void *context)
 		event_add(ring.readable, NULL);
 }
 
-void edits_forget_reported(void)
-{
-	uint64_t secret;
-
-	arc4random_buf(&secret, sizeof(secret));
-	__atomic_store_n(&kernel.editing->secret, secret, __ATOMIC_SEQ_CST);
-}
-
 void edits_start(void)
 {
 	if (!kernel.editing->secret)
-		edits_forget_reported();
+		arc4random_buf(&kernel.editing->secret, sizeof(kernel.editing->secret));
 	recordings_adopt();
 	ring.readable = must(event_new(events, kernel.edits, EV_READ, on_readable, NULL));
 	ring.gathered = must(evtimer_new(events, on_gathered, NULL));

@@ -14,7 +14,4 @@ void edits_flush(void);
 void edits_checkup(uint64_t milliseconds);
 void edits_end(struct cell *cell);
 
-/* Has the kernel report each path anew. */
-void edits_forget_reported(void);
-
 #endif

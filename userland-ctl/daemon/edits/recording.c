@@ -16,15 +16,26 @@
 /* Of one user. Those that have ended wait to be fetched, and the oldest make way. */
 #define MAX_LIVE  128
 #define MAX_FILES 256
-/* Taken at the start, so that a cell which fills the disk is still recorded. */
+/* Taken ahead of need, so that a cell which fills the disk is still recorded. */
 #define RESERVED_BYTES (1 << 20)
+/* The saver looks at a file for longer than this after each write that it hears of. */
+#define REPEAT_NS (100 * NS_PER_MS)
 
 struct recording {
 	LIST_ENTRY(recording) link;
 	struct cell *cell;
 	int fd;
 	off_t size;
+	off_t reserved;
 	bool takes_roots;
+	bool has_news;
+	struct write {
+		struct cordon_file_id id;
+		uint64_t time;
+		uint32_t root;
+		uint32_t flags;
+		bool is_own;
+	} writes[64]; /* recent ones, by the file's number */
 	uint32_t root_count;
 	struct root {
 		struct cordon_watch_key key;
@@ -34,6 +45,8 @@ struct recording {
 };
 
 static LIST_HEAD(, recording) recordings;
+
+void (*recording_on_growth)(struct cell *cell);
 
 char *recording_path(uid_t owner, uint64_t cell, uint64_t born)
 {
@@ -76,6 +89,10 @@ static int append(struct recording *recording, const struct note *note)
 	note_encode(note, &bytes);
 	if (recording->size + (off_t)bytes.count > limit)
 		return -EFBIG;
+	if (recording->size + RESERVED_BYTES / 2 > recording->reserved) {
+		recording->reserved = recording->size + RESERVED_BYTES;
+		fallocate(recording->fd, FALLOC_FL_KEEP_SIZE, recording->size, RESERVED_BYTES);
+	}
 	ret = write_all(recording->fd, bytes.items, bytes.count);
 	if (!ret)
 		recording->size += (off_t)bytes.count;
@@ -146,20 +163,89 @@ static bool was_made_in(const struct cordon_event *event, const struct cell *cel
 	return false;
 }
 
-void recordings_note_edit(const struct cordon_event *event, const char *path)
+/* Only the cell writes in its ${TMP}, and it can move only its own entries of the others. */
+static bool is_temporary(const char *path)
 {
-	struct note note = { NOTE_EDIT, .pid = event->pid, .flags = event->flags, .path = path };
+	return path_beneath(path, CELL_TMP_DIR) || path_beneath(path, "/tmp") ||
+	       path_beneath(path, "/var/tmp");
+}
+
+static const char *copy_path(char path[static CORDON_PATH_MAX], const char *text, size_t length)
+{
+	*(char *)mempcpy(path, text, length) = '\0';
+	return path;
+}
+
+/* The paths last until the next call. */
+static bool unpack(const struct cordon_edit *raw, size_t size, struct edit *edit)
+{
+	static char from[CORDON_PATH_MAX], to[CORDON_PATH_MAX];
+
+	if (size < sizeof(*raw) || raw->from.length >= sizeof(from) ||
+	    raw->to.length >= sizeof(to) ||
+	    size != sizeof(*raw) + raw->from.length + raw->to.length)
+		return false;
+	*edit = (struct edit){ raw->kind, raw->flags, .pid = raw->event.pid,
+			       .time = raw->event.time, .file = raw->file };
+	copy_path(from, raw->paths, raw->from.length);
+	if (raw->from.is_watched)
+		edit->from = (struct edit_name){ raw->from.directory, from };
+	else if (is_temporary(from))
+		edit->flags |= EDIT_FROM_TEMPORARY;
+	if (raw->to.is_watched)
+		edit->to = (struct edit_name){ raw->to.directory,
+					       copy_path(to, raw->paths + raw->from.length,
+							 raw->to.length) };
+	if (raw->to.is_watched || raw->kind == CORDON_EDIT_EXCHANGE)
+		edit->replaced = raw->replaced;
+	return true;
+}
+
+/* A loop that appends to a file would fill the recording, and add nothing to what it says. */
+static bool is_repeated(struct recording *recording, const struct edit *edit)
+{
+	struct write *last =
+		&recording->writes[edit->file.id.number % ARRAY_SIZE(recording->writes)];
+	struct write now = { edit->file.id, edit->time, edit->root, edit->flags, edit->is_own };
+
+	if (edit->kind != CORDON_EDIT_WRITE) {
+		*last = (struct write){};
+		return false;
+	}
+	if (file_id_equals(last->id, now.id) && last->root == now.root &&
+	    last->flags == now.flags && last->is_own == now.is_own &&
+	    now.time - last->time < REPEAT_NS)
+		return true;
+	*last = now;
+	return false;
+}
+
+static void note_edit(struct recording *recording, const struct note *note)
+{
+	if (is_repeated(recording, &note->edit))
+		return;
+	if (append(recording, note))
+		watch_count_as_lost(&recording->roots[note->edit.root].key);
+	recording->has_news |= note->edit.is_own;
+	recording_on_growth(recording->cell);
+}
+
+void recordings_note_edit(const struct cordon_edit *raw, size_t size)
+{
+	struct note note = { NOTE_EDIT };
+	bool is_sound = unpack(raw, size, &note.edit);
 	struct recording *recording;
 
-	if (event->flags & (CORDON_EDIT_MOVED_FROM | CORDON_EDIT_MOVED_TO))
-		note.thread = event->thread;
 	LIST_FOREACH(recording, &recordings, link) {
-		for (note.root = 0; note.root < recording->root_count; note.root++) {
-			if (recording->roots[note.root].watch != event->number)
+		for (uint32_t root = 0; root < recording->root_count; root++) {
+			if (recording->roots[root].watch != raw->event.number)
 				continue;
-			note.is_own = was_made_in(event, recording->cell);
-			if (append(recording, &note))
-				watch_count_as_lost(&recording->roots[note.root].key);
+			note.edit.root = root;
+			note.edit.is_own = was_made_in(&raw->event, recording->cell);
+			if (!is_sound)
+				watch_count_as_lost(&recording->roots[root].key);
+			else if (note.edit.is_own || note.edit.kind != CORDON_EDIT_WAIT)
+				note_edit(recording, &note);
 		}
 	}
 }
@@ -208,7 +294,6 @@ int recording_start(struct cell *cell, char **error)
 	recording = open_recording(cell, O_CREAT | O_EXCL);
 	if (!recording)
 		return fail(error, errno, "cannot make a file in " RECORDING_DIR ": %m");
-	fallocate(recording->fd, FALLOC_FL_KEEP_SIZE, 0, RESERVED_BYTES);
 	recording->takes_roots = true;
 	cell_set_flags(cell, CORDON_CELL_RECORDED, CORDON_CELL_RECORDED);
 	return 0;
@@ -228,10 +313,21 @@ int recording_mark(struct cell *cell, pid_t undoer, char **error)
 	struct recording *recording = find(cell->id);
 	int ret;
 
-	recording->takes_roots = false;
+	recording->takes_roots = recording->has_news = false;
+	memset(recording->writes, 0, sizeof(recording->writes));
 	ret = append(recording,
-		     &(struct note){ NOTE_MARK, .lost = count_lost(recording), .pid = undoer });
+		     &(struct note){ NOTE_MARK, .lost = count_lost(recording), .undoer = undoer });
 	return ret ? fail(error, -ret, "cannot write in " RECORDING_DIR ": %s", strerror(-ret)) : 0;
+}
+
+uint64_t recording_size(const struct cell *cell)
+{
+	return find(cell->id)->size;
+}
+
+bool recording_has_news(const struct cell *cell)
+{
+	return find(cell->id)->has_news;
 }
 
 /* One that lacks its end is taken to have a gap. */

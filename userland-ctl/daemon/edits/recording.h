@@ -6,15 +6,20 @@
 #include "daemon/cell/cell.h"
 #include "proto/recording.h"
 
+extern void (*recording_on_growth)(struct cell *cell);
+
 void recordings_adopt(void);
 void recordings_add_root(const struct cordon_watch_request *request);
-void recordings_note_edit(const struct cordon_event *event, const char *path);
+void recordings_note_edit(const struct cordon_edit *edit, size_t size);
 
 /* Also makes the directory for the owner's snapshots. */
 int recording_start(struct cell *cell, char **error);
 /* @undoer is a pid, or 0. After the first mark no root can be added. */
 int recording_mark(struct cell *cell, pid_t undoer, char **error);
 void recording_end(struct cell *cell);
+uint64_t recording_size(const struct cell *cell);
+/* Whether the cell has edited anything since the last mark. */
+bool recording_has_news(const struct cell *cell);
 
 static inline bool cell_is_recorded(const struct cell *cell)
 {

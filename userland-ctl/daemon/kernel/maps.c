@@ -33,8 +33,8 @@ FROZEN(cordon_editing, 4112);
 FROZEN(cordon_spare, 4120);
 
 /* Nothing in these has to outlast a call, so each build has its own. */
-static const char *const private_maps[] = { "subjects", "event_buffers", "memos", "watch",
-					    "reported", "commands",	 NULL };
+static const char *const private_maps[] = { "subjects", "event_buffers", "memos",      "watch",
+					    "reported", "commands",	 "last_edits", NULL };
 /* The programs do not write these, or only what the daemon works out again when it starts. */
 static const char *const growing_maps[] = {
 	"host", "standing", "names", "drivers", "networks", NULL

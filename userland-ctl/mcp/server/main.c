@@ -132,17 +132,19 @@ static int open_parent(char **error)
 {
 	struct launch_plan *plan = &engine.config.plan;
 	int ret = engine.config.user ? deduct_earlier_calls(plan, error) : 0;
+	struct snapshot_start start = {};
 	const char *workspace;
 
 	plan->options.can_snapshot = !engine.config.user;
 	ret = ret ?: parent_cell_open(&engine.parent, plan, environ, error);
 	if (ret)
 		return ret;
-	/* Its last snapshot is left to whoever first asks for its changes. */
 	if (engine.parent.launch.boundary.snapshot.mode == SNAPSHOT_ON &&
-	    snapshot_begin(&engine.parent.launch, (struct cursor){}, &(struct history_handle){},
-			   error))
+	    snapshot_begin(&engine.parent.launch, &start, error))
 		return fail(error, EIO, "cannot take a snapshot: %s", *error);
+	if (start.notice)
+		say("%s", start.notice);
+	free(start.notice);
 	plan->options.snapshot = SNAPSHOT_OFF;
 	workspace = variable_path(&engine.parent.launch.boundary.values, VARIABLE_WORKSPACE);
 	plan->options.workspace = *workspace ? workspace : "/";

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/changes/outside.h"
+
+#include "base/files.h"
+#include "policy/match/decide.h"
+#include "policy/profile/variables.h"
+
+static bool may_write(const struct boundary *boundary, const char *path)
+{
+	return decide(boundary, RIGHT_WRITE, path, NULL).outcome != OUTCOME_DENY;
+}
+
+/* An agent's state is what it may write and its commands may not. @commands may be NULL. */
+static bool is_noise(const struct boundary *cell, const struct boundary *commands, const char *text)
+{
+	const char *cache = variable_path(&cell->values, VARIABLE_CACHE);
+	/* A folded directory stands for what is in it. */
+	__free char *path = format("%s%s", text, text[strlen(text) - 1] == '/' ? "file" : "");
+
+	if (cache && *cache && path_beneath(path, cache))
+		return true;
+	if (!may_write(cell, path))
+		return decide_own(cell, path).outcome == OUTCOME_ALLOW;
+	return commands && !may_write(commands, path);
+}
+
+void outside_find(const struct activity *activity, const struct history *history, string_vec *paths)
+{
+	__cleanup(boundary_release) struct boundary cell = {}, commands = {};
+	__free char *error = NULL;
+	bool has_rules = !history_load_boundary(history, BOUNDARY_FILE, &cell, &error);
+	bool is_agent = !history_load_boundary(history, COMMANDS_FILE, &commands, &error);
+
+	vec_for_each(tally, &activity->topics[TOPIC_CHANGED].tallies) {
+		const char *path = (*tally)->text;
+
+		if (*path && !history_root_of(history, path) &&
+		    !(has_rules && is_noise(&cell, is_agent ? &commands : NULL, path)))
+			vec_push(paths, path);
+	}
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * git's index, versions 2 to 4; see gitformat-index(5). A snapshot reads it at every start, where
+ * loading libgit2 would cost more than the rest, and libgit2 reads neither SHA-256 nor a split one.
+ */
+#ifndef CORDON_SNAPSHOT_GIT_INDEX_H
+#define CORDON_SNAPSHOT_GIT_INDEX_H
+
+#include "base/wire.h"
+
+#define MAX_INDEX_SIZE (1 << 30)
+
+struct index_entry {
+	const char *path;
+	struct wire fields; /* all that comes before the path */
+	unsigned int stage;
+};
+
+struct git_index {
+	VEC(struct index_entry) entries; /* by path, and then by stage */
+	size_t id_size;
+	const char *shared; /* the id of the index that holds the rest of a split one, or NULL */
+	bool has_more;	    /* in an extension that a writer may not drop */
+	struct arena paths;
+};
+
+/* It points into the input. Release it even on failure. */
+bool git_index_decode(struct wire in, struct git_index *index);
+void git_index_encode(const struct git_index *index, byte_vec *out);
+void git_index_release(struct git_index *index);
+
+/* Whether they stage the same. What they remember of the file's times is not compared. */
+bool index_entries_equal(const struct index_entry *one, const struct index_entry *other);
+/* Whether git takes a file of this size and time, in nanoseconds, for what is staged. */
+bool index_entry_describes(const struct index_entry *entry, uint64_t size, uint64_t modified);
+
+#endif

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Once someone else has committed, what the cell had changed until then may be part of the branch.
+ * Taking it out of the files would leave them dirty.
+ */
+#ifndef CORDON_UNDO_CHECKOUT_H
+#define CORDON_UNDO_CHECKOUT_H
+
+#include "undo/repository.h"
+
+/* Keeps those files. @head is that of a worktree. Returns the step of the commit, or 0 if there is
+ * none. */
+uint64_t checkout_keep_committed(struct changeset *changeset, struct repository *repository,
+				 struct ref *head);
+
+#endif

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "undo/commits.h"
+
+#include "base/files.h"
+#include "base/paths.h"
+#include "base/spawn.h"
+
+void commits_add_question(byte_vec *questions, enum commits_question question, const char *first,
+			  const char *second)
+{
+	wire_put_number(questions, question);
+	wire_put_string(questions, first);
+	wire_put_string(questions, second);
+}
+
+struct wire commits_ask(const char *git_directory, const byte_vec *questions, struct arena *arena)
+{
+	__close int fd = questions->count ? memory_file("questions", questions) : -1;
+	__free char *objects = format("%s/objects", git_directory);
+	byte_vec answers = {};
+
+	if (fd < 0 || spawn_capture(COMMITS_PROGRAM, (char *[]){ "cordon-commits", objects, NULL },
+				    &fd, 1, &answers))
+		answers.count = 0;
+	arena_keep(arena, answers.items);
+	return wire_from(&answers);
+}

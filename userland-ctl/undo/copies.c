@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "undo/copies.h"
+
+/* Of one file, or of those that have had its number. */
+struct kept {
+	const struct kept *earlier;
+	const struct node *node;
+	uint64_t began;
+	uint64_t ended;
+};
+
+static void add(struct model *model, const struct copy *copy, const struct node *node,
+		unsigned int depth)
+{
+	void **latest =
+		id_map_place(&model->copies[model->filesystems[copy->root]], node->identity.id);
+	struct kept *kept = model_allocate(model, sizeof(*kept));
+	struct tree tree = {};
+
+	*kept = (struct kept){ *latest, node, copy->began, copy->ended };
+	*latest = kept;
+	if (depth < MAX_TREE_DEPTH && node_has_tree(node) &&
+	    object_exists(model->history->store, node->content))
+		model_read_tree(model, node, &tree, true);
+	vec_for_each(child, &tree.nodes)
+		add(model, copy, child, depth + 1);
+}
+
+void copies_add(struct model *model, const struct copy *copy)
+{
+	if (copy->root < model->history->root_count)
+		add(model, copy, model_keep(model, copy->node), 0);
+}
+
+/* The next, from @kept on, that was begun after @since and is of the file's type. */
+static const struct kept *next(const struct kept *kept, const struct file *file, uint64_t since)
+{
+	while (kept && (kept->began < since || (kept->node->mode & S_IFMT) != file->type))
+		kept = kept->earlier;
+	return kept;
+}
+
+#define for_each_copy(kept, model, file, since)                                             \
+	for (const struct kept *kept =                                                      \
+		     next(id_map_find(&(model)->copies[(model)->filesystems[(file)->root]], \
+				      (file)->identity.id),                                 \
+			  file, since);                                                     \
+	     kept; kept = next(kept->earlier, file, since))
+
+/* Someone may write through a descriptor that they had before, with no edit. */
+static bool fits(const struct file *file, const struct node *node,
+		 const struct cordon_file_state *state)
+{
+	return !state || (node->size == state->size &&
+			  (node->modified == state->modified || file->is_retimed));
+}
+
+static struct node from_state(const struct file *file, const struct cordon_file_state *state)
+{
+	struct node node = { .mode = file->type | S_IRUSR | S_IWUSR,
+			     .uid = UNKNOWN_ID,
+			     .gid = UNKNOWN_ID,
+			     .omission = OMITTED_UNSAVED,
+			     .identity = file->identity,
+			     .size = INT64_MAX };
+
+	if (state) {
+		node.mode = state->mode;
+		node.size = state->size;
+		node.modified = state->modified;
+	}
+	if (!S_ISREG(file->type) && !S_ISLNK(file->type))
+		node.size = 0;
+	return node;
+}
+
+const struct node *copy_of_content(struct model *model, const struct file *file,
+				   struct sighting sighting)
+{
+	const struct node *best = NULL;
+
+	if (file->known && !file->content.is_edited && fits(file, file->known, sighting.state))
+		best = file->known;
+	if (best && !best->omission)
+		return best;
+	for_each_copy(kept, model, file, file->content.edited_at) {
+		/* A write may leave both size and time as they were. */
+		if ((sighting.is_write ? kept->ended : kept->began) > sighting.time ||
+		    !fits(file, kept->node, sighting.state))
+			continue;
+		if (!kept->node->omission &&
+		    object_exists(model->history->store, kept->node->content))
+			return kept->node;
+		best = best ?: kept->node->omission ? kept->node : NULL;
+	}
+	return best ?: model_keep(model, from_state(file, sighting.state));
+}
+
+const struct node *copy_of_attributes(struct model *model, const struct file *file,
+				      struct sighting sighting)
+{
+	struct node node = file->known ? *file->known : from_state(file, sighting.state);
+
+	if (!file->known || file->attributes.is_edited) {
+		for_each_copy(kept, model, file, file->attributes.edited_at) {
+			node = kept->began < sighting.time ? *kept->node : node;
+			if (kept->began < sighting.time)
+				break;
+		}
+	}
+	node.mode = sighting.state ? sighting.state->mode : node.mode;
+	return model_keep(model, node);
+}
+
+const struct node *copy_of_tree(const struct model *model, const struct file *directory)
+{
+	for_each_copy(kept, model, directory, directory->content.edited_at) {
+		if (!kept->node->omission)
+			return kept->node;
+	}
+	return NULL;
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finding the copy, in a snapshot or in a journal, of a file as an edit found it. */
+#ifndef CORDON_UNDO_COPIES_H
+#define CORDON_UNDO_COPIES_H
+
+#include "snapshot/journal.h"
+#include "undo/model.h"
+
+/* What an edit says of a file. */
+struct sighting {
+	const struct cordon_file_state *state; /* NULL if there was no edit to say it */
+	uint64_t time;			       /* CLOCK_MONOTONIC */
+	bool is_write;
+	bool is_busy;
+};
+
+#define UNSIGHTED ((struct sighting){ .time = UINT64_MAX })
+/* For an owner or a group. */
+#define UNKNOWN_ID ((uint32_t)-1)
+
+/* It and all that it holds. It must last as long as the model. */
+void copies_add(struct model *model, const struct copy *copy);
+
+/* Never NULL. If there is no copy, the node says why. */
+const struct node *copy_of_content(struct model *model, const struct file *file,
+				   struct sighting sighting);
+const struct node *copy_of_attributes(struct model *model, const struct file *file,
+				      struct sighting sighting);
+/* Of a directory that someone brought in, or NULL. */
+const struct node *copy_of_tree(const struct model *model, const struct file *directory);
+
+#endif

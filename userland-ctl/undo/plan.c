@@ -1,0 +1,413 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "undo/plan.h"
+
+#include "base/files.h"
+#include "snapshot/scan.h"
+#include "undo/choice.h"
+#include "undo/copies.h"
+#include "undo/repository.h"
+#include "undo/timeline.h"
+
+static const struct verdict conflict = { STANDING_CONFLICT }, needed = { STANDING_NEEDED };
+
+static bool differs(const struct name *name)
+{
+	return name->holds != name->wanted;
+}
+
+static bool is_seen(const struct model *model, const struct file *file)
+{
+	return file->known && file->seen_in == model->observation;
+}
+
+/* The outermost directory that is skipped, and that it lies in where it is wanted. Or NULL. */
+static struct file *skipped_above(const struct name *name)
+{
+	struct file *skipped = NULL;
+
+	for (int depth = 0; name->directory && depth < MAX_TREE_DEPTH; depth++) {
+		skipped = name->directory->skipped ? name->directory : skipped;
+		name = directory_home(name->directory);
+	}
+	return skipped;
+}
+
+static struct verdict not_kept(enum omission omission)
+{
+	return (struct verdict){ omission == OMITTED_SKIPPED ? STANDING_SKIPPED : STANDING_NOT_KEPT,
+				 omission_texts[omission] };
+}
+
+/* Why what is wanted of @file cannot be had, or OMITTED_NOTHING. */
+static enum omission lack_of(const struct file *file)
+{
+	const struct node *content = file->content.wanted;
+
+	if (S_ISDIR(file->type))
+		return !file->is_lost			    ? OMITTED_NOTHING :
+		       file->known && file->known->omission ? file->known->omission :
+							      OMITTED_UNSAVED;
+	return content && content->size ? content->omission : OMITTED_NOTHING;
+}
+
+struct keeping {
+	struct name *name;
+	struct verdict verdict;
+};
+
+void plan_keep(struct name *first, struct verdict verdict)
+{
+	__free VEC(struct keeping) stack = {};
+
+	vec_push(&stack, { first, verdict });
+	while (stack.count) {
+		struct keeping next = stack.items[--stack.count];
+		struct name *name = next.name;
+		struct file *directory = name ? name->directory : NULL;
+
+		if (!name || !differs(name))
+			continue;
+		if (!name->verdict.standing)
+			name->verdict = next.verdict;
+		/* The other end of a move stays too. */
+		vec_push(&stack,
+			 { name->holds ? file_vacant_home(name->holds) : NULL, next.verdict });
+		vec_push(&stack,
+			 { name->wanted ? file_surplus_link(name->wanted) : NULL, next.verdict });
+		name_set_wanted(name, name->holds);
+		if (name->holds && directory && !file_is_wanted(directory))
+			vec_push(&stack,
+				 { LIST_FIRST(&directory->links),
+				   next.verdict.standing > STANDING_SKIPPED ? needed :
+									      next.verdict });
+	}
+}
+
+/* Its bytes stay as they are. It stays where it is too, since it may not belong where it was. */
+static void keep_file(struct file *file, struct verdict verdict)
+{
+	struct name *name;
+
+	file->verdict = verdict;
+	file->content.wanted = NULL;
+	if (!file_exists(file) || verdict.standing != STANDING_CONFLICT || verdict.reason)
+		file->attributes.wanted = NULL;
+	while ((name = file_vacant_home(file)))
+		plan_keep(name, verdict);
+}
+
+static void force_name(struct model *model, struct name *name)
+{
+	struct file *displaced = name->displaced, *wanted = name->wanted;
+
+	name->is_contested = false;
+	if (!displaced && wanted && !wanted->was_made && !name->written)
+		return;
+	while (displaced && file_is_wanted(displaced) &&
+	       (!displaced->known || displaced->known->links <= 1))
+		name_set_wanted(LIST_FIRST(&displaced->homes), NULL);
+	name_set_wanted(name, displaced);
+	if (wanted && !file_is_wanted(wanted))
+		wanted->is_made = wanted->is_forced = true;
+	if (displaced && !file_exists(displaced) && !S_ISDIR(displaced->type) &&
+	    !displaced->content.wanted)
+		displaced->content.wanted = copy_of_content(model, displaced, UNSIGHTED);
+}
+
+static void force_aspect(struct aspect *aspect)
+{
+	aspect->wanted = take(aspect->original) ?: aspect->wanted;
+}
+
+static void force(struct model *model)
+{
+	vec_for_each(name, &model->names) {
+		if ((*name)->is_contested)
+			force_name(model, *name);
+		(*name)->doubt = BY_OTHERS;
+	}
+	vec_for_each(file, &model->all_files) {
+		(*file)->is_forced |= !!(*file)->content.original;
+		force_aspect(&(*file)->content);
+		force_aspect(&(*file)->attributes);
+		(*file)->is_shared = false;
+		(*file)->doubt = BY_OTHERS;
+	}
+}
+
+/* Someone else has put back just what was there, as another undo or a review does. */
+static bool is_settled(const struct model *model, const struct name *name)
+{
+	const struct file *displaced = name->displaced, *held = name->holds;
+	const struct node *original =
+		displaced ? displaced->content.original ?: displaced->content.wanted : NULL;
+
+	if (differs(name) || (displaced && file_exists(displaced) && displaced != held))
+		return false;
+	if (!held)
+		return !displaced && !name->written;
+	return original && displaced != held && held->known && !held->content.wanted &&
+	       contents_are_equal(model->history->store, original, held->known);
+}
+
+/* Whether the cell's change to @name lies wholly where nothing is kept. */
+static bool is_beyond_reach(const struct model *model, const struct name *name)
+{
+	struct file *held = name->holds, *wanted = name->wanted;
+	struct name *origin = held && differs(name) ? file_vacant_home(held) : NULL;
+	struct name *link = wanted && differs(name) ? file_surplus_link(wanted) : NULL;
+	const struct node *copy = wanted ? wanted->content.wanted : NULL;
+
+	if ((origin && !skipped_above(origin)) || (link && !skipped_above(link)) ||
+	    (copy && !copy->omission))
+		return false;
+	/* It goes if it is empty by then. */
+	if (held && held->is_made && S_ISDIR(held->type) && is_seen(model, held))
+		return false;
+	return !held || !is_seen(model, held) || S_ISDIR(held->type) || held->known->omission;
+}
+
+static bool is_changed(const struct name *name)
+{
+	const struct file *file = name->holds;
+
+	return differs(name) || name->is_contested ||
+	       (file && (file->content.wanted || file->content.original ||
+			 file->attributes.wanted || file->attributes.original));
+}
+
+/* Such changes are left, and named as one. A skipped directory comes back only for what it has to
+ * hold. */
+static void leave_skipped(struct model *model)
+{
+	__free name_vec beyond = {};
+
+	vec_for_each(place, &model->names) {
+		struct name *name = *place;
+		struct file *gone =
+			name->wanted && !file_exists(name->wanted) && name->wanted->skipped ?
+				name->wanted :
+				NULL;
+		struct file *skipped = is_changed(name) ? skipped_above(name) ?: gone : NULL;
+
+		if (!skipped || (skipped != gone && !is_beyond_reach(model, name)))
+			continue;
+		vec_push(&beyond, name);
+		if (!skipped->is_made || name->holds)
+			skipped->verdict = not_kept(skipped->skipped);
+	}
+	vec_for_each(name, &beyond) {
+		if ((*name)->wanted && !file_exists((*name)->wanted))
+			(*name)->wanted->last_link = *name;
+		name_want_present(*name);
+	}
+	vec_for_each(file, &model->all_files) {
+		if ((*file)->skipped && (*file)->verdict.standing && !(*file)->is_made)
+			directory_home(*file)->is_skipped = true;
+	}
+}
+
+/* No snapshot has seen it where it is, so it may have been changed since the end. */
+static void look_at_unseen(struct model *model, struct name *name)
+{
+	__free char *path = name_path(name, directory_place);
+	__close int parent = open_parent(path);
+	struct file *file = name->holds;
+	struct node node = {};
+
+	if (parent < 0 || node_stat(parent, name->text, &node) ||
+	    (node.mode & S_IFMT) != file->type ||
+	    (file->identity.id.number && node.identity.id.number != file->identity.id.number)) {
+		name->verdict = file->verdict = conflict;
+		return;
+	}
+	if (model->end_time && node.changed > model->end_time &&
+	    (file->is_made || file->content.wanted))
+		name->verdict = file->verdict = conflict;
+	node.identity.id.volume = file->identity.id.volume;
+	node.omission = OMITTED_UNSAVED;
+	file->identity = node.identity;
+	file->known = model_keep(model, node);
+	file->seen_in = model->observation;
+}
+
+/* The cell removed a directory in which something is wanted, or it was gone with what it held. */
+static void revive_directories(struct changeset *changeset)
+{
+	vec_for_each(place, &changeset->model.names) {
+		struct file *directory = (*place)->wanted ? (*place)->directory : NULL;
+
+		for (; directory && !file_exists(directory) && !file_is_wanted(directory);
+		     directory = directory->last_link->directory) {
+			if (directory->last_link->wanted ||
+			    (directory->is_taken && !directory->is_in_git && !changeset->forces))
+				break;
+			name_set_wanted(directory->last_link, directory);
+			directory->is_lost = false;
+			if (!directory->attributes.wanted)
+				directory->attributes.wanted =
+					copy_of_attributes(&changeset->model, directory, UNSIGHTED);
+		}
+	}
+}
+
+static struct verdict verdict_on_doubt(enum author doubt)
+{
+	return (struct verdict){ doubt == BY_BOTH ? STANDING_CONFLICT : STANDING_UNCERTAIN };
+}
+
+/* Returns whether bytes are lost of which one of the cell's new files may be all that is left. */
+static bool judge_file(struct file *file)
+{
+	bool is_changed = file->content.wanted || file->attributes.wanted;
+	enum omission lack = file_is_wanted(file) ? lack_of(file) : OMITTED_NOTHING;
+
+	if (file->verdict.standing && !S_ISDIR(file->type))
+		keep_file(file, file->verdict);
+	else if (file->doubt && is_changed)
+		keep_file(file, verdict_on_doubt(file->doubt));
+	else if (file->content.original && (!file->content.wanted || file->is_shared) &&
+		 file_exists(file))
+		keep_file(file, conflict);
+	else if (lack)
+		keep_file(file, not_kept(lack));
+	else if (file->content.original || file->attributes.original)
+		file->verdict = conflict;
+	return lack && lack != OMITTED_SKIPPED && lack != OMITTED_SECRET && !file->is_in_git;
+}
+
+static void judge_name(struct model *model, struct name *name, bool has_lost)
+{
+	struct file *held = differs(name) ? name->holds : NULL;
+	size_t links = 0;
+	struct name *link;
+
+	if (name->verdict.standing)
+		plan_keep(name, name->verdict);
+	else if (name->doubt)
+		plan_keep(name, verdict_on_doubt(name->doubt));
+	if (!held || file_is_wanted(held))
+		return;
+	if (held->is_made) {
+		if (has_lost && S_ISREG(held->type) && !held->is_in_git)
+			plan_keep(
+				name,
+				(struct verdict){
+					STANDING_NEEDED,
+					"it may be all that is left of a file that was not kept" });
+		return;
+	}
+	LIST_FOREACH(link, &held->links, link)
+		links++;
+	/* The cell has only linked to it. */
+	if (!held->is_displaced && held->known && held->known->links > links)
+		return;
+	plan_keep(name, held->is_displaced ?
+				(struct verdict){ STANDING_CONFLICT,
+						  "someone else has taken its old place" } :
+				(struct verdict){ STANDING_NOT_KEPT,
+						  "it is not known where it came from" });
+}
+
+static void mark_reachable(struct model *model)
+{
+	__free file_vec directories = {};
+
+	model->observation++;
+	for (size_t i = 0; i < model->history->root_count; i++) {
+		if (model->roots[i]->wanted)
+			vec_push(&directories, model->roots[i]->wanted);
+	}
+	while (directories.count) {
+		struct file *directory = directories.items[--directories.count];
+
+		if (directory->visited_in == model->observation)
+			continue;
+		directory->visited_in = model->observation;
+		vec_for_each(name, &directory->names) {
+			if ((*name)->wanted && S_ISDIR((*name)->wanted->type))
+				vec_push(&directories, (*name)->wanted);
+		}
+	}
+}
+
+/* What is wanted in a directory that is wanted nowhere, or in a circle. Returns whether there was
+ * any. */
+static bool keep_unreachable(struct model *model)
+{
+	bool has_kept = false;
+
+	mark_reachable(model);
+	vec_for_each(place, &model->names) {
+		struct file *directory = (*place)->directory;
+		struct name *name;
+
+		if (!(*place)->wanted || !directory || directory->visited_in == model->observation)
+			continue;
+		name = LIST_FIRST(&directory->links) ?: *place;
+		has_kept |= differs(name);
+		plan_keep(name, directory->verdict.standing ? directory->verdict :
+				file_exists(directory) && directory->is_made ?
+							      needed :
+				directory->last_link && directory->last_link->verdict.standing ?
+							      directory->last_link->verdict :
+							      conflict);
+	}
+	return has_kept;
+}
+
+static void judge(struct model *model)
+{
+	bool has_lost = false;
+
+	vec_for_each(file, &model->all_files)
+		has_lost |= judge_file(*file);
+	vec_for_each(name, &model->names)
+		judge_name(model, *name, has_lost);
+	while (keep_unreachable(model))
+		;
+	vec_for_each(name, &model->names) {
+		if ((*name)->is_contested && !(*name)->verdict.standing)
+			(*name)->verdict = conflict;
+	}
+}
+
+int plan_undo(struct changeset *changeset, const struct history *history, size_t from,
+	      const struct snapshot *to, const string_vec *paths, char **error)
+{
+	struct model *model = &changeset->model;
+	int ret = timeline_replay(model, history, from, to, error);
+
+	if (ret)
+		return ret;
+	changeset->batch->store = history->store;
+	repositories_plan(changeset, paths->count);
+	if (changeset->forces)
+		force(model);
+	leave_skipped(model);
+	vec_for_each(place, &model->names) {
+		struct name *name = *place;
+
+		name->is_contested = name->is_contested && !is_settled(model, name);
+		if (name->holds && is_changed(name) && !is_seen(model, name->holds))
+			look_at_unseen(model, name);
+	}
+	revive_directories(changeset);
+	changeset_list(changeset);
+	if (paths->count)
+		changeset_choose(changeset, paths);
+	judge(model);
+	changeset_conclude(changeset, STANDING_OWN);
+	return model->failure ? fail(error, -model->failure, "%s", model->error) : 0;
+}
+
+bool plan_has_steps(const struct changeset *changeset)
+{
+	vec_for_each(name, &changeset->model.names) {
+		const struct file *file = (*name)->holds;
+
+		if (differs(*name) || (file && (file->content.wanted || file->attributes.wanted)))
+			return true;
+	}
+	return false;
+}
