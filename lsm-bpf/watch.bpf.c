@@ -152,7 +152,8 @@ __noinline int edit_name_outside(struct event_buffer *buffer, u64 vfsmount)
 {
 	struct subject *subject = subject_get();
 
-	if (!buffer || !subject || !buffer->edit.from || edit_of(buffer)->event.number || !current_label())
+	if (!buffer || !subject || !buffer->edit.from || edit_of(buffer)->event.number ||
+	    !current_label())
 		return 0;
 	subject_clear(subject);
 	if (!climb(subject, vfsmount, buffer->edit.from, true))
@@ -196,7 +197,8 @@ static long visit_watches(u32 index, struct visit *visit)
 }
 
 /* With no @buffer, each watch counts the edit as lost. */
-static __always_inline void edit_send_to_watches(struct event_buffer *buffer, u64 dentry, bool climbs_to)
+static __always_inline void edit_send_to_watches(struct event_buffer *buffer, u64 dentry,
+						 bool climbs_to)
 {
 	struct visit visit = { { dentry }, buffer, climbs_to };
 

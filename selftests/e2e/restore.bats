@@ -16,26 +16,13 @@ holds_for_seed() {
 	order "$TOOLS/mutate $(($1 + 2)) 200 c locking"
 	agent "$TOOLS/mutate" $(($1 + 1)) 200 o
 	result
-	cordon kill "$job"
-	rm orders results output
+	end_job
 	remember end
 	not is_as_at expected >/dev/null
 	exits 0 undo
 	is_as_at expected
 	exits 0 undo --to 2
 	is_as_at end
-}
-
-# The workspace and the store, on a filesystem of their own.
-move_to() {
-	truncate -s 320M "$BATS_TEST_TMPDIR/image"
-	"mkfs.$1" -q "$BATS_TEST_TMPDIR/image" >/dev/null
-	mount "$BATS_TEST_TMPDIR/image" /home/agent/app
-	cd /home/agent/app || return
-	install -do agent work store "$STORE"
-	chown agent .
-	mount --bind store "$STORE"
-	cd work || return
 }
 
 @test "on ext4, the cell's random changes go and an outsider's stay" {

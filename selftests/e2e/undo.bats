@@ -39,6 +39,7 @@ setup() {
 	make_project
 	outside 'echo edit >>src/a; git branch build/target; git status -s'
 	remember
+	before=$(state_of_git; cat .git/logs/HEAD)
 	for damage in 'rm -rf .git || :' 'git reset -q --hard other; git clean -qfd' \
 		'git commit -qa --amend -m new; git branch -qD build/target; git reflog expire --expire=now --all; git gc -q --prune=now'; do
 		agent_does "$damage"
@@ -46,8 +47,8 @@ setup() {
 		agent git status -s &>/dev/null || true
 		undo
 		is_as_at
+		[[ $(state_of_git; cat .git/logs/HEAD) == "$before"* ]]
 	done
-	agent git fsck
 }
 
 @test "a worktree's repository is kept with it" {
@@ -60,13 +61,14 @@ setup() {
 	same "$(agent git rev-parse HEAD; agent git status -s)" "$before"
 }
 
-@test "the person's commit keeps the cell's objects that it rests on" {
+@test "the person's commit keeps the cell's objects and files that it rests on" {
 	make_project
 	agent_does 'echo cell >src/a; git commit -qam cell'
 	outside 'git switch -qc mine; git add notes; git commit -qm mine'
 	exits 1 undo
-	says "what stays needs it"
+	says "conflict src/a: someone else's commit has it"
 	agent git fsck
+	same "$(agent git status -suno; cat src/a)" cell
 	same "$(agent git log --format=%s mine; agent git log --format=%s main)" $'mine\ncell\none\none'
 }
 
@@ -86,13 +88,14 @@ setup() {
 	says "after: someone else changed it too"
 	does_not_say theirs
 	exits 1 undo
-	for name in first later after held lib/b; do says "conflict $name: someone else changed it too"; done
-	same "$(cat first later after held notes theirs lib/b src/a made/file | xargs)" \
-		"person cell old cell person old cell person old cell person notes person person one person"
+	for name in later after held; do says "conflict $name: someone else changed it too"; done
+	same "$(cat first later after held notes theirs src/b src/a made/file | xargs)" \
+		"person old cell person old cell person old cell person notes person person one person"
 	remember left
 
-	exits 0 undo --force
-	same "$(cat first later after held theirs src/b made/file | xargs)" "old old old old person two person"
+	exits 1 undo --force
+	says "made/: what stays needs it"
+	same "$(cat first later after held theirs src/b made/file | xargs)" "person old old old person person person"
 	[[ $output =~ cordon\ (undo.*--to\ [0-9]+) ]]
 	# shellcheck disable=SC2086 # these are the words of a command
 	agent cordon ${BASH_REMATCH[1]}
@@ -136,18 +139,57 @@ setup() {
 		--allow write=~/shared --allow write=~/other
 	not grep -r hunter2 "$STORE"
 	grep -rq notes "$STORE"/objects
-	for command in changes undo; do
-		exits 0 $command
+	for command in "0 changes" "1 undo"; do
+		# shellcheck disable=SC2086 # a status and a command
+		exits $command
 		says "node_modules/: "
 		says "data/: "
 		says "snapshots skip it"
-		says "over max_file_size"
 		says $'outside the workspace, and not kept:\n  /home/agent/other/f'
 	done
-	same "$(cat {node_modules,build,data,src/build,../shared}/f | xargs)" "y x y x x"
-	test -s moved
-	undo --force grows
-	same "$(<grows)" small
+	same "$(cat {node_modules,build,data,src/build,../shared}/f grows | xargs)" "y x y x x small"
+	test -s large -a ! -e moved
+	undo --to 2
+	same "$(wc -c <grows)" 3006
+}
+
+@test "undo exits 0 only if all is back, but for dependencies, builds and temporary files" {
+	outside 'mkdir node_modules ../other; echo x >node_modules/f'
+	agent_does 'rm -r node_modules; mkdir -p new/__pycache__; touch new/__pycache__/f /tmp/scratch /dev/shm/scratch; echo x >notes'
+	exits 0 undo
+	says "not kept node_modules/: snapshots skip it"
+	does_not_say scratch
+	agent_does 'touch ../other/f' --allow write=~/other
+	exits 1 undo
+	says "not all is back"
+	outside 'echo x >../other/g'
+	agent_does 'mv ../other/g .' --allow write=~/other
+	exits 1 undo ./g
+	says "g: it is not known where it came from"
+	same "$(<g)" x
+	rm /tmp/scratch /dev/shm/scratch
+}
+
+@test "the runs that can be undone here are listed" {
+	exits 0 changes --cells
+	says "Nothing can be undone"
+	agent_does 'touch one' --name earlier
+	agent_does 'touch two' --name later
+	outside 'mkdir ../elsewhere; cd ../elsewhere; cordon run -q --snapshot --name elsewhere -- true'
+	same "$(cd src && changes --cells --json | grep -o '"name":"[a-z]*"' | xargs)" "name:later name:earlier"
+	undo "$(changes --cells | awk '$NF == "earlier" { print $1 }')"
+	test ! -e one -a -e two
+}
+
+# bats test_tags=slow
+@test "a long turn gets checkpoints by time" {
+	has_timed_checkpoint() { changes | grep -q timer; }
+	start_job --snapshot
+	in_job 'echo early >notes'
+	eventually has_timed_checkpoint
+	in_job 'echo late >notes'
+	undo --to 1 notes
+	same "$(<notes)" early
 }
 
 @test "no cell can undo, or touch the store" {
@@ -181,11 +223,12 @@ setup() {
 	for round in 1 2 3 4 5 6; do
 		outside "head -c 300K /dev/urandom >data"
 		remember
-		agent_does 'rm data src/a' --name "round$round" -p workspace -p '{"snapshot": {"max_store_size": "1M"}}'
+		agent_does 'rm data src/a' --name "round$round" -p workspace -p '{"snapshot": {"max_store_size": "1M"}}' 2>>"$BATS_TEST_TMPDIR/told"
 		undo
 		is_as_at
 	done
 	(($(du -sk "$STORE"/objects | cut -f1) <= 1100))
+	grep -q "dropped the snapshots of cells [0-9]*, [0-9]* to make room" "$BATS_TEST_TMPDIR/told"
 	exits 2 changes round1 --diff
 	says "no snapshot"
 	changes round5 --diff

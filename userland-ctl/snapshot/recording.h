@@ -18,7 +18,8 @@ int recording_download(struct client *client, const struct history *history, uin
 
 /* Brings the history's copy up to date. */
 int recording_fetch(const struct history *history, bool *goes_on, char **error);
-/* Sets a mark, if the cell lives, and fetches. With @undoes, the caller's edits are then left out.
+/* Sets a mark, if the cell lives, and fetches. With @undoes, the caller's edits then count as the
+ * cell's.
  */
 int recording_add_mark(const struct history *history, bool undoes, char **error);
 int recording_read(const struct history *history, byte_vec *bytes, char **error);

@@ -265,7 +265,7 @@ static int copy_now(struct saver *saver, struct save *save)
 			     .skips_content = save->extent < EXTENT_CONTENT,
 			     .skips_children = save->extent < EXTENT_TREE,
 			     .error = &error };
-	struct copy copy = { save->root, clock_ns(CLOCK_MONOTONIC) };
+	struct copy copy = { save->root, .began = clock_ns(CLOCK_MONOTONIC) };
 	uint64_t time = clock_ns(CLOCK_REALTIME), bytes = saver->batch.bytes;
 	int ret = scan_path(&scan, &saver->history->roots[save->root], save->path, &save->last,
 			    &copy.node);

@@ -111,9 +111,8 @@ static void merge_replacement(struct model *model, struct name *name)
 {
 	struct file *old = name->wanted, *new = name->holds;
 
-	if (!old || !new || file_exists(old) || !new->is_made || old->type != new->type ||
-	    LIST_NEXT(LIST_FIRST(&new->links), link) || new->names.count || new->is_exported ||
-	    (old->is_exported && S_ISDIR(old->type)))
+	if (!old || !new || !old->is_gone || !new->is_made || old->type != new->type ||
+	    LIST_NEXT(LIST_FIRST(&new->links), link) || new->names.count)
 		return;
 	file_forget(model, new);
 	file_identify(model, old, new->identity);
@@ -123,7 +122,8 @@ static void merge_replacement(struct model *model, struct name *name)
 	old->content.edited_at = old->attributes.edited_at = new->content.edited_at;
 	old->may_be_held = new->may_be_held;
 	old->is_listed = new->is_listed;
-	old->is_shared = old->is_retimed = old->is_exported = false;
+	old->is_exported = new->is_exported;
+	old->is_shared = old->is_retimed = false;
 	old->last_step = model->step;
 	note_doubt(&old->doubt, name->doubt);
 	name_set_holds(name, old);
@@ -185,9 +185,9 @@ static void bury(struct model *model, struct file *file, enum author author,
 {
 	struct name *home;
 
-	if (!file->is_exported || S_ISDIR(file->type))
-		file_forget(model, file);
-	file->is_exported &= !S_ISDIR(file->type);
+	file_forget(model, file);
+	file->is_exported = false;
+	file->is_gone = true;
 	file->is_taken = !author;
 	file->is_lost = author && S_ISDIR(file->type) && !file->is_listed && !file->is_made &&
 			!sighting.state;

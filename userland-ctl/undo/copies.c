@@ -99,15 +99,18 @@ const struct node *copy_of_content(struct model *model, const struct file *file,
 const struct node *copy_of_attributes(struct model *model, const struct file *file,
 				      struct sighting sighting)
 {
-	struct node node = file->known ? *file->known : from_state(file, sighting.state);
+	const struct node *best = file->known;
+	struct node node;
 
-	if (!file->known || file->attributes.is_edited) {
-		for_each_copy(kept, model, file, file->attributes.edited_at) {
-			node = kept->began < sighting.time ? *kept->node : node;
-			if (kept->began < sighting.time)
-				break;
+	if (best && !file->attributes.is_edited)
+		return best;
+	for_each_copy(kept, model, file, file->attributes.edited_at) {
+		if (kept->began < sighting.time) {
+			best = kept->node;
+			break;
 		}
 	}
+	node = best ? *best : from_state(file, sighting.state);
 	node.mode = sighting.state ? sighting.state->mode : node.mode;
 	return model_keep(model, node);
 }

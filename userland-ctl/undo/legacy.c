@@ -37,12 +37,13 @@ static uint32_t flags_of(const struct legacy *legacy, const char *path)
 }
 
 void legacy_add(struct legacy *legacy, const struct history *history, const struct note *note,
-		bool is_own, bool is_earlier)
+		bool is_earlier)
 {
 	__free char *path =
 		format("%s%s", history->roots[note->edit.root].path, note->edit.from.path);
 	uint32_t *source = &legacy->sources[note->thread % MAX_MOVES], *flags,
 		 kind = note->edit.flags;
+	bool is_own = note->edit.is_own;
 
 	if (is_earlier && !is_own)
 		return;

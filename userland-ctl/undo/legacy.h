@@ -19,7 +19,7 @@ struct legacy {
 
 /* @is_earlier than the checkpoint that is gone back to. */
 void legacy_add(struct legacy *legacy, const struct history *history, const struct note *note,
-		bool is_own, bool is_earlier);
+		bool is_earlier);
 void legacy_release(struct legacy *legacy);
 
 /* Of a change to @name, or to the content of the file there. @node is NULL if it has gone. */

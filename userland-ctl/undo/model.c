@@ -80,6 +80,7 @@ void name_set_holds(struct name *name, struct file *file)
 		return;
 	LIST_INSERT_HEAD(&file->links, name, link);
 	file->last_link = name;
+	file->is_gone = false;
 	file->is_in_git |=
 		name->directory && (name->directory->is_in_git || git_name_fits(name->text));
 }

@@ -68,6 +68,7 @@ struct file {
 	bool may_be_held;  /* open for writing, by the cell */
 	bool is_retimed;   /* since it was last written */
 	bool is_exported;  /* the cell has had it outside, where nothing is recorded */
+	bool is_gone;	   /* and not only between two names */
 	bool is_taken;	   /* someone else removed it */
 	bool is_displaced; /* someone else has taken a name that wanted it */
 	bool is_forced;	   /* it goes, though it has bytes of someone else's */

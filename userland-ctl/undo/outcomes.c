@@ -93,6 +93,12 @@ static void ask(struct inquiry *inquiry, struct event *event)
 
 static void answer_with_node(struct question *question, const struct node *node)
 {
+	const struct edit *edit = question->event ? &question->event->edit : NULL;
+
+	/* An open is reported once it has created the file, which may since have been taken away.
+	 */
+	if (edit && edit->kind == CORDON_EDIT_CREATE && edit->file.id.number)
+		return;
 	answer(question, &(struct cordon_file_state){ node->identity.id, .mode = node->mode });
 }
 

@@ -231,23 +231,41 @@ static void look_at_unseen(struct model *model, struct name *name)
 	file->seen_in = model->observation;
 }
 
-/* The cell removed a directory in which something is wanted, or it was gone with what it held. */
+/* Returns the name that now needs a directory in its turn, or NULL. */
+static struct name *revive_directory(struct changeset *changeset, struct name *name)
+{
+	struct file *directory = name->directory, *file = name->wanted;
+	struct name *place = directory ? directory->last_link : NULL, *twin;
+
+	if (!file || !place || file_exists(directory) || file_is_wanted(directory) ||
+	    (directory->is_taken && !directory->is_in_git && !changeset->forces))
+		return NULL;
+	if (!place->wanted) {
+		name_set_wanted(place, directory);
+		directory->is_lost = false;
+		directory->attributes.wanted =
+			directory->attributes.wanted ?:
+				copy_of_attributes(&changeset->model, directory, UNSIGHTED);
+		return place;
+	}
+	/* Another has its place, and will do as well. */
+	twin = S_ISDIR(place->wanted->type) ?
+		       name_get(&changeset->model, place->wanted, name->text) :
+		       NULL;
+	if (twin && !twin->wanted) {
+		name_set_wanted(name, NULL);
+		name_set_wanted(twin, file);
+	}
+	return NULL;
+}
+
+/* Something may be wanted in a directory that is not: one that the cell made, or that is skipped.
+ */
 static void revive_directories(struct changeset *changeset)
 {
-	vec_for_each(place, &changeset->model.names) {
-		struct file *directory = (*place)->wanted ? (*place)->directory : NULL;
-
-		for (; directory && !file_exists(directory) && !file_is_wanted(directory);
-		     directory = directory->last_link->directory) {
-			if (directory->last_link->wanted ||
-			    (directory->is_taken && !directory->is_in_git && !changeset->forces))
-				break;
-			name_set_wanted(directory->last_link, directory);
-			directory->is_lost = false;
-			if (!directory->attributes.wanted)
-				directory->attributes.wanted =
-					copy_of_attributes(&changeset->model, directory, UNSIGHTED);
-		}
+	for (size_t i = 0; i < changeset->model.names.count; i++) {
+		for (struct name *name = changeset->model.names.items[i]; name;)
+			name = revive_directory(changeset, name);
 	}
 }
 

@@ -255,6 +255,13 @@ static void put_appeared(struct reconciliation *all, struct entry_seen *entry)
 	name_put(all->model, entry->name, file, author);
 }
 
+/* As by a scan that was killed. */
+static bool is_left_unlocked(const struct node *known, const struct node *node)
+{
+	return node->mode != known->mode &&
+	       node->mode == (known->mode | S_IRUSR | (S_ISDIR(node->mode) ? S_IXUSR : 0));
+}
+
 static void observe(struct reconciliation *all, struct entry_seen *entry)
 {
 	struct file *file = entry->name->holds;
@@ -275,7 +282,9 @@ static void observe(struct reconciliation *all, struct entry_seen *entry)
 			   UNSIGHTED);
 	if (known && !file->attributes.is_edited && !attributes_are_equal(known, node)) {
 		/* A write takes the set-user-ID bit away. */
-		author = is_held ? BY_CELL : author_at(all, entry->name, node, true);
+		author = is_held || is_left_unlocked(known, node) ?
+				 BY_CELL :
+				 author_at(all, entry->name, node, true);
 		file_set_attributes(model, file, author, UNSIGHTED);
 	}
 	if (S_ISDIR(node->mode) && !known && is_skipped(node->omission))

@@ -403,39 +403,28 @@ static void plan_scratch(struct model *model, struct name *name)
 		name_want_present(name);
 }
 
+/* An object that is not in its file, and what there is of that. */
+struct missing {
+	struct name *name;
+	const struct node *copy; /* NULL for one that the cell removed before there was a copy */
+};
+
+typedef VEC(struct missing) missing_vec;
+
 /* A ref that goes back may need what the cell has made and removed, or what others have pruned. */
-static void want_former_object(struct model *model, struct name *name)
+static void note_former_object(struct model *model, struct name *name, missing_vec *missing)
 {
 	struct file *former = name->former;
-	const struct node *copy = former && !file_exists(former) && S_ISREG(former->type) ?
+	const struct node *copy = former && former->is_gone && S_ISREG(former->type) ?
 					  copy_of_content(model, former, UNSIGHTED) :
 					  NULL;
 
 	if (copy && !copy->omission)
-		name_want_content(model, name, copy);
+		vec_push(missing, { name, copy });
 }
 
-/* Those of which there is no copy are not missed if a pack has them. */
-static void excuse_packed_objects(struct changeset *changeset, struct repository *repository,
-				  const name_vec *lost)
-{
-	__free byte_vec questions = {};
-	struct wire in;
-
-	vec_for_each(name, lost) {
-		__free char *id =
-			format("%s%s", directory_home((*name)->directory)->text, (*name)->text);
-
-		commits_add_question(&questions, COMMITS_HAS, id, "");
-	}
-	in = commits_ask(repository->path, &questions, &changeset->model.arena);
-	vec_for_each(name, lost) {
-		if (wire_number(&in, 1))
-			name_want_present(*name);
-	}
-}
-
-static void plan_object(struct model *model, struct name *name, bool restores_all, name_vec *lost)
+static void plan_object(struct model *model, struct name *name, bool may_need_all,
+			missing_vec *missing)
 {
 	struct file *held = name->holds, *wanted = name->wanted;
 
@@ -443,10 +432,57 @@ static void plan_object(struct model *model, struct name *name, bool restores_al
 	/* Its name says what it holds, so one that has only been written again is as good. */
 	if (held && (!wanted || held->content.original))
 		name_want_present(name);
-	else if (!held && !wanted && restores_all)
-		want_former_object(model, name);
+	else if (!held && !wanted && may_need_all)
+		note_former_object(model, name, missing);
 	else if (!held && wanted && wanted->content.wanted && wanted->content.wanted->omission)
-		vec_push(lost, name);
+		vec_push(missing, { name });
+}
+
+static void want_object(struct repository *repository, const struct missing *object)
+{
+	__free char *path = name_path(object->name, directory_home);
+	struct name *name = make_name_in(repository, path + strlen(repository->path) + 1);
+
+	if (name && !name->holds)
+		name_want_content(repository->refs.model, name, object->copy);
+}
+
+/* One that a pack has is not missed. Former packs come back only if some ref's commit has gone. */
+static void plan_missing_objects(struct repository *repository, const missing_vec *missing)
+{
+	__free byte_vec questions = {};
+	bool needs_packs = false;
+	size_t tips = 0;
+	struct wire in;
+
+	if (!missing->count)
+		return;
+	vec_for_each(ref, &repository->refs.all) {
+		const char *value = (*ref)->is_own || (*ref)->is_contested ? ref_final(*ref) : NULL;
+
+		if (!value || !*value || text_after(value, "ref: "))
+			continue;
+		commits_add_question(&questions, COMMITS_HAS, value, "");
+		tips++;
+	}
+	vec_for_each(object, missing) {
+		__free char *id = format("%s%s", directory_home(object->name->directory)->text,
+					 object->name->text);
+
+		commits_add_question(&questions, COMMITS_HAS, id, "");
+	}
+	in = commits_ask(repository->path, &questions, &repository->refs.model->arena);
+	while (tips--)
+		needs_packs |= !wire_number(&in, 1);
+	vec_for_each(object, missing) {
+		bool is_there = wire_number(&in, 1);
+
+		if (is_there && !object->copy)
+			name_want_present(object->name);
+		if (!is_there && object->copy &&
+		    (needs_packs || !text_after(object->name->text, "pack-")))
+			want_object(repository, object);
+	}
 }
 
 /* Nobody is told of a directory that git needs, and that undo would have had no use for. */
@@ -465,7 +501,7 @@ static void keep_directories_above(const struct name *name)
 static void plan_rest(struct changeset *changeset, struct repository *repository, bool moves_refs)
 {
 	struct model *model = &changeset->model;
-	__free name_vec lost = {};
+	__free missing_vec missing = {};
 
 	vec_for_each(place, &repository->names) {
 		struct name *name = *place;
@@ -473,7 +509,7 @@ static void plan_rest(struct changeset *changeset, struct repository *repository
 		struct file *file = name->holds ?: name->wanted ?: name->former;
 
 		if (part == GIT_OBJECT)
-			plan_object(model, name, moves_refs && repository->is_shared, &lost);
+			plan_object(model, name, moves_refs && repository->is_shared, &missing);
 		else if (part == GIT_SCRATCH || (part == GIT_REF && file && S_ISDIR(file->type)))
 			plan_scratch(model, name);
 		else if (part == GIT_REFTABLE && repository->has_shared_reftable &&
@@ -483,7 +519,7 @@ static void plan_rest(struct changeset *changeset, struct repository *repository
 		    file && file->content.wanted)
 			file->verdict = (struct verdict){ STANDING_CONFLICT };
 	}
-	excuse_packed_objects(changeset, repository, &lost);
+	plan_missing_objects(repository, &missing);
 	for (size_t i = 0; i < repository->names.count; i++) {
 		if (repository->names.items[i]->wanted)
 			keep_directories_above(repository->names.items[i]);

@@ -260,7 +260,6 @@ static int remove_file(struct restoration *restoration, struct name *name)
 	return is_full(ret) ? remove_now(restoration, name) : ret;
 }
 
-/* First of all, since that makes room. */
 static void remove_files(struct restoration *restoration)
 {
 	size_t count = restoration->model->names.count;
@@ -268,7 +267,8 @@ static void remove_files(struct restoration *restoration)
 	for (size_t i = 0; i < count; i++) {
 		struct name *name = restoration->model->names.items[i];
 
-		if (is_to_go(name) && !S_ISDIR(name->holds->type))
+		if (is_to_go(name) && !S_ISDIR(name->holds->type) &&
+		    !(name->holds->is_made && name->holds->verdict.standing))
 			note(&name->holds->verdict, remove_file(restoration, name));
 	}
 	discard_all(restoration);
@@ -480,8 +480,11 @@ int restore_planned(struct changeset *changeset, const struct restore_options *o
 	if (ret)
 		return ret;
 	unlock_all(&restoration);
+	/* First of all, since that makes room. */
 	remove_files(&restoration);
 	place_all(&restoration);
+	/* Which of a file's several names were left over is known only now. */
+	remove_files(&restoration);
 	remove_directories(&restoration);
 	restore_files(&restoration);
 	while (restoration.directories.count--) {

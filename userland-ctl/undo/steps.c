@@ -369,7 +369,8 @@ int step_set_attributes(struct steps *steps, struct name *name, const struct nod
 
 int step_finish(struct steps *steps, struct name *name, const struct node *node)
 {
-	struct copy copy = { root_of(steps, name), true };
+	struct copy copy = { root_of(steps, name), .is_result = true,
+			     .began = clock_ns(CLOCK_MONOTONIC) };
 	int ret = step_check(steps, name, false, &copy.node);
 
 	if (ret)

@@ -18,6 +18,8 @@ struct timeline {
 	uint64_t marks;
 	uint64_t lost_before;
 	uint32_t undoer;
+	event_vec undo; /* from its journal */
+	size_t merged;
 	struct id_map held[MAX_ROOTS]; /* the files that the cell opened for writing before @from */
 };
 
@@ -27,10 +29,11 @@ static void timeline_release(struct timeline *timeline)
 		id_map_release(&timeline->held[i]);
 	legacy_release(&timeline->legacy);
 	free(timeline->events.items);
+	free(timeline->undo.items);
 }
 
-/* Returns whether it has any entry. */
-static bool read_journal(struct timeline *timeline, size_t checkpoint)
+/* Adds its copies to the model, and the rest to @events. Returns whether it has any entry. */
+static bool read_journal(struct timeline *timeline, size_t checkpoint, event_vec *events)
 {
 	struct model *model = timeline->model;
 	struct journal_entry entry;
@@ -44,14 +47,26 @@ static bool read_journal(struct timeline *timeline, size_t checkpoint)
 		    timeline->history->root_count)
 			break;
 		if (!entry.is_copy)
-			vec_push(&timeline->events, { entry.edit });
+			vec_push(events, { entry.edit });
 		else if (entry.copy.is_result)
-			vec_push(&timeline->events, { { .root = entry.copy.root },
-						      model_keep(model, entry.copy.node) });
+			vec_push(events, { { .root = entry.copy.root, .time = entry.copy.began },
+					   model_keep(model, entry.copy.node) });
 		else
 			copies_add(model, &entry.copy);
 	}
 	return bytes.count;
+}
+
+/* The kernel has the edits of an undo during the run in their true order, unless the cell ends
+ * first. */
+static void merge_undo(struct timeline *timeline, uint64_t until, bool with_edits)
+{
+	for (; timeline->merged < timeline->undo.count &&
+	       timeline->undo.items[timeline->merged].edit.time < until;
+	     timeline->merged++) {
+		if (with_edits || timeline->undo.items[timeline->merged].result)
+			vec_push(&timeline->events, timeline->undo.items[timeline->merged]);
+	}
 }
 
 /* Files keep their numbers when they move between two roots of one filesystem. */
@@ -65,8 +80,6 @@ static void add_root(struct timeline *timeline, const struct cordon_watch_key *k
 	timeline->model->filesystems[root] = first;
 }
 
-/* An undo during the run has its own journal, which takes the place of what the kernel saw of it.
- */
 static void add_mark(struct timeline *timeline, const struct note *note)
 {
 	const struct history *history = timeline->history;
@@ -74,6 +87,7 @@ static void add_mark(struct timeline *timeline, const struct note *note)
 
 	if (++timeline->marks == timeline->from->mark)
 		timeline->lost_before = note->lost;
+	merge_undo(timeline, UINT64_MAX, false);
 	timeline->undoer = note->undoer;
 	for (size_t i = 0; note->undoer && i < history->snapshots.count; i++) {
 		if (history->snapshots.items[i].occasion == BEFORE_UNDO &&
@@ -81,29 +95,29 @@ static void add_mark(struct timeline *timeline, const struct note *note)
 			undo = i;
 	}
 	if (undo && timeline->marks > timeline->from->mark && history->version > 1)
-		read_journal(timeline, undo);
+		read_journal(timeline, undo, &timeline->undo);
 }
 
 static void add_edit(struct timeline *timeline, const struct edit *edit)
 {
-	bool writes = edit->kind == CORDON_EDIT_WRITE || edit->kind == CORDON_EDIT_CREATE;
+	const struct snapshot *from = timeline->from;
 
-	if (edit->kind == CORDON_EDIT_WAIT || (timeline->undoer && edit->pid == timeline->undoer))
-		return;
-	if (timeline->marks >= timeline->from->mark)
+	merge_undo(timeline, edit->time, false);
+	if (timeline->marks >= from->mark && edit->kind != CORDON_EDIT_WAIT)
 		vec_push(&timeline->events,
-			 { *edit, .is_during_scan = timeline->marks == timeline->from->mark &&
-						    timeline->from->occasion != AT_START });
-	else if (writes)
+			 { *edit, .is_during_scan = timeline->marks == from->mark &&
+						    from->occasion != AT_START });
+	else if (edit->kind == CORDON_EDIT_WRITE || edit->kind == CORDON_EDIT_CREATE)
 		*id_map_place(&timeline->held[edit->root], edit->file.id) =
-			edit->is_own ? (void *)edit->from.path ?: (void *)edit->to.path : NULL;
+			edit->is_own ? timeline : NULL;
 }
 
-static void add_note(struct timeline *timeline, const struct note *note)
+static void add_note(struct timeline *timeline, struct note *note)
 {
 	struct model *model = timeline->model;
 	bool is_legacy = timeline->history->version == 1;
 
+	note->edit.is_own |= timeline->undoer && note->edit.pid == timeline->undoer;
 	if (note->kind == NOTE_ROOT && timeline->roots < MAX_ROOTS) {
 		add_root(timeline, &note->key);
 	} else if (note->kind == NOTE_MARK || note->kind == NOTE_END) {
@@ -117,8 +131,6 @@ static void add_note(struct timeline *timeline, const struct note *note)
 		model->has_gap = true;
 	} else if (is_legacy) {
 		legacy_add(&timeline->legacy, timeline->history, note,
-			   note->edit.is_own ||
-				   (timeline->undoer && note->edit.pid == timeline->undoer),
 			   timeline->marks < timeline->from->mark);
 	} else {
 		add_edit(timeline, &note->edit);
@@ -195,7 +207,8 @@ static void replay_run(struct timeline *timeline, const struct snapshot *last)
 {
 	struct model *model = timeline->model;
 
-	read_journal(timeline, SAVES_JOURNAL);
+	merge_undo(timeline, UINT64_MAX, true);
+	read_journal(timeline, SAVES_JOURNAL, &timeline->events);
 	for (size_t i = 0; i < timeline->history->root_count; i++) {
 		if (model->roots[i]->holds &&
 		    (timeline->held[i].root || timeline->history->output.id.number))
@@ -218,7 +231,8 @@ static void replay_aftermath(struct timeline *timeline, const struct snapshot *f
 		struct interval interval = { snapshot < last ? snapshot + 1 : to };
 
 		if (snapshot->occasion == BEFORE_UNDO &&
-		    !read_journal(timeline, snapshot - history->snapshots.items) &&
+		    !read_journal(timeline, snapshot - history->snapshots.items,
+				  &timeline->events) &&
 		    history->version == 1)
 			interval.legacy = &timeline->legacy;
 		advance(timeline, &interval);
