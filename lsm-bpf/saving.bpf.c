@@ -8,6 +8,7 @@
 
 /* The daemon gives up sooner. */
 #define MAX_SAVING_WAIT_NS (15 * 1000000000ULL)
+#define WAKING_NS	   (100 * 1000000ULL)
 
 /* The times are by CLOCK_MONOTONIC. */
 struct last_edit {
@@ -69,8 +70,13 @@ __noinline int saving_note_edit(u64 inode, enum cordon_edit_kind kind, u64 watch
 	}
 	watched_identify(&key, inode);
 	last = last_edit_get(&key);
-	if (last)
-		*last = (struct last_edit){ cell_at(slot)->id, bpf_ktime_get_ns(), watch };
+	if (!last)
+		return 0;
+	if (last->asked_by == cell_at(slot)->id)
+		last->asked_by = 0;
+	last->cell = cell_at(slot)->id;
+	last->time = bpf_ktime_get_ns();
+	last->watch = watch;
 	return 0;
 }
 
@@ -107,8 +113,14 @@ __noinline int saving_is_due(u64 address)
 	if (last && last->cell == cell)
 		return SAVING_NOT_DUE;
 	now = bpf_ktime_get_ns();
-	if (last && last->asked_by == cell && now - last->asked_at < MAX_SAVING_WAIT_NS)
-		return last->asked_at > kept->monotonic ? SAVING_ASKED_FOR : SAVING_NOT_DUE;
+	if (last && last->asked_by == cell && now - last->asked_at < MAX_SAVING_WAIT_NS) {
+		if (last->asked_at > kept->monotonic)
+			return SAVING_ASKED_FOR;
+		/* A call that has just woken goes ahead, or a busy writer could hold it for ever.
+		 */
+		if (last->time < last->asked_at || now - kept->monotonic < WAKING_NS)
+			return SAVING_NOT_DUE;
+	}
 	if (shared->directory_moved < kept->monotonic &&
 	    (!last || (last->time < kept->monotonic && inode_modified(inode) < kept->real)))
 		return SAVING_NOT_DUE;

@@ -20,17 +20,17 @@ test:
 test-all:
 	@qemu-test/install-packages test test-all
 	@$(MAKE) -sj$(shell nproc) test-programs build/node/bin/node build/rust/bin/cargo build/selftests/go/get \
-		build/npm-agents/complete build/postgresql/complete build/install/complete build/release/complete deb \
+		build/npm-agents/complete build/postgresql/complete build/install/complete $(RELEASES:%=build/release/%/complete) deb \
 		build/runc/bin/runc build/systemd-257/complete build/kubernetes/complete image \
 		arm64 ARM64_TARGETS=guest-programs
 	@qemu-test/in-debian-13 true
 	@selftests/run --all
 
-# The last release, whose cells and files the next must take over.
-RELEASE := 8cdb9ae
-build/release/complete: $(GUEST)/release
+# The releases, whose cells and files the next must take over.
+RELEASES := 8cdb9ae 7ae1d41
+build/release/%/complete: $(GUEST)/release
 	rm -rf $(@D) && mkdir -p $(@D)/source/build
-	git archive $(RELEASE) | tar -xC $(@D)/source
+	git archive $* | tar -xC $(@D)/source
 	ln -s $(abspath build/kernel) $(@D)/source/build/kernel
 	$(MAKE) -C $(@D)/source PREFIX=/opt/release DESTDIR=$(abspath $(@D)) install install-guest-module
 	rm -rf $(@D)/source

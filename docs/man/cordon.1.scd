@@ -77,6 +77,9 @@ per line. A _cell_ argument is a cell's id or its name.
 	Shows what a cell created, changed, moved or removed, and its checkpoints. The default is the latest cell
 	in this workspace that has a snapshot.
 
+*changes* *--cells* [*-w* _dir_]
+	Lists the cells that can be undone in this workspace.
+
 *undo* [_cell_] [_path_]... [*-w* _dir_] [*--to* _n_] [*--dry-run*] [*--force*]
 	Puts back what that cell changed since its start, or since checkpoint _n_. What someone else changed too is
 	left alone, unless *--force* is given. No cell may do this.
@@ -162,7 +165,7 @@ root runs it.
 - 128+_n_ if signal _n_ ended the command
 
 *explain* exits 0 for allow, 1 for deny and 3 for ask or review. *diff* exits 0 if _b_ grants nothing beyond _a_,
-and 1 if it does. Both exit 2 if they cannot tell. *undo* exits 1 if a conflict or a gap in the record left
+and 1 if it does. Both exit 2 if they cannot tell. *undo* exits 0 only if all is back, and 1 if it left
 something. It and *changes* exit 2 if they fail. The other commands exit 0 or 1. Every command exits 2
 on a usage error.
 

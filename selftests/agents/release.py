@@ -1,4 +1,4 @@
-"""A host that runs the last release is upgraded to this build, with no reboot."""
+"""A host that runs the release in $RELEASE is upgraded to this build, with no reboot."""
 import os
 import shutil
 import subprocess
@@ -8,7 +8,8 @@ from budget import EVERY_MODEL, MESSAGE_COST, Cell, curl, message, providers
 from harness import (APP, ENVIRONMENT, KEY, Http, cordon, endpoint, eventually, has, listed, main, put, restart_daemon,
                      run, same, start)
 
-RELEASE = Path(__file__).parents[2] / "build/release"
+RELEASE = Path(__file__).parents[2] / "build/release" / os.environ["RELEASE"]
+HAS_SNAPSHOTS = RELEASE.name != "8cdb9ae"
 EXTRA = Path("/lib/modules", os.uname().release, "extra")
 SECRET = Path("/srv/secret")
 AS_BOUND = "/usr/sbin/chroot", "--userspec=5001:5001", "/"
@@ -61,11 +62,21 @@ def test_cells_bindings_budgets_and_the_trail_outlast_the_upgrade():
         job.call(200, message())
         endpoint({"limits": {"tool_calls": 2}})
         Http().works("list_dir", path=".")
+        if HAS_SNAPSHOTS:
+            recorded = Cell("--name", "recorded", "--snapshot")
+            run(*recorded.command("sh", "-c", "echo before >>notes.txt"))
         before, start_event = cells(), listed("audit", "--cell", "job")[0]
 
         restart_daemon(install_this_build)
         same(cells(), before)
         put(APP / "stop", "")
+        if HAS_SNAPSHOTS:
+            # Its recording has both kinds of edit, which counts as a gap.
+            run(*recorded.command("sh", "-c", "echo after >>notes.txt"))
+            cordon("kill", "recorded")
+            has(cordon("undo", "recorded", "notes.txt", status=1, as_agent=True), "has a gap")
+            cordon("undo", "recorded", "notes.txt", "--force", as_agent=True)
+            same((APP / "notes.txt").read_text(), "some notes")
         same([probe.communicate()[0] for probe in probes], ["ended\n"] * 2)
         has(cordon("doctor"), "walks paths natively", "all answer")
         same(run(*job.command("cat", "/srv/granted")), "granted")

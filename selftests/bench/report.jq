@@ -59,6 +59,8 @@ target("a later one, against `git status`"; $all["later-snapshot"] | .cordon / .
 target("the first of 500,000 small files, against 50,000"; $all["first-snapshot"] | .["500000"] / .["50000"]; 11),
 target("a later one, likewise"; $all["later-snapshot"] | .["500000"] / .["50000"]; 11),
 target("the launcher's memory for them, in MiB"; [$all["first-snapshot-memory", "later-snapshot-memory"]["500000"]] | max / 1048576; 256),
+target("`cordon changes` of 20,000 changes, against 2,000"; $all.changes | .["20000"] / .["2000"]; 12),
+target("`cordon undo`, likewise"; $all.undo | .["20000"] / .["2000"]; 12),
 target("grep -r, as a share of it"; share("grep"; "cordon"); 0.05),
 target("the same without the module, against Landlock"; against_landlock("grep"; "no-module"); 1),
 target("a stored audit event, against auditd's"; ratio(added("event"; "cordon"); added("event"; "auditd")); 0.25),

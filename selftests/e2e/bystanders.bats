@@ -120,6 +120,18 @@ setup() {
 	same "$(xargs <notes)" "notes cell root"
 }
 
+# bats test_tags=slow
+@test "the same when the kernel has long forgotten the file" {
+	chown root .
+	chmod 777 .
+	start_job --snapshot
+	in_job 'echo cell >>notes; sleep 1; mkdir dist; perl -e "open F, qq(>dist/\$_) for 1..20000"'
+	echo root >>notes
+	end_job
+	exits 1 undo
+	same "$(xargs <notes)" "notes cell root"
+}
+
 @test "what the person does after a launcher was killed stays" {
 	for killed in launcher all; do
 		outside "mkdir ../$killed; echo kept >../$killed/file"

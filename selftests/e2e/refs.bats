@@ -75,7 +75,7 @@ setup() {
 	before=$(state_of_git)
 	exits 1 undo
 	same "$(state_of_git; agent git status -s)" "$before"
-	exits 1 undo --force
+	exits 0 undo --force
 	same "$(agent git branch --format='%(HEAD)%(refname:short)' | xargs; cat src/a mine | xargs)" $'*main other\nmain person'
 }
 

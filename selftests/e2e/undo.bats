@@ -162,11 +162,14 @@ setup() {
 	agent_does 'touch ../other/f' --allow write=~/other
 	exits 1 undo
 	says "not all is back"
-	outside 'echo x >../other/g'
-	agent_does 'mv ../other/g .' --allow write=~/other
-	exits 1 undo ./g
-	says "g: it is not known where it came from"
-	same "$(<g)" x
+	outside 'echo only | tee ../other/{renamed,copied} >/dev/null; touch -d yesterday ../other/*'
+	agent_does 'mv ../other/renamed .' --allow {write,exec}=~/other
+	exits 1 undo
+	says "renamed: it is not known where it came from"
+	agent_does 'mv ../other/copied .' --allow write=~/other
+	exits 1 undo
+	says "copied: it may be all that is left"
+	same "$(cat renamed copied | xargs)" "only only"
 	rm /tmp/scratch /dev/shm/scratch
 }
 

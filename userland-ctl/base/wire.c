@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/wire.h"
 
+#define MAX_NUMBER_SIZE 10
+
 void wire_put_number(byte_vec *out, uint64_t number)
 {
+	char *next = vec_extend(out, MAX_NUMBER_SIZE);
+
 	for (; number >= 0x80; number >>= 7)
-		vec_push(out, (char)(number | 0x80));
-	vec_push(out, (char)number);
+		*next++ = (char)(number | 0x80);
+	*next++ = (char)number;
+	out->count = next - out->items;
 }
 
 void wire_put_string(byte_vec *out, const char *string)
@@ -36,16 +41,18 @@ static void spoil(struct wire *in)
 
 uint64_t wire_number(struct wire *in, uint64_t max)
 {
+	const uint8_t *bytes = (const uint8_t *)in->next;
+	size_t limit = in->left < MAX_NUMBER_SIZE ? in->left : MAX_NUMBER_SIZE;
 	uint64_t number = 0;
 
-	for (int shift = 0; shift < 64 && in->left; shift += 7) {
-		uint8_t byte = *consume(in, 1);
-
-		number |= (uint64_t)(byte & 0x7f) << shift;
+	for (size_t i = 0; i < limit; i++) {
+		number |= (uint64_t)(bytes[i] & 0x7f) << 7 * i;
+		if (bytes[i] >= 0x80)
+			continue;
 		if (number > max)
 			break;
-		if (byte < 0x80)
-			return number;
+		consume(in, i + 1);
+		return number;
 	}
 	spoil(in);
 	return 0;

@@ -6,13 +6,10 @@
 #include <sys/param.h>
 
 #include "audit/digest.h"
-#include "base/clock.h"
 
 /* Offsets in an entry. The flags follow the id. */
-#define MODIFIED_AT 8
-#define MODE_AT	    24
-#define SIZE_AT	    36
-#define ID_AT	    40
+#define MODE_AT 24
+#define ID_AT	40
 
 #define FLAG_EXTENDED 0x4000
 #define STAGE_SHIFT   12
@@ -79,7 +76,8 @@ static void take_entry(struct wire *in, struct git_index *index, uint32_t versio
 	if (version < 4)
 		take_bytes(in, 7 - (size + length) % 8);
 	in->failed |= MIN(length, LENGTH_MASK) != (flags & LENGTH_MASK) || strcmp(path, last) < 0;
-	vec_push(&index->entries, { path, { start, size }, flags >> STAGE_SHIFT & 3 });
+	vec_push(&index->entries,
+		 { path, { start, size }, flags >> STAGE_SHIFT & 3, index->id_size });
 }
 
 static void take_extension(struct wire *in, struct git_index *index)
@@ -172,10 +170,14 @@ bool index_entries_equal(const struct index_entry *one, const struct index_entry
 	       !memcmp(left + ID_AT, right + ID_AT, one->fields.left - ID_AT);
 }
 
-bool index_entry_describes(const struct index_entry *entry, uint64_t size, uint64_t modified)
+bool index_entry_has(const struct index_entry *entry, struct wire bytes)
 {
-	const char *fields = entry->fields.next;
+	__free byte_vec object = {};
 
-	return number_at(fields + SIZE_AT, 4) == size &&
-	       number_at(fields + MODIFIED_AT, 4) == (uint32_t)(modified / NS_PER_SECOND);
+	bytes_printf(&object, "blob %zu", bytes.left);
+	vec_push(&object, '\0');
+	bytes_append(&object, bytes.next, bytes.left);
+	append_checksum(&object, entry->id_size);
+	return !memcmp(object.items + object.count - entry->id_size, entry->fields.next + ID_AT,
+		       entry->id_size);
 }

@@ -14,6 +14,7 @@ struct index_entry {
 	const char *path;
 	struct wire fields; /* all that comes before the path */
 	unsigned int stage;
+	unsigned int id_size;
 };
 
 struct git_index {
@@ -31,7 +32,7 @@ void git_index_release(struct git_index *index);
 
 /* Whether they stage the same. What they remember of the file's times is not compared. */
 bool index_entries_equal(const struct index_entry *one, const struct index_entry *other);
-/* Whether git takes a file of this size and time, in nanoseconds, for what is staged. */
-bool index_entry_describes(const struct index_entry *entry, uint64_t size, uint64_t modified);
+/* Whether it stages just these bytes. */
+bool index_entry_has(const struct index_entry *entry, struct wire bytes);
 
 #endif

@@ -48,6 +48,7 @@ int journal_add_copy(int journal, const struct copy *copy)
 	wire_put_number(&bytes, TAG_COPY);
 	wire_put_number(&bytes, copy->root);
 	wire_put_number(&bytes, copy->is_result);
+	wire_put_number(&bytes, copy->is_closed);
 	wire_put_number(&bytes, copy->began);
 	wire_put_number(&bytes, copy->ended);
 	wire_put_number(&bytes, copy->stored);
@@ -84,6 +85,7 @@ bool journal_next(struct wire *in, struct journal_entry *entry)
 	if (tag == TAG_COPY) {
 		entry->copy.root = wire_number(in, MAX_ROOTS - 1);
 		entry->copy.is_result = wire_number(in, 1);
+		entry->copy.is_closed = wire_number(in, 1);
 		entry->copy.began = wire_number(in, UINT64_MAX);
 		entry->copy.ended = wire_number(in, UINT64_MAX);
 		entry->copy.stored = wire_number(in, UINT64_MAX);

@@ -15,6 +15,7 @@
 struct copy {
 	uint32_t root;
 	bool is_result; /* of an undo, which has finished with the file */
+	bool is_closed; /* the cell has written it, and has it open no more */
 	uint64_t began; /* CLOCK_MONOTONIC */
 	uint64_t ended;
 	uint64_t stored; /* the bytes that it has added to the store */

@@ -4,10 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "filesystems.h"
 #include "snapshot/git_path.h"
 #include "snapshot/journal.h"
 
@@ -18,6 +20,7 @@
 /* How much of a file is wanted. */
 enum extent {
 	EXTENT_NONE,
+	EXTENT_TIME, /* at which the cell left it */
 	EXTENT_ATTRIBUTES,
 	EXTENT_CONTENT,
 	EXTENT_TREE,
@@ -81,6 +84,17 @@ static void find_open_files(struct saver *saver)
 	}
 }
 
+/* The kernel reports nothing of other machines, and of other users only to a directory's owner. */
+static bool has_unseen_writers(const char *root)
+{
+	struct stat status;
+	struct statfs fs;
+
+	return statfs(root, &fs) || stat(root, &status) ||
+	       (geteuid() && status.st_uid != geteuid()) ||
+	       (fs.f_type != XFS_SUPER_MAGIC && !fs_keeps_case(fs.f_type));
+}
+
 int saver_init(struct saver *saver, const struct history *history, char **error)
 {
 	int ret = selection_init(&saver->selection, history, error);
@@ -90,6 +104,8 @@ int saver_init(struct saver *saver, const struct history *history, char **error)
 	if (!ret && saver->journal < 0)
 		ret = fail(error, -saver->journal, "cannot write in %s", history->store->path);
 	saver->batch = (struct batch){ history->store, .limit = saver->selection.max_store_size };
+	for (size_t i = 0; i < history->root_count; i++)
+		saver->has_unseen_writers[i] = has_unseen_writers(history->roots[i].path);
 	if (!ret)
 		find_open_files(saver);
 	return ret;
@@ -250,6 +266,9 @@ void saver_note_edit(struct saver *saver, const struct edit *edit)
 		*id_map_place(&saver->edited, edit->file.id) = saver;
 		*id_map_place(&saver->edited, edit->replaced.id) = saver;
 	}
+	if (edit->is_own && S_ISREG(edit->file.mode) && saver->has_unseen_writers[edit->root] &&
+	    (edit->kind == CORDON_EDIT_WRITE || edit->kind == CORDON_EDIT_CREATE))
+		want(saver, edit->root, to ?: from, EXTENT_TIME)->is_own = true;
 	if (S_ISREG(edit->file.mode) && (to || edit->kind == CORDON_EDIT_WRITE))
 		note_git_edit(saver, edit, to ?: from);
 }
@@ -265,7 +284,8 @@ static int copy_now(struct saver *saver, struct save *save)
 			     .skips_content = save->extent < EXTENT_CONTENT,
 			     .skips_children = save->extent < EXTENT_TREE,
 			     .error = &error };
-	struct copy copy = { save->root, .began = clock_ns(CLOCK_MONOTONIC) };
+	struct copy copy = { save->root, .is_closed = save->extent == EXTENT_TIME,
+			     .began = clock_ns(CLOCK_MONOTONIC) };
 	uint64_t time = clock_ns(CLOCK_REALTIME), bytes = saver->batch.bytes;
 	int ret = scan_path(&scan, &saver->history->roots[save->root], save->path, &save->last,
 			    &copy.node);
@@ -304,11 +324,12 @@ static bool look_at(struct saver *saver, struct save *save, bool is_urgent)
 		return !is_settled && !save->is_removed;
 	}
 	/* Before the copy, which then has all that was written. */
-	has_writers = S_ISREG(node.mode) && save->extent >= EXTENT_CONTENT &&
+	has_writers = S_ISREG(node.mode) && save->extent != EXTENT_ATTRIBUTES &&
 		      file_has_writers(parent, node.name);
 	if (save->is_as_at_start && is_older_than_start(saver, node.changed))
 		return has_writers;
-	if (!is_urgent && now_ms() < save->copy_after)
+	if (save->extent == EXTENT_TIME ? has_writers || !is_settled :
+					  !is_urgent && now_ms() < save->copy_after)
 		return true;
 	if (save->is_news || (S_ISREG(node.mode) && save->extent >= EXTENT_CONTENT ?
 				      !node_is_cached(&save->last, &node, save->copied_at) :

@@ -15,6 +15,7 @@ struct saver {
 	struct selection selection;
 	struct batch batch;
 	int journal;
+	bool has_unseen_writers[MAX_ROOTS];
 	struct string_map saves;    /* by path */
 	VEC(struct save *) pending; /* those that may still change */
 	struct id_map edited;	    /* by the cell */

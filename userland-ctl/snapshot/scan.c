@@ -239,7 +239,11 @@ static int scan_children(struct scan *scan, DIR *directory, struct place place,
 	is_same = !tree_load(scan->batch->store, old, &before, &damage);
 	for (size_t i = 0; !ret && i < names.count; i++) {
 		struct node child = { names.items[i] };
-		const struct node *former = tree_find(&before, child.name);
+		/* Mostly the names are the same as before. */
+		const struct node *former =
+			i < before.nodes.count && !strcmp(before.nodes.items[i].name, child.name) ?
+				&before.nodes.items[i] :
+				tree_find(&before, child.name);
 
 		if (i && !strcmp(child.name, names.items[i - 1]))
 			continue;

@@ -4,9 +4,11 @@
 #include <errno.h>
 
 #include "automaton.h"
+#include "base/files.h"
 
 #define DEFAULT_MAX_FILE_SIZE  (100ULL << 20)
 #define DEFAULT_MAX_STORE_SIZE (4ULL << 30)
+#define MAX_KNOWN_SIZE	       (16 << 20)
 
 /* Where the verdict of a state is remembered, since no name has this byte. */
 #define VERDICT_STEP 0
@@ -140,11 +142,11 @@ static bool matches(struct selection *selection, struct place place, enum matche
 }
 
 /* A deny may spare bytes that git has, as those of a tracked .env.test. */
-static bool is_secret(struct selection *selection, struct place place, const char *path,
-		      const struct node *node)
+static bool is_secret(struct selection *selection, struct place place, const char *path)
 {
 	uint32_t verdict = verdict_at(selection, place, MATCHES_READABLE);
 	const struct index_entry *entry;
+	__free byte_vec bytes = {};
 
 	if (verdict & CORDON_RIGHT(READ))
 		return false;
@@ -152,7 +154,8 @@ static bool is_secret(struct selection *selection, struct place place, const cha
 	    !(verdict_conditional(verdict) & CORDON_RIGHT(READ)))
 		return true;
 	entry = tracked_file(&selection->tracked, path);
-	return !entry || !index_entry_describes(entry, node->size, node->modified);
+	return !entry || read_regular_file(path, MAX_KNOWN_SIZE, &bytes) ||
+	       !index_entry_has(entry, wire_from(&bytes));
 }
 
 static bool is_among(const char *name, const char *const *names)
@@ -183,7 +186,7 @@ enum omission selection_judge(struct selection *selection, struct place place, c
 {
 	enum omission omission;
 
-	if (S_ISREG(node->mode) && is_secret(selection, place, path, node))
+	if (S_ISREG(node->mode) && is_secret(selection, place, path))
 		return OMITTED_SECRET;
 	omission = judge_untracked(selection, place, node);
 	if (omission && !S_ISDIR(node->mode) && tracked_file(&selection->tracked, path))

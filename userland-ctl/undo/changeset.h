@@ -39,6 +39,7 @@ struct changeset {
 	struct batch *batch;		    /* takes the files that have to be put together */
 	VEC(struct difference) differences; /* a directory comes before what it holds */
 	bool forces;
+	bool has_lost_outside; /* the cell has removed a file that lay elsewhere */
 };
 
 /* Adds one for each name that differs, and sorts all. */

@@ -7,6 +7,7 @@ struct kept {
 	const struct node *node;
 	uint64_t began;
 	uint64_t ended;
+	bool is_closed;
 };
 
 static void add(struct model *model, const struct copy *copy, const struct node *node,
@@ -17,7 +18,7 @@ static void add(struct model *model, const struct copy *copy, const struct node 
 	struct kept *kept = model_allocate(model, sizeof(*kept));
 	struct tree tree = {};
 
-	*kept = (struct kept){ *latest, node, copy->began, copy->ended };
+	*kept = (struct kept){ *latest, node, copy->began, copy->ended, copy->is_closed };
 	*latest = kept;
 	if (depth < MAX_TREE_DEPTH && node_has_tree(node) &&
 	    object_exists(model->history->store, node->content))
@@ -113,6 +114,17 @@ const struct node *copy_of_attributes(struct model *model, const struct file *fi
 	node = best ? *best : from_state(file, sighting.state);
 	node.mode = sighting.state ? sighting.state->mode : node.mode;
 	return model_keep(model, node);
+}
+
+bool copies_show_other_writer(const struct model *model, const struct file *file,
+			      struct sighting sighting)
+{
+	for_each_copy(kept, model, file, file->content.edited_at) {
+		if (kept->is_closed && kept->ended < sighting.time && file->content.is_edited &&
+		    file->may_be_held)
+			return !fits(file, kept->node, sighting.state);
+	}
+	return false;
 }
 
 const struct node *copy_of_tree(const struct model *model, const struct file *directory)

@@ -26,6 +26,9 @@ const struct node *copy_of_content(struct model *model, const struct file *file,
 				   struct sighting sighting);
 const struct node *copy_of_attributes(struct model *model, const struct file *file,
 				      struct sighting sighting);
+/* Whether it has changed, with no edit, since the cell closed it. */
+bool copies_show_other_writer(const struct model *model, const struct file *file,
+			      struct sighting sighting);
 /* Of a directory that someone brought in, or NULL. */
 const struct node *copy_of_tree(const struct model *model, const struct file *directory);
 

@@ -321,6 +321,17 @@ void name_want_present(struct name *name)
 	file->attributes.wanted = file->attributes.original = NULL;
 }
 
+struct file *name_skipped_above(const struct name *name)
+{
+	struct file *skipped = NULL;
+
+	for (int depth = 0; name->directory && depth < MAX_TREE_DEPTH; depth++) {
+		skipped = name->directory->skipped ? name->directory : skipped;
+		name = directory_home(name->directory);
+	}
+	return skipped;
+}
+
 struct git_path name_git_path(const struct model *model, const struct name *name)
 {
 	__free char *path = NULL;

@@ -176,6 +176,8 @@ struct name *directory_home(const struct file *directory);
 char *name_path(const struct name *name, struct name *(*place_of)(const struct file *directory));
 /* The name at an absolute path in the wanted tree, or NULL if a directory on the way is lacking. */
 struct name *model_find_wanted(struct model *model, const char *path);
+/* The outermost directory that is skipped, and that it lies in where it is wanted. Or NULL. */
+struct file *name_skipped_above(const struct name *name);
 struct git_path name_git_path(const struct model *model, const struct name *name);
 
 /* Its bytes and its attributes, as they are wanted. */

@@ -10,6 +10,13 @@
 
 static const struct verdict conflict = { STANDING_CONFLICT }, needed = { STANDING_NEEDED };
 
+/* Files that are gone with no copy. One of the cell's new files may be all that is left of them. */
+struct losses {
+	number_vec times; /* when those in skipped directories were last modified */
+	bool is_any_outside;
+	bool is_any_inside;
+};
+
 static bool differs(const struct name *name)
 {
 	return name->holds != name->wanted;
@@ -18,18 +25,6 @@ static bool differs(const struct name *name)
 static bool is_seen(const struct model *model, const struct file *file)
 {
 	return file->known && file->seen_in == model->observation;
-}
-
-/* The outermost directory that is skipped, and that it lies in where it is wanted. Or NULL. */
-static struct file *skipped_above(const struct name *name)
-{
-	struct file *skipped = NULL;
-
-	for (int depth = 0; name->directory && depth < MAX_TREE_DEPTH; depth++) {
-		skipped = name->directory->skipped ? name->directory : skipped;
-		name = directory_home(name->directory);
-	}
-	return skipped;
 }
 
 static struct verdict not_kept(enum omission omission)
@@ -158,7 +153,7 @@ static bool is_beyond_reach(const struct model *model, const struct name *name)
 	struct name *link = wanted && differs(name) ? file_surplus_link(wanted) : NULL;
 	const struct node *copy = wanted ? wanted->content.wanted : NULL;
 
-	if ((origin && !skipped_above(origin)) || (link && !skipped_above(link)) ||
+	if ((origin && !name_skipped_above(origin)) || (link && !name_skipped_above(link)) ||
 	    (copy && !copy->omission))
 		return false;
 	/* It goes if it is empty by then. */
@@ -176,34 +171,45 @@ static bool is_changed(const struct name *name)
 			 file->attributes.wanted || file->attributes.original));
 }
 
-/* Such changes are left, and named as one. A skipped directory comes back only for what it has to
- * hold. */
-static void leave_skipped(struct model *model)
+static void leave(struct name *name, struct losses *losses)
+{
+	struct file *gone = name->wanted && !file_exists(name->wanted) ? name->wanted : NULL;
+
+	/* So that it comes back here, if it has to hold something that does. */
+	if (gone)
+		gone->last_link = name;
+	if (gone && gone->content.wanted)
+		vec_push(&losses->times, gone->content.wanted->modified);
+	name_want_present(name);
+}
+
+/* Changes in a skipped directory are left, and named as one. */
+static void leave_skipped(struct model *model, struct losses *losses)
 {
 	__free name_vec beyond = {};
 
-	vec_for_each(place, &model->names) {
-		struct name *name = *place;
-		struct file *gone =
-			name->wanted && !file_exists(name->wanted) && name->wanted->skipped ?
-				name->wanted :
-				NULL;
-		struct file *skipped = is_changed(name) ? skipped_above(name) ?: gone : NULL;
+	vec_for_each(name, &model->names) {
+		struct file *skipped = is_changed(*name) ? name_skipped_above(*name) : NULL;
 
-		if (!skipped || (skipped != gone && !is_beyond_reach(model, name)))
+		if (!skipped || !is_beyond_reach(model, *name))
 			continue;
-		vec_push(&beyond, name);
-		if (!skipped->is_made || name->holds)
+		vec_push(&beyond, *name);
+		if (!skipped->is_made || (*name)->holds)
 			skipped->verdict = not_kept(skipped->skipped);
 	}
-	vec_for_each(name, &beyond) {
-		if ((*name)->wanted && !file_exists((*name)->wanted))
-			(*name)->wanted->last_link = *name;
-		name_want_present(*name);
-	}
-	vec_for_each(file, &model->all_files) {
-		if ((*file)->skipped && (*file)->verdict.standing && !(*file)->is_made)
-			directory_home(*file)->is_skipped = true;
+	vec_for_each(name, &beyond)
+		leave(*name, losses);
+	vec_for_each(place, &model->all_files) {
+		struct file *file = *place;
+		struct name *home = LIST_FIRST(&file->homes);
+
+		if (file->skipped && file->is_lost)
+			file->verdict = not_kept(file->skipped);
+		if (!file->skipped || !file->verdict.standing || !home)
+			continue;
+		home->is_skipped = true;
+		if (!file_exists(file) && !home->holds)
+			leave(home, losses);
 	}
 }
 
@@ -274,7 +280,7 @@ static struct verdict verdict_on_doubt(enum author doubt)
 	return (struct verdict){ doubt == BY_BOTH ? STANDING_CONFLICT : STANDING_UNCERTAIN };
 }
 
-/* Returns whether bytes are lost of which one of the cell's new files may be all that is left. */
+/* Returns whether it is one of the losses. */
 static bool judge_file(struct file *file)
 {
 	bool is_changed = file->content.wanted || file->attributes.wanted;
@@ -294,7 +300,22 @@ static bool judge_file(struct file *file)
 	return lack && lack != OMITTED_SKIPPED && lack != OMITTED_SECRET && !file->is_in_git;
 }
 
-static void judge_name(struct model *model, struct name *name, bool has_lost)
+/* Where it cannot rename, mv copies a file with its time. */
+static bool may_be_all_that_is_left(const struct model *model, const struct losses *losses,
+				    const struct file *file)
+{
+	if (!S_ISREG(file->type) || file->is_in_git || !file->known)
+		return false;
+	if (losses->is_any_inside)
+		return true;
+	return file->known->modified < model->history->snapshots.items->time - FINE_TICK_NS &&
+	       (losses->is_any_outside ||
+		(losses->times.count &&
+		 bsearch(&file->known->modified, losses->times.items, losses->times.count,
+			 sizeof(uint64_t), compare_numbers)));
+}
+
+static void judge_name(struct model *model, struct name *name, const struct losses *losses)
 {
 	struct file *held = differs(name) ? name->holds : NULL;
 	size_t links = 0;
@@ -307,7 +328,7 @@ static void judge_name(struct model *model, struct name *name, bool has_lost)
 	if (!held || file_is_wanted(held))
 		return;
 	if (held->is_made) {
-		if (has_lost && S_ISREG(held->type) && !held->is_in_git)
+		if (may_be_all_that_is_left(model, losses, held))
 			plan_keep(
 				name,
 				(struct verdict){
@@ -374,14 +395,14 @@ static bool keep_unreachable(struct model *model)
 	return has_kept;
 }
 
-static void judge(struct model *model)
+static void judge(struct model *model, struct losses *losses)
 {
-	bool has_lost = false;
-
+	if (losses->times.count)
+		qsort(losses->times.items, losses->times.count, sizeof(uint64_t), compare_numbers);
 	vec_for_each(file, &model->all_files)
-		has_lost |= judge_file(*file);
+		losses->is_any_inside |= judge_file(*file);
 	vec_for_each(name, &model->names)
-		judge_name(model, *name, has_lost);
+		judge_name(model, *name, losses);
 	while (keep_unreachable(model))
 		;
 	vec_for_each(name, &model->names) {
@@ -394,6 +415,7 @@ int plan_undo(struct changeset *changeset, const struct history *history, size_t
 	      const struct snapshot *to, const string_vec *paths, char **error)
 {
 	struct model *model = &changeset->model;
+	__free struct losses losses = { .is_any_outside = changeset->has_lost_outside };
 	int ret = timeline_replay(model, history, from, to, error);
 
 	if (ret)
@@ -402,7 +424,7 @@ int plan_undo(struct changeset *changeset, const struct history *history, size_t
 	repositories_plan(changeset, paths->count);
 	if (changeset->forces)
 		force(model);
-	leave_skipped(model);
+	leave_skipped(model, &losses);
 	vec_for_each(place, &model->names) {
 		struct name *name = *place;
 
@@ -414,7 +436,7 @@ int plan_undo(struct changeset *changeset, const struct history *history, size_t
 	changeset_list(changeset);
 	if (paths->count)
 		changeset_choose(changeset, paths);
-	judge(model);
+	judge(model, &losses);
 	changeset_conclude(changeset, STANDING_OWN);
 	return model->failure ? fail(error, -model->failure, "%s", model->error) : 0;
 }

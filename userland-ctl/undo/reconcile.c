@@ -267,12 +267,14 @@ static void observe(struct reconciliation *all, struct entry_seen *entry)
 	struct file *file = entry->name->holds;
 	const struct node *node = entry->node, *known = file->known;
 	bool is_news = is_late(all, last_edit_of(node)) || entry->is_renumbered, is_held;
+	struct cordon_file_state state = { .size = node->size, .modified = node->modified };
 	struct model *model = all->model;
 	enum author author;
 
 	/* The cell has it from somewhere that it only shares. */
 	if (file->is_made && node->identity.born && !is_born_in_run(model, node))
 		file->is_made = false;
+	is_news |= copies_show_other_writer(model, file, (struct sighting){ &state, UINT64_MAX });
 	is_held = all->interval->is_run && file->may_be_held && !is_news;
 	if (!S_ISDIR(node->mode) && !entry->is_new &&
 	    (file->content.is_edited || !known ?

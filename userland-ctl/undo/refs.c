@@ -279,7 +279,7 @@ bool refs_filter_packed(struct refs *refs, struct wire in, byte_vec *out)
 			is_ref ? string_map_find(&refs->index, keep_text(refs, name)) : NULL;
 
 		if (is_ref)
-			stays = !ref || !ref->is_own || !ref->wanted || *ref->wanted;
+			stays = !ref || !ref_goes_back(ref) || *ref->wanted;
 		else
 			stays = *line.next == '^' ? keeps_peeled : is_first && *line.next == '#';
 		keeps_peeled = is_ref && stays;

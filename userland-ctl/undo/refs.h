@@ -65,9 +65,14 @@ bool packed_line_parse(struct wire *in, struct wire *line, struct wire *id, stru
  * copy. */
 bool node_read(struct model *model, const struct node *node, size_t limit, struct wire *bytes);
 
+static inline bool ref_goes_back(const struct ref *ref)
+{
+	return ref->is_own && ref->wanted && !ref->doubt;
+}
+
 static inline const char *ref_final(const struct ref *ref)
 {
-	return ref->is_own && ref->wanted ? ref->wanted : ref->value;
+	return ref_goes_back(ref) ? ref->wanted : ref->value;
 }
 
 #endif

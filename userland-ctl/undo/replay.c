@@ -56,6 +56,13 @@ static struct file *find_elsewhere(struct replay *replay, const struct name *nam
 	return file && file->type == (state->mode & S_IFMT) && !contains(file, name) ? file : NULL;
 }
 
+/* As on FAT, once it has left the kernel's cache. */
+static bool is_only_renumbered(const struct file *file, const struct cordon_file_state *state)
+{
+	return file->known && !file->content.is_edited && file->known->size == state->size &&
+	       file->known->modified == state->modified;
+}
+
 /* Makes the model agree that @name holds @state. */
 static struct file *expect(struct replay *replay, struct name *name,
 			   const struct cordon_file_state *state)
@@ -71,7 +78,8 @@ static struct file *expect(struct replay *replay, struct name *name,
 	author = surprise(replay, name);
 	file = state->mode ? find_elsewhere(replay, name, state) : NULL;
 	if (is_alike && !file) {
-		if (held->identity.id.number && !S_ISDIR(held->type))
+		if (held->identity.id.number && !S_ISDIR(held->type) &&
+		    !is_only_renumbered(held, state))
 			file_write(model, held, author, UNSIGHTED);
 		file_identify(model, held, (struct identity){ state->id });
 		return held;
@@ -148,7 +156,9 @@ static struct name *find_name(struct replay *replay, const struct edit_name *pla
 	name = model->roots[replay->edit->root];
 	if (*place->path) {
 		directory = file_find(model, replay->edit->root, place->directory);
-		directory = directory && S_ISDIR(directory->type) ? directory : NULL;
+		directory = directory && S_ISDIR(directory->type) && directory->last_link ?
+				    directory :
+				    NULL;
 		if (!directory || !is_called_as_in(directory, place->path))
 			directory = walk(replay, place, false) ?:
 					    directory	       ?:
@@ -171,6 +181,8 @@ static struct sighting sight(struct replay *replay, struct name *name,
 	struct revision *revision =
 		file && name->revision ? &replay->model->revisions.items[name->revision - 1] : NULL;
 
+	if (file && copies_show_other_writer(replay->model, file, sighting))
+		file_write(replay->model, file, BY_OTHERS, UNSIGHTED);
 	/* The bytes that are known are the ones to go back to, whatever has happened to them since.
 	 */
 	if (file && file->known && !file->content.is_edited && !S_ISDIR(file->type) &&
@@ -229,7 +241,7 @@ static void move(struct replay *replay, struct name *from, struct name *to)
 	if (!file || (to && (to->holds == file || contains(file, to))) ||
 	    (from && to && to->holds && contains(to->holds, from)))
 		return;
-	if (from && edit->kind != CORDON_EDIT_LINK)
+	if (from && (edit->kind != CORDON_EDIT_LINK || S_ISDIR(file->type)))
 		name_take(model, from, author);
 	if (edit->kind == CORDON_EDIT_EXCHANGE && edit->replaced.mode)
 		other = to ? name_take(model, to, author) : import(replay, from, &edit->replaced);
@@ -257,8 +269,9 @@ static void edit_in_place(struct replay *replay, struct name *name)
 		file_write(replay->model, file, replay->author, sighting);
 	else if (edit->kind == CORDON_EDIT_ATTRIBUTES)
 		file_set_attributes(replay->model, file, replay->author, sighting);
-	else if (edit->kind == CORDON_EDIT_TIMES && !file->is_made)
+	else if (edit->kind == CORDON_EDIT_TIMES)
 		file->is_retimed |=
+			file->may_be_held ||
 			copy_of_content(replay->model, file, sighting)->omission != OMITTED_UNSAVED;
 }
 
@@ -270,7 +283,7 @@ static void replay_edit(struct replay *replay)
 
 	/* The snapshot is of whatever has a root's path, and the kernel watches the root wherever
 	 * it goes. */
-	if (edit->kind == CORDON_EDIT_MOVE &&
+	if (edit->kind >= CORDON_EDIT_LINK && edit->kind <= CORDON_EDIT_EXCHANGE &&
 	    ((edit->from.path && !*edit->from.path) || (edit->to.path && !*edit->to.path)))
 		return;
 	from = find_name(replay, &edit->from, &edit->file);

@@ -46,7 +46,7 @@ static struct repository *repository_of(struct repositories *repositories, const
 	char *worktrees;
 
 	*part = git.part;
-	if (!git.part)
+	if (!git.part || name_skipped_above(name))
 		return NULL;
 	path[git.directory] = '\0';
 	worktrees = strstr(path + git.top, "/worktrees/");
@@ -269,7 +269,7 @@ static void plan_by_value(struct changeset *changeset, struct repository *reposi
 	}
 	plan_stash(changeset, repository);
 	vec_for_each(ref, &repository->refs.all) {
-		if ((*ref)->is_own && (*ref)->wanted && !(*ref)->doubt)
+		if (ref_goes_back(*ref))
 			want_ref(changeset, repository, *ref);
 	}
 	if (packed && packed->holds &&
@@ -302,7 +302,7 @@ static void list_ref(struct changeset *changeset, struct repository *repository,
 				       (ref->is_own ? ref->wanted : ref->original) ?: "?",
 				       ref->value ?: "?",
 				       branch->initial ?: "",
-				       .goes_back = ref->is_own && !ref->doubt,
+				       .goes_back = ref_goes_back(ref),
 				       .packed = name_in(repository, "packed-refs") };
 	if (name)
 		name->is_ref = true;

@@ -67,7 +67,9 @@ struct cursor activity_cursor(void)
 
 int activity_read(struct activity *activity, const char *cell, struct cursor from, char **error)
 {
-	activity->feed = (struct feed){ from, .filter.cell = cell, .on_line = take_event };
+	activity->feed =
+		(struct feed){ from, .filter = activity->feed.filter, .on_line = take_event };
+	activity->feed.filter.cell = cell;
 	return feed_read(&activity->feed, error);
 }
 

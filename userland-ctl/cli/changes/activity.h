@@ -32,7 +32,7 @@ struct activity {
 
 /* Where the trail now ends. At worst, its start. */
 struct cursor activity_cursor(void);
-/* Release it even on failure. */
+/* It may have a span of time in its filter already. Release it even on failure. */
 int activity_read(struct activity *activity, const char *cell, struct cursor from, char **error);
 void activity_release(struct activity *activity);
 

@@ -58,10 +58,18 @@ void overview_release(struct overview *overview)
 	activity_release(&overview->activity);
 }
 
-void overview_read_trail(struct activity *activity, const struct history *history)
+void overview_read_trail(struct activity *activity, const struct history *history,
+			 size_t checkpoint)
 {
 	__free char *cell = format("%" PRIu64, history->cell), *error = NULL;
+	const struct snapshot *end = history_end(history);
 
+	if (checkpoint)
+		line_format_time(activity->feed.filter.since,
+				 history->snapshots.items[checkpoint].time);
+	/* After a reboot another cell may have its id. */
+	if (end)
+		line_format_time(activity->feed.filter.until, end->time + NS_PER_SECOND);
 	if (activity_read(activity, cell, history->trail, &error))
 		print_line(stderr, "cordon: only the trail has what was changed elsewhere, and %s",
 			   error);

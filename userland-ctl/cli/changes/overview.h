@@ -20,8 +20,9 @@ struct overview {
 int overview_take(struct overview *overview, struct history *history, bool is_at_end, char **error);
 void overview_release(struct overview *overview);
 
-/* It says on stderr if it cannot be read. */
-void overview_read_trail(struct activity *activity, const struct history *history);
+/* From @checkpoint to the end. It says on stderr if it cannot be read. */
+void overview_read_trail(struct activity *activity, const struct history *history,
+			 size_t checkpoint);
 /* "cell 7 (build), in /home/user/app" */
 char *overview_title(const struct history *history);
 /* In local time. */

@@ -183,7 +183,7 @@ static int changes(struct arguments *arguments)
 			       EXIT_SUCCESS;
 	if (ret || overview_take(&overview, &history, false, &error))
 		return complain(EXIT_USAGE, error);
-	overview_read_trail(&overview.activity, &history);
+	overview_read_trail(&overview.activity, &history, 0);
 	if (!arguments->html)
 		print_overview(&overview, arguments);
 	else if (write_page(&overview, arguments->html, &error))

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "cli/changes/lookup.h"
 #include "cli/changes/output.h"
+#include "cli/changes/outside.h"
 #include "cli/cli.h"
 #include "policy/profile/symlinks.h"
 #include "snapshot/take.h"
@@ -22,6 +23,7 @@ struct undo {
 	struct history history;
 	struct batch batch;
 	struct changeset changeset;
+	struct activity activity;
 	char *directory;
 	char **operands; /* those that are paths */
 	string_vec paths;
@@ -33,6 +35,7 @@ struct undo {
 static void undo_release(struct undo *undo)
 {
 	changeset_release(&undo->changeset);
+	activity_release(&undo->activity);
 	batch_release(&undo->batch);
 	history_release(&undo->history);
 	store_release(&undo->store);
@@ -142,6 +145,22 @@ static bool may_drop(size_t count, uint64_t bytes)
 	return getline(&answer, &(size_t){ 0 }, stdin) > 0 && (*answer == 'y' || *answer == 'Y');
 }
 
+static bool has_lost_outside(struct undo *undo)
+{
+	const struct snapshot *end = history_end(&undo->history);
+	__free string_vec paths = {};
+
+	if (end && &undo->history.snapshots.items[undo->target] >= end)
+		return false;
+	overview_read_trail(&undo->activity, &undo->history, undo->target);
+	outside_find(&undo->activity, &undo->history, &paths);
+	vec_for_each(path, &paths) {
+		if (faccessat(AT_FDCWD, *path, F_OK, AT_SYMLINK_NOFOLLOW))
+			return true;
+	}
+	return false;
+}
+
 static int carry_out(struct undo *undo, char **error)
 {
 	struct history *history = &undo->history;
@@ -153,8 +172,9 @@ static int carry_out(struct undo *undo, char **error)
 			    history->cell, history->snapshots.count - 1);
 	for (char **given = undo->operands; *given; given++)
 		vec_push(&undo->paths, arena_keep(&undo->arena, absolute(history, *given)));
-	undo->changeset =
-		(struct changeset){ .batch = &undo->batch, .forces = undo->arguments->force };
+	undo->changeset = (struct changeset){ .batch = &undo->batch,
+					      .forces = undo->arguments->force,
+					      .has_lost_outside = !ret && has_lost_outside(undo) };
 	ret = ret ?: snapshot_take(history, BEFORE_UNDO, &undo->batch, &present, error);
 	ret = ret   ?:
 		      plan_undo(&undo->changeset, history, undo->target, &present, &undo->paths,
@@ -218,8 +238,6 @@ static int conclude(const struct undo *undo, size_t outside)
 
 static int report(struct undo *undo)
 {
-	__cleanup(activity_release) struct activity activity = {};
-	const struct snapshot *end = history_end(&undo->history);
 	bool json = undo->arguments->json;
 	__free row_vec rows = {};
 	size_t outside = 0;
@@ -231,10 +249,8 @@ static int report(struct undo *undo)
 		else
 			print_row(row);
 	}
-	if (!undo->paths.count && (!end || &undo->history.snapshots.items[undo->target] < end)) {
-		overview_read_trail(&activity, &undo->history);
-		outside = print_outside(&activity, &undo->history, json);
-	}
+	if (!undo->paths.count)
+		outside = print_outside(&undo->activity, &undo->history, json);
 	if (!rows.count && !json)
 		print_line(stdout, "Nothing of cell %" PRIu64 " is left to undo%s.",
 			   undo->history.cell, undo->paths.count ? " at those paths" : "");
