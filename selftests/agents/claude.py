@@ -64,6 +64,7 @@ def test_it_works_and_is_told_what_it_cannot_do():
     has(output.partition("cordon: reached ")[2], f"127.0.0.1:{provider.server_port}")
     rows = [json.loads(line) for line in run("cordon", "changes", "--json").splitlines()]
     same([row["occasion"] for row in rows if "checkpoint" in row], ["start", "prompt", "end"])
+    same([row["path"] for row in rows if row.get("path", "").startswith("/")], [])
     run("cordon", "undo", "--to", "1")
     same(sorted(path.name for path in APP.iterdir()), [".git", "notes.txt"])
     same(run("git", "rev-list", "--all"), "")

@@ -153,7 +153,8 @@ def read_tree(top, prefix=""):
         if entry.name == ".git":
             continue
         if entry.is_dir():
-            tree.update({prefix + entry.name: (status.st_mode & 0o777, None)}, **read_tree(entry, f"{prefix}{entry.name}/"))
+            tree[prefix + entry.name] = (status.st_mode & 0o777, None)
+            tree.update(read_tree(entry, f"{prefix}{entry.name}/"))
         else:
             tree[prefix + entry.name] = (status.st_mode & 0o777, tuple(Path(entry).read_text().splitlines()),
                                          status.st_ino, status.st_mtime_ns)
@@ -164,8 +165,10 @@ def read_refs(top):
     """The refs, and the entries of the stash."""
     git = top / ".git"
     packed, log = git / "packed-refs", git / "logs/refs/stash"
-    refs = {name: value for value, name in re.findall(r"(?m)^(\w+) (.*)", packed.read_text())} if packed.exists() else {}
-    refs.update({str(path.relative_to(git)): path.read_text().strip() for path in (git / "refs").rglob("*") if path.is_file()})
+    lines = re.findall(r"(?m)^(\w+) (.*)", packed.read_text()) if packed.exists() else []
+    refs = {name: value for value, name in lines}
+    for path in filter(Path.is_file, (git / "refs").rglob("*")):
+        refs[str(path.relative_to(git))] = path.read_text().strip()
     stash = [line.split()[1] for line in log.read_text().splitlines()] if log.exists() else []
     same(refs.pop("refs/stash", None), stash[-1] if stash else None)
     return refs, stash
@@ -228,8 +231,9 @@ class Game:
 
     def run_git(self, who, verb, word):
         branch = self.random.choice(["side", "topic/one"])
-        commands = {"commit": ["add -A", f"commit -qm {word}"], "branch": [f"branch -f {branch}"], "tag": [f"tag {word}"],
-                    "unbranch": [f"branch -qD {branch}"], "stash": [f"stash push -qm {word}"], "pop": ["stash pop -q"],
+        commands = {"commit": ["add -A", f"commit -qm {word}"], "branch": [f"branch -f {branch}"],
+                    "tag": [f"tag {word}"], "unbranch": [f"branch -qD {branch}"],
+                    "stash": [f"stash push -qm {word}"], "pop": ["stash pop -q"],
                     "gc": ["gc -q --prune=now"], "clean": ["clean -qfd"], "checkout": ["checkout -q -- ."]}[verb]
         tree, refs = read_tree(self.top), read_refs(self.top)
         for command in commands:
@@ -288,14 +292,15 @@ class Game:
         lost = {line for line in lines_of(tree) - lines_of(read_tree(self.top)) if re.match(f"(?!{cell})\\w+-", line)}
         # The cell may have taken them out of a commit or the stash.
         for line in lost:
-            assert self.uses_git and not as_agent(self.top, "git", "grep", "-q", f"^{line}$", *refs_now.values(), *stash_now).returncode, \
-                f"{line} is lost"
+            search = as_agent(self.top, "git", "grep", "-q", f"^{line}$", *refs_now.values(), *stash_now)
+            assert self.uses_git and not search.returncode, f"{line} is lost"
         for name in refs:
             assert self.setters.get(name) == cell or refs_now.get(name) == refs[name], f"{name} is lost"
         for entry in stash:
             assert self.setters.get(entry) == cell or entry in stash_now, f"the stash has lost {entry}"
         if self.uses_git:
-            same(as_agent(self.top, "git", "fsck", "--connectivity-only", "--no-dangling", "--no-reflogs").returncode, 0)
+            check = as_agent(self.top, "git", "fsck", "--connectivity-only", "--no-dangling", "--no-reflogs")
+            assert not check.returncode, check.stdout
 
     def judge(self):
         """Returns how many of the undos exited 0."""
@@ -326,9 +331,11 @@ def make_project():
 
 LAYOUTS = {
     "ext4": "cp -a ~agent/project app",
-    "btrfs": "install -do agent app; btrfs -q subvolume create app/a; btrfs -q subvolume create app/b; cp -a ~agent/project/. app",
-    "overlay": """cp -a ~agent/project ../lower.$$; mkdir ../{upper,work}.$$ ../tree.$$; mv ../lower.$$ ../tree.$$/app
-        mount -t overlay -o lowerdir=../tree.$$,upperdir=../upper.$$,workdir=../work.$$ overlay $PWD; chown agent $PWD""",
+    "btrfs": """install -do agent app; for name in a b; do btrfs subvolume create app/$name; done
+        cp -a ~agent/project/. app""",
+    "overlay": """mkdir ../{lower,upper,work}.$$; cp -a ~agent/project ../lower.$$/app
+        mount -t overlay -o lowerdir=../lower.$$,upperdir=../upper.$$,workdir=../work.$$ overlay $PWD
+        chown agent $PWD""",
 }
 
 

@@ -152,7 +152,7 @@ setup() {
 	outside 'mkdir many; cd many; for i in {1..150}; do echo old >old$i; done'
 	agent_does 'cd many; for i in {1..150}; do echo cell >old$i; echo cell >new$i; done'
 	# It begins once undo has made its plan, and goes the other way.
-	background bash -c 'until compgen -G "$0/cells/*/journal-2"; do :; done
+	background bash -c 'until compgen -G "$0/cells/*/journal-2" || ((SECONDS > 60)); do :; done
 		for round in 1 2 3 4; do for i in {150..1}; do echo person >>many/old$i; echo person >>many/new$i; done; done' "$STORE"
 	undo >/dev/null || true
 	wait $!

@@ -171,6 +171,12 @@ setup() {
 	says "copied: it may be all that is left"
 	same "$(cat renamed copied | xargs)" "only only"
 	rm /tmp/scratch /dev/shm/scratch
+	mkdir mounted
+	mount -t tmpfs -o uid=1000 none mounted
+	agent_does 'touch mounted/f'
+	exits 1 undo
+	umount mounted
+	says /home/agent/app/mounted/f
 }
 
 @test "the runs that can be undone here are listed" {

@@ -2,7 +2,7 @@
 /* What undo reads of a git directory: the index, packed-refs and the paths in it. */
 #include "snapshot/git_index.h"
 #include "fuzz/fuzz.h"
-#include "undo/refs.h"
+#include "undo/git/refs.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -67,7 +67,7 @@ enum recording_action {
 			   */
 	RECORDING_MARK,	  /* argument: whether the caller is about to undo */
 	RECORDING_READ,	  /* argument: an offset -> whether it goes on, bytes */
-	RECORDING_FORGET, /* once it has ended */
+	RECORDING_FORGET, /* ends it first, if it goes on */
 	/*
 	 * Answered when a checkpoint is wanted -> whether the cell has asked for it. The argument
 	 * is in how many milliseconds one is due anyway. @failure is the last one's.

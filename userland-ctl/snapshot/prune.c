@@ -29,6 +29,7 @@ struct usage {
 
 struct run {
 	struct history history; /* it has no snapshots if it cannot be read */
+	bool is_damaged;
 	bool is_here;
 	bool is_latest;
 	bool is_dropped;
@@ -88,6 +89,7 @@ static void list_runs(struct pruning *pruning)
 
 		pruning->has_failed |= ret && ret != -ENOENT && ret != -EBADMSG;
 		if (ret) {
+			run->is_damaged = ret == -EBADMSG;
 			run->history.snapshots.count = 0;
 			continue;
 		}
@@ -232,6 +234,8 @@ static char *drop(const struct pruning *pruning)
 		if (!run->is_dropped)
 			continue;
 		history_remove(pruning->store, run->history.id);
+		if (run->is_damaged && count++ < MAX_NAMED)
+			bytes_printf(&names, "%sone that was damaged", names.count ? ", " : "");
 		if (run->history.snapshots.count && count++ < MAX_NAMED)
 			bytes_printf(&names, "%s%" PRIu64 "%s%s", names.count ? ", " : "",
 				     run->history.cell, run->is_here ? "" : " in ",

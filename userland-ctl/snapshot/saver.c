@@ -298,7 +298,8 @@ static int copy_now(struct saver *saver, struct save *save)
 	if (ret)
 		return ret;
 	save->is_news = false;
-	save->extent = save->extent == EXTENT_TREE ? EXTENT_CONTENT : save->extent;
+	if (save->extent == EXTENT_TREE)
+		save->extent = EXTENT_CONTENT;
 	if (!S_ISREG(copy.node.mode) || copy.node.omission)
 		return 0;
 	if (!object_equals(copy.node.content, save->last.content)) {

@@ -275,7 +275,7 @@ static int scan_directory(struct scan *scan, int parent, struct place place, con
 	int ret = directory ? read_xattrs(scan, dirfd(directory), node, arena) : -errno;
 
 	place.skipped = node->omission;
-	if (ret)
+	if (ret || !directory)
 		ret = omit_or_fail(scan, node, -ret);
 	else if (scan->skips_children)
 		node->omission = node->omission ?: OMITTED_UNSAVED;

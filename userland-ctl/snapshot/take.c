@@ -292,6 +292,7 @@ int snapshot_begin(struct launch *launch, struct snapshot_start *start, char **e
 							      .name = launch->name ?: "",
 							      .trail = start->trail,
 							      .output = inherited_output() };
+	__free char *ignored = NULL;
 	struct wire reply;
 	int ret;
 
@@ -307,8 +308,10 @@ int snapshot_begin(struct launch *launch, struct snapshot_start *start, char **e
 	history.born = wire_number(&reply, UINT64_MAX);
 	history.has_volumes = wire_number(&reply, 1);
 	ret = store_open(&store, error) ?: start_history(&history, launch, start->commands, error);
-	if (ret)
+	if (ret) {
+		recording_tell(&history, RECORDING_FORGET, 0, &ignored);
 		return ret;
+	}
 	start->history = history.id;
 	start->notice = store_prune(&history);
 	store_reserve(&store);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "undo/changeset.h"
 
-#include "undo/copies.h"
-
 static const char *path_of(struct changeset *changeset, const struct name *name,
 			   struct name *(*place_of)(const struct file *directory))
 {

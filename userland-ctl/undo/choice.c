@@ -57,7 +57,7 @@ void changeset_choose(struct changeset *changeset, const string_vec *paths)
 		struct name *name = difference->name, *origin = difference->origin;
 
 		difference->is_chosen |= (name && name->is_chosen) || (origin && origin->is_chosen);
-		if (difference->is_chosen && origin)
+		if (difference->is_chosen && name && origin)
 			name->is_chosen = origin->is_chosen = true;
 		if (difference->is_chosen && difference->file)
 			difference->file->is_chosen = true;

@@ -15,8 +15,6 @@ struct sighting {
 };
 
 #define UNSIGHTED ((struct sighting){ .time = UINT64_MAX })
-/* For an owner or a group. */
-#define UNKNOWN_ID ((uint32_t)-1)
 
 /* It and all that it holds. It must last as long as the model. */
 void copies_add(struct model *model, const struct copy *copy);

@@ -15,6 +15,9 @@
 #include "snapshot/git_path.h"
 #include "snapshot/id_map.h"
 
+/* In a node, for an owner or a group. */
+#define UNKNOWN_ID ((uint32_t)-1)
+
 /* The last two are replayed as the cell, but what they did is undone only by force. */
 enum author {
 	BY_OTHERS,

@@ -5,7 +5,7 @@
 #include "snapshot/scan.h"
 #include "undo/choice.h"
 #include "undo/copies.h"
-#include "undo/repository.h"
+#include "undo/git/repository.h"
 #include "undo/timeline.h"
 
 static const struct verdict conflict = { STANDING_CONFLICT }, needed = { STANDING_NEEDED };

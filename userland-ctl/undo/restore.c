@@ -9,8 +9,8 @@
 #include "base/files.h"
 #include "snapshot/journal.h"
 #include "snapshot/recording.h"
+#include "undo/git/reflog.h"
 #include "undo/plan.h"
-#include "undo/reflog.h"
 #include "undo/steps.h"
 
 /* For whoever had looked a name up, and not yet opened the file, when it was moved aside. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/changes/outside.h"
 
+#include <mntent.h>
+
 #include "base/files.h"
 #include "policy/match/decide.h"
 #include "policy/profile/variables.h"
@@ -24,17 +26,43 @@ static bool is_noise(const struct boundary *cell, const struct boundary *command
 	return commands && !may_write(commands, path);
 }
 
+/* Those in the workspace, which a snapshot leaves out. */
+static void find_mounts(const struct history *history, string_vec *mounts, struct arena *arena)
+{
+	FILE *table = setmntent("/proc/self/mounts", "re");
+
+	for (struct mntent *mount; table && (mount = getmntent(table));) {
+		const struct root *root = history_root_of(history, mount->mnt_dir);
+
+		if (root && strcmp(root->path, mount->mnt_dir))
+			vec_push(mounts, arena_keep(arena, copy_string(mount->mnt_dir)));
+	}
+	if (table)
+		endmntent(table);
+}
+
+static bool is_outside(const struct history *history, const string_vec *mounts, const char *path)
+{
+	vec_for_each(mount, mounts) {
+		if (path_beneath(path, *mount))
+			return true;
+	}
+	return *path && !history_root_of(history, path);
+}
+
 void outside_find(const struct activity *activity, const struct history *history, string_vec *paths)
 {
 	__cleanup(boundary_release) struct boundary cell = {}, commands = {};
+	__free string_vec mounts = {};
 	__free char *error = NULL;
 	bool has_rules = !history_load_boundary(history, BOUNDARY_FILE, &cell, &error);
 	bool is_agent = !history_load_boundary(history, COMMANDS_FILE, &commands, &error);
 
+	find_mounts(history, &mounts, &cell.arena);
 	vec_for_each(tally, &activity->topics[TOPIC_CHANGED].tallies) {
 		const char *path = (*tally)->text;
 
-		if (*path && !history_root_of(history, path) &&
+		if (is_outside(history, &mounts, path) &&
 		    !(has_rules && is_noise(&cell, is_agent ? &commands : NULL, path)))
 			vec_push(paths, path);
 	}

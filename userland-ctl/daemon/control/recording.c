@@ -34,8 +34,11 @@ static void answer_asker(struct checkpoints *checkpoints, const char *failure)
 	pending_finish(&checkpoints->asker, *failure ? -EIO : 0, failure, NULL);
 }
 
-static void on_timeout(int fd, short what, void *checkpoints)
+static void on_timeout(int fd, short what, void *context)
 {
+	struct checkpoints *checkpoints = context;
+
+	checkpoints->is_at_work = false;
 	answer_asker(checkpoints, "it is taking too long");
 }
 
@@ -150,6 +153,14 @@ static int mark(struct call *call, struct cell *cell, bool undoes)
 	return recording_mark(cell, undoes ? call->connection->peer.pid : 0, &call->error);
 }
 
+/* Its snapshot could not be taken, so nobody will come for whom a call or a prompt could wait. */
+static void abandon(struct cell *cell)
+{
+	recording_end(cell);
+	checkpoints_end(cell);
+	saver_end(cell);
+}
+
 int handle_recording(struct call *call)
 {
 	struct wire in = call->request->details;
@@ -185,8 +196,9 @@ int handle_recording(struct call *call)
 		return goes_on ? saver_follow(call, cell, request.argument) :
 				 fail(&call->error, ESRCH, "the cell has ended");
 	default:
-		if (!goes_on)
-			unlink(path);
+		if (goes_on)
+			abandon(cell);
+		unlink(path);
 		return 0;
 	}
 }

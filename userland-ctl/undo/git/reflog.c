@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "undo/reflog.h"
+#include "undo/git/reflog.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -8,7 +8,7 @@
 
 #include "base/files.h"
 #include "snapshot/scan.h"
-#include "undo/commits.h"
+#include "undo/git/commits.h"
 
 #define SHORT_ID 10
 

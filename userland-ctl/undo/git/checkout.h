@@ -3,10 +3,10 @@
  * Once someone else has committed, what the cell had changed until then may be part of the branch.
  * Taking it out of the files would leave them dirty.
  */
-#ifndef CORDON_UNDO_CHECKOUT_H
-#define CORDON_UNDO_CHECKOUT_H
+#ifndef CORDON_UNDO_GIT_CHECKOUT_H
+#define CORDON_UNDO_GIT_CHECKOUT_H
 
-#include "undo/repository.h"
+#include "undo/git/repository.h"
 
 /* Keeps those files. @head is that of a worktree. Returns the step of the commit, or 0 if there is
  * none. */

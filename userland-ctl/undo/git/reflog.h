@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Putting a change of a ref into words: for people, and for git's reflog. */
-#ifndef CORDON_UNDO_REFLOG_H
-#define CORDON_UNDO_REFLOG_H
+#ifndef CORDON_UNDO_GIT_REFLOG_H
+#define CORDON_UNDO_GIT_REFLOG_H
 
 #include "undo/changeset.h"
 

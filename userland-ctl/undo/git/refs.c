@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "undo/refs.h"
+#include "undo/git/refs.h"
 
 #include <limits.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "undo/commits.h"
+#include "undo/git/commits.h"
 
 #include "base/files.h"
 #include "base/paths.h"

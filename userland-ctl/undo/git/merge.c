@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "undo/merge.h"
+#include "undo/git/merge.h"
 
 #include "snapshot/git_index.h"
 

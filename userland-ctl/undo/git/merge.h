@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* git's index and its stash are lists in one file. Undo takes the cell's entries out, one by one.
  */
-#ifndef CORDON_UNDO_MERGE_H
-#define CORDON_UNDO_MERGE_H
+#ifndef CORDON_UNDO_GIT_MERGE_H
+#define CORDON_UNDO_GIT_MERGE_H
 
-#include "undo/refs.h"
+#include "undo/git/refs.h"
 
 struct merged {
 	bool is_readable;  /* or else the rest means nothing */

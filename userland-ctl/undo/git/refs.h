@@ -3,8 +3,8 @@
  * A repository's refs, by value. A ref's value is that of its loose file, or else its line in
  * packed-refs, and only who changes that has changed the ref. So packing changes nothing.
  */
-#ifndef CORDON_UNDO_REFS_H
-#define CORDON_UNDO_REFS_H
+#ifndef CORDON_UNDO_GIT_REFS_H
+#define CORDON_UNDO_GIT_REFS_H
 
 #include "undo/model.h"
 

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "undo/repository.h"
+#include "undo/git/repository.h"
 
 #include "base/files.h"
-#include "undo/checkout.h"
-#include "undo/commits.h"
-#include "undo/copies.h"
-#include "undo/merge.h"
-
-#define FILE_MODE (S_IFREG | 0644)
+#include "undo/git/checkout.h"
+#include "undo/git/merge.h"
+#include "undo/git/objects.h"
+#include "undo/git/values.h"
 
 static const struct verdict in_use = { STANDING_CONFLICT,
 				       "someone else has worked in this repository" };
@@ -30,6 +28,7 @@ static void repositories_release(struct repositories *repositories)
 		free(repository->revisions.items);
 		free(repository->stash.items);
 		free(repository->names.items);
+		free(repository->heads.items);
 	}
 	string_map_release(&repositories->index);
 	free(repositories->all.items);
@@ -117,53 +116,6 @@ static void sort_out(struct repositories *repositories)
 	}
 }
 
-static struct name *name_in(const struct repository *repository, const char *file)
-{
-	__free char *path = format("%s/%s", repository->path, file);
-
-	return model_find_wanted(repository->refs.model, path);
-}
-
-/* git removes the directories that its last ref has left. */
-static struct name *make_name_in(const struct repository *repository, const char *file)
-{
-	struct model *model = repository->refs.model;
-	__free char *path = copy_string(file);
-
-	for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
-		struct name *name;
-
-		*slash = '\0';
-		name = name_in(repository, path);
-		if (!name || name->wanted)
-			continue;
-		if (name->holds && S_ISDIR(name->holds->type)) {
-			name_want_present(name);
-			continue;
-		}
-		name_set_wanted(name, file_create(model, name->directory->root, S_IFDIR));
-		name->wanted->is_in_git = true;
-		name->wanted->attributes.wanted =
-			model_keep(model, (struct node){ .mode = S_IFDIR | 0755,
-							 .uid = UNKNOWN_ID,
-							 .gid = UNKNOWN_ID });
-	}
-	return name_in(repository, file);
-}
-
-static void want_bytes(struct changeset *changeset, struct name *name, struct wire bytes)
-{
-	if (name && bytes.left) {
-		name_want_content(&changeset->model, name,
-				  changeset_make_node(changeset, bytes, FILE_MODE));
-	} else if (name) {
-		name_want_present(name);
-		name_set_wanted(name, NULL);
-		if (name->holds)
-			name->holds->is_made = true;
-	}
-}
-
 static bool is_head(const struct ref *ref)
 {
 	return !strcmp(ref->name, "HEAD") ||
@@ -214,68 +166,16 @@ static void judge_refs(struct changeset *changeset, struct repository *repositor
 	for (size_t i = 0; i < refs->all.count; i++) {
 		struct ref *ref = refs->all.items[i];
 
+		if (is_head(ref))
+			vec_push(&repository->heads, ref);
+		/* A later fetch has left nothing of the cell's. */
+		if (text_after(ref->name, "refs/remotes/"))
+			ref->is_contested = false;
 		if (changeset->forces)
 			force_ref(ref);
 		else if (is_head(ref))
 			judge_head(refs, ref);
 	}
-}
-
-static void plan_stash(struct changeset *changeset, struct repository *repository)
-{
-	struct ref *ref =
-		repository->stash.count ? refs_get(&repository->refs, "refs/stash") : NULL;
-	struct merged merged = {};
-	bool is_cells = false;
-
-	vec_for_each(revision, &repository->stash)
-		is_cells |= (*revision)->author;
-	if (!ref || !is_cells)
-		return;
-	merge_stash(&changeset->model, &repository->stash, &merged);
-	name_want_present(repository->stash.items[0]->name);
-	ref->is_contested = !merged.is_readable || merged.is_contested;
-	ref->is_own = merged.is_readable && merged.differs;
-	ref->wanted = merged.top;
-	if (ref->is_own)
-		want_bytes(changeset, make_name_in(repository, "logs/refs/stash"),
-			   wire_from(&merged.bytes));
-	free(merged.bytes.items);
-}
-
-static void want_ref(struct changeset *changeset, const struct repository *repository,
-		     const struct ref *ref)
-{
-	__free char *text = format("%s\n", ref->wanted);
-	struct name *name =
-		*ref->wanted ? make_name_in(repository, ref->name) : name_in(repository, ref->name);
-
-	if (name && (*ref->wanted || !name->holds || !S_ISDIR(name->holds->type)))
-		want_bytes(changeset, name, (struct wire){ text, *ref->wanted ? strlen(text) : 0 });
-}
-
-/* The files stay as they are, but for what it takes to give each ref its value. */
-static void plan_by_value(struct changeset *changeset, struct repository *repository)
-{
-	struct name *packed = name_in(repository, "packed-refs");
-	__free byte_vec filtered = {};
-	struct wire bytes;
-
-	vec_for_each(revision, &repository->revisions) {
-		struct name *name = (*revision)->name;
-
-		if (!name->wanted || !S_ISDIR(name->wanted->type))
-			name_want_present(name);
-	}
-	plan_stash(changeset, repository);
-	vec_for_each(ref, &repository->refs.all) {
-		if (ref_goes_back(*ref))
-			want_ref(changeset, repository, *ref);
-	}
-	if (packed && packed->holds &&
-	    node_read(&changeset->model, packed->holds->known, MAX_REFS_SIZE, &bytes) &&
-	    refs_filter_packed(&repository->refs, bytes, &filtered))
-		want_bytes(changeset, packed, wire_from(&filtered));
 }
 
 static struct verdict verdict_on(const struct ref *ref)
@@ -295,7 +195,7 @@ static void list_ref(struct changeset *changeset, struct repository *repository,
 		   *branch = refs_target(&repository->refs, head->initial) ?: head;
 	struct ref_change *change = model_allocate(&changeset->model, sizeof(*change));
 	struct arena *arena = &changeset->model.arena;
-	struct name *name = name_in(repository, ref->name);
+	struct name *name = repository_name(repository, ref->name);
 
 	*change = (struct ref_change){ repository->refs.directory,
 				       arena_keep(arena, copy_string(ref->name)),
@@ -303,13 +203,12 @@ static void list_ref(struct changeset *changeset, struct repository *repository,
 				       ref->value ?: "?",
 				       branch->initial ?: "",
 				       .goes_back = ref_goes_back(ref),
-				       .packed = name_in(repository, "packed-refs") };
+				       .packed = repository_name(repository, "packed-refs") };
 	if (name)
 		name->is_ref = true;
-	vec_for_each(other, &repository->refs.all) {
-		const char *named = is_head(*other) && ref_final(*other) ?
-					    text_after(ref_final(*other), "ref: ") :
-					    NULL;
+	vec_for_each(other, &repository->heads) {
+		const char *named =
+			ref_final(*other) ? text_after(ref_final(*other), "ref: ") : NULL;
 
 		if (named && !strcmp(named, ref->name))
 			change->head = arena_keep(arena, copy_string((*other)->name));
@@ -317,8 +216,8 @@ static void list_ref(struct changeset *changeset, struct repository *repository,
 	vec_push(&changeset->differences,
 		 { arena_keep(arena, format("%s/%s", repository->path, ref->name)),
 		   NULL,
-		   { .mode = *change->before ? FILE_MODE : 0 },
-		   { .mode = *change->after ? FILE_MODE : 0 },
+		   { .mode = *change->before ? GIT_FILE_MODE : 0 },
+		   { .mode = *change->after ? GIT_FILE_MODE : 0 },
 		   verdict_on(ref),
 		   true,
 		   .ref = change,
@@ -345,7 +244,7 @@ static void plan_index(struct changeset *changeset, struct repository *repositor
 	    !name->directory->is_made) {
 		name_want_present(name);
 	} else if (merged.is_readable && !merged.is_contested && (is_mixed || adopted)) {
-		want_bytes(changeset, name, wire_from(&merged.bytes));
+		changeset_want_bytes(changeset, name, wire_from(&merged.bytes));
 	} else if (!merged.is_readable && is_mixed && !repository->is_shared &&
 		   revisions->items[0]->node && revisions->items[0]->node->mode) {
 		/* Any "git status" writes it. */
@@ -364,7 +263,7 @@ static void plan_worktree(struct changeset *changeset, struct repository *reposi
 	uint64_t adopted = changeset->forces && !head->others_step ?
 				   0 :
 				   checkout_keep_committed(changeset, repository, head);
-	struct name *name = name_in(repository, head->name);
+	struct name *name = repository_name(repository, head->name);
 
 	vec_for_each(index, &repository->indexes) {
 		if (name && index->items[0]->name->directory == name->directory)
@@ -403,88 +302,6 @@ static void plan_scratch(struct model *model, struct name *name)
 		name_want_present(name);
 }
 
-/* An object that is not in its file, and what there is of that. */
-struct missing {
-	struct name *name;
-	const struct node *copy; /* NULL for one that the cell removed before there was a copy */
-};
-
-typedef VEC(struct missing) missing_vec;
-
-/* A ref that goes back may need what the cell has made and removed, or what others have pruned. */
-static void note_former_object(struct model *model, struct name *name, missing_vec *missing)
-{
-	struct file *former = name->former;
-	const struct node *copy = former && former->is_gone && S_ISREG(former->type) ?
-					  copy_of_content(model, former, UNSIGHTED) :
-					  NULL;
-
-	if (copy && !copy->omission)
-		vec_push(missing, { name, copy });
-}
-
-static void plan_object(struct model *model, struct name *name, bool may_need_all,
-			missing_vec *missing)
-{
-	struct file *held = name->holds, *wanted = name->wanted;
-
-	name->is_contested = false;
-	/* Its name says what it holds, so one that has only been written again is as good. */
-	if (held && (!wanted || held->content.original))
-		name_want_present(name);
-	else if (!held && !wanted && may_need_all)
-		note_former_object(model, name, missing);
-	else if (!held && wanted && wanted->content.wanted && wanted->content.wanted->omission)
-		vec_push(missing, { name });
-}
-
-static void want_object(struct repository *repository, const struct missing *object)
-{
-	__free char *path = name_path(object->name, directory_home);
-	struct name *name = make_name_in(repository, path + strlen(repository->path) + 1);
-
-	if (name && !name->holds)
-		name_want_content(repository->refs.model, name, object->copy);
-}
-
-/* One that a pack has is not missed. Former packs come back only if some ref's commit has gone. */
-static void plan_missing_objects(struct repository *repository, const missing_vec *missing)
-{
-	__free byte_vec questions = {};
-	bool needs_packs = false;
-	size_t tips = 0;
-	struct wire in;
-
-	if (!missing->count)
-		return;
-	vec_for_each(ref, &repository->refs.all) {
-		const char *value = (*ref)->is_own || (*ref)->is_contested ? ref_final(*ref) : NULL;
-
-		if (!value || !*value || text_after(value, "ref: "))
-			continue;
-		commits_add_question(&questions, COMMITS_HAS, value, "");
-		tips++;
-	}
-	vec_for_each(object, missing) {
-		__free char *id = format("%s%s", directory_home(object->name->directory)->text,
-					 object->name->text);
-
-		commits_add_question(&questions, COMMITS_HAS, id, "");
-	}
-	in = commits_ask(repository->path, &questions, &repository->refs.model->arena);
-	while (tips--)
-		needs_packs |= !wire_number(&in, 1);
-	vec_for_each(object, missing) {
-		bool is_there = wire_number(&in, 1);
-
-		if (is_there && !object->copy)
-			name_want_present(object->name);
-		if (!is_there && object->copy &&
-		    (needs_packs || !text_after(object->name->text, "pack-")))
-			want_object(repository, object);
-	}
-}
-
 /* Nobody is told of a directory that git needs, and that undo would have had no use for. */
 static void keep_directories_above(const struct name *name)
 {
@@ -498,31 +315,30 @@ static void keep_directories_above(const struct name *name)
 	}
 }
 
-static void plan_rest(struct changeset *changeset, struct repository *repository, bool moves_refs)
+/* It is one database in several files, so all go back or none does. */
+static void keep_reftable_file(struct name *name)
 {
-	struct model *model = &changeset->model;
-	__free missing_vec missing = {};
+	if (name->holds != name->wanted)
+		name->verdict = (struct verdict){ STANDING_CONFLICT };
+	if (name->holds && name->holds->content.wanted)
+		name->holds->verdict = (struct verdict){ STANDING_CONFLICT };
+}
 
+static void plan_rest(struct changeset *changeset, struct repository *repository)
+{
 	vec_for_each(place, &repository->names) {
 		struct name *name = *place;
-		enum git_part part = name_git_path(model, name).part;
+		enum git_part part = name_git_path(&changeset->model, name).part;
 		struct file *file = name->holds ?: name->wanted ?: name->former;
 
-		if (part == GIT_OBJECT)
-			plan_object(model, name, moves_refs && repository->is_shared, &missing);
-		else if (part == GIT_SCRATCH || (part == GIT_REF && file && S_ISDIR(file->type)))
-			plan_scratch(model, name);
-		else if (part == GIT_REFTABLE && repository->has_shared_reftable &&
-			 !changeset->forces && name->holds != name->wanted)
-			name->verdict = (struct verdict){ STANDING_CONFLICT };
-		if (part == GIT_REFTABLE && repository->has_shared_reftable && !changeset->forces &&
-		    file && file->content.wanted)
-			file->verdict = (struct verdict){ STANDING_CONFLICT };
+		if (part == GIT_SCRATCH || (part == GIT_REF && file && S_ISDIR(file->type)))
+			plan_scratch(&changeset->model, name);
+		if (part == GIT_REFTABLE && repository->has_shared_reftable && !changeset->forces)
+			keep_reftable_file(name);
 	}
-	plan_missing_objects(repository, &missing);
-	for (size_t i = 0; i < repository->names.count; i++) {
-		if (repository->names.items[i]->wanted)
-			keep_directories_above(repository->names.items[i]);
+	vec_for_each(name, &repository->names) {
+		if ((*name)->wanted)
+			keep_directories_above(*name);
 	}
 }
 
@@ -543,7 +359,7 @@ static void plan_new_repository(struct changeset *changeset, struct repository *
 			(*name)->verdict =
 				(*name)->holds != (*name)->wanted ? in_use : (*name)->verdict;
 		else
-			want_bytes(changeset, *name, (struct wire){});
+			changeset_want_bytes(changeset, *name, (struct wire){});
 	}
 }
 
@@ -561,17 +377,18 @@ static void plan_repository(struct changeset *changeset, struct repository *repo
 	}
 	/* Otherwise the files go back like any others, and the refs with them. */
 	if (repository->is_shared || is_partial)
-		plan_by_value(changeset, repository);
+		repository_plan_by_value(changeset, repository);
 	for (size_t i = 0; i < refs->all.count; i++) {
 		struct ref *ref = refs->all.items[i];
 
 		moves_refs |= ref->is_own || ref->is_contested;
 		if (ref->is_own || ref->is_contested)
 			list_ref(changeset, repository, ref);
-		if (is_head(ref))
-			plan_worktree(changeset, repository, ref);
 	}
-	plan_rest(changeset, repository, moves_refs);
+	vec_for_each(head, &repository->heads)
+		plan_worktree(changeset, repository, *head);
+	repository_plan_objects(repository, moves_refs);
+	plan_rest(changeset, repository);
 }
 
 void repositories_plan(struct changeset *changeset, bool is_partial)

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "undo/checkout.h"
+#include "undo/git/checkout.h"
 
 #include <limits.h>
 #include <sys/param.h>
 
 #include "base/files.h"
 #include "policy/setup/git.h"
-#include "undo/commits.h"
+#include "undo/git/commits.h"
 
 static const struct verdict committed = { STANDING_CONFLICT, "someone else's commit has it" };
 

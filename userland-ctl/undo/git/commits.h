@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Asking cordon-commits; see proto/commits.h. */
-#ifndef CORDON_UNDO_COMMITS_H
-#define CORDON_UNDO_COMMITS_H
+#ifndef CORDON_UNDO_GIT_COMMITS_H
+#define CORDON_UNDO_GIT_COMMITS_H
 
 #include "base/wire.h"
 #include "proto/commits.h"

@@ -3,11 +3,11 @@
  * What undo wants of a git directory, beyond what it wants of any other: refs, the stash and the
  * index go back by value, and no object is removed.
  */
-#ifndef CORDON_UNDO_REPOSITORY_H
-#define CORDON_UNDO_REPOSITORY_H
+#ifndef CORDON_UNDO_GIT_REPOSITORY_H
+#define CORDON_UNDO_GIT_REPOSITORY_H
 
 #include "undo/changeset.h"
-#include "undo/refs.h"
+#include "undo/git/refs.h"
 
 struct repository {
 	const char *path; /* of its common directory, in the wanted tree */
@@ -15,8 +15,9 @@ struct repository {
 	revision_vec revisions; /* for those */
 	revision_vec stash;
 	VEC(revision_vec) indexes; /* one for each worktree */
-	name_vec names;		   /* the rest that matter */
-	bool is_shared;		   /* someone else has written a file that holds refs */
+	VEC(struct ref *) heads;
+	name_vec names; /* the rest that matter */
+	bool is_shared; /* someone else has written a file that holds refs */
 	bool has_shared_reftable;
 };
 
