@@ -134,7 +134,7 @@ class Model:
             return
         for name in {*before[0], *after[0]}:
             if before[0].get(name) != after[0].get(name):
-                rests_on_cell = name in after[0] and self.refs.get(name) != before[0].get(name)
+                rests_on_cell = name in after[0] and self.refs.get(name) not in (before[0].get(name), after[0][name])
                 self.refs[name] = "on top of the cell's" if rests_on_cell else after[0].get(name)
         self.stash = [entry for entry in self.stash if entry in after[1] or entry not in before[1]]
         self.stash += [entry for entry in after[1] if entry not in before[1]]

@@ -148,6 +148,14 @@ setup() {
 	done
 }
 
+@test "the cell's copy of a file stays once the person has let the original go" {
+	agent_does 'cp notes notes.bak; cp src/a a.bak'
+	outside 'rm notes'
+	exits 1 undo
+	says "notes.bak: it is a copy of"
+	same "$(echo *; cat notes.bak)" $'notes.bak src\nnotes'
+}
+
 @test "no line is lost that the person appends while undo runs" {
 	outside 'mkdir many; cd many; for i in {1..150}; do echo old >old$i; done'
 	agent_does 'cd many; for i in {1..150}; do echo cell >old$i; echo cell >new$i; done'

@@ -65,7 +65,7 @@ setup() {
 	in_job 'echo second | tee src/a src/more; git rm -q src/new; git add src; git commit -qm second'
 	end_job
 	exits 1 undo
-	says "conflict main"
+	says "conflict the branch main"
 	same "$(agent git log --format=%s | xargs; agent git status -s; cat src/* | xargs)" $'person first one\nfirst first'
 }
 
@@ -77,6 +77,56 @@ setup() {
 	same "$(state_of_git; agent git status -s)" "$before"
 	exits 0 undo --force
 	same "$(agent git branch --format='%(HEAD)%(refname:short)' | xargs; cat src/a mine | xargs)" $'*main other\nmain person'
+}
+
+@test "a commit or a stash that has the only copy of the person's work stays" {
+	outside 'echo precious >>src/a; echo untracked >draft'
+	agent_does 'git switch -qc wip; git add -A; git commit -qm wip'
+	outside 'git switch -q main'
+	exits 1 undo
+	says "the branch wip: it has uncommitted work"
+	does_not_say HEAD
+	same "$(agent git show wip:draft wip:src/a | xargs)" "untracked main precious"
+
+	for script in 'echo precious >>src/a' 'echo precious >draft'; do
+		outside "git stash clear; git reset -q --hard; $script"
+		agent_does 'git stash -qu'
+		outside "${script/precious/later}"
+		exits 1 undo
+		agent git log -p -m stash | grep -qx +precious
+	done
+}
+
+@test "the commit goes if the person has only gone on with that work" {
+	outside 'echo precious >>src/a'
+	agent_does 'git commit -qam wip'
+	outside 'echo more >>src/a'
+	exits 0 undo
+	same "$(agent git log --format=%s; xargs <src/a)" $'one\nmain precious more'
+}
+
+@test "the cell's own commits go, though the person has switched away from them" {
+	before=$(state_of_git)
+	agent_does 'git switch -qc wip; echo cell | tee src/a new; git add -A; git commit -qm wip'
+	outside 'git switch -q main'
+	exits 0 undo
+	same "$(state_of_git; agent git status -s)" "$before"
+}
+
+@test "commits of the cell's that the person has merged are named" {
+	agent_does 'git switch -qc wip; echo cell >src/a; git commit -qam wip; git switch -q main'
+	outside 'git merge -q wip'
+	exits 1 undo
+	says "main: someone else has put commits of the cell's on it"
+	same "$(agent git status -s; cat src/a)" cell
+}
+
+@test "nothing is undone under the person's rebase" {
+	agent_does 'for i in 1 2; do echo $i >src/a; git commit -qam $i; done'
+	outside 'GIT_SEQUENCE_EDITOR="sed -i 1s/pick/edit/" git rebase -qi HEAD~2'
+	exits 1 undo
+	says "git is at work"
+	outside 'git rebase --continue'
 }
 
 @test "the stash and the index are merged by entry" {

@@ -163,7 +163,7 @@ setup() {
 	exits 1 undo
 	says "not all is back"
 	outside 'echo only | tee ../other/{renamed,copied} >/dev/null; touch -d yesterday ../other/*'
-	agent_does 'mv ../other/renamed .' --allow {write,exec}=~/other
+	agent_does 'mv ../other/renamed .' --allow write=~/other --allow exec=~/other
 	exits 1 undo
 	says "renamed: it is not known where it came from"
 	agent_does 'mv ../other/copied .' --allow write=~/other
@@ -177,6 +177,19 @@ setup() {
 	exits 1 undo
 	umount mounted
 	says /home/agent/app/mounted/f
+}
+
+@test "a workspace that has moved, or a copy that is damaged, is an error that changes nothing" {
+	outside 'ln notes second'
+	agent_does 'echo cell >notes' --name moved
+	mv ../app ../renamed
+	exits 2 undo moved
+	says "has been moved or removed"
+	mv ../renamed ../app
+	find "$STORE"/objects -size 6c -exec truncate -s 2 {} +
+	exits 2 undo
+	says "its copy is damaged"
+	same "$(<second)" cell
 }
 
 @test "the runs that can be undone here are listed" {

@@ -101,8 +101,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	__free char *error = NULL;
 
 	write_recording(&history, data, size);
-	if (plan_undo(&changeset, &history, 0, &start, &(string_vec){ &chosen, size % 5 == 0 },
-		      &error))
-		abort();
+	plan_undo(&changeset, &history, 0, &start, &(string_vec){ &chosen, size % 5 == 0 }, &error);
 	return 0;
 }

@@ -18,8 +18,10 @@ enum commits_question {
 	/* -> how many commits only the first has, how many only the second, and their latest
 	 * subjects */
 	COMMITS_LOG,
-	/* -> for each path that differs: itself, its mode and its id in the second. Then an empty
-	 * path. */
+	/*
+	 * -> for each path that differs: itself, its mode in the second, and its id in each. Then
+	 * an empty path. If the second is a stash, its untracked files count too.
+	 */
 	COMMITS_DIFF,
 	COMMITS_READ, /* the first -> its bytes */
 	COMMITS_HAS,  /* the first */

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "audit/digest.h"
+#include "base/text.h"
 
 /* Offsets in an entry. The flags follow the id. */
 #define MODE_AT 24
@@ -170,14 +171,24 @@ bool index_entries_equal(const struct index_entry *one, const struct index_entry
 	       !memcmp(left + ID_AT, right + ID_AT, one->fields.left - ID_AT);
 }
 
-bool index_entry_has(const struct index_entry *entry, struct wire bytes)
+bool git_blob_is(const char *id, struct wire bytes)
 {
+	size_t id_size = strlen(id) == DIGEST_LENGTH ? SHA256_DIGEST_LENGTH : SHA_DIGEST_LENGTH;
 	__free byte_vec object = {};
+	char hex[DIGEST_LENGTH + 1];
 
 	bytes_printf(&object, "blob %zu", bytes.left);
 	vec_push(&object, '\0');
 	bytes_append(&object, bytes.next, bytes.left);
-	append_checksum(&object, entry->id_size);
-	return !memcmp(object.items + object.count - entry->id_size, entry->fields.next + ID_AT,
-		       entry->id_size);
+	append_checksum(&object, id_size);
+	text_to_hex(hex, object.items + object.count - id_size, id_size);
+	return !strcmp(hex, id);
+}
+
+bool index_entry_has(const struct index_entry *entry, struct wire bytes)
+{
+	char id[DIGEST_LENGTH + 1];
+
+	text_to_hex(id, entry->fields.next + ID_AT, entry->id_size);
+	return git_blob_is(id, bytes);
 }

@@ -32,7 +32,9 @@ void git_index_release(struct git_index *index);
 
 /* Whether they stage the same. What they remember of the file's times is not compared. */
 bool index_entries_equal(const struct index_entry *one, const struct index_entry *other);
-/* Whether it stages just these bytes. */
+/* Whether the blob with this id, in hex, has just these bytes. */
+bool git_blob_is(const char *id, struct wire bytes);
+/* The same for what it stages. */
 bool index_entry_has(const struct index_entry *entry, struct wire bytes);
 
 #endif

@@ -147,6 +147,8 @@ int history_load(struct history *history, const struct store *store, uint64_t id
 	arena_keep(&history->arena, bytes.items);
 	if (ret)
 		return fail(error, -ret, "cannot read %s: %s", path, strerror(-ret));
+	if (bytes.count && *bytes.items > HISTORY_VERSION)
+		return fail(error, ENOTSUP, "%s is of a later version of Cordon", path);
 	if (!history_decode(wire_from(&bytes), history))
 		return fail(error, EBADMSG, "%s is damaged", path);
 	return 0;

@@ -100,6 +100,14 @@ bool object_exists(const struct store *store, struct object object)
 	       !faccessat(store->objects, name_of(object, (char[NAME_SIZE]){}), F_OK, 0);
 }
 
+bool object_is_whole(const struct store *store, struct object object, uint64_t size)
+{
+	struct stat status;
+
+	return !fstatat(store->objects, name_of(object, (char[NAME_SIZE]){}), &status, 0) &&
+	       (uint64_t)status.st_size == size;
+}
+
 int object_open(const struct store *store, struct object object)
 {
 	int fd = openat(store->objects, name_of(object, (char[NAME_SIZE]){}), O_RDONLY | O_CLOEXEC);

@@ -55,6 +55,7 @@ static inline bool object_equals(struct object one, struct object other)
 /* What an object of @size is taken to use of the disk. */
 uint64_t object_cost(uint64_t size);
 
+bool object_is_whole(const struct store *store, struct object object, uint64_t size);
 bool object_exists(const struct store *store, struct object object);
 /* These return a negative errno. */
 int object_open(const struct store *store, struct object object);

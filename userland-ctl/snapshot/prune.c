@@ -99,10 +99,15 @@ static void list_runs(struct pruning *pruning)
 	}
 }
 
+/* If its parent has gone too, it may be on a disk that is not mounted. */
 static bool is_abandoned(const struct history *history)
 {
-	return history->snapshots.items->time + ABANDONED_NS < clock_ns(CLOCK_REALTIME) &&
-	       access(history->roots[0].path, F_OK) && errno == ENOENT;
+	const struct snapshot *last = &history->snapshots.items[history->snapshots.count - 1];
+	const char *workspace = history->roots[0].path;
+	__free char *parent = must(strndup(workspace, basename(workspace) - workspace));
+
+	return history_end(history) && last->time + ABANDONED_NS < clock_ns(CLOCK_REALTIME) &&
+	       access(workspace, F_OK) && errno == ENOENT && !access(parent, F_OK);
 }
 
 static bool is_due(const struct pruning *pruning)

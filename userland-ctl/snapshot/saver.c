@@ -15,6 +15,7 @@
 
 /* An edit is reported before it is made, and the daemon leaves out those that follow closely. */
 #define SETTLING_MS  300
+#define RETRY_MS     5000
 #define BYTES_PER_MS (20 << 10) /* at which a file that keeps changing is copied */
 
 /* How much of a file is wanted. */
@@ -315,7 +316,7 @@ static int copy_now(struct saver *saver, struct save *save)
 /* Returns whether it may still change. */
 static bool look_at(struct saver *saver, struct save *save, bool is_urgent)
 {
-	bool is_settled = now_ms() - save->edited_at > SETTLING_MS, has_writers;
+	bool is_settled = now_ms() - save->edited_at > SETTLING_MS, has_writers, has_failed = false;
 	__close int parent = open_parent(save->path);
 	struct node node = {};
 
@@ -335,8 +336,8 @@ static bool look_at(struct saver *saver, struct save *save, bool is_urgent)
 	if (save->is_news || (S_ISREG(node.mode) && save->extent >= EXTENT_CONTENT ?
 				      !node_is_cached(&save->last, &node, save->copied_at) :
 				      is_settled))
-		copy_now(saver, save);
-	return has_writers || !is_settled;
+		has_failed = copy_now(saver, save);
+	return has_writers || !is_settled || (has_failed && now_ms() - save->edited_at < RETRY_MS);
 }
 
 static bool is_kept(struct saver *saver, const struct save *save)

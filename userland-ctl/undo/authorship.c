@@ -45,6 +45,16 @@ static void note_change(struct model *model, struct name *name, enum author auth
 	name->last_step = model->step;
 }
 
+static void note_overwrite(struct model *model, const struct file *file, struct sighting sighting)
+{
+	if (S_ISREG(file->type) && !file->is_made && !file->is_in_git && file->last_link &&
+	    (file->known || file->content.is_edited) && !name_skipped_above(file->last_link))
+		vec_push(&model->overwrites,
+			 { LIST_FIRST(&file->homes) ?: file->last_link,
+			   file->content.wanted ?: copy_of_content(model, file, sighting),
+			   model->step, !file->content.wanted });
+}
+
 static void contest(struct name *name, struct file *displaced)
 {
 	name->is_contested = true;
@@ -134,6 +144,8 @@ static void merge_replacement(struct model *model, struct name *name)
 void name_put(struct model *model, struct name *name, struct file *file, enum author author)
 {
 	note_change(model, name, author, file);
+	if (!author && name->wanted && name->wanted->is_gone)
+		note_overwrite(model, name->wanted, UNSIGHTED);
 	if (!author)
 		claim(name, file);
 	name_set_holds(name, file);
@@ -195,6 +207,8 @@ static void bury(struct model *model, struct file *file, enum author author,
 		note_doubt(&file->doubt, author);
 		taint_content(model, file, sighting);
 		taint_attributes(model, file, sighting);
+	} else {
+		note_overwrite(model, file, sighting);
 	}
 	LIST_FOREACH(home, &file->homes, home)
 		merge_replacement(model, home);
@@ -299,6 +313,7 @@ void file_write(struct model *model, struct file *file, enum author author,
 	if (author) {
 		taint_content(model, file, sighting);
 	} else {
+		note_overwrite(model, file, sighting);
 		adopt(file);
 		yield(&file->content);
 	}

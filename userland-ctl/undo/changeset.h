@@ -38,6 +38,7 @@ struct changeset {
 	struct model model;
 	struct batch *batch;		    /* takes the files that have to be put together */
 	VEC(struct difference) differences; /* a directory comes before what it holds */
+	const char *obstacle; /* a file that shows someone else's git to be at work, or NULL */
 	bool forces;
 	bool has_lost_outside; /* the cell has removed a file that lay elsewhere */
 };

@@ -201,6 +201,7 @@ void model_release(struct model *model)
 	free(model->all_files.items);
 	free(model->names.items);
 	free(model->revisions.items);
+	free(model->overwrites.items);
 	free(model->error);
 	arena_release(&model->arena);
 	*model = (struct model){};

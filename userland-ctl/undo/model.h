@@ -126,6 +126,15 @@ struct revision {
 	bool is_first;
 };
 
+/* Bytes of someone else's that someone else has let go. The cell may have made the only copy that
+ * is left. */
+struct overwrite {
+	const struct name *name;
+	const struct node *node;
+	uint64_t step;
+	bool was_in_file; /* or else the cell had changed that already */
+};
+
 typedef VEC(struct name *) name_vec;
 typedef VEC(struct file *) file_vec;
 
@@ -139,6 +148,7 @@ struct model {
 	name_vec names;
 	file_vec all_files;
 	VEC(struct revision) revisions;
+	VEC(struct overwrite) overwrites;
 	uint64_t step;
 	uint64_t observation;
 	uint64_t end_time; /* CLOCK_REALTIME, or 0 while the cell lives */

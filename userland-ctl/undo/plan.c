@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "undo/plan.h"
 
+#include <errno.h>
+
 #include "base/files.h"
 #include "snapshot/scan.h"
 #include "undo/choice.h"
@@ -45,6 +47,14 @@ static enum omission lack_of(const struct file *file)
 	return content && content->size ? content->omission : OMITTED_NOTHING;
 }
 
+/* On a directory of the cell's that has to stay for what it holds. */
+static struct verdict verdict_above(struct verdict held)
+{
+	if (held.standing == STANDING_SKIPPED)
+		held.reason = "it holds a folder that snapshots skip";
+	return held.standing > STANDING_SKIPPED ? needed : held;
+}
+
 struct keeping {
 	struct name *name;
 	struct verdict verdict;
@@ -72,9 +82,7 @@ void plan_keep(struct name *first, struct verdict verdict)
 		name_set_wanted(name, name->holds);
 		if (name->holds && directory && !file_is_wanted(directory))
 			vec_push(&stack,
-				 { LIST_FIRST(&directory->links),
-				   next.verdict.standing > STANDING_SKIPPED ? needed :
-									      next.verdict });
+				 { LIST_FIRST(&directory->links), verdict_above(next.verdict) });
 	}
 }
 
@@ -116,6 +124,7 @@ static void force_aspect(struct aspect *aspect)
 
 static void force(struct model *model)
 {
+	model->overwrites.count = 0;
 	vec_for_each(name, &model->names) {
 		if ((*name)->is_contested)
 			force_name(model, *name);
@@ -315,6 +324,32 @@ static bool may_be_all_that_is_left(const struct model *model, const struct loss
 			 sizeof(uint64_t), compare_numbers)));
 }
 
+static int compare_sizes(const void *one, const void *other)
+{
+	return compare_numbers(&((const struct overwrite *)one)->node->size,
+			       &((const struct overwrite *)other)->node->size);
+}
+
+/* Whether it is a copy of something that its owner has let go since. The overwrites are by size. */
+static bool is_last_copy(const struct model *model, const struct name *name)
+{
+	const struct overwrite key = { .node = name->holds->known },
+			       *first = model->overwrites.items, *next;
+
+	if (!first || !key.node || !S_ISREG(key.node->mode) || !key.node->size)
+		return false;
+	next = bsearch(&key, first, model->overwrites.count, sizeof(key), compare_sizes);
+	while (next && next > first && !compare_sizes(next - 1, &key))
+		next--;
+	for (; next && next < first + model->overwrites.count && !compare_sizes(next, &key);
+	     next++) {
+		if (next->step > name->first_step &&
+		    contents_are_equal(model->history->store, next->node, key.node))
+			return true;
+	}
+	return false;
+}
+
 static void judge_name(struct model *model, struct name *name, const struct losses *losses)
 {
 	struct file *held = differs(name) ? name->holds : NULL;
@@ -328,7 +363,13 @@ static void judge_name(struct model *model, struct name *name, const struct loss
 	if (!held || file_is_wanted(held))
 		return;
 	if (held->is_made) {
-		if (may_be_all_that_is_left(model, losses, held))
+		if (is_last_copy(model, name))
+			plan_keep(
+				name,
+				(struct verdict){
+					STANDING_NEEDED,
+					"it is a copy of what someone else has since changed or removed" });
+		else if (may_be_all_that_is_left(model, losses, held))
 			plan_keep(
 				name,
 				(struct verdict){
@@ -399,6 +440,9 @@ static void judge(struct model *model, struct losses *losses)
 {
 	if (losses->times.count)
 		qsort(losses->times.items, losses->times.count, sizeof(uint64_t), compare_numbers);
+	if (model->overwrites.count)
+		qsort(model->overwrites.items, model->overwrites.count, sizeof(struct overwrite),
+		      compare_sizes);
 	vec_for_each(file, &model->all_files)
 		losses->is_any_inside |= judge_file(*file);
 	vec_for_each(name, &model->names)
@@ -420,6 +464,10 @@ int plan_undo(struct changeset *changeset, const struct history *history, size_t
 
 	if (ret)
 		return ret;
+	if (!model->roots[0]->wanted && history->snapshots.items[from].roots[0].mode)
+		return fail(error, ENOENT,
+			    "the workspace %s has been moved or removed; put it back first",
+			    history->roots[0].path);
 	changeset->batch->store = history->store;
 	repositories_plan(changeset, paths->count);
 	if (changeset->forces)

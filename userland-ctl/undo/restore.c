@@ -103,6 +103,13 @@ static uint64_t size_to_restore(const struct model *model)
 	return size;
 }
 
+static void leave_alone(struct name *name, struct verdict verdict)
+{
+	name->holds->verdict = verdict;
+	name->holds->content.wanted = NULL;
+	plan_keep(name, verdict);
+}
+
 /* So that this undo can be taken back, also where a snapshot leaves a file out. */
 static void keep_copies(struct restoration *restoration, const struct restore_options *options)
 {
@@ -118,20 +125,20 @@ static void keep_copies(struct restoration *restoration, const struct restore_op
 	batch_measure_room(&batch);
 	batch.room -= batch.room < needed ? batch.room : needed;
 	vec_for_each(name, &restoration->model->names) {
-		if (!needs_copy(*name) || !keep_copy(restoration, &batch, *name))
-			continue;
-		vec_push(&unkept, *name);
-		bytes += (*name)->holds->known->size;
+		int ret = needs_copy(*name) ? keep_copy(restoration, &batch, *name) : 0;
+		struct verdict failure;
+
+		if (is_full(ret)) {
+			vec_push(&unkept, *name);
+			bytes += (*name)->holds->known->size;
+		} else if (note(&failure, ret)) {
+			leave_alone(*name, failure);
+		}
 	}
 	drops = unkept.count && options->may_drop(unkept.count, bytes);
 	vec_for_each(name, &unkept) {
-		struct file *file = (*name)->holds;
-
-		if (drops && !file->is_forced)
-			continue;
-		file->verdict = no_room;
-		file->content.wanted = NULL;
-		plan_keep(*name, no_room);
+		if (!drops || (*name)->holds->is_forced)
+			leave_alone(*name, no_room);
 	}
 }
 

@@ -323,6 +323,8 @@ int step_rewrite(struct steps *steps, struct name *name, const struct node *node
 	int ret = step_check(steps, name, true, &present);
 	__close int fd = -1;
 
+	if (!ret && !object_is_whole(steps->model->history->store, node->content, node->size))
+		ret = -EBADMSG;
 	ret = ret ?: announce(steps, CORDON_EDIT_ATTRIBUTES, name, NULL, &present, NULL);
 	fd = ret ?: open_as_owner(step_directory(steps, name), text_of(name), &present, O_WRONLY);
 	if (fd < 0)

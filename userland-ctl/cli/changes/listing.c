@@ -42,6 +42,8 @@ static bool is_bookkeeping(const struct difference *difference, struct git_path 
 	enum standing standing = difference->verdict.standing;
 
 	return git.part && git.part != GIT_SETTING && !difference->ref && !difference->from &&
+	       (difference->path[git.top] ||
+		S_ISDIR(difference->before.mode | difference->after.mode)) &&
 	       standing != STANDING_CONFLICT && standing != STANDING_FAILED &&
 	       standing != STANDING_NOT_KEPT;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/changes/overview.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 #include "base/clock.h"
@@ -12,12 +13,15 @@
 static int bring_up_to_date(struct overview *overview, char **error)
 {
 	__cleanup(changeset_release) struct changeset present = { .batch = &overview->batch };
+	const struct history *history = overview->history;
+	bool is_undone =
+		history->snapshots.items[history->snapshots.count - 1].occasion == BEFORE_UNDO;
 	struct snapshot snapshot;
 	int ret = snapshot_take(overview->history, BEFORE_UNDO, &overview->batch, &snapshot, error);
 
 	ret = ret ?: plan_undo(&present, overview->history, 0, &snapshot, &(string_vec){}, error);
 	if (ret)
-		return ret;
+		return ret == -ENOENT ? complain(0, *error) : ret;
 	if (present.differences.count)
 		qsort(present.differences.items, present.differences.count,
 		      sizeof(struct difference), differences_compare);
@@ -28,6 +32,10 @@ static int bring_up_to_date(struct overview *overview, char **error)
 							     present.differences.count,
 							     sizeof(*now), differences_compare);
 
+		/* Anyone's git writes over its own files, which undoes nothing. */
+		if (!now && !is_undone && !difference->ref &&
+		    git_path_of(overview->history, difference->path).part)
+			continue;
 		difference->verdict = now ? now->verdict : (struct verdict){ STANDING_UNDONE };
 	}
 	return 0;

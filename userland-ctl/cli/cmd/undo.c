@@ -12,6 +12,7 @@
 #include "policy/profile/symlinks.h"
 #include "snapshot/take.h"
 #include "undo/choice.h"
+#include "undo/git/reflog.h"
 #include "undo/plan.h"
 #include "undo/restore.h"
 
@@ -44,6 +45,11 @@ static void undo_release(struct undo *undo)
 	free(undo->directory);
 }
 
+static bool is_here(const struct undo *undo)
+{
+	return undo->directory && path_beneath(undo->directory, undo->history.roots[0].path);
+}
+
 /* The first operand is a cell if there is such a cell. A number is one in any case. */
 static int find_cell(struct undo *undo, char **error)
 {
@@ -57,10 +63,12 @@ static int find_cell(struct undo *undo, char **error)
 	if (first) {
 		ret = lookup_history(&undo->store, &undo->history, first, undo->directory, error);
 		undo->operands += !ret;
-		if (!ret && !is_number && !faccessat(AT_FDCWD, first, F_OK, AT_SYMLINK_NOFOLLOW))
+		if (!ret && (!is_number || !is_here(undo)) &&
+		    !faccessat(AT_FDCWD, first, F_OK, AT_SYMLINK_NOFOLLOW))
 			return fail(error, ENOTUNIQ,
-				    "\"%s\" is both a cell and a path; write %" PRIu64 " or ./%s",
-				    first, undo->history.cell, first);
+				    "\"%s\" is both a cell and a path; write %" PRIu64 "@%" PRIu64
+				    " or ./%s",
+				    first, undo->history.cell, undo->history.id, first);
 		if (ret != -ESRCH || lacks_directory || is_number)
 			return ret;
 	}
@@ -180,7 +188,7 @@ static int carry_out(struct undo *undo, char **error)
 		      plan_undo(&undo->changeset, history, undo->target, &present, &undo->paths,
 				error);
 	ret = ret ?: check_paths(undo, error);
-	if (ret || undo->arguments->preview || is_guessing(undo) ||
+	if (ret || undo->arguments->preview || is_guessing(undo) || undo->changeset.obstacle ||
 	    !plan_has_steps(&undo->changeset))
 		return ret;
 	ret = snapshot_commit(history, &undo->batch, &present, error);
@@ -200,7 +208,9 @@ static void print_row(const struct row *row)
 	};
 	enum standing standing = row->difference->verdict.standing;
 	bool is_done = standing == STANDING_UNDONE;
-	__free char *name = row_name(row);
+	const struct ref_change *ref = row->difference->ref;
+	__free char *own = row_name(row),
+		    *name = format("%s%s", ref ? ref_kind(ref->name) : "", own);
 
 	if (row_remark(row))
 		print_line(stdout, "%-8s %s: %s", leads[standing], name, row_remark(row));
@@ -222,6 +232,13 @@ static int conclude(const struct undo *undo, size_t outside)
 	if (is_guessing(undo))
 		return complain(EXIT_LEFT,
 				"nothing was undone; --force puts back all that is listed");
+	if (undo->changeset.obstacle) {
+		print_line(
+			stderr,
+			"cordon: nothing was undone, since someone's git is at work, as %s shows; let it finish, or add --force",
+			undo->changeset.obstacle);
+		return EXIT_LEFT;
+	}
 	if (counts[STANDING_FAILED])
 		return complain(
 			EXIT_USAGE,
@@ -242,6 +259,8 @@ static int report(struct undo *undo)
 	__free row_vec rows = {};
 	size_t outside = 0;
 
+	if (!is_here(undo))
+		print_line(stderr, "cordon: in %s:", undo->history.roots[0].path);
 	listing_build(&undo->changeset, json ? NO_FOLDING : FOLD_OVER_ROWS, &rows);
 	vec_for_each(row, &rows) {
 		if (json)
@@ -253,7 +272,10 @@ static int report(struct undo *undo)
 		outside = print_outside(&undo->activity, &undo->history, json);
 	if (!rows.count && !json)
 		print_line(stdout, "Nothing of cell %" PRIu64 " is left to undo%s.",
-			   undo->history.cell, undo->paths.count ? " at those paths" : "");
+			   undo->history.cell,
+			   undo->paths.count	  ? " at those paths" :
+			   undo->arguments->count ? "" :
+						    "; cordon changes --cells lists the others");
 	fflush(stdout);
 	print_gap(&undo->changeset, json);
 	if (undo->way_back)

@@ -109,24 +109,39 @@ static bool answer_log(const char *first, const char *second, byte_vec *out)
 	return true;
 }
 
-static bool answer_diff(const char *first, const char *second, byte_vec *out)
+static bool append_diff(git_tree *old, git_tree *new, byte_vec *out)
 {
 	git_diff_options options = { GIT_DIFF_OPTIONS_VERSION, GIT_DIFF_INCLUDE_TYPECHANGE };
-	git_config *config;
-	git_tree *old, *new;
 	git_diff *diff;
 
-	if (!peel(&old, first, GIT_OBJECT_TREE) || !peel(&new, second, GIT_OBJECT_TREE) ||
-	    git_config_new(&config) || git_repository_set_config(repository, config) ||
-	    git_diff_tree_to_tree(&diff, repository, old, new, &options))
+	if (git_diff_tree_to_tree(&diff, repository, old, new, &options))
 		return false;
 	for (size_t i = 0; i < git_diff_num_deltas(diff); i++) {
-		const git_diff_file *file = &git_diff_get_delta(diff, i)->new_file;
+		const git_diff_delta *delta = git_diff_get_delta(diff, i);
 
-		wire_put_string(out, file->path);
-		wire_put_number(out, file->mode);
-		wire_put_string(out, git_oid_tostr_s(&file->id));
+		wire_put_string(out, delta->new_file.path);
+		wire_put_number(out, delta->new_file.mode);
+		wire_put_string(out, git_oid_tostr_s(&delta->old_file.id));
+		wire_put_string(out, git_oid_tostr_s(&delta->new_file.id));
 	}
+	return true;
+}
+
+static bool answer_diff(const char *first, const char *second, byte_vec *out)
+{
+	git_commit *commit, *untracked;
+	git_tree *old, *new;
+	git_config *config;
+
+	if (!peel(&old, first, GIT_OBJECT_TREE) || !peel(&new, second, GIT_OBJECT_TREE) ||
+	    !peel(&commit, second, GIT_OBJECT_COMMIT) || git_config_new(&config) ||
+	    git_repository_set_config(repository, config) || !append_diff(old, new, out))
+		return false;
+	/* They are a third parent, which has none itself. */
+	if (commit && git_commit_parentcount(commit) == 3 &&
+	    !git_commit_parent(&untracked, commit, 2) && !git_commit_parentcount(untracked) &&
+	    (git_commit_tree(&new, untracked) || !append_diff(NULL, new, out)))
+		return false;
 	wire_put_string(out, "");
 	return true;
 }

@@ -119,9 +119,14 @@ static void keep_all(struct checkout *checkout)
 	}
 }
 
-/* The directory whose .git is or names @directory, or NULL. */
-static char *find_top(struct model *model, const char *directory)
+/* If it is the cell's, *@link is the .git file that names the worktree's directory. */
+static char *find_top(const struct repository *repository, const struct ref *head,
+		      struct name **link)
 {
+	__free char *directory = format("%s/%s", repository->path, head->name);
+	struct model *model = repository->refs.model;
+
+	*strrchr(directory, '/') = '\0';
 	if (!strcmp(basename(directory), ".git"))
 		return must(strndup(directory, basename(directory) - directory - 1));
 	vec_for_each(name, &model->names) {
@@ -134,11 +139,15 @@ static char *find_top(struct model *model, const char *directory)
 
 		if (!named || strcmp(named, directory))
 			continue;
-		if ((*name)->holds->is_made)
-			(*name)->verdict = committed;
+		*link = (*name)->holds->is_made ? *name : NULL;
 		return take(top);
 	}
 	return NULL;
+}
+
+char *checkout_find_top(const struct repository *repository, const struct ref *head)
+{
+	return find_top(repository, head, &(struct name *){ NULL });
 }
 
 uint64_t checkout_keep_committed(struct changeset *changeset, struct repository *repository,
@@ -146,7 +155,8 @@ uint64_t checkout_keep_committed(struct changeset *changeset, struct repository 
 {
 	struct ref *first = refs_target(&repository->refs, head->initial) ?: head,
 		   *last = refs_target(&repository->refs, ref_final(head)) ?: head;
-	__free char *directory = format("%s/%s", repository->path, head->name), *top = NULL;
+	__free char *top = NULL;
+	struct name *link = NULL;
 	struct checkout checkout = { changeset, repository,
 				     .step = MAX(head->others_step, last->others_step) };
 	const char *old = first->initial ?: "?", *new = ref_final(last) ?: "?", *path;
@@ -154,8 +164,9 @@ uint64_t checkout_keep_committed(struct changeset *changeset, struct repository 
 
 	if (!checkout.step || !strcmp(old, new))
 		return 0;
-	*strrchr(directory, '/') = '\0';
-	checkout.top = top = find_top(&changeset->model, directory);
+	checkout.top = top = find_top(repository, head, &link);
+	if (link)
+		link->verdict = committed;
 	if (!top)
 		return checkout.step;
 	commits_add_question(&checkout.questions, COMMITS_DIFF, old, new);
@@ -164,9 +175,9 @@ uint64_t checkout_keep_committed(struct changeset *changeset, struct repository 
 	if (!wire_number(&in, 1))
 		keep_all(&checkout);
 	while (*(path = wire_string(&in, PATH_MAX))) {
-		uint32_t mode = wire_number(&in, UINT16_MAX);
+		struct changed_path change = commits_take_change(&in);
 
-		keep_path(&checkout, path, mode, wire_string(&in, SIZE_MAX));
+		keep_path(&checkout, path, change.mode, change.new_id);
 	}
 	rewind_files(&checkout);
 	free(checkout.questions.items);

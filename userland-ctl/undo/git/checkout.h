@@ -8,6 +8,8 @@
 
 #include "undo/git/repository.h"
 
+/* The top of the worktree whose HEAD is @head, or NULL. */
+char *checkout_find_top(const struct repository *repository, const struct ref *head);
 /* Keeps those files. @head is that of a worktree. Returns the step of the commit, or 0 if there is
  * none. */
 uint64_t checkout_keep_committed(struct changeset *changeset, struct repository *repository,

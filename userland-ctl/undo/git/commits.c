@@ -25,3 +25,29 @@ struct wire commits_ask(const char *git_directory, const byte_vec *questions, st
 	arena_keep(arena, answers.items);
 	return wire_from(&answers);
 }
+
+struct changed_path commits_take_change(struct wire *in)
+{
+	struct changed_path change = { wire_number(in, UINT16_MAX) };
+
+	change.old_id = wire_string(in, SIZE_MAX);
+	change.new_id = wire_string(in, SIZE_MAX);
+	return change;
+}
+
+struct commit_counts commits_take_log(struct wire *in, string_vec *subjects)
+{
+	struct commit_counts counts = {};
+
+	if (!wire_number(in, 1))
+		return counts;
+	counts.dropped = wire_number(in, MAX_COUNTED_COMMITS);
+	counts.added = wire_number(in, MAX_COUNTED_COMMITS);
+	for (uint64_t i = 0; i < counts.added && i < MAX_SUBJECTS; i++) {
+		const char *subject = wire_string(in, SIZE_MAX);
+
+		if (subjects)
+			vec_push(subjects, subject);
+	}
+	return counts;
+}

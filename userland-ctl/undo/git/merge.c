@@ -15,6 +15,12 @@ struct list {
 	size_t id_size;		  /* 0 for the stash */
 };
 
+/* What of the cell's doing has to stay. */
+struct adoption {
+	uint64_t step; /* all until then */
+	bool has_additions;
+};
+
 typedef bool read_fn(struct model *model, struct wire bytes, struct list *list);
 
 static void list_release(struct list *list)
@@ -118,13 +124,15 @@ static bool lists_differ(const struct list *one, const struct list *other)
 	return false;
 }
 
-static enum author author_of(const struct revision *revision, uint64_t adopted)
+static enum author author_of(const struct revision *revision, struct adoption adopted)
 {
-	return revision->step <= adopted ? BY_OTHERS : revision->author;
+	if (revision->step <= adopted.step)
+		return BY_OTHERS;
+	return revision->author && adopted.has_additions ? BY_BOTH : revision->author;
 }
 
 /* Leaves in @wanted the first list, with all that others have done to it. */
-static void merge(struct model *model, const revision_vec *revisions, uint64_t adopted,
+static void merge(struct model *model, const revision_vec *revisions, struct adoption adopted,
 		  read_fn *read, struct list *wanted, struct merged *merged)
 {
 	__cleanup(list_release) struct list before = {};
@@ -176,7 +184,7 @@ void merge_index(struct model *model, const revision_vec *revisions, uint64_t ad
 	__cleanup(git_index_release) struct git_index index = {};
 	__cleanup(list_release) struct list wanted = {};
 
-	merge(model, revisions, adopted, read_index, &wanted, merged);
+	merge(model, revisions, (struct adoption){ adopted }, read_index, &wanted, merged);
 	if (!merged->is_readable || !merged->differs)
 		return;
 	index.id_size = wanted.id_size;
@@ -190,11 +198,13 @@ void merge_index(struct model *model, const revision_vec *revisions, uint64_t ad
 	git_index_encode(&index, &merged->bytes);
 }
 
-void merge_stash(struct model *model, const revision_vec *revisions, struct merged *merged)
+void merge_stash(struct model *model, const revision_vec *revisions, bool keeps_added,
+		 struct merged *merged)
 {
 	__cleanup(list_release) struct list wanted = {};
 
-	merge(model, revisions, 0, read_stash, &wanted, merged);
+	merge(model, revisions, (struct adoption){ .has_additions = keeps_added }, read_stash,
+	      &wanted, merged);
 	merged->top = "";
 	vec_for_each(item, &wanted.items) {
 		if (!(*item)->is_there)

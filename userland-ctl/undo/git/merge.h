@@ -17,6 +17,8 @@ struct merged {
 /* @revisions are all of one file. Those until the step @adopted count as someone else's. */
 void merge_index(struct model *model, const revision_vec *revisions, uint64_t adopted,
 		 struct merged *merged);
-void merge_stash(struct model *model, const revision_vec *revisions, struct merged *merged);
+/* With @keeps_added, only the entries that the cell has dropped come back. */
+void merge_stash(struct model *model, const revision_vec *revisions, bool keeps_added,
+		 struct merged *merged);
 
 #endif

@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -19,6 +18,14 @@ const char *ref_short_name(const char *name)
 		       text_after(name, "refs/remotes/") ?:
 		       text_after(name, "refs/")	 ?:
 							   name;
+}
+
+const char *ref_kind(const char *name)
+{
+	return text_after(name, "refs/heads/") || text_after(name, "refs/remotes/") ?
+		       "the branch " :
+	       text_after(name, "refs/tags/") ? "the tag " :
+						"git's ";
 }
 
 static bool is_id(const char *value)
@@ -57,7 +64,9 @@ static char *summarize(const struct ref_change *ref, uint64_t dropped, uint64_t 
 	byte_vec text = {};
 
 	if (!strcmp(ref->name, "refs/stash"))
-		return copy_string("its entries");
+		return copy_string(!*ref->before ? "new entries" :
+				   *ref->after	 ? "entries were added or dropped" :
+						   "all entries were dropped");
 	if (!*ref->before)
 		bytes_append_string(&text, text_after(ref->name, "refs/heads/") ? "a new branch" :
 					   is_branch(ref)			? "a new ref" :
@@ -91,15 +100,13 @@ static struct difference *describe_repository(struct changeset *changeset, struc
 	in = commits_ask(directory, &questions, &changeset->model.arena);
 	for (; first < next; first++) {
 		struct ref_change *ref = first->ref;
-		bool is_known = ref && has_commits(ref) && wire_number(&in, 1);
-		uint64_t dropped = is_known ? wire_number(&in, MAX_COUNTED_COMMITS) : 0;
-		uint64_t added = is_known ? wire_number(&in, MAX_COUNTED_COMMITS) : 0;
+		struct commit_counts counts = {};
 
-		for (uint64_t i = 0; i < MIN(added, MAX_SUBJECTS); i++)
-			vec_push(&ref->subjects, wire_string(&in, SIZE_MAX));
+		if (ref && has_commits(ref))
+			counts = commits_take_log(&in, &ref->subjects);
 		if (ref)
-			ref->summary =
-				arena_keep(&changeset->model.arena, summarize(ref, dropped, added));
+			ref->summary = arena_keep(&changeset->model.arena,
+						  summarize(ref, counts.dropped, counts.added));
 	}
 	return next;
 }

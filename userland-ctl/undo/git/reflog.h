@@ -9,6 +9,8 @@
 void changeset_describe_refs(struct changeset *changeset);
 /* "main", "origin/main", "HEAD" */
 const char *ref_short_name(const char *name);
+/* What goes before that, as in "the branch main". */
+const char *ref_kind(const char *name);
 /* For each ref that has been undone, and that has a reflog. */
 void changeset_write_reflogs(const struct changeset *changeset);
 

@@ -178,6 +178,9 @@ static void change(struct ref *ref, const char *value, uint64_t step)
 	ref->doubt = ref->author > BY_CELL ? ref->author : ref->doubt;
 	ref->is_own = ref->author && !are_equal(ref->wanted, value);
 	ref->value = value;
+	/* Someone else has put it back. */
+	if (!ref->author && are_equal(ref->original, value))
+		ref->is_contested = false;
 }
 
 /* Returns whether its value is known by now. */

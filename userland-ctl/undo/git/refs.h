@@ -21,6 +21,7 @@ struct ref {
 	const char *original; /* before the cell's first change */
 	bool is_own;	      /* the cell changed it last */
 	bool is_contested;
+	const char *reason; /* for that, unless it is the usual one */
 	enum author doubt;
 	uint64_t first_step;  /* of the cell's changes */
 	uint64_t others_step; /* the last at which someone else changed it, or 0 */

@@ -5,6 +5,7 @@
 #include "undo/git/checkout.h"
 #include "undo/git/merge.h"
 #include "undo/git/objects.h"
+#include "undo/git/reliance.h"
 #include "undo/git/values.h"
 
 static const struct verdict in_use = { STANDING_CONFLICT,
@@ -163,8 +164,8 @@ static void judge_refs(struct changeset *changeset, struct repository *repositor
 
 		refs_get(refs, head + strlen(repository->path) + 1);
 	}
-	for (size_t i = 0; i < refs->all.count; i++) {
-		struct ref *ref = refs->all.items[i];
+	vec_for_each(place, &refs->all) {
+		struct ref *ref = *place;
 
 		if (is_head(ref))
 			vec_push(&repository->heads, ref);
@@ -173,15 +174,18 @@ static void judge_refs(struct changeset *changeset, struct repository *repositor
 			ref->is_contested = false;
 		if (changeset->forces)
 			force_ref(ref);
-		else if (is_head(ref))
-			judge_head(refs, ref);
 	}
+	if (changeset->forces)
+		return;
+	repository_find_reliance(repository);
+	vec_for_each(head, &repository->heads)
+		judge_head(refs, *head);
 }
 
 static struct verdict verdict_on(const struct ref *ref)
 {
 	if (ref->is_contested || ref->doubt == BY_BOTH)
-		return (struct verdict){ STANDING_CONFLICT };
+		return (struct verdict){ STANDING_CONFLICT, ref->reason };
 	if (ref->doubt)
 		return (struct verdict){ STANDING_UNCERTAIN };
 	return ref->wanted ? (struct verdict){} :
@@ -257,14 +261,45 @@ static void plan_index(struct changeset *changeset, struct repository *repositor
 	free(merged.bytes.items);
 }
 
+/* A commit, a merge or a rebase that someone is in the middle of would fail once its branch has
+ * moved. */
+static void find_operation(struct changeset *changeset, const struct file *directory)
+{
+	static const char *const signs[] = { "index.lock",  "MERGE_HEAD",   "CHERRY_PICK_HEAD",
+					     "REVERT_HEAD", "rebase-merge", "rebase-apply" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
+		const struct name *name = string_map_find(&directory->index, signs[i]);
+
+		if (name && name->is_claimed && name->holds && name->holds == name->wanted)
+			changeset->obstacle = arena_keep(&changeset->model.arena,
+							 name_path(name, directory_place));
+	}
+}
+
+static bool has_moving_branch(const struct repository *repository)
+{
+	vec_for_each(ref, &repository->refs.all) {
+		if (ref_goes_back(*ref) && text_after((*ref)->name, "refs/heads/"))
+			return true;
+	}
+	return false;
+}
+
 static void plan_worktree(struct changeset *changeset, struct repository *repository,
 			  struct ref *head)
 {
 	uint64_t adopted = changeset->forces && !head->others_step ?
 				   0 :
 				   checkout_keep_committed(changeset, repository, head);
+	struct ref *target = refs_target(&repository->refs, head->value);
 	struct name *name = repository_name(repository, head->name);
 
+	/* A rebase has HEAD name no branch. */
+	if (name && !changeset->forces &&
+	    (ref_goes_back(head) ||
+	     (target ? ref_goes_back(target) : has_moving_branch(repository))))
+		find_operation(changeset, name->directory);
 	vec_for_each(index, &repository->indexes) {
 		if (name && index->items[0]->name->directory == name->directory)
 			plan_index(changeset, repository, index, adopted);

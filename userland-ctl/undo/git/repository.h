@@ -16,8 +16,9 @@ struct repository {
 	revision_vec stash;
 	VEC(revision_vec) indexes; /* one for each worktree */
 	VEC(struct ref *) heads;
-	name_vec names; /* the rest that matter */
-	bool is_shared; /* someone else has written a file that holds refs */
+	name_vec names;	  /* the rest that matter */
+	bool is_shared;	  /* someone else has written a file that holds refs */
+	bool keeps_stash; /* with the entries that the cell has added */
 	bool has_shared_reftable;
 };
 

@@ -61,7 +61,7 @@ static void plan_stash(struct changeset *changeset, struct repository *repositor
 		is_cells |= (*revision)->author;
 	if (!ref || !is_cells)
 		return;
-	merge_stash(&changeset->model, &repository->stash, &merged);
+	merge_stash(&changeset->model, &repository->stash, repository->keeps_stash, &merged);
 	name_want_present(repository->stash.items[0]->name);
 	ref->is_contested = !merged.is_readable || merged.is_contested;
 	ref->is_own = merged.is_readable && merged.differs;
