@@ -129,8 +129,7 @@ int BPF_PROG(path_mknod, const struct path *dir, struct dentry *dentry, u16 mode
 	if (is_device(mode) && current_label())
 		return file_error(file_refuse(address_of(dir->mnt), address_of(dentry),
 					      CORDON_OP_WRITE, CORDON_DEVICE, 0));
-	/* The name has not been looked up yet, and may exist. file_open reports it if it did not.
-	 */
+	/* It has not been looked up yet, and may exist. file_open reports it if it is new. */
 	if (!dentry->d_hash.pprev && S_ISREG(mode))
 		return judge_creation(dir, dentry, mode);
 	return creation_unless(judge_creation(dir, dentry, mode), dir->mnt, dentry, mode);

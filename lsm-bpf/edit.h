@@ -6,8 +6,7 @@
 #include "edit_abi.h"
 #include "tag.h"
 
-/* Above an edit's flags: the call itself has the file open for writing. S_IFMT holds a new file's
- * type. */
+/* Above an edit's flags: the call has the file open for writing. S_IFMT has a new file's type. */
 #define EDIT_AS_WRITER 0x100
 
 struct cordon_editing editing SEC(".data.editing");

@@ -116,8 +116,7 @@ __noinline int saving_is_due(u64 address)
 	if (last && last->asked_by == cell && now - last->asked_at < MAX_SAVING_WAIT_NS) {
 		if (last->asked_at > kept->monotonic)
 			return SAVING_ASKED_FOR;
-		/* A call that has just woken goes ahead, or a busy writer could hold it for ever.
-		 */
+		/* One that has just woken goes ahead, or a busy writer could hold it. */
 		if (last->time < last->asked_at || now - kept->monotonic < WAKING_NS)
 			return SAVING_NOT_DUE;
 	}

@@ -15,8 +15,7 @@
 #define MAX_COUNTED_COMMITS  10000
 
 enum commits_question {
-	/* -> how many commits only the first has, how many only the second, and their latest
-	 * subjects */
+	/* -> how many commits only the first has, and only the second, and the latest subjects */
 	COMMITS_LOG,
 	/*
 	 * -> for each path that differs: itself, its mode in the second, and its id in each. Then

@@ -63,8 +63,7 @@ struct note {
 };
 
 enum recording_action {
-	RECORDING_START,  /* -> born, whether it has volumes. Then come the roots: CORDON_PR_WATCH.
-			   */
+	RECORDING_START,  /* -> born, whether it has volumes. CORDON_PR_WATCH adds the roots. */
 	RECORDING_MARK,	  /* argument: whether the caller is about to undo */
 	RECORDING_READ,	  /* argument: an offset -> whether it goes on, bytes */
 	RECORDING_FORGET, /* ends it first, if it goes on */

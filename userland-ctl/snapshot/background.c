@@ -159,8 +159,7 @@ static int keep_saves(void *context)
 	if (store_open(&store, &error) || saver_init(&saver, &history, &error))
 		return EXIT_FAILURE;
 	store_unlock(&store);
-	/* FAT gives a directory another identity each time it reads it, which would end the watch.
-	 */
+	/* FAT renumbers a directory each time it reads it, which would end the watch. */
 	for (size_t i = 0; i < history.root_count; i++)
 		open(history.roots[i].path, O_PATH | O_CLOEXEC);
 	while (is_worth_retrying(follow_recording(&saver, &offset, &failing_since), &failing_since))

@@ -65,11 +65,9 @@ int object_copy_to(const struct store *store, struct object object, uint64_t siz
 /* Whether the file @fd has the same @size bytes, and no more. */
 bool object_matches(const struct store *store, struct object object, uint64_t size, int fd);
 
-/* Copies of files then leave some of the disk free, for the lists that a snapshot cannot do
- * without. */
+/* Copies then leave some of the disk free, for the trees that a snapshot cannot do without. */
 void batch_measure_room(struct batch *batch);
-/* Copies up to *@size bytes, and leaves there how many it found. *@holes says if it may have any.
- */
+/* Copies up to *@size bytes, and leaves there how many it found. *@holes: it may have holes. */
 int batch_add_file(struct batch *batch, int fd, uint64_t *size, uint64_t *holes,
 		   struct object *object);
 int batch_add_bytes(struct batch *batch, const byte_vec *bytes, struct object *object);

@@ -11,8 +11,7 @@ struct scan {
 	struct batch *batch;
 	struct selection *selection;
 	struct arena *arena; /* for what the first node points to */
-	/* A file that has been changed since then has its bytes compared, whatever its times say.
-	 */
+	/* A file changed since then has its bytes compared, whatever its times say. */
 	uint64_t trusted_before;
 	number_vec mapped; /* and so do these inodes, in ascending order */
 	bool is_first;	   /* so it fails if it is too large, and does not leave files out */

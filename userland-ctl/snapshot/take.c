@@ -41,8 +41,7 @@ static void find_earlier(const struct history *history, struct history *earlier)
 	}
 }
 
-/* Counts its notes of each kind, and finds the files that may have been written through a mapping.
- */
+/* Counts its notes by kind, and finds the files that may have been written through a mapping. */
 static int survey_recording(const struct history *history, size_t counts[NOTE_KINDS],
 			    number_vec *mapped, char **error)
 {

@@ -80,8 +80,7 @@ static inline bool is_skipped(enum omission omission)
 	return omission == OMITTED_SKIPPED || omission == OMITTED_BY_PROFILE;
 }
 
-/* Fills in what statx() knows, which is not the volume. Returns a negative errno, and ENOENT as no
- * mode. */
+/* Fills in all but the volume. Returns a negative errno. What does not exist gets no mode. */
 int node_stat(int directory, const char *name, struct node *node);
 /* Whether, going by size and time, it is the same file with the same bytes. */
 bool node_looks_unchanged(const struct node *old, const struct node *now);

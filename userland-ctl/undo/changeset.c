@@ -28,12 +28,6 @@ static struct node former_node(const struct file *file)
 	return file_wanted_node(&earlier);
 }
 
-static bool is_changed(const struct file *file)
-{
-	return file && (file->content.wanted || file->content.original || file->attributes.wanted ||
-			file->attributes.original);
-}
-
 static void add(struct changeset *changeset, struct name *name, struct name *origin,
 		struct file *before, struct file *after)
 {
@@ -58,7 +52,7 @@ static void list_name(struct changeset *changeset, struct name *name)
 		add(changeset, name, NULL, has_gone ? wanted : NULL, held);
 	else if (held == wanted && name->is_contested && (held || name->displaced || name->written))
 		add(changeset, name, NULL, name->displaced ?: held ? NULL : name->written, held);
-	else if (held && (is_changed(held) || name->is_skipped))
+	else if (held && (file_is_changed(held) || name->is_skipped))
 		add(changeset, name, NULL, held, held);
 	else if (!wanted && name->is_skipped && name->former)
 		add(changeset, name, NULL, name->former, NULL);

@@ -45,8 +45,7 @@ struct changeset {
 
 /* Adds one for each name that differs, and sorts all. */
 void changeset_list(struct changeset *changeset);
-/* Gives each what has been decided of its names and its file. One that is still to be undone gets
- * @rest. */
+/* Gives each difference the worst verdict on its names and its file, and @rest at the least. */
 void changeset_conclude(struct changeset *changeset, enum standing rest);
 /* A regular file with these bytes, whose owner is whoever writes it. */
 const struct node *changeset_make_node(struct changeset *changeset, struct wire bytes,

@@ -126,8 +126,7 @@ struct revision {
 	bool is_first;
 };
 
-/* Bytes of someone else's that someone else has let go. The cell may have made the only copy that
- * is left. */
+/* Bytes that their owner has let go. The cell may have made the only copy that is left. */
 struct overwrite {
 	const struct name *name;
 	const struct node *node;
@@ -141,8 +140,7 @@ typedef VEC(struct file *) file_vec;
 struct model {
 	const struct history *history;
 	struct name *roots[MAX_ROOTS];
-	uint32_t filesystems[MAX_ROOTS]; /* for each root, the first whose files are numbered alike
-					  */
+	uint32_t filesystems[MAX_ROOTS]; /* for each, the first root on its filesystem */
 	struct id_map files[MAX_ROOTS];
 	struct id_map copies[MAX_ROOTS];
 	name_vec names;
@@ -208,6 +206,19 @@ static inline bool file_exists(const struct file *file)
 static inline bool file_is_wanted(const struct file *file)
 {
 	return !LIST_EMPTY(&file->homes);
+}
+
+/* Whether the cell has changed its bytes or its attributes, last or not. */
+static inline bool file_is_changed(const struct file *file)
+{
+	return file->content.wanted || file->content.original || file->attributes.wanted ||
+	       file->attributes.original;
+}
+
+/* Whether undo has bytes or attributes to give it. */
+static inline bool file_goes_back(const struct file *file)
+{
+	return file->content.wanted || file->attributes.wanted;
 }
 
 #endif

@@ -95,8 +95,7 @@ static void answer_with_node(struct question *question, const struct node *node)
 {
 	const struct edit *edit = question->event ? &question->event->edit : NULL;
 
-	/* An open is reported once it has created the file, which may since have been taken away.
-	 */
+	/* An open is reported once it has created the file, which may have gone since. */
 	if (edit && edit->kind == CORDON_EDIT_CREATE && edit->file.id.number)
 		return;
 	answer(question, &(struct cordon_file_state){ node->identity.id, .mode = node->mode });

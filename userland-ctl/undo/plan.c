@@ -11,6 +11,14 @@
 #include "undo/timeline.h"
 
 static const struct verdict conflict = { STANDING_CONFLICT }, needed = { STANDING_NEEDED };
+static const struct verdict last_copy = {
+	STANDING_NEEDED, "it is a copy of what someone else has since changed or removed"
+};
+static const struct verdict remnant = { STANDING_NEEDED,
+					"it may be all that is left of a file that was not kept" };
+static const struct verdict displacement = { STANDING_CONFLICT,
+					     "someone else has taken its old place" };
+static const struct verdict no_origin = { STANDING_NOT_KEPT, "it is not known where it came from" };
 
 /* Files that are gone with no copy. One of the cell's new files may be all that is left of them. */
 struct losses {
@@ -93,8 +101,10 @@ static void keep_file(struct file *file, struct verdict verdict)
 
 	file->verdict = verdict;
 	file->content.wanted = NULL;
+	/* A mode of the cell's still goes back where only the bytes are someone else's. */
 	if (!file_exists(file) || verdict.standing != STANDING_CONFLICT || verdict.reason)
 		file->attributes.wanted = NULL;
+	/* Each name that is kept stops wanting it. */
 	while ((name = file_vacant_home(file)))
 		plan_keep(name, verdict);
 }
@@ -173,11 +183,7 @@ static bool is_beyond_reach(const struct model *model, const struct name *name)
 
 static bool is_changed(const struct name *name)
 {
-	const struct file *file = name->holds;
-
-	return differs(name) || name->is_contested ||
-	       (file && (file->content.wanted || file->content.original ||
-			 file->attributes.wanted || file->attributes.original));
+	return differs(name) || name->is_contested || (name->holds && file_is_changed(name->holds));
 }
 
 static void leave(struct name *name, struct losses *losses)
@@ -274,8 +280,7 @@ static struct name *revive_directory(struct changeset *changeset, struct name *n
 	return NULL;
 }
 
-/* Something may be wanted in a directory that is not: one that the cell made, or that is skipped.
- */
+/* Something may be wanted in a directory that is not, such as one that the cell made. */
 static void revive_directories(struct changeset *changeset)
 {
 	for (size_t i = 0; i < changeset->model.names.count; i++) {
@@ -292,12 +297,11 @@ static struct verdict verdict_on_doubt(enum author doubt)
 /* Returns whether it is one of the losses. */
 static bool judge_file(struct file *file)
 {
-	bool is_changed = file->content.wanted || file->attributes.wanted;
 	enum omission lack = file_is_wanted(file) ? lack_of(file) : OMITTED_NOTHING;
 
 	if (file->verdict.standing && !S_ISDIR(file->type))
 		keep_file(file, file->verdict);
-	else if (file->doubt && is_changed)
+	else if (file->doubt && file_goes_back(file))
 		keep_file(file, verdict_on_doubt(file->doubt));
 	else if (file->content.original && (!file->content.wanted || file->is_shared) &&
 		 file_exists(file))
@@ -364,17 +368,9 @@ static void judge_name(struct model *model, struct name *name, const struct loss
 		return;
 	if (held->is_made) {
 		if (is_last_copy(model, name))
-			plan_keep(
-				name,
-				(struct verdict){
-					STANDING_NEEDED,
-					"it is a copy of what someone else has since changed or removed" });
+			plan_keep(name, last_copy);
 		else if (may_be_all_that_is_left(model, losses, held))
-			plan_keep(
-				name,
-				(struct verdict){
-					STANDING_NEEDED,
-					"it may be all that is left of a file that was not kept" });
+			plan_keep(name, remnant);
 		return;
 	}
 	LIST_FOREACH(link, &held->links, link)
@@ -382,11 +378,7 @@ static void judge_name(struct model *model, struct name *name, const struct loss
 	/* The cell has only linked to it. */
 	if (!held->is_displaced && held->known && held->known->links > links)
 		return;
-	plan_keep(name, held->is_displaced ?
-				(struct verdict){ STANDING_CONFLICT,
-						  "someone else has taken its old place" } :
-				(struct verdict){ STANDING_NOT_KEPT,
-						  "it is not known where it came from" });
+	plan_keep(name, held->is_displaced ? displacement : no_origin);
 }
 
 static void mark_reachable(struct model *model)
@@ -411,8 +403,18 @@ static void mark_reachable(struct model *model)
 	}
 }
 
-/* What is wanted in a directory that is wanted nowhere, or in a circle. Returns whether there was
- * any. */
+static struct verdict verdict_beneath(const struct file *unreachable)
+{
+	const struct name *place = unreachable->last_link;
+
+	if (unreachable->verdict.standing)
+		return unreachable->verdict;
+	if (file_exists(unreachable) && unreachable->is_made)
+		return needed;
+	return place && place->verdict.standing ? place->verdict : conflict;
+}
+
+/* Keeps what is wanted in a directory that no root leads to. Returns whether there was any. */
 static bool keep_unreachable(struct model *model)
 {
 	bool has_kept = false;
@@ -426,12 +428,7 @@ static bool keep_unreachable(struct model *model)
 			continue;
 		name = LIST_FIRST(&directory->links) ?: *place;
 		has_kept |= differs(name);
-		plan_keep(name, directory->verdict.standing ? directory->verdict :
-				file_exists(directory) && directory->is_made ?
-							      needed :
-				directory->last_link && directory->last_link->verdict.standing ?
-							      directory->last_link->verdict :
-							      conflict);
+		plan_keep(name, verdict_beneath(directory));
 	}
 	return has_kept;
 }
@@ -494,7 +491,7 @@ bool plan_has_steps(const struct changeset *changeset)
 	vec_for_each(name, &changeset->model.names) {
 		const struct file *file = (*name)->holds;
 
-		if (differs(*name) || (file && (file->content.wanted || file->attributes.wanted)))
+		if (differs(*name) || (file && file_goes_back(file)))
 			return true;
 	}
 	return false;

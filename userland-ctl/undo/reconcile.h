@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Making the model agree with a later snapshot. What no edit explains becomes a change of its own.
- */
+/* Making the model agree with a later snapshot. What no edit explains is a change of its own. */
 #ifndef CORDON_UNDO_RECONCILE_H
 #define CORDON_UNDO_RECONCILE_H
 

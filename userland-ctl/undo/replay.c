@@ -183,8 +183,7 @@ static struct sighting sight(struct replay *replay, struct name *name,
 
 	if (file && copies_show_other_writer(replay->model, file, sighting))
 		file_write(replay->model, file, BY_OTHERS, UNSIGHTED);
-	/* The bytes that are known are the ones to go back to, whatever has happened to them since.
-	 */
+	/* The known bytes are the ones to go back to, whatever has happened to them since. */
 	if (file && file->known && !file->content.is_edited && !S_ISDIR(file->type) &&
 	    file->known->modified != state->modified &&
 	    (file->may_be_held || surprise(replay, name)))
@@ -281,8 +280,7 @@ static void replay_edit(struct replay *replay)
 	struct name *from, *to;
 	struct sighting sighting;
 
-	/* The snapshot is of whatever has a root's path, and the kernel watches the root wherever
-	 * it goes. */
+	/* A snapshot follows a root's path, while the kernel follows the root where it goes. */
 	if (edit->kind >= CORDON_EDIT_LINK && edit->kind <= CORDON_EDIT_EXCHANGE &&
 	    ((edit->from.path && !*edit->from.path) || (edit->to.path && !*edit->to.path)))
 		return;

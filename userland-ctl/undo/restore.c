@@ -174,8 +174,7 @@ static void unlock_all(struct restoration *restoration)
 		struct name *name = restoration->model->names.items[i];
 		struct file *file = name->holds;
 
-		if (file != name->wanted ||
-		    (file && (file->content.wanted || file->attributes.wanted)))
+		if (file != name->wanted || (file && file_goes_back(file)))
 			unlock(restoration, name->directory);
 		if (file && file != name->wanted && S_ISDIR(file->type))
 			unlock(restoration, file);

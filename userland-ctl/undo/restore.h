@@ -7,8 +7,7 @@
 
 struct restore_options {
 	size_t checkpoint; /* that was taken before it */
-	/* There is no room to keep @count files of the cell's. Returns whether they may go even so.
-	 */
+	/* There is no room to keep @count files of the cell's. Returns whether they may go. */
 	bool (*may_drop)(size_t count, uint64_t bytes);
 };
 

@@ -297,8 +297,7 @@ int step_create(struct steps *steps, struct name *name, struct file *file, const
 	return S_ISDIR(node->mode) ? 0 : step_set_attributes(steps, name, node);
 }
 
-/* Its mode may keep its owner out. Returns a descriptor, and leaves it to the caller to set the
- * mode. */
+/* Its mode may keep its owner out. Returns a descriptor. The caller sets the mode again. */
 static int open_as_owner(int parent, const char *text, const struct node *present, int flags)
 {
 	mode_t needed = S_ISDIR(present->mode) ? S_IRWXU : OWNER_RW;
@@ -329,8 +328,7 @@ int step_rewrite(struct steps *steps, struct name *name, const struct node *node
 	fd = ret ?: open_as_owner(step_directory(steps, name), text_of(name), &present, O_WRONLY);
 	if (fd < 0)
 		return fd;
-	/* Whoever opens it now waits until it is closed. A reader that has it open prevents that.
-	 */
+	/* Whoever opens it now waits until it is closed, unless a reader has it open already. */
 	signal(SIGIO, SIG_IGN);
 	fcntl(fd, F_SETLEASE, F_WRLCK);
 	ret = node_stat(fd, "", &locked);

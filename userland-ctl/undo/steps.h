@@ -28,16 +28,14 @@ void steps_release(struct steps *steps);
 int step_directory(struct steps *steps, const struct name *name);
 /* An unused name beside @name. */
 struct name *step_spare_name(struct steps *steps, const struct name *name);
-/* Whether @name still holds its file. With @is_to_go, also whether that is unchanged, and will stay
- * so. */
+/* Whether @name still holds its file. With @is_to_go, also that it is and stays unchanged. */
 int step_check(struct steps *steps, const struct name *name, bool is_to_go, struct node *present);
 
 int step_move(struct steps *steps, struct name *from, struct name *to);
 int step_exchange(struct steps *steps, struct name *one, struct name *other);
 int step_link(struct steps *steps, struct name *from, struct name *to);
 int step_remove(struct steps *steps, struct name *name);
-/* Leaves it at @name as @file. A directory is left open to its owner, and gets its attributes
- * later. */
+/* Leaves it at @name as @file. A directory stays open to its owner until it gets its mode. */
 int step_create(struct steps *steps, struct name *name, struct file *file, const struct node *node);
 /* In place, for a file that has other names. */
 int step_rewrite(struct steps *steps, struct name *name, const struct node *node);

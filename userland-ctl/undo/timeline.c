@@ -57,8 +57,7 @@ static bool read_journal(struct timeline *timeline, size_t checkpoint, event_vec
 	return bytes.count;
 }
 
-/* The kernel has the edits of an undo during the run in their true order, unless the cell ends
- * first. */
+/* The kernel records an undo during the run in its true order, unless the cell ends first. */
 static void merge_undo(struct timeline *timeline, uint64_t until, bool with_edits)
 {
 	for (; timeline->merged < timeline->undo.count &&

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Differences as people want to read them: a new directory is one row, and so is most of a
- * repository. */
+/* Differences as people read them: a new directory is one row, and so is most of a repository. */
 #ifndef CORDON_CLI_LISTING_H
 #define CORDON_CLI_LISTING_H
 

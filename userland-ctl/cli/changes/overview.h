@@ -15,8 +15,7 @@ struct overview {
 	struct activity activity;
 };
 
-/* For a history that is locked. @is_at_end if no time has passed since. Release it even on failure.
- */
+/* @history is locked. @is_at_end if no time has passed since. Release it even on failure. */
 int overview_take(struct overview *overview, struct history *history, bool is_at_end, char **error);
 void overview_release(struct overview *overview);
 

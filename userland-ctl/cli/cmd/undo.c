@@ -137,8 +137,7 @@ static bool is_guessing(const struct undo *undo)
 	return undo->changeset.model.has_gap && !undo->arguments->force;
 }
 
-/* With nobody to ask they go, since the cell alone wrote them and undoing that is what was asked
- * for. */
+/* With nobody to ask they go: the cell alone wrote them, and an undo is what was asked for. */
 static bool may_drop(size_t count, uint64_t bytes)
 {
 	__free char *answer = NULL;

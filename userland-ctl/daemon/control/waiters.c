@@ -66,8 +66,7 @@ static void wake_to_retry(void *context)
 	waiters_wake(*sleeper, CORDON_ALLOWED);
 }
 
-/* It waits for a cell or for cordon-review, on behalf of the user in @number, for a copy or for a
- * person. */
+/* It waits for a cell, for cordon-review of the user in @number, for a copy, or for a person. */
 static void put_to_wait(const struct cordon_record *record, uint32_t sleeper)
 {
 	if (record->event.op == CORDON_OP_EMPTY)

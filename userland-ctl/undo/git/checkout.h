@@ -10,8 +10,7 @@
 
 /* The top of the worktree whose HEAD is @head, or NULL. */
 char *checkout_find_top(const struct repository *repository, const struct ref *head);
-/* Keeps those files. @head is that of a worktree. Returns the step of the commit, or 0 if there is
- * none. */
+/* Keeps those files, for a worktree's @head. Returns the step of the commit, or 0 for none. */
 uint64_t checkout_keep_committed(struct changeset *changeset, struct repository *repository,
 				 struct ref *head);
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* git's index and its stash are lists in one file. Undo takes the cell's entries out, one by one.
- */
+/* git's index and its stash are lists in one file. Undo takes the cell's entries out of them. */
 #ifndef CORDON_UNDO_GIT_MERGE_H
 #define CORDON_UNDO_GIT_MERGE_H
 

@@ -10,8 +10,7 @@
 
 #define MAX_REFS_SIZE (256 << 20)
 
-/* A value is an id, or "ref: " and a name. It is empty if there is no such ref, and NULL if
- * unknown. */
+/* A value is an id, or "ref: " and a name. It is empty for no such ref, and NULL if unknown. */
 struct ref {
 	const char
 		*name; /* from the common directory, as "refs/heads/main" or "worktrees/a/HEAD" */
@@ -56,14 +55,12 @@ struct ref *refs_get(struct refs *refs, const char *name);
 /* The one that @value names, or NULL if it is no symbolic one. */
 struct ref *refs_target(struct refs *refs, const char *value);
 
-/* The lines of packed-refs that are sound, less those of the refs that are to go. Returns if any
- * went. */
+/* The sound lines of packed-refs, less the refs that are to go. Returns whether any went. */
 bool refs_filter_packed(struct refs *refs, struct wire in, byte_vec *out);
 /* Takes one line off @in. Returns false if it is no ref's, and otherwise its two parts. */
 bool packed_line_parse(struct wire *in, struct wire *line, struct wire *id, struct wire *name);
 
-/* The bytes of a regular file of up to @limit, which last as long as the model. Fails without a
- * copy. */
+/* The bytes of a file of up to @limit, which last as long as the model. Fails without a copy. */
 bool node_read(struct model *model, const struct node *node, size_t limit, struct wire *bytes);
 
 static inline bool ref_goes_back(const struct ref *ref)

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where someone else has come to rely on the cell's commits, though they have not touched its refs.
- */
+/* Where someone else has come to rely on the cell's commits, without touching its refs. */
 #ifndef CORDON_UNDO_GIT_RELIANCE_H
 #define CORDON_UNDO_GIT_RELIANCE_H
 

@@ -74,8 +74,7 @@ static bool is_touched(const struct name *name)
 	const struct file *file = name->holds;
 
 	return file != name->wanted || name->is_contested || name->former ||
-	       (file && (!file->known || file->content.wanted || file->content.original ||
-			 file->attributes.wanted || file->attributes.original));
+	       (file && (!file->known || file_is_changed(file)));
 }
 
 static void sort_out(struct repositories *repositories)
@@ -261,8 +260,7 @@ static void plan_index(struct changeset *changeset, struct repository *repositor
 	free(merged.bytes.items);
 }
 
-/* A commit, a merge or a rebase that someone is in the middle of would fail once its branch has
- * moved. */
+/* A commit, a merge or a rebase that is under way would fail once its branch has moved. */
 static void find_operation(struct changeset *changeset, const struct file *directory)
 {
 	static const char *const signs[] = { "index.lock",  "MERGE_HEAD",   "CHERRY_PICK_HEAD",

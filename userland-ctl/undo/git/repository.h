@@ -22,8 +22,7 @@ struct repository {
 	bool has_shared_reftable;
 };
 
-/* Changes the wanted tree, and adds a difference for each ref. With @is_partial, each is undone
- * apart. */
+/* Changes the wanted tree, and adds a difference for each ref. @is_partial undoes each apart. */
 void repositories_plan(struct changeset *changeset, bool is_partial);
 
 #endif
