@@ -75,6 +75,18 @@ setup() {
 	same "$(stat -c %i photos/1.jpg; cat papers/old/tax)" "$inode"$'\npicture'
 }
 
+@test "what the cell made is a conflict, however often the person moves it" {
+	start_job --snapshot
+	in_job 'echo cell >file; mkdir folder'
+	person_does 'for name in file folder; do mv $name $name.1; mv $name.1 $name.2; done'
+	end_job
+	exits 1 undo
+	says "conflict file.2: someone else changed it too"
+	says "conflict folder.2/: someone else changed it too"
+	exits 0 undo --force
+	same "$(ls)" $'notes\nsrc'
+}
+
 @test "what the person writes through a descriptor from before stays" {
 	outside 'mkdir logs; echo 1 | tee logs/log database journal >/dev/null'
 	exec 7>>logs/log 8<>database

@@ -33,14 +33,10 @@ void line_format_time(char text[TIME_LENGTH + 1], uint64_t nanoseconds)
 		*digit-- = (char)('0' + fraction % 10);
 }
 
-/* Not printf(), which would cost more than the hash. */
 static void put_number(byte_vec *out, const char *before, uint64_t number)
 {
-	char digits[20], *first = digits + sizeof(digits);
+	char digits[20], *first = text_prepend_number(digits + sizeof(digits), number);
 
-	do
-		*--first = (char)('0' + number % 10);
-	while (number /= 10);
 	bytes_append_string(out, before);
 	bytes_append(out, first, digits + sizeof(digits) - first);
 }

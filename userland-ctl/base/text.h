@@ -44,6 +44,15 @@ static inline const char *text_after(const char *text, const char *prefix)
 	return strncmp(text, prefix, length) ? NULL : text + length;
 }
 
+/* Writes it before @end, and returns where it starts. For hot paths, where printf() is dear. */
+static inline char *text_prepend_number(char *end, uint64_t number)
+{
+	do
+		*--end = (char)('0' + number % 10);
+	while (number /= 10);
+	return end;
+}
+
 /* Writes two digits for each byte, and a NUL. */
 void text_to_hex(char *hex, const void *bytes, size_t size);
 

@@ -90,8 +90,11 @@ uint64_t object_cost(uint64_t size)
 
 static const char *name_of(struct object object, char name[static NAME_SIZE])
 {
-	snprintf(name, NAME_SIZE, "%" PRIu64 "/%" PRIu64, object.batch, object.number);
-	return object.batch ? name : "/dev/null";
+	char *first = text_prepend_number(name + NAME_SIZE - 1, object.number);
+
+	name[NAME_SIZE - 1] = '\0';
+	*--first = '/';
+	return object.batch ? text_prepend_number(first, object.batch) : "/dev/null";
 }
 
 bool object_exists(const struct store *store, struct object object)
@@ -223,8 +226,8 @@ static int create_object(struct batch *batch, struct object *object)
 	if (fd)
 		return fd;
 	*object = (struct object){ batch->id, batch->count++ };
-	snprintf(name, sizeof(name), "%" PRIu64, object->number);
-	fd = openat(batch->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400);
+	fd = openat(batch->fd, basename(name_of(*object, name)),
+		    O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400);
 	/* It was pruned while it held nothing. */
 	if (fd < 0 && errno == ENOENT && batch->is_committed)
 		return batch_begin(batch) ?: create_object(batch, object);

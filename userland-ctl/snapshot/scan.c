@@ -235,6 +235,8 @@ static int scan_children(struct scan *scan, DIR *directory, struct place place,
 
 	if (ret)
 		return omit_or_fail(scan, node, -ret);
+	now.nodes.items = vec_reserve(NULL, &now.nodes.capacity, names.count, sizeof(*node));
+	before.nodes.items = vec_reserve(NULL, &before.nodes.capacity, names.count, sizeof(*node));
 	/* It only saves work. */
 	is_same = !tree_load(scan->batch->store, old, &before, &damage);
 	for (size_t i = 0; !ret && i < names.count; i++) {

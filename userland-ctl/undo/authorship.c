@@ -97,7 +97,7 @@ static void claim(struct name *name, struct file *file)
 		contest(name, name->wanted);
 	else if (name->written && name->written != file)
 		contest(name, name->written->is_made ? NULL : name->written);
-	if (file->is_made)
+	if (file->is_made || file->was_made)
 		contest(name, NULL);
 	name->is_claimed = true;
 	name_set_wanted(name, file);
