@@ -30,6 +30,22 @@ setup() {
 	same "$(state_of_git)" "$before"
 }
 
+@test "an object that the person has pruned comes back, though another file has its inode" {
+	move_to ext4
+	make_project
+	outside 'mkdir -p .git/info; printf "%s\n" orders results output "new-*" >.git/info/exclude'
+	start_job --snapshot
+	person_does 'echo person >src/a; git stash -q'
+	before=$(agent git rev-parse stash)
+	in_job 'git stash drop -q'
+	sleep 1
+	outside 'git gc -q --prune=now; git tag mine; for i in {1..60}; do echo $i | tee new-$i >.git/new-$i; done; sleep 1'
+	end_job
+	exits 0 undo
+	agent git fsck --no-dangling
+	same "$(agent git show "$before:src/a")" person
+}
+
 @test "of two agents in two worktrees, one is undone and the other keeps its branch" {
 	outside 'git worktree add -qb left ../left; git worktree add -qb right ../right'
 	cd ../left

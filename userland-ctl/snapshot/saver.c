@@ -191,6 +191,12 @@ static void note_new_name(struct saver *saver, const struct edit *edit, const ch
 		want(saver, edit->root, to, EXTENT_CONTENT)->is_own = false;
 }
 
+/* Its copy stays, since it may have been pruned only because the cell had dropped its ref. */
+static bool is_object(const struct saver *saver, const char *path)
+{
+	return git_path_of(saver->history, path).part == GIT_OBJECT;
+}
+
 static void note_others_edit(struct saver *saver, const struct edit *edit, const char *from,
 			     const char *to, struct save *source)
 {
@@ -200,7 +206,7 @@ static void note_others_edit(struct saver *saver, const struct edit *edit, const
 		want(saver, edit->root, from, EXTENT_CONTENT);
 	else if (edit->kind == CORDON_EDIT_ATTRIBUTES && from)
 		want(saver, edit->root, from, EXTENT_ATTRIBUTES);
-	else if (edit->kind == CORDON_EDIT_REMOVE && source)
+	else if (edit->kind == CORDON_EDIT_REMOVE && source && !is_object(saver, from))
 		want(saver, edit->root, from, EXTENT_ATTRIBUTES)->is_removed = true;
 	else if (to)
 		note_new_name(saver, edit, from, to);

@@ -33,20 +33,26 @@ void copies_add(struct model *model, const struct copy *copy)
 		add(model, copy, model_keep(model, copy->node), 0);
 }
 
-/* The next, from @kept on, that was begun after @since and is of the file's type. */
-static const struct kept *next(const struct kept *kept, const struct file *file, uint64_t since)
+/* The next of @file, from @kept on. Once it has gone, a copy with its number is of another. */
+static const struct kept *next(const struct model *model, const struct kept *kept,
+			       const struct file *file, uint64_t since)
 {
-	while (kept && (kept->began < since || (kept->node->mode & S_IFMT) != file->type))
+	uint64_t until = file->forgotten_at ?: model->time ?: UINT64_MAX;
+
+	while (kept && (kept->began < since || kept->began > until ||
+			(kept->node->mode & S_IFMT) != file->type))
 		kept = kept->earlier;
 	return kept;
 }
 
-#define for_each_copy(kept, model, file, since)                                             \
-	for (const struct kept *kept =                                                      \
-		     next(id_map_find(&(model)->copies[(model)->filesystems[(file)->root]], \
-				      (file)->identity.id),                                 \
-			  file, since);                                                     \
-	     kept; kept = next(kept->earlier, file, since))
+static const struct kept *latest_with_number(const struct model *model, const struct file *file)
+{
+	return id_map_find(&model->copies[model->filesystems[file->root]], file->identity.id);
+}
+
+#define for_each_copy(kept, model, file, since)                                                   \
+	for (const struct kept *kept = next(model, latest_with_number(model, file), file, since); \
+	     kept; kept = next(model, kept->earlier, file, since))
 
 /* Someone may write through a descriptor that they had before, with no edit. */
 static bool fits(const struct file *file, const struct node *node,

@@ -56,17 +56,26 @@ struct file *file_find(const struct model *model, uint32_t root, struct cordon_f
 
 void file_forget(struct model *model, struct file *file)
 {
-	if (file_find(model, file->root, file->identity.id) == file)
-		*id_map_place(map_of(model, file->root), file->identity.id) = NULL;
+	if (file_find(model, file->root, file->identity.id) != file)
+		return;
+	*id_map_place(map_of(model, file->root), file->identity.id) = NULL;
+	file->forgotten_at = model->time;
 }
 
 void file_identify(struct model *model, struct file *file, struct identity identity)
 {
+	struct file **place;
+
 	if (file->identity.id.number)
 		file_forget(model, file);
 	file->identity = identity;
-	if (identity.id.number)
-		*id_map_place(map_of(model, file->root), identity.id) = file;
+	file->forgotten_at = 0;
+	if (!identity.id.number)
+		return;
+	place = (struct file **)id_map_place(map_of(model, file->root), identity.id);
+	if (*place)
+		(*place)->forgotten_at = model->time;
+	*place = file;
 }
 
 void name_set_holds(struct name *name, struct file *file)

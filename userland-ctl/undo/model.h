@@ -59,6 +59,7 @@ struct file {
 	uint32_t type;
 	const struct node *known; /* as it was last seen whole, or NULL */
 	uint64_t seen_in;	  /* the number of that observation */
+	uint64_t forgotten_at;	  /* the model's time when its number became free, or 0 */
 	struct aspect content;
 	struct aspect attributes;
 	LIST_HEAD(, name) links; /* the names that hold it */
@@ -148,6 +149,7 @@ struct model {
 	VEC(struct revision) revisions;
 	VEC(struct overwrite) overwrites;
 	uint64_t step;
+	uint64_t time; /* CLOCK_MONOTONIC, while an edit is replayed, or else 0 */
 	uint64_t observation;
 	uint64_t end_time; /* CLOCK_REALTIME, or 0 while the cell lives */
 	bool has_gap;

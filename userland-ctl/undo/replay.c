@@ -317,9 +317,11 @@ void replay_events(struct model *model, const event_vec *events)
 					 event->edit.is_own ? BY_CELL : BY_OTHERS };
 
 		model->step++;
+		model->time = event->edit.time;
 		if (event->result)
 			replay_result(model, event);
 		else if (!event->has_failed && event->edit.file.mode)
 			replay_edit(&replay);
 	}
+	model->time = 0;
 }
