@@ -26,8 +26,9 @@ enum cordon_edit_kind {
 	CORDON_EDIT_KINDS
 };
 
-#define CORDON_EDIT_MAPPABLE 0x01 /* it may be written with no change to its times */
-#define CORDON_EDIT_BUSY     0x02 /* it was open for writing already */
+#define CORDON_EDIT_MAPPABLE  0x01 /* it may be written with no change to its times */
+#define CORDON_EDIT_BUSY      0x02 /* it was open for writing already */
+#define CORDON_EDIT_OVER_BUSY 0x04 /* so was the file that it replaces */
 
 /* Btrfs numbers the files of each subvolume apart. On other filesystems the volume is 0. */
 struct cordon_file_id {

@@ -227,6 +227,9 @@ __noinline int edit_begin(struct event_buffer *buffer, u64 from, u64 to, u32 kin
 	edit->flags = flags & (EDIT_AS_WRITER - 1);
 	if (inode && load(inode, i_writecount.counter) > (int)(flags / EDIT_AS_WRITER & 1))
 		edit->flags |= CORDON_EDIT_BUSY;
+	inode = from && to ? (void *)inode_of(to) : NULL;
+	if (inode && load(inode, i_writecount.counter) > 0)
+		edit->flags |= CORDON_EDIT_OVER_BUSY;
 	edit_describe(&edit->file, from ?: to);
 	edit->file.mode |= flags & S_IFMT;
 	edit_describe(&edit->replaced, from ? to : 0);

@@ -106,6 +106,18 @@ setup() {
 	same "$(cat logs/log database journal | xargs; stat -c %a database)" $'1 2 3 4 2 1 2\n644'
 }
 
+@test "a file that the person has open is a conflict if the cell replaces it" {
+	exec 7>>notes
+	start_job --snapshot 7>&-
+	in_job 'mv src/a notes'
+	echo person >&7
+	exec 7>&-
+	end_job
+	exits 1 undo
+	says "conflict notes: someone else changed it too"
+	same "$(cat notes src/a)" $'notes\none'
+}
+
 @test "a hard-linked file that the person has open, or writes by another name, is a conflict" {
 	outside 'ln notes second; ln src/a ../elsewhere; ln src/b ../untouched'
 	exec 7>>second

@@ -175,8 +175,9 @@ static struct sighting sight(struct replay *replay, struct name *name,
 			     const struct cordon_file_state *state)
 {
 	const struct edit *edit = replay->edit;
+	unsigned int busy = state == &edit->file ? CORDON_EDIT_BUSY : CORDON_EDIT_OVER_BUSY;
 	struct sighting sighting = { state, edit->time, edit->kind == CORDON_EDIT_WRITE,
-				     state == &edit->file && edit->flags & CORDON_EDIT_BUSY };
+				     edit->flags & busy };
 	struct file *file = name ? name->holds : NULL;
 	struct revision *revision =
 		file && name->revision ? &replay->model->revisions.items[name->revision - 1] : NULL;

@@ -48,6 +48,7 @@ static void wake_taker(struct checkpoints *checkpoints)
 
 	if (!checkpoints->taker.connection)
 		return;
+	recording_clear_news(checkpoints->cell);
 	wire_put_number(&reply, checkpoints->is_wished_for);
 	checkpoints->is_wished_for = false;
 	checkpoints->is_at_work = true;

@@ -313,7 +313,7 @@ int recording_mark(struct cell *cell, pid_t undoer, char **error)
 	struct recording *recording = find(cell->id);
 	int ret;
 
-	recording->takes_roots = recording->has_news = false;
+	recording->takes_roots = false;
 	memset(recording->writes, 0, sizeof(recording->writes));
 	ret = append(recording,
 		     &(struct note){ NOTE_MARK, .lost = count_lost(recording), .undoer = undoer });
@@ -328,6 +328,11 @@ uint64_t recording_size(const struct cell *cell)
 bool recording_has_news(const struct cell *cell)
 {
 	return find(cell->id)->has_news;
+}
+
+void recording_clear_news(const struct cell *cell)
+{
+	find(cell->id)->has_news = false;
 }
 
 /* One that lacks its end is taken to have a gap. */

@@ -18,8 +18,9 @@ int recording_start(struct cell *cell, char **error);
 int recording_mark(struct cell *cell, pid_t undoer, char **error);
 void recording_end(struct cell *cell);
 uint64_t recording_size(const struct cell *cell);
-/* Whether the cell has edited anything since the last mark. */
+/* Whether the cell has edited anything since that was cleared, for a checkpoint. */
 bool recording_has_news(const struct cell *cell);
+void recording_clear_news(const struct cell *cell);
 
 static inline bool cell_is_recorded(const struct cell *cell)
 {
