@@ -191,7 +191,8 @@ static bool settle(struct refs *refs, struct ref *ref, uint64_t step)
 	if (!ref->has_loose && !refs->knows_packed)
 		return false;
 	/* It was packed before there was a copy of it. */
-	if (!ref->has_loose && !ref->value && *packed && refs->packed_step >= ref->loose_step)
+	if (!ref->has_loose && !ref->value && *packed && refs->packed_step >= ref->loose_step &&
+	    ref->author != BY_BOTH)
 		ref->value = packed;
 	else
 		change(ref, ref->has_loose ? ref->loose : packed, step);
@@ -217,12 +218,23 @@ static char *name_in(const struct refs *refs, const struct revision *revision)
 	return copy_string(path + strlen(refs->directory) + 1);
 }
 
+/* They wait for a packed-refs of which there is no copy, and the next may have others' values. */
+static void doubt_pending(struct refs *refs)
+{
+	vec_for_each(ref, &refs->pending) {
+		if ((*ref)->author == BY_CELL && !(*ref)->has_loose)
+			(*ref)->author = BY_BOTH;
+	}
+}
+
 static void apply(struct refs *refs, const struct revision *revision)
 {
 	__free char *name = name_in(refs, revision);
 	struct ref *ref;
 
 	if (!strcmp(name, PACKED_REFS)) {
+		if (!refs->knows_packed && revision->author != BY_CELL)
+			doubt_pending(refs);
 		refs->packers |= 1U << revision->author;
 		refs->packed_step = revision->step;
 		read_packed(refs, revision->node);
