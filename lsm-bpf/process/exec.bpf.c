@@ -27,7 +27,8 @@ int BPF_PROG(bprm_check_security, struct linux_binprm *bprm)
 		cause = container_apply(thread, JOIN_WITHIN_LIMIT);
 	if (cause)
 		return task_error(cause);
-	cause = file->f_path.dentry ? judge_with_parent(file->f_path.dentry, USE_OTHER) : 0;
+	if (file->f_path.dentry)
+		cause = judge_with_parent(file->f_path.dentry, file->f_inode, USE_OTHER);
 	if (cause)
 		return file_error(cause);
 

@@ -53,19 +53,21 @@ __noinline int hold_judge(u64 inode, enum use use)
 }
 
 /* A directory is held until it has been looked into, and meanwhile nothing in it runs. */
-static __always_inline int judge_with_parent(struct dentry *dentry, enum use use)
+static __always_inline int judge_with_parent(struct dentry *dentry, struct inode *inode,
+					     enum use use)
 {
-	struct inode *inode = dentry->d_inode, *parent = dentry->d_parent->d_inode;
+	struct inode *parent = dentry->d_parent->d_inode;
 	int cause = inode && may_have_tag(inode) ? hold_judge(address_of(inode), use) : 0;
 
 	return cause || !parent || !may_have_tag(parent) ? cause :
 							   hold_judge(address_of(parent), use);
 }
 
+/* A walk that takes no locks may go on with @inode after the dentry has lost it. */
 SEC("lsm/inode_follow_link")
-int BPF_PROG(inode_follow_link, struct dentry *dentry)
+int BPF_PROG(inode_follow_link, struct dentry *dentry, struct inode *inode)
 {
-	return judge_with_parent(dentry, USE_FOLLOW) ? -EACCES : 0;
+	return judge_with_parent(dentry, inode, USE_FOLLOW) ? -EACCES : 0;
 }
 
 /* Returns whether the daemon will hear of it. Both paths are sent, each ending in a NUL. */

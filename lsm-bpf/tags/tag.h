@@ -134,7 +134,8 @@ enum use {
 
 int runs_system_git(void);
 int hold_judge(u64 inode, enum use use);
-static __always_inline int judge_with_parent(struct dentry *dentry, enum use use);
+static __always_inline int judge_with_parent(struct dentry *dentry, struct inode *inode,
+					     enum use use);
 int hold_again_at(u64 vfsmount, u64 dentry, u64 source);
 int move_announce(u64 vfsmount, u64 from, u64 to);
 int move_send(u64 vfsmount, u64 from, u64 to);

@@ -162,6 +162,14 @@ load helpers
 	exits 2 cordon explain read a
 	says "are for this workspace; choose with -p"
 
+	rm $profiles/twin.json
+	ln -s twin.json $profiles/twin.json
+	exits 2 cordon explain read a
+	says "cannot read $profiles/twin.json: Too many levels"
+	ln -sfn absent $profiles/twin.json
+	denies read ../../.ssh/id_rsa
+	rm $profiles/twin.json
+
 	ln -s app ~/link
 	echo '{"workspace": "~/link"}' >$profiles/twin.json
 	exits 2 cordon explain read a

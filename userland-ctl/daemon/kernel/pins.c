@@ -72,8 +72,8 @@ static bool has_holds(const char *layout)
 	int ret = fd < 0 ? fd : bpf_map_get_next_key(fd, NULL, key);
 
 	for (; !ret; ret = bpf_map_get_next_key(fd, key, key)) {
-		if (!bpf_map_lookup_elem(fd, key, tag) &&
-		    (*tag & CORDON_TAG_KIND) == CORDON_TAG_HELD)
+		ret = bpf_map_lookup_elem(fd, key, tag);
+		if (ret ? ret != -ENOENT : (*tag & CORDON_TAG_KIND) == CORDON_TAG_HELD)
 			return true;
 	}
 	return ret != -ENOENT || has_entries(layout, "held_names");

@@ -36,8 +36,13 @@ static int find_top(const char *path, const variable_vec *roots, char **top, cha
 	__cleanup(document_release) json_object *profile = NULL;
 	__free char *named = NULL, *real = NULL;
 	__free byte_vec text = {};
+	int ret = read_regular_file(path, MAX_DOCUMENT_SIZE, &text);
 
-	if (read_regular_file(path, MAX_DOCUMENT_SIZE, &text) || !text.count)
+	/* It may be for this workspace. An editor's lock is a link to nothing. */
+	if (ret && ret != -ENOENT && ret != -EINVAL)
+		return fail(error, -ret, "cannot read %s: %s; choose with -p", path,
+			    strerror(-ret));
+	if (!text.count)
 		return 0;
 	if (document_parse(path, text.items, text.count, &profile, error))
 		return may_name(text.items, workspace) ? -EINVAL : 0;
