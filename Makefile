@@ -24,7 +24,7 @@ HOSTCC ?= cc
 CLANG ?= $(if $(shell command -v clang-19),clang-19,clang)
 BPFTOOL ?= $(firstword $(wildcard /usr/sbin/bpftool) bpftool)
 PKG_CONFIG ?= pkg-config
-PACKAGES := json-c libbpf libcurl libevent libgit2 libidn2 libkmod libnl-genl-3.0 libseccomp libssl libsystemd nettle
+PACKAGES := json-c libbpf libcurl libevent libgit2 libidn2 libkmod libnl-genl-3.0 libseccomp libssl libsystemd nettle hogweed
 libs = $(shell $(PKG_CONFIG) --libs $1)
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 
@@ -54,6 +54,7 @@ HAS_STATIC ?= $(filter /%,$(shell $(CC) -print-file-name=libjson-c.a))
 NAME_LIBS := $(call libs,libidn2) -lunistring -lresolv
 JSON_LIBS := $(call libs,json-c)
 HASH_LIBS := $(call libs,nettle)
+SIGNATURE_LIBS := $(call libs,hogweed) -lgmp
 PROFILES := $(filter-out %.schema.json,$(wildcard policies/*.json))
 AGENTS := $(wildcard agents/*.json)
 MANUALS := $(patsubst docs/man/%.scd,build/man/%,$(wildcard docs/man/*.scd))
@@ -61,10 +62,10 @@ MANUALS := $(patsubst docs/man/%.scd,build/man/%,$(wildcard docs/man/*.scd))
 .DELETE_ON_ERROR:
 .PHONY: all module guest install install-module install-dkms install-guest-module uninstall deb image demo shell clean FORCE
 
-HELPERS := $(addprefix build/cordon-,service compiler review commits keeper insmod loader proxy router mcp files fetch)
+HELPERS := $(addprefix build/cordon-,service compiler review commits keeper insmod loader notify unbound proxy router mcp files fetch)
 
 all: build/cordon build/cordond build/cordon-runtime build/cordon-node $(HELPERS) build/libcordon.so.1 build/cordon.pc $(MANUALS) \
-	$(addprefix build/,$(wildcard completions/*)) build/cordond.service
+	$(addprefix build/,$(wildcard completions/*)) build/cordond.service build/user.conf build/rsyslog.conf
 
 # Changes when the flags do, as with another PREFIX.
 build/flags: FORCE
@@ -87,11 +88,11 @@ STATIC = $(if $(HAS_STATIC),$(CC) $(LDFLAGS) -static-pie $^ -o $@,$(DYNAMIC))
 
 # Static, because it starts once for every command that an agent runs.
 build/cordon: $(call objects,$(call tree,cli)) $(ARCHIVES)
-	$(STATIC) $(JSON_LIBS) $(NAME_LIBS) $(HASH_LIBS)
+	$(STATIC) $(JSON_LIBS) $(NAME_LIBS) $(SIGNATURE_LIBS) $(HASH_LIBS)
 
 # It has no JSON library, so that no parser of profiles can come to be linked into it.
 build/cordond: $(call objects,$(call tree,daemon)) $(ARCHIVES)
-	$(DYNAMIC) $(call libs,libbpf libevent_core libnl-genl-3.0 libsystemd) $(NAME_LIBS) $(HASH_LIBS)
+	$(DYNAMIC) $(call libs,libbpf libevent_core libnl-genl-3.0 libsystemd) $(NAME_LIBS) $(SIGNATURE_LIBS) $(HASH_LIBS)
 
 build/cordon-service: $(call objects,$(call sources,services) $(call tree,$(addprefix services/,gate journal metrics))) $(ARCHIVES)
 	$(DYNAMIC) $(call libs,libevent_core libevent_extra libseccomp libsystemd) -lresolv $(JSON_LIBS) $(NAME_LIBS) $(HASH_LIBS)
@@ -113,6 +114,12 @@ build/cordon-insmod: $(call objects,$(call tree,services/insmod))
 
 build/cordon-loader: $(call objects,$(call tree,services/loader)) $(ARCHIVES)
 	$(DYNAMIC) $(JSON_LIBS) $(NAME_LIBS) $(HASH_LIBS)
+
+build/cordon-notify: $(call objects,$(call tree,services/notify)) $(ARCHIVES)
+	$(DYNAMIC) $(JSON_LIBS) $(NAME_LIBS)
+
+build/cordon-unbound: $(call objects,$(call tree,services/unbound))
+	$(DYNAMIC)
 
 build/cordon-proxy: $(call objects,$(call tree,services/proxy services/gate/parse) \
 		$(addprefix userland-ctl/services/gate/,stream.c listeners.c upstream.c lookup.c)) $(ARCHIVES)
@@ -150,8 +157,8 @@ build/completions/%: completions/% build/flags
 	@mkdir -p $(@D)
 	sed 's|@DATADIR@|$(DATADIR)|' $< >$@
 
-build/cordond.service: system/cordond.service build/flags
-	sed 's|@BINDIR@|$(BINDIR)|; s|@SBINDIR@|$(SBINDIR)|' $< >$@
+build/cordond.service build/user.conf build/rsyslog.conf: build/%: system/% build/flags
+	sed 's|@BINDIR@|$(BINDIR)|; s|@SBINDIR@|$(SBINDIR)|; s|@LIBDIR@|$(LIBDIR)|' $< >$@
 
 build/man/%: docs/man/%.scd
 	@mkdir -p $(@D)
@@ -203,18 +210,19 @@ install: all
 	install -Dm755 -t $(DESTDIR)$(BINDIR) build/cordon build/cordon-runtime
 	install -Dm755 -t $(DESTDIR)$(SBINDIR) build/cordond build/cordon-node
 	install -Dm755 -t $(DESTDIR)$(LIBDIR)/cordon $(HELPERS)
-	for link in claude-shell claude-hook agent-hook; do ln -sfr $(DESTDIR)$(BINDIR)/cordon $(DESTDIR)$(LIBDIR)/cordon/$$link; done
+	for link in claude-shell claude-hook agent-hook rsyslog-ocsf; do ln -sfr $(DESTDIR)$(BINDIR)/cordon $(DESTDIR)$(LIBDIR)/cordon/$$link; done
 	install -Dm755 -t $(DESTDIR)$(LIBDIR) build/libcordon.so.1
 	ln -sf libcordon.so.1 $(DESTDIR)$(LIBDIR)/libcordon.so
 	install -Dm644 -t $(DESTDIR)$(LIBDIR)/pkgconfig build/cordon.pc
 	install -Dm644 -t $(DESTDIR)$(INCLUDEDIR) userland-ctl/libcordon/cordon.h
-	install -Dm644 -t $(DESTDIR)$(DATADIR)/cordon policies/*.json
+	install -Dm644 -t $(DESTDIR)$(DATADIR)/cordon policies/*.json build/rsyslog.conf
 	for file in $(wildcard agents/*.json agents/*/*); do install -Dm644 $$file $(DESTDIR)$(DATADIR)/cordon/$$file; done
 	for name in $(notdir $(wildcard wrappers/*)); do install -D wrappers/$$name $(DESTDIR)$(DATADIR)/cordon/wrappers/$$name/$$name; done
 	install -Dm644 build/completions/cordon.bash $(DESTDIR)$(DATADIR)/bash-completion/completions/cordon
 	install -Dm644 build/completions/cordon.zsh $(DESTDIR)$(DATADIR)/zsh/site-functions/_cordon
 	for page in $(MANUALS); do install -Dm644 -t $(DESTDIR)$(DATADIR)/man/man$${page##*.} $$page; done
 	install -Dm644 -t $(DESTDIR)$(UNITDIR) build/cordond.service
+	install -Dm644 build/user.conf $(DESTDIR)$(UNITDIR)/user@.service.d/cordon.conf
 	install -dm755 $(addprefix $(DESTDIR)/etc/cordon/,profiles bindings.d mcp.d providers.d)
 	test -e $(DESTDIR)/etc/cordon/config.json || install -m644 system/config.json $(DESTDIR)/etc/cordon
 	$(if $(DESTDIR),,ldconfig)
@@ -247,7 +255,8 @@ uninstall:
 		$(DESTDIR)$(SBINDIR)/cordon-node $(DESTDIR)$(LIBDIR)/libcordon.so* \
 		$(DESTDIR)$(LIBDIR)/pkgconfig/cordon.pc $(DESTDIR)$(INCLUDEDIR)/cordon.h \
 		$(DESTDIR)$(DATADIR)/bash-completion/completions/cordon $(DESTDIR)$(DATADIR)/zsh/site-functions/_cordon \
-		$(DESTDIR)$(UNITDIR)/cordond.service $(DESTDIR)/lib/modules/*/extra/cordon.ko
+		$(DESTDIR)$(UNITDIR)/cordond.service $(DESTDIR)$(UNITDIR)/user@.service.d/cordon.conf \
+		$(DESTDIR)/lib/modules/*/extra/cordon.ko
 	rm -f $(foreach page,$(notdir $(MANUALS)),$(DESTDIR)$(DATADIR)/man/man*/$(page))
 	rm -rf $(DESTDIR)$(DATADIR)/cordon $(DESTDIR)$(LIBDIR)/cordon
 

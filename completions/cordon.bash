@@ -44,13 +44,14 @@ _cordon() {
 	case $previous in
 	option) _cordon_offer < <(cordon "$command" --help 2>/dev/null | sed -nE 's/^ +(-., )?(--[a-z-]+).*/\2/p') ;;
 	-p | --profile | check | diff) _cordon_offer < <(_cordon_profiles) ;;
-	--cell | --join | kill | review | changes | undo | grant | revoke | env) _cordon_offer < <(_cordon_cells) ;;
+	--cell | --join | kill | freeze | thaw | release | renew | review | changes | undo | grant | revoke | env) _cordon_offer < <(_cordon_cells) ;;
 	--allow | --ask | --deny | --lift)
 		_cordon_offer < <(printf '%s=\n' list read load exec write delete own connect listen commands requests tools models env capabilities)
 		;;
 	--review) _cordon_offer <<<write= ;;
 	--limit) _cordon_offer < <(printf '%s=\n' timeout processes memory cpus tool_calls tool_timeout spend_usd spend_period) ;;
 	--audit) _cordon_offer < <(printf '%s\n' denials all strict) ;;
+	--format) _cordon_offer < <(printf '%s\n' text json ocsf) ;;
 	agent) _cordon_offer < <(_cordon_agents) ;;
 	import) _cordon_offer < <(printf '%s\n' srt claude) ;;
 	esac

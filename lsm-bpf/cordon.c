@@ -29,6 +29,7 @@
 #include "judge/match.bpf.c"
 
 /* Sockets. */
+#include "net/adopt.bpf.c"
 #include "net/datagram.bpf.c"
 #include "net/gate.bpf.c"
 #include "net/inet.bpf.c"

@@ -20,7 +20,7 @@ test:
 test-all:
 	@qemu-test/install-packages test test-all
 	@$(MAKE) -sj$(shell nproc) test-programs build/node/bin/node build/rust/bin/cargo build/selftests/go/get \
-		build/npm-agents/complete build/postgresql/complete build/install/complete $(RELEASES:%=build/release/%/complete) deb \
+		build/npm-agents/complete build/postgresql/complete build/install/complete build/server/complete $(RELEASES:%=build/release/%/complete) deb \
 		build/npm-managers/complete build/python-tools/bin/uv build/gnupg/bin/gpg build/browser/complete \
 		build/runc/bin/runc build/systemd-257/complete build/kubernetes/complete image \
 		arm64 ARM64_TARGETS=guest-programs
@@ -38,7 +38,11 @@ build/release/%/complete: $(GUEST)/release
 	touch $@
 
 build/install/complete:
-	selftests/install/make-image $(@D)
+	selftests/install/make-image $(@D) linux-headers-6.12-cloud-amd64 dkms dwarves bpftool
+
+build/server/complete:
+	selftests/install/make-image $(@D) openssh-server openssh-client cron sudo dbus libpam-systemd python3 rsyslog \
+		busybox-static docker.io podman catatonit netavark
 
 guest-programs: all $(KERNEL_TESTS) $(TEST_TOOLS)
 
@@ -139,8 +143,8 @@ $(TEST_TOOLS) $(BENCH_TOOLS): %: %.o $(ARCHIVES)
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 sanitized = $(patsubst %.c,build/sanitized/%.o,$1)
 build/sanitized/pure.a: $(call sanitized,$(call tree,$(LIBRARIES) services/*/parse services/proxy/meter workspace/review/parse mcp/parse containers/parse cli/import daemon/core) build/shipped.c \
-	$(addprefix userland-ctl/cli/trail/,filter.c users.c) \
-	$(addprefix userland-ctl/daemon/,cell/cell.c cell/team.c cell/denial_summary.c control/caller.c bindings/bindings.c ))
+	$(addprefix userland-ctl/cli/trail/,filter.c users.c ocsf.c) \
+	$(addprefix userland-ctl/daemon/,cell/cell.c cell/team.c cell/denial_summary.c control/caller.c bindings/bindings.c bindings/compare.c))
 
 build/sanitized/%.o: %.c build/flags
 	@mkdir -p $(@D)
@@ -150,11 +154,11 @@ build/selftests/unit/daemon: UNIT_FLAGS := -levent_core -Wl,--wrap=read_file,--w
 $(UNIT_TESTS): build/%: build/sanitized/%.o \
 		$(call sanitized,selftests/support/testing.c selftests/support/model.c) build/sanitized/pure.a
 	@mkdir -p $(@D)
-	$(CLANG) $(SANITIZE) $^ $(UNIT_FLAGS) -lcmocka $(JSON_LIBS) $(NAME_LIBS) $(HASH_LIBS) -o $@
+	$(CLANG) $(SANITIZE) $^ $(UNIT_FLAGS) -lcmocka $(JSON_LIBS) $(NAME_LIBS) $(SIGNATURE_LIBS) $(HASH_LIBS) -o $@
 
 $(FUZZERS): build/%: build/sanitized/%.o build/sanitized/pure.a
 	@mkdir -p $(@D)
-	$(CLANG) $(SANITIZE) -fsanitize=fuzzer $^ $(JSON_LIBS) $(NAME_LIBS) $(HASH_LIBS) -o $@
+	$(CLANG) $(SANITIZE) -fsanitize=fuzzer $^ $(JSON_LIBS) $(NAME_LIBS) $(SIGNATURE_LIBS) $(HASH_LIBS) -o $@
 
 build/apparmor/complete:
 	selftests/unpack-packages $(@D) apparmor

@@ -7,6 +7,9 @@ nodeSelector: {}
 tolerations:
   - operator: Exists
 
+# GKE admits this class only in kube-system, or with a ResourceQuota for it. "" is for none.
+priorityClassName: system-node-critical
+
 # Where cordon-runtime is put on each node. containerd's BinaryName must lead there.
 runtimeDirectory: /opt/cordon/bin
 

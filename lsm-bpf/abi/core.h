@@ -9,7 +9,7 @@
  * Builds of one layout take over each other's cells. It has to rise with any change to what a
  * pinned map holds, or to the records of cells under /run.
  */
-#define CORDON_LAYOUT 4
+#define CORDON_LAYOUT 5
 
 #define CORDON_PATH_MAX	    4096 /* a path of this many bytes or more is denied */
 #define CORDON_MAX_CELLS    16384
@@ -48,6 +48,7 @@ enum cordon_op {
 	CORDON_OP_BPF,
 	CORDON_OP_PERF,
 	CORDON_OP_IO_URING,
+	CORDON_OP_EXIT,	 /* @number is as from wait(), and the object is the process's name */
 	CORDON_OP_EMPTY, /* not a denial: the daemon is to look at slot @number, or at
 			    "new_networks" */
 	CORDON_OP_COMMAND,
@@ -58,8 +59,8 @@ enum cordon_op {
 #define CORDON_OP_NAMES                                                                           \
 	"list", "read", "load", "exec", "write", "delete", "connect", "listen", "tool", "rename", \
 		"link", "ioctl", "socket", "signal", "trace", "adjust", "fork", "capability",     \
-		"ipc", "key", "mount", "userns", "cgroup", "bpf", "perf", "io_uring", "empty",    \
-		"command", "request"
+		"ipc", "key", "mount", "userns", "cgroup", "bpf", "perf", "io_uring", "exit",     \
+		"empty", "command", "request"
 
 #define CORDON_RIGHTS	   8
 #define CORDON_RIGHT(name) (1U << CORDON_OP_##name)
@@ -125,7 +126,23 @@ enum cordon_cause {
 	CORDON_AMBIGUOUS,
 	CORDON_SHARED_FILE,
 	CORDON_MASKED, /* the open gets a stand-in */
+	CORDON_FROZEN,
 	CORDON_CAUSES
+};
+
+#define CORDON_NO_LOGIN ((__u32) - 1)
+
+#define CORDON_PROCESS_KNOWN  0x1 /* the trail has had an exec or a fork of it */
+#define CORDON_PROCESS_EXITED 0x2
+
+/* A pid may be used again, but never with the same start. Its parent is the one that made it. */
+struct cordon_process {
+	__u64 start; /* CLOCK_MONOTONIC */
+	__u64 parent_start;
+	__u32 pid;
+	__u32 parent_pid;
+	__u32 login_uid;
+	__u32 flags;
 };
 
 /*
@@ -138,6 +155,7 @@ enum cordon_cause {
 struct cordon_label {
 	__u32 cells[CORDON_LABEL_CELLS];
 	__u64 taken; /* CLOCK_MONOTONIC; 0 in the label of a process */
+	struct cordon_process process;
 };
 
 #define CORDON_SLOT_MASK    (CORDON_MAX_CELLS - 1)
@@ -145,23 +163,29 @@ struct cordon_label {
 #define CORDON_SLOT_DOOMED  (1U << 30) /* in the first: its exec was refused too late to fail */
 #define CORDON_SLOT_WRAPS   (1U << 29) /* it runs a wrapper of this cell's transition */
 
-#define CORDON_CELL_ENDING   0x001 /* nothing may fork in it or enter it */
-#define CORDON_CELL_OPEN     0x002 /* its binding was removed: it allows everything */
-#define CORDON_CELL_BOUND    0x004 /* it is a binding's */
-#define CORDON_CELL_DRY_RUN  0x008 /* it records what it would refuse, and allows it */
-#define CORDON_CELL_LEARNING 0x010 /* the same, but only for what it would ask */
-#define CORDON_CELL_VERBOSE  0x020 /* what it allows is recorded too */
-#define CORDON_CELL_STRICT   0x040 /* and refused if it cannot be */
-#define CORDON_CELL_MUTED    0x080 /* it has used its share of the trail: events are only counted */
-#define CORDON_CELL_ENDED    0x100 /* the trail has its last event */
-#define CORDON_CELL_NAMES    0x200 /* a rule names a host, so its DNS is never direct */
-#define CORDON_CELL_MODELS   0x400 /* a rule allows a model, so it may reach the gateway */
-#define CORDON_CELL_MADE_IPC 0x800 /* a System V object was made in it */
+#define CORDON_CELL_ENDING   0x001   /* nothing may fork in it or enter it */
+#define CORDON_CELL_OPEN     0x002   /* it was released, and allows everything */
+#define CORDON_CELL_BOUND    0x004   /* it is a binding's */
+#define CORDON_CELL_DRY_RUN  0x008   /* it records what it would refuse, and allows it */
+#define CORDON_CELL_LEARNING 0x010   /* the same, but only for what it would ask */
+#define CORDON_CELL_VERBOSE  0x020   /* what it allows is recorded too */
+#define CORDON_CELL_STRICT   0x040   /* and refused if it cannot be */
+#define CORDON_CELL_MUTED    0x080   /* its share of the trail is used up for what it allows */
+#define CORDON_CELL_ENDED    0x100   /* the trail has its last event */
+#define CORDON_CELL_NAMES    0x200   /* a rule names a host, so its DNS is never direct */
+#define CORDON_CELL_MODELS   0x400   /* a rule allows a model, so it may reach the gateway */
+#define CORDON_CELL_MADE_IPC 0x800   /* a System V object was made in it */
 #define CORDON_CELL_REVIEWS  0x1000  /* a rule puts files under review */
 #define CORDON_CELL_RECORDED 0x2000  /* the edits in its workspace are kept for undo */
 #define CORDON_CELL_COMMANDS 0x4000  /* a rule denies a command, or asks for it */
 #define CORDON_CELL_INSPECTS 0x8000  /* it has rules on requests */
 #define CORDON_CELL_TRANSITS 0x10000 /* it has a transition */
+#define CORDON_CELL_FROZEN   0x20000 /* nothing may enter it or fork in it */
+#define CORDON_CELL_RETIRED  0x40000 /* no binding leads to it any more, but its rules hold */
+#define CORDON_CELL_ON_TRIAL 0x80000 /* a reload made it that has yet to be confirmed */
+
+#define CORDON_CELL_DENIALS_MUTED  0x100000
+#define CORDON_CELL_FROZEN_BY_ROOT 0x200000
 
 enum cordon_verdict {
 	CORDON_VERDICT_ALLOW,
@@ -169,6 +193,24 @@ enum cordon_verdict {
 	CORDON_VERDICT_WOULD_DENY,
 	CORDON_VERDICTS
 };
+
+/* Each has room of its own in the ring and in the trail, so nothing allowed displaces a denial. */
+enum cordon_share {
+	CORDON_SHARE_ALLOWED,
+	CORDON_SHARE_DENIED,
+	CORDON_SHARES
+};
+
+static inline enum cordon_share cordon_share_of(enum cordon_verdict verdict)
+{
+	return verdict == CORDON_VERDICT_ALLOW ? CORDON_SHARE_ALLOWED : CORDON_SHARE_DENIED;
+}
+
+/* The flag of a cell whose events of this kind are only counted. */
+static inline __u32 cordon_muted_flag(enum cordon_share share)
+{
+	return share == CORDON_SHARE_ALLOWED ? CORDON_CELL_MUTED : CORDON_CELL_DENIALS_MUTED;
+}
 
 /* Words of the pool. */
 struct cordon_region {
@@ -200,10 +242,10 @@ struct cordon_cell {
 	__u64 last_flow;	     /* CLOCK_MONOTONIC; when it last sent something to the gate */
 
 	/* Bytes of the ring that it takes up. The kernel adds to this and the daemon takes away. */
-	__u32 backlog;
+	__u32 backlog[CORDON_SHARES];
 	/* The kernel only keeps these, for whoever comes after a daemon that died. */
 	__u64 lost_told[CORDON_VERDICTS]; /* how much of @lost the trail knows of */
-	__u64 share_used;		  /* of the trail, in bytes */
+	__u64 share_used[CORDON_SHARES];  /* of the trail, in bytes */
 	__u64 tool_calls;		  /* made in it, and in the cells within it */
 	__u64 spent;	   /* on models, in millionths of a dollar, with what is reserved */
 	__u64 spent_since; /* milliseconds of the epoch */
@@ -220,15 +262,17 @@ struct cordon_cell {
 	/* In an outermost cell: what its whole tree has queued at the resolver in a round. */
 	__u64 resolver_round;
 	__u64 resolver_bytes;
-
-	__u64 unused; /* makes the size a power of two, so that a slot is found by a shift */
 };
+
+_Static_assert(!(sizeof(struct cordon_cell) & (sizeof(struct cordon_cell) - 1)),
+	       "a slot is to be found by a shift");
 
 /*
  * prctl(CORDON_PR_ENTER, slot, ticket) adds a cell and its ancestors to the caller's label, and
- * prctl(CORDON_PR_PROBE) asks whether there is one. prctl(CORDON_PR_END, slot, ticket) has the
- * keeper kill a cell's processes. A hook cannot make prctl() succeed, so yes is
- * spelled EISCONN and no ENOTCONN. Where the hooks do not run, the answer is EINVAL.
+ * prctl(CORDON_PR_PROBE, enforcing) asks whether there is one, or one that really denies.
+ * prctl(CORDON_PR_END, slot, ticket) has the keeper kill a cell's processes. A hook cannot make
+ * prctl() succeed, so yes is spelled EISCONN and no ENOTCONN. Where the hooks do not run, the
+ * answer is EINVAL.
  */
 #define CORDON_PR_ENTER 0x43444e01
 #define CORDON_PR_PROBE 0x43444e02
@@ -261,6 +305,9 @@ struct cordon_binding {
 	struct cordon_region table;
 };
 
+/* In place of a slot: the binding leaves this user free, who is an administrator. */
+#define CORDON_SPARED 0
+
 /* The key that finds a binding's cell for one user. */
 struct cordon_bound_key {
 	__u32 binding;
@@ -271,9 +318,13 @@ struct cordon_bound_key {
 
 enum cordon_sweep_mode {
 	CORDON_SWEEP_IDLE,
-	CORDON_SWEEP_LIST,	 /* name the live processes of @slot */
-	CORDON_SWEEP_ATTACH,	 /* put @pid and its descendants in @slot, on behalf of @uid */
-	CORDON_SWEEP_BIND,	 /* apply the bindings to every process */
+	CORDON_SWEEP_LIST,    /* name the live processes of @slot */
+	CORDON_SWEEP_ATTACH,  /* put @pid and its descendants in @slot, on behalf of @uid */
+	CORDON_SWEEP_BIND,    /* apply the bindings to users from @uid up, in @slot or anywhere */
+	CORDON_SWEEP_PREVIEW, /* name those that @set would confine, with a binding's id as the
+				 outcome */
+	CORDON_SWEEP_HOLDERS, /* these two are the passes of net/adopt.bpf.c */
+	CORDON_SWEEP_MARKS,
 	CORDON_SWEEP_CONTAINERS, /* give containers' processes the cells that they lack */
 	CORDON_SWEEP_NETWORKS, /* name confined processes, with their network's inode as the outcome
 				*/
@@ -285,6 +336,7 @@ struct cordon_sweep {
 	__u32 slot;
 	__u32 pid;
 	__u32 uid;
+	__u32 set;
 };
 
 enum cordon_sweep_outcome {
@@ -466,6 +518,17 @@ struct cordon_secrets {
 #define CORDON_EVENT_QUIET    0x1 /* a rule keeps it out of reports */
 #define CORDON_EVENT_ARGV_CUT 0x2
 
+/* What became of a path. */
+enum cordon_path_change {
+	CORDON_PATH_CREATED,
+	CORDON_PATH_RENAMED_TO,
+	CORDON_PATH_WRITTEN,
+	CORDON_PATH_ATTRIBUTES,
+	CORDON_PATH_RENAMED_FROM,
+	CORDON_PATH_REMOVED,
+	CORDON_PATH_CHANGES
+};
+
 struct cordon_event {
 	__u64 time;   /* CLOCK_BOOTTIME */
 	__u64 thread; /* its start time and its id, as one number */
@@ -477,18 +540,21 @@ struct cordon_event {
 	__u16 exe_length;
 	__u16 object_length;
 	__u16 argv_length;
+	__u16 cwd_length;
 	__u16 innermost; /* the slot of the cell whose event it is */
 	__u8 op;
 	__u8 cause;
 	__u8 verdict;
 	__u8 flags;
-	__u32 size; /* of the whole record */
+	__u16 change; /* an enum cordon_path_change, in the "edits" ring */
+	__u32 size;   /* of the whole record */
+	__u32 zero;
 };
 
 /* The "events" ring holds as much of one as is used. */
 struct cordon_record {
 	struct cordon_event event;
-	/* The program's path, the object (a path or a key), then NUL-terminated arguments. */
+	/* The program's path, the object (a path or a key), NUL-terminated arguments, the cwd. */
 	char text[3 * CORDON_PATH_MAX];
 };
 

@@ -3,8 +3,10 @@
 #include "core/event.h"
 
 #define PATH_MASK (CORDON_PATH_MAX - 1)
-/* The last third of the text, where a program's path is built backwards. */
+/* The last third of the text, where a path is built backwards. */
 #define WORKBENCH (2 * CORDON_PATH_MAX)
+
+#define KEPT_FOR_DENIALS (CORDON_RING_BYTES / 4)
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -25,7 +27,7 @@ __noinline int event_wake_daemon(u32 slot)
 }
 
 /* No verdict rests on this path, so one climb will do. One that is too long is left empty. */
-static long program_step(u32 index, struct event_buffer **context)
+static long path_step(u32 index, struct event_buffer **context)
 {
 	struct event_buffer *buffer = *context;
 	struct dentry *dentry = (void *)buffer->cursor, *parent = peek(dentry, d_parent);
@@ -51,25 +53,52 @@ static long program_step(u32 index, struct event_buffer **context)
 	return parent == dentry;
 }
 
+/* Writes it at @offset of the text, and returns its length. */
+static __always_inline u32 write_path(struct event_buffer *buffer, u64 offset, struct path *path)
+{
+	struct event_buffer *context = buffer;
+	u32 length;
+
+	buffer->mount = (u64)outer(peek(path, mnt), struct mount, mnt);
+	buffer->cursor = (u64)peek(path, dentry);
+	buffer->start = CORDON_PATH_MAX;
+	bpf_loop(2 * CORDON_PATH_MAX, path_step, &context, 0);
+
+	length = (CORDON_PATH_MAX - buffer->start) & PATH_MASK;
+	bpf_probe_read_kernel(&buffer->record.text[offset], length,
+			      &buffer->record.text[WORKBENCH + (buffer->start & PATH_MASK)]);
+	return length;
+}
+
 static __always_inline void write_program(struct event_buffer *buffer, struct task_struct *task)
 {
 	struct file *program = peek(task, mm, exe_file);
 	u64 exec_id = peek(task, self_exec_id) + 1;
-	struct event_buffer *context = buffer;
-	u32 length;
 
 	if (buffer->exec_id == exec_id || !program)
 		return;
 	buffer->exec_id = exec_id;
-	buffer->mount = (u64)outer(peek(program, f_path.mnt), struct mount, mnt);
-	buffer->cursor = (u64)peek(program, f_path.dentry);
-	buffer->start = CORDON_PATH_MAX;
-	bpf_loop(2 * CORDON_PATH_MAX, program_step, &context, 0);
+	buffer->record.event.exe_length =
+		write_path(buffer, 0, inner(program, struct file, f_path));
+}
 
-	length = (CORDON_PATH_MAX - buffer->start) & PATH_MASK;
-	buffer->record.event.exe_length = length;
-	bpf_probe_read_kernel(buffer->record.text, length,
-			      &buffer->record.text[WORKBENCH + (buffer->start & PATH_MASK)]);
+/* Last of all. An event that has little room left goes without. */
+__noinline int event_add_cwd(struct event_buffer *buffer)
+{
+	struct path *cwd = inner(peek(current_task(), fs), struct fs_struct, pwd);
+	u64 offset = buffer ? buffer->record.event.size - sizeof(struct cordon_event) : 0;
+
+	barrier_var(offset);
+	if (!buffer || offset > WORKBENCH)
+		return 0;
+	buffer->record.event.cwd_length = write_path(buffer, offset, cwd);
+	/* The root has no name to climb through. */
+	if (!buffer->record.event.cwd_length && peek(cwd, dentry) == peek(cwd, mnt, mnt_root)) {
+		buffer->record.text[offset] = '/';
+		buffer->record.event.cwd_length = 1;
+	}
+	buffer->record.event.size += buffer->record.event.cwd_length;
+	return 0;
 }
 
 /* Returns its size, or 0 if there is no room for more. */
@@ -117,15 +146,10 @@ static __always_inline void write_asked_arguments(struct event_buffer *buffer)
 	bpf_loop(CORDON_PATH_MAX, copy_asked_argument, &context, 0);
 }
 
-__noinline int event_write(struct event_buffer *buffer, u32 slot, u32 op, u64 number,
-			   struct object *object)
+static __always_inline void write_heading(struct cordon_event *event, u32 slot, u32 op, u64 number)
 {
 	struct task_struct *task = current_task();
-	struct cordon_event *event;
 
-	if (!buffer)
-		return 0;
-	event = &buffer->record.event;
 	event->time = bpf_ktime_get_boot_ns();
 	event->thread = thread_identity();
 	mark_take(&event->label);
@@ -138,8 +162,19 @@ __noinline int event_write(struct event_buffer *buffer, u32 slot, u32 op, u64 nu
 	event->flags = 0;
 	event->object_length = 0;
 	event->argv_length = 0;
+	event->cwd_length = 0;
+}
 
-	write_program(buffer, task);
+__noinline int event_write(struct event_buffer *buffer, u32 slot, u32 op, u64 number,
+			   struct object *object)
+{
+	struct cordon_event *event;
+
+	if (!buffer)
+		return 0;
+	event = &buffer->record.event;
+	write_heading(event, slot, op, number);
+	write_program(buffer, current_task());
 	if (object) {
 		u32 length = object_length(object);
 
@@ -165,6 +200,7 @@ __noinline int event_allows_exec(u64 address, bool strict)
 		bpf_loop(peek(bprm, argc), copy_own_argument, &context, 0);
 		buffer->record.event.size += buffer->record.event.argv_length;
 	}
+	event_add_cwd(buffer);
 	return event_send_allowed(buffer, strict);
 }
 
@@ -189,21 +225,25 @@ __noinline int innermost_slot(const struct cordon_label *label)
  * A tree of cells may take up as much of the ring as is still free, and a cell within it half of
  * that. So however many are noisy, room is left for one that is not.
  */
-__noinline int cells_have_room(u32 slot, u32 size, u32 flags)
+__noinline int cells_have_room(u32 slot, u32 size, u32 flags, enum cordon_verdict verdict)
 {
 	u32 free = CORDON_RING_BYTES - bpf_ringbuf_query(&events, BPF_RB_AVAIL_DATA);
+	u64 share = cordon_share_of(verdict);
 	struct cordon_label *label = current_label();
 	struct cordon_cell *outermost, *innermost;
 
-	if (!label)
+	barrier_var(share);
+	if (!label || share >= CORDON_SHARES)
 		return false;
 	if (state.stalled && flags & CORDON_CELL_STRICT)
 		return false;
+	if (share == CORDON_SHARE_ALLOWED)
+		free -= free < KEPT_FOR_DENIALS ? free : KEPT_FOR_DENIALS;
 	outermost = cell_at(label->cells[0]);
 	innermost = cell_at(slot);
-	return !((outermost->flags | innermost->flags) & CORDON_CELL_MUTED) &&
-	       outermost->backlog + size <= free &&
-	       (innermost == outermost || innermost->backlog + size <= free / 2);
+	return !((outermost->flags | innermost->flags) & cordon_muted_flag(share)) &&
+	       outermost->backlog[share] + size <= free &&
+	       (innermost == outermost || innermost->backlog[share] + size <= free / 2);
 }
 
 __noinline int event_has_room(void)
@@ -211,22 +251,28 @@ __noinline int event_has_room(void)
 	struct cordon_label *label = current_label();
 
 	return cells_have_room(innermost_slot(label), sizeof(struct cordon_record),
-			       label_flags(label));
+			       label_flags(label), CORDON_VERDICT_ALLOW);
 }
 
 static __always_inline void add_backlog(struct cordon_cell *outermost,
-					struct cordon_cell *innermost, int bytes)
+					struct cordon_cell *innermost, enum cordon_verdict verdict,
+					int bytes)
 {
-	__sync_fetch_and_add(&outermost->backlog, bytes);
+	u64 share = cordon_share_of(verdict);
+
+	barrier_var(share);
+	share &= CORDON_SHARES - 1;
+	__sync_fetch_and_add(&outermost->backlog[share], bytes);
 	if (innermost != outermost)
-		__sync_fetch_and_add(&innermost->backlog, bytes);
+		__sync_fetch_and_add(&innermost->backlog[share], bytes);
 }
 
-__noinline int event_send(struct event_buffer *buffer, enum cordon_verdict verdict,
-			  enum cordon_verdict if_lost)
+/* @event may be NULL, and is otherwise the start of @room bytes. */
+static __always_inline bool send(struct cordon_event *event, u64 room, enum cordon_verdict verdict,
+				 enum cordon_verdict if_lost)
 {
 	struct cordon_label *label = current_label();
-	u64 size = buffer ? buffer->record.event.size : 0, kind = if_lost;
+	u64 size = event ? event->size : 0;
 	struct cordon_cell *outermost, *innermost;
 	u32 slot = innermost_slot(label);
 
@@ -234,19 +280,39 @@ __noinline int event_send(struct event_buffer *buffer, enum cordon_verdict verdi
 		return false;
 	outermost = cell_at(label->cells[0]);
 	innermost = cell_at(slot);
-	if (buffer && cells_have_room(slot, size, label_flags(label))) {
-		buffer->record.event.verdict = verdict;
-		buffer->record.event.innermost = slot;
+	if (event && cells_have_room(slot, size, label_flags(label), verdict)) {
+		event->verdict = verdict;
+		event->innermost = slot;
 		/* First, or the daemon could take away what has not been added. */
-		add_backlog(outermost, innermost, size);
+		add_backlog(outermost, innermost, verdict, size);
 		barrier_var(size);
-		if (size <= sizeof(buffer->record) &&
-		    !bpf_ringbuf_output(&events, &buffer->record, size, 0))
+		if (size <= room && !bpf_ringbuf_output(&events, event, size, 0))
 			return true;
-		add_backlog(outermost, innermost, -size);
+		add_backlog(outermost, innermost, verdict, -size);
 	}
-	barrier_var(kind);
-	if (kind < CORDON_VERDICTS)
-		__sync_fetch_and_add(&innermost->lost[kind], 1);
+	event_lose(slot, if_lost);
 	return false;
+}
+
+__noinline int event_send(struct event_buffer *buffer, enum cordon_verdict verdict,
+			  enum cordon_verdict if_lost)
+{
+	return send(buffer ? &buffer->record.event : NULL, sizeof(buffer->record), verdict,
+		    if_lost);
+}
+
+/* From the stack: most programs have no buffer by now, and making one would cost far more. */
+__noinline int event_send_exit(u32 status)
+{
+	struct {
+		struct cordon_event event;
+		char name[16];
+	} record = {};
+	long size = bpf_probe_read_kernel_str(record.name, sizeof(record.name),
+					      inner(current_leader(), struct task_struct, comm));
+
+	write_heading(&record.event, 0, CORDON_OP_EXIT, status);
+	record.event.object_length = size > 0 ? size - 1 : 0;
+	record.event.size = sizeof(record.event) + record.event.object_length;
+	return send(&record.event, sizeof(record), CORDON_VERDICT_ALLOW, CORDON_VERDICT_ALLOW);
 }

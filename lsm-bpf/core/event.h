@@ -56,13 +56,22 @@ void cordon_audit(const struct cordon_record *record) __weak __ksym;
 
 /* @slot is that of the cell which refuses, or 0. */
 int event_write(struct event_buffer *buffer, u32 slot, u32 op, u64 number, struct object *object);
+int event_add_cwd(struct event_buffer *buffer);
 int innermost_slot(const struct cordon_label *label);
 /* Whether the ring has room for an event of any size from the caller. */
 int event_has_room(void);
 /* Returns whether it worked. If not, as with no @buffer, it is counted as lost. */
 int event_send(struct event_buffer *buffer, enum cordon_verdict verdict,
 	       enum cordon_verdict if_lost);
+int event_send_exit(u32 status);
 int event_wake_daemon(u32 slot);
+
+static __always_inline void event_lose(u32 slot, u64 verdict)
+{
+	barrier_var(verdict);
+	if (verdict < CORDON_VERDICTS)
+		__sync_fetch_and_add(&cell_at(slot)->lost[verdict], 1);
+}
 
 /* These record what the rules allow. They return false if it must be refused for want of that. */
 static __always_inline bool event_send_allowed(struct event_buffer *buffer, bool strict)

@@ -287,6 +287,7 @@ struct task_struct {
 	int pid;
 	int tgid;
 	u64 start_time;
+	kuid_t loginuid;
 	char comm[16];
 	struct task_struct *group_leader;
 	struct task_struct *real_parent;
@@ -300,7 +301,11 @@ struct task_struct {
 		struct net *net_ns;
 	} *nsproxy;
 	struct signal_struct {
+		struct {
+			int counter;
+		} live;
 		int nr_threads;
+		int group_exit_code;
 		struct pid *pids[1];
 		struct tty_struct *tty;
 	} *signal;
@@ -311,7 +316,7 @@ struct task_struct {
 		} *fdt;
 	} *files;
 	struct fs_struct {
-		struct path root;
+		struct path root, pwd;
 	} *fs;
 	struct mm_struct {
 		struct file *exe_file;
@@ -393,6 +398,11 @@ struct bpf_iter__task {
 	struct task_struct *task;
 };
 
+struct bpf_iter__task_file {
+	struct task_struct *task;
+	struct file *file;
+};
+
 #pragma clang attribute pop
 
 /* Set by the loader, from the running kernel's BTF. */
@@ -457,6 +467,11 @@ static __always_inline u64 load_bytes(u64 address, u32 size)
 static __always_inline struct task_struct *current_task(void)
 {
 	return (struct task_struct *)bpf_get_current_task();
+}
+
+static __always_inline u32 login_uid_of(struct task_struct *task)
+{
+	return bpf_core_field_exists(task->loginuid) ? peek(task, loginuid.val) : (u32)-1;
 }
 
 static __always_inline struct pid *file_signal_owner(struct file *file)

@@ -29,6 +29,18 @@ __noinline int label_flags(const struct cordon_label *label)
 	return flags;
 }
 
+__noinline int process_introduce(struct cordon_label *label, u64 address, u64 creator)
+{
+	struct task_struct *task = (void *)address, *parent = (void *)leader_of((void *)creator);
+
+	if (label)
+		label->process =
+			(struct cordon_process){ peek(task, start_time), peek(parent, start_time),
+						 peek(task, tgid), peek(parent, tgid),
+						 login_uid_of(task) };
+	return 0;
+}
+
 static __always_inline struct cordon_label *label_create(u64 leader)
 {
 	u32 *filter = filter_of(leader);
@@ -38,9 +50,13 @@ static __always_inline struct cordon_label *label_create(u64 leader)
 		return label;
 
 	__sync_fetch_and_add(filter, 1);
-	if (bpf_map_update_elem(&labels, &leader, state.zeros, BPF_NOEXIST))
+	if (bpf_map_update_elem(&labels, &leader, state.zeros, BPF_NOEXIST)) {
 		__sync_fetch_and_sub(filter, 1);
-	return bpf_map_lookup_elem(&labels, &leader);
+		return bpf_map_lookup_elem(&labels, &leader);
+	}
+	label = bpf_map_lookup_elem(&labels, &leader);
+	process_introduce(label, leader, (u64)peek((struct task_struct *)leader, real_parent));
+	return label;
 }
 
 /* Returns 1 if it added the slot, -1 if a racing thread did, and 0 if the label is full. */
@@ -88,6 +104,8 @@ __noinline int label_add(u64 leader, u32 slot, enum join_mode join_mode)
 
 	if (join_mode == JOIN_WITHIN_LIMIT && cell->flags & CORDON_CELL_ENDING) {
 		cause = CORDON_ENDING;
+	} else if (join_mode == JOIN_WITHIN_LIMIT && cell->flags & CORDON_CELL_FROZEN) {
+		cause = CORDON_FROZEN;
 	} else if (join_mode == JOIN_WITHIN_LIMIT && others >= cell->max_processes) {
 		cause = CORDON_PROCESS_LIMIT;
 	} else {

@@ -104,8 +104,9 @@ static __always_inline struct cordon_label *current_label(void)
 /* Whether a cell may refuse a process that joins it. */
 enum join_mode {
 	JOIN_WITHIN_LIMIT,
-	JOIN_ALWAYS, /* the process runs already, so there is nothing to refuse */
-	JOIN_PROBE,  /* joins nothing; CORDON_WAITING says that a binding lacks a cell */
+	JOIN_ALWAYS,  /* the process runs already, so there is nothing to refuse */
+	JOIN_PROBE,   /* joins nothing; CORDON_WAITING says that a binding lacks a cell */
+	JOIN_PREVIEW, /* nor this; a binding that the process should be in gives its id */
 };
 
 /*
@@ -117,6 +118,7 @@ int label_has(const struct cordon_label *label, u32 slot);
 int label_flags(const struct cordon_label *label);
 int label_add(u64 leader, u32 slot, enum join_mode join_mode);
 int label_copy(u64 leader, const struct cordon_label *from, enum join_mode join_mode);
+int process_introduce(struct cordon_label *label, u64 task, u64 creator);
 int label_uncount(struct cordon_label *label);
 int label_destroy(u64 leader);
 int mark_take(struct cordon_label *mark);

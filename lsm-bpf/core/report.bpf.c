@@ -26,6 +26,7 @@ __noinline int cell_refuse(u32 slot, u32 op, int cause, u64 number, struct objec
 
 	buffer = event_buffer_get();
 	event_write(buffer, slot, op & ~REPORT_QUIETLY, number, object);
+	event_add_cwd(buffer);
 	if (buffer) {
 		buffer->record.event.cause = cause;
 		buffer->record.event.verdict = verdict;
@@ -85,6 +86,6 @@ __noinline int report_allowed(struct object *object, u32 op)
 	/* An exec is recorded once it has happened. This is the last chance to refuse it. */
 	if (!strict || event_has_room())
 		return CORDON_ALLOWED;
-	event_send(NULL, CORDON_VERDICT_DENY, CORDON_VERDICT_DENY);
+	event_lose(innermost_slot(current_label()), CORDON_VERDICT_DENY);
 	return CORDON_UNRECORDED;
 }

@@ -24,6 +24,12 @@ static __always_inline int refuse(u32 op, int cause, u64 number, struct object *
 
 /* Whether @other lies outside any cell of the caller. */
 int is_outsider(const struct cordon_label *other);
+
+static __always_inline bool is_in_enforcing_cell(void)
+{
+	return is_outsider(NULL) && !(label_flags(current_label()) & CORDON_CELL_DRY_RUN);
+}
+
 /* Records what every cell allows, where one of them wants that. It may yet refuse. */
 int report_allowed(struct object *object, u32 op);
 

@@ -72,6 +72,7 @@ struct access {
 #define JUDGE_NEW_NAME	  (1U << 25)
 #define JUDGE_SECOND_NAME (1U << 26) /* by a hard link */
 #define JUDGE_MASKABLE	  (1U << 27) /* a stand-in would do */
+#define JUDGE_IDLE	  (1U << 28) /* the call would change nothing */
 
 /* The actions that are due when @dentry gets its inode: a new one, or that of @source. */
 struct pending_tags {

@@ -43,12 +43,12 @@ int BPF_PROG(file_truncate, struct file *file)
  * The right to write to a device must not allow changing its mode or owner. A cell may change its
  * own terminal.
  */
-static __always_inline int judge_permissions(u64 vfsmount, u64 dentry)
+static __always_inline int judge_permissions(u64 vfsmount, u64 dentry, u32 flags)
 {
 	int cause;
 
 	if (!is_device(peek((struct dentry *)dentry, d_inode, i_mode)))
-		return file_judge(vfsmount, dentry, CORDON_RIGHT(WRITE), CORDON_OP_WRITE);
+		return file_judge(vfsmount, dentry, CORDON_RIGHT(WRITE) | flags, CORDON_OP_WRITE);
 
 	cause = terminal_judge(vfsmount, dentry, CORDON_OP_WRITE);
 	if (cause != NOT_A_TERMINAL)
@@ -64,7 +64,7 @@ static __always_inline int judge_path_permissions(const struct path *path, bool 
 	if (!label || (!is_device(mode_at(path)) && (is_idle || !has_other_names(path)) &&
 		       fast_path_allows(label, path, NULL, false, CORDON_RIGHT(WRITE))))
 		return 0;
-	return file_error(judge_permissions(vfsmount, dentry));
+	return file_error(judge_permissions(vfsmount, dentry, is_idle ? JUDGE_IDLE : 0));
 }
 
 /* Not of a terminal, or of what has no name. */
@@ -144,7 +144,7 @@ __noinline int judge_dentry(u64 address, bool times)
 	if (mnt) {
 		if (times && peek(dentry, d_sb, s_magic) != DEVPTS_SUPER_MAGIC)
 			return file_judge(mnt, address, CORDON_RIGHT(WRITE), CORDON_OP_WRITE);
-		return judge_permissions(mnt, address);
+		return judge_permissions(mnt, address, 0);
 	}
 
 	/* Something nameless, such as a pipe or a memfd. */

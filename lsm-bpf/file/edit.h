@@ -19,7 +19,7 @@ struct {
 /* @from and @to are dentries, or 0. Returns whether the call has to wait and be made again. */
 int watches_tell(u64 vfsmount, u64 from, u64 to, enum cordon_edit_kind kind, u32 flags);
 int watch_request(u32 slot, u64 ticket, u64 fd);
-int edit_tell_trail(u64 vfsmount, u64 dentry);
+int edit_tell_trail(u64 vfsmount, u64 dentry, enum cordon_path_change change);
 
 /* See file/edit_wait.bpf.c. */
 int last_edit_note(u64 inode, enum cordon_edit_kind kind, u64 watch);
@@ -34,6 +34,23 @@ enum copy_need {
 	COPY_ASKED_FOR,
 };
 
+/* What becomes of the name that an edit starts from. */
+static __always_inline enum cordon_path_change change_at_source(enum cordon_edit_kind kind)
+{
+	switch (kind) {
+	case CORDON_EDIT_REMOVE:
+		return CORDON_PATH_REMOVED;
+	case CORDON_EDIT_MOVE:
+		return CORDON_PATH_RENAMED_FROM;
+	case CORDON_EDIT_EXCHANGE:
+		return CORDON_PATH_RENAMED_TO;
+	case CORDON_EDIT_WRITE:
+		return CORDON_PATH_WRITTEN;
+	default:
+		return CORDON_PATH_ATTRIBUTES;
+	}
+}
+
 /* Passes on the @error of a hook. With no @vfsmount, the edit is only for the watches. */
 static __always_inline int edit_unless(int error, u64 vfsmount, u64 from, u64 to,
 				       enum cordon_edit_kind kind, u32 flags)
@@ -45,9 +62,11 @@ static __always_inline int edit_unless(int error, u64 vfsmount, u64 from, u64 to
 	if (!vfsmount || !current_label())
 		return 0;
 	if (from && kind != CORDON_EDIT_LINK)
-		edit_tell_trail(vfsmount, from);
+		edit_tell_trail(vfsmount, from, change_at_source(kind));
 	if (to)
-		edit_tell_trail(vfsmount, to);
+		edit_tell_trail(vfsmount, to,
+				from && kind != CORDON_EDIT_LINK ? CORDON_PATH_RENAMED_TO :
+								   CORDON_PATH_CREATED);
 	return 0;
 }
 

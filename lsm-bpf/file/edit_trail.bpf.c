@@ -5,6 +5,9 @@
 
 #define REPORTED_BITS 15
 #define NAME_PREFIX   48
+#define CHANGE_MASK   7ULL
+/* Of nanoseconds: a fifteenth of a second. */
+#define MOMENT_SHIFT 26
 
 /* The fingerprints of recent edits. One that is pushed out is only reported again. */
 struct {
@@ -21,8 +24,15 @@ static __always_inline u64 mix(u64 hash, u64 word)
 	return (hash ^ hash >> 32) * (editing.secret | 1);
 }
 
-/* Whether @cell has lately reported this name in this directory. */
-__noinline int edit_is_repeated(u64 address, u64 cell)
+/* Making a file takes in writing it, and both take in setting its mode. */
+static __always_inline bool takes_in(u64 earlier, u64 change)
+{
+	return earlier <= change &&
+	       (change == CORDON_PATH_WRITTEN || change == CORDON_PATH_ATTRIBUTES);
+}
+
+/* Whether @cell has reported as much of this name in this directory a moment ago. */
+__noinline int edit_is_repeated(u64 address, u64 cell, enum cordon_path_change change)
 {
 	struct dentry *dentry = (void *)address, *parent = load(dentry, d_parent);
 	struct inode *directory = load(parent, d_inode);
@@ -39,14 +49,16 @@ __noinline int edit_is_repeated(u64 address, u64 cell)
 
 	index = hash >> (64 - REPORTED_BITS);
 	last = bpf_map_lookup_elem(&reported, &index);
-	if (!last || *last == hash)
+	hash = mix(hash, bpf_ktime_get_ns() >> MOMENT_SHIFT) & ~CHANGE_MASK;
+	if (!last || ((*last & ~CHANGE_MASK) == hash && takes_in(*last & CHANGE_MASK, change)))
 		return !!last;
-	*last = hash;
+	*last = hash | change;
 	return false;
 }
 
 /* Half of the ring is kept for the watches, on which undo depends. */
-static __always_inline bool send_to_trail(u64 vfsmount, u64 dentry, u32 slot)
+static __always_inline bool send_to_trail(u64 vfsmount, u64 dentry, u32 slot,
+					  enum cordon_path_change change)
 {
 	struct event_buffer *buffer = event_buffer_get();
 	struct scratch *scratch = scratch_get();
@@ -61,21 +73,22 @@ static __always_inline bool send_to_trail(u64 vfsmount, u64 dentry, u32 slot)
 		return false;
 	event_write(buffer, 0, CORDON_OP_WRITE, 0, &scratch->access.object);
 	buffer->record.event.innermost = slot;
+	buffer->record.event.change = change;
 	size = buffer->record.event.size;
 	barrier_var(size);
 	return size <= sizeof(buffer->record) &&
 	       !bpf_ringbuf_output(&edits, &buffer->record, size, 0);
 }
 
-__noinline int edit_tell_trail(u64 vfsmount, u64 dentry)
+__noinline int edit_tell_trail(u64 vfsmount, u64 dentry, enum cordon_path_change change)
 {
 	u32 slot = innermost_slot(current_label());
 
 	if (!slot || is_kernel_fs(load(load((struct dentry *)dentry, d_sb), s_magic)) ||
 	    load(outer(vfsmount, struct mount, mnt), mnt_ns) == MNT_NS_INTERNAL ||
-	    edit_is_repeated(dentry, cell_at(slot)->id))
+	    edit_is_repeated(dentry, cell_at(slot)->id, change))
 		return 0;
-	if (!send_to_trail(vfsmount, dentry, slot))
-		__sync_fetch_and_add(&cell_at(slot)->lost[CORDON_VERDICT_ALLOW], 1);
+	if (!send_to_trail(vfsmount, dentry, slot, change))
+		event_lose(slot, CORDON_VERDICT_ALLOW);
 	return 0;
 }

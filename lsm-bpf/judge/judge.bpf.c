@@ -42,7 +42,7 @@ static __always_inline int cell_judge(struct access *access, u32 slot, u32 right
 	verdict = access->position.verdict;
 	missing = rights & ~verdict_attainable(verdict) & CORDON_ALL_RIGHTS;
 	if (!missing && verdict_needs_unshared(verdict) &&
-	    (rights & (CORDON_RIGHT(WRITE) | JUDGE_NEW_NAME)) == CORDON_RIGHT(WRITE) &&
+	    (rights & (CORDON_RIGHT(WRITE) | JUDGE_NEW_NAME | JUDGE_IDLE)) == CORDON_RIGHT(WRITE) &&
 	    inode_is_shared(inode_of(access->object.dentry))) {
 		cause = CORDON_SHARED_FILE;
 	} else if (!missing) {

@@ -63,7 +63,7 @@ __noinline int is_program(u64 file, u32 entry)
 }
 
 /* A pattern also covers the cgroups beneath those that it names, and they share one cell. */
-static __always_inline int cell_of_highest_match(u64 cgroup, u32 entry, u32 template)
+static __always_inline u64 highest_match(u64 cgroup, u32 entry)
 {
 	for (int level = 0; level < MAX_CGROUP_CLIMB; level++) {
 		u64 parent = (u64)kernfs_parent((void *)cgroup);
@@ -72,7 +72,7 @@ static __always_inline int cell_of_highest_match(u64 cgroup, u32 entry, u32 temp
 			break;
 		cgroup = parent;
 	}
-	return cell_of_cgroup(cgroup, template);
+	return cgroup;
 }
 
 /* sshd and su take on a user's groups while they are root, and PAM goes to that uid and back. */
@@ -89,18 +89,24 @@ static __always_inline int binding_apply(const struct cordon_binding *binding,
 {
 	struct cordon_bound_key key = { binding->id,
 					peek((struct cred *)candidate->cred, uid.val) };
-	bool is_newcomer = false;
-	u32 *found, slot;
+	u32 *found = bpf_map_lookup_elem(&standing, &key), slot;
+	/* A member's process may have started before the user joined, or have dropped the group. */
+	bool is_member = key.uid && !(binding->match & CORDON_MATCH_USER) && found &&
+			 *found != CORDON_SPARED;
+	bool is_preview = candidate->join_mode == JOIN_PREVIEW, is_newcomer = false;
+	u64 leader = leader_of((void *)candidate->task);
 
 	if ((binding->match & CORDON_MATCH_USER && key.uid != binding->uid) ||
-	    (binding->match & CORDON_MATCH_GROUP && !in_group(candidate->cred, binding->gid)) ||
+	    (binding->match & CORDON_MATCH_GROUP && !is_member &&
+	     !in_group(candidate->cred, binding->gid)) ||
 	    (binding->match & CORDON_MATCH_CGROUP &&
 	     (candidate->is_runtime ||
 	      !cgroup_matches(cgroup_of(candidate->task), binding->entry))) ||
 	    (binding->match & CORDON_MATCH_EXE && !is_program(candidate->program, binding->entry)))
 		return CORDON_ALLOWED;
 
-	found = bpf_map_lookup_elem(&standing, &key);
+	if (found && *found == CORDON_SPARED)
+		return is_preview ? binding->id : CORDON_ALLOWED;
 	if (!found && is_login_program(binding, candidate, key.uid))
 		return CORDON_ALLOWED;
 	if (!found) {
@@ -113,10 +119,13 @@ static __always_inline int binding_apply(const struct cordon_binding *binding,
 		return is_newcomer && !label_has(current_label(), slot) ? CORDON_WAITING :
 									  CORDON_ALLOWED;
 	if (slot && binding->match & CORDON_EACH_CGROUP)
-		slot = cell_of_highest_match(cgroup_of(candidate->task), binding->entry, slot);
+		slot = cell_of_cgroup(highest_match(cgroup_of(candidate->task), binding->entry),
+				      slot, !is_preview);
+	if (is_preview)
+		return slot && label_has(label_at(leader), slot) ? 0 : binding->id;
 	if (!slot)
 		return found ? CORDON_PROCESS_LIMIT : CORDON_NO_MEMORY;
-	return label_add(leader_of((void *)candidate->task), slot, candidate->join_mode);
+	return label_add(leader, slot, candidate->join_mode);
 }
 
 struct prefix_context {

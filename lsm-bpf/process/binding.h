@@ -44,15 +44,19 @@ static long binding_search_next(u32 index, struct binding_search *search)
 	return !!binding_search_step(search);
 }
 
+static __always_inline int bindings_search(u32 set, struct candidate candidate)
+{
+	struct binding_search search = { candidate, { set } };
+
+	if (set & CORDON_MATCH_KINDS)
+		bpf_loop(1 << 23, binding_search_next, &search, 0);
+	return search.cause;
+}
+
 /* Puts a task in the cell of each binding that matches it. */
 static __always_inline int bindings_apply(struct candidate candidate)
 {
-	struct binding_search search = { candidate };
-
-	search.key.set = *(volatile u32 *)&state.binding_set;
-	if (search.key.set & CORDON_MATCH_KINDS)
-		bpf_loop(1 << 23, binding_search_next, &search, 0);
-	return search.cause;
+	return bindings_search(*(volatile u32 *)&state.binding_set, candidate);
 }
 
 #endif

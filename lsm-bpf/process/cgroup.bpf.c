@@ -84,13 +84,13 @@ __noinline int cgroup_cell_add(u64 cgroup, u64 template, u32 slot)
 	return bpf_map_update_elem(&cgroup_cells, &key, &label, BPF_NOEXIST);
 }
 
-__noinline int cell_of_cgroup(u64 cgroup, u32 template)
+__noinline int cell_of_cgroup(u64 cgroup, u32 template, bool takes_spare)
 {
 	struct cordon_cgroup_key key = { peek((struct kernfs_node *)cgroup, id),
 					 cell_at(template)->id };
 	struct cordon_label *label = bpf_map_lookup_elem(&cgroup_cells, &key);
 
-	for (u32 place = 0; !label && place < CORDON_SPARES; place++) {
+	for (u32 place = 0; !label && takes_spare && place < CORDON_SPARES; place++) {
 		u32 slot = spare_take(cgroup, key.template, place);
 
 		if (slot) {

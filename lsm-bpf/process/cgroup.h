@@ -16,10 +16,19 @@ int object_from_cgroup(struct object *object, struct walk *walk, u64 cgroup);
 int cgroup_matches(u64 cgroup, u32 entry);
 
 /* The slot of the cell that stands in for the one in @template, or 0 if there is no spare. */
-int cell_of_cgroup(u64 cgroup, u32 template);
+int cell_of_cgroup(u64 cgroup, u32 template, bool takes_spare);
 /* Adds the cells of the container that @task is in. */
 int container_apply(u64 task, enum join_mode join_mode);
 
+enum runtime {
+	RUNTIME_NONE,
+	RUNTIME_RUNC,
+	RUNTIME_CRUN,
+	RUNTIME_SYSTEMD,
+	RUNTIME_EXECUTOR,
+};
+
+int runtime_of(u64 file);
 /* Whether the caller's program is one that sets up a container or a service. */
 int runs_a_runtime(void);
 /* Whether its exec of @file only starts that program's next stage. */

@@ -10,6 +10,17 @@
 #define PROT_EXEC 0x4
 #define VM_EXEC	  0x4
 
+static __always_inline int hand_over(const struct cordon_label *label, u64 thread)
+{
+	struct cordon_label *copy =
+		label_copy(thread, label, JOIN_ALWAYS) ? NULL : label_at(thread);
+
+	if (!copy)
+		return CORDON_NO_MEMORY;
+	copy->process = label->process;
+	return CORDON_ALLOWED;
+}
+
 /* Called for a script, and again for its interpreter. */
 SEC("lsm/bprm_check_security")
 int BPF_PROG(bprm_check_security, struct linux_binprm *bprm)
@@ -37,7 +48,7 @@ int BPF_PROG(bprm_check_security, struct linux_binprm *bprm)
 		return 0;
 
 	/* This thread is about to become the leader, at a point where nothing may fail any more. */
-	if (thread != leader && label_copy(thread, label, JOIN_ALWAYS))
+	if (thread != leader && hand_over(label, thread))
 		return -ENOMEM;
 	flags = label_flags(label);
 	cause = flags & CORDON_CELL_TRANSITS ? transitions_prepare(label) : CORDON_ALLOWED;
@@ -72,6 +83,8 @@ int BPF_PROG(bprm_committed_creds, struct linux_binprm *bprm)
 	if (!label)
 		return 0;
 	flags = label_flags(label);
+	label->process.login_uid = login_uid_of(current_task());
+	label->process.flags |= CORDON_PROCESS_KNOWN;
 	bpf_map_delete_elem(&new_users, &thread);
 	if ((flags & CORDON_CELL_COMMANDS && command_judge_result(address_of(bprm))) ||
 	    (flags & CORDON_CELL_TRANSITS && transitions_make(label)) ||

@@ -6,14 +6,6 @@
  */
 #include "process/cgroup.h"
 
-enum runtime {
-	RUNTIME_NONE,
-	RUNTIME_RUNC,
-	RUNTIME_CRUN,
-	RUNTIME_SYSTEMD,
-	RUNTIME_EXECUTOR,
-};
-
 #define RUNTIME_NAME_WORDS 3
 
 union runtime_name {

@@ -66,13 +66,29 @@ __noinline int label_length(u64 leader)
 	return length;
 }
 
-static __always_inline int bind(struct task_struct *task)
+/* Returns the id of a binding in @set that matches it, and whose cell it is not in. */
+static __always_inline u32 preview(struct task_struct *task, u32 set)
+{
+	const struct cred *cred = peek(task, real_cred);
+	u64 program = (u64)peek(task, mm, exe_file);
+
+	if (!program || !runs_as(cred, peek(cred, uid.val)))
+		return 0;
+	return bindings_search(set, (struct candidate){ (u64)task, (u64)cred, program, JOIN_PREVIEW,
+							runtime_of(program) != RUNTIME_NONE });
+}
+
+/* With a @slot, only a process of that cell, which is then about to be opened. */
+static __always_inline int bind(struct task_struct *task, u32 slot, u32 lowest_uid)
 {
 	const struct cred *cred = peek(task, real_cred);
 	int before = label_length(leader_of(task));
 
-	if (!runs_as(cred, peek(cred, uid.val)))
+	if ((slot && !label_has(label_at(leader_of(task)), slot)) ||
+	    peek(cred, uid.val) < lowest_uid)
 		return CORDON_SWEPT_MEMBER;
+	if (!runs_as(cred, peek(cred, uid.val)))
+		return slot ? CORDON_SWEPT_FAILED : CORDON_SWEPT_MEMBER;
 	if (bindings_apply((struct candidate){ (u64)task, (u64)cred, (u64)peek(task, mm, exe_file),
 					       JOIN_ALWAYS }))
 		return CORDON_SWEPT_FAILED;
@@ -109,7 +125,11 @@ int sweep_tasks(struct bpf_iter__task *ctx)
 		return 0;
 
 	if (sweep->mode == CORDON_SWEEP_BIND) {
-		swept.outcome = bind(task);
+		swept.outcome = bind(task, sweep->slot, sweep->uid);
+	} else if (sweep->mode == CORDON_SWEEP_PREVIEW) {
+		swept.outcome = preview(task, sweep->set);
+		if (!swept.outcome)
+			return 0;
 	} else if (sweep->mode == CORDON_SWEEP_CONTAINERS) {
 		swept.outcome = complete_container((u64)task);
 	} else if (sweep->mode == CORDON_SWEEP_NETWORKS) {
@@ -165,6 +185,9 @@ int BPF_PROG(process_fork, struct task_struct *parent, struct task_struct *child
 		return 0;
 
 	label_copy(address, label_at(address_of(parent->group_leader)), JOIN_ALWAYS);
+	/* Only now does it have its pid. */
+	if (label_at(address))
+		process_introduce(label_at(address), address, address_of(parent));
 	if (state.sweep.mode == CORDON_SWEEP_ATTACH &&
 	    descends_from(address_of(parent), state.sweep.pid))
 		attach(address, &state.sweep);

@@ -22,6 +22,11 @@ int BPF_PROG(task_alloc, struct task_struct *task, u64 clone_flags)
 	if (clone_flags & CLONE_THREAD)
 		return 0;
 
+	/* A shell's fork may never execute anything, and its children's parent has to be known. */
+	if (!(__sync_fetch_and_or(&label->process.flags, CORDON_PROCESS_KNOWN) &
+	      CORDON_PROCESS_KNOWN))
+		event_allows(CORDON_OP_FORK, NULL, false);
+
 	/* If this fails half way, the kernel calls task_free. */
 	cause = label_copy(address_of(task), label, JOIN_WITHIN_LIMIT);
 	if (cause && cause != CORDON_ENDING)
@@ -29,6 +34,19 @@ int BPF_PROG(task_alloc, struct task_struct *task, u64 clone_flags)
 	if (!cause && label_flags(label) & CORDON_CELL_TRANSITS)
 		wrappers_inherit(address_of(task), label);
 	return task_error(cause);
+}
+
+SEC("tp_btf/sched_process_exit")
+int BPF_PROG(process_exit, struct task_struct *task)
+{
+	struct cordon_label *label = current_label();
+
+	/* The last two threads can both find that none is left. */
+	if (label && !task->signal->live.counter &&
+	    !(__sync_fetch_and_or(&label->process.flags, CORDON_PROCESS_EXITED) &
+	      CORDON_PROCESS_EXITED))
+		event_send_exit(task->signal->group_exit_code);
+	return 0;
 }
 
 /* task_free comes a grace period late, by when a shell has started many more processes. */
@@ -136,7 +154,8 @@ int BPF_PROG(task_prctl, int option, unsigned long slot, unsigned long ticket, u
 	if (option == CORDON_PR_PROBE) {
 		struct cordon_label *label = current_label();
 
-		return label && label->cells[0] ? -EISCONN : -ENOTCONN;
+		return label && label->cells[0] && (!slot || is_in_enforcing_cell()) ? -EISCONN :
+										       -ENOTCONN;
 	}
 	if (option == CORDON_PR_END)
 		return end(slot & CORDON_SLOT_MASK, ticket) ? -EISCONN : -ESRCH;
@@ -156,6 +175,8 @@ int BPF_PROG(task_prctl, int option, unsigned long slot, unsigned long ticket, u
 		return -EXDEV;
 	case CORDON_PROCESS_LIMIT:
 		return -EAGAIN;
+	case CORDON_FROZEN:
+		return -EBUSY;
 	case CORDON_LABEL_FULL:
 		return -E2BIG;
 	default:

@@ -26,11 +26,6 @@ static __always_inline bool is_snapshotter(void)
 	return bpf_map_lookup_elem(&snapshotters, &leader);
 }
 
-static __always_inline bool is_in_enforcing_cell(void)
-{
-	return is_outsider(NULL) && !(label_flags(current_label()) & CORDON_CELL_DRY_RUN);
-}
-
 /* No dry run changes this, since it protects the caller. */
 __noinline int hold_judge(u64 inode, enum use use)
 {

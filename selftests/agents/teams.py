@@ -146,6 +146,8 @@ def test_a_new_member_has_a_cell_and_a_home_at_the_first_login_and_what_the_team
         add_member("don")
         eventually(lambda: "agents:don" in cordon("ps", "--all"))
         member("don", "echo >open")
+        same({event["user"] for event in listed("audit", "--user", "don") + listed("audit", "--user", "dee")}, {"dee", "don"})
+        same({event["name"] for event in listed("audit", "--user", "don")}, {"agents:don"})
 
         # An edit that was not reloaded must not come into force by the back door.
         other = put(Path("/srv/other"), "other")
@@ -157,6 +159,21 @@ def test_a_new_member_has_a_cell_and_a_home_at_the_first_login_and_what_the_team
         same(member("eve", f"echo >open; cat {other}"), "other")
         for name in "don", "eve":
             as_root("userdel", name)
+
+
+def test_a_first_login_that_is_quicker_than_the_daemon_gets_its_home_afterwards():
+    with team():
+        bind()
+        script = f"until echo >mine; do sleep 0.1; done 2>/dev/null; cat {SECRET}"
+        early = []
+
+        def log_in():
+            add_member("fay")
+            early.append(start(*login("fay", "sh", "-c", script), as_agent=False, stderr=subprocess.STDOUT, text=True))
+            eventually(lambda: is_running("sleep 0.1"))
+        restart_daemon(while_down=log_in)
+        has(early[0].communicate(timeout=PATIENCE)[0], "secret: Permission denied")
+        as_root("userdel", "fay")
 
 
 def slow_test_each_of_many_first_logins_has_its_own_cell():

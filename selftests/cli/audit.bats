@@ -40,7 +40,8 @@ objects() {
 	same "$output" 'cordon: the trail has nothing of a cell "tea" that you may see'
 	exits 2 cordon audit --directory . --op exce
 	says 'did you mean "exec"'
-	exits 2 cordon audit --directory . --user no-such-user
+	exits 1 cordon audit --directory . --user no-such-user
+	exits 1 cordon audit --directory . --cell tea --denied --json
 	exits 2 cordon audit --directory . --since 1m --until 1h
 }
 
@@ -73,6 +74,55 @@ objects() {
 	exits 0 cordon audit --directory . --summary --json
 	same "$(jq -c '[(.files | length, .[-1].name, (map(.count) | add)), .hosts, .would_deny[].count, .models, .spent_usd]' <<<"$output")" \
 		'[2001,null,30007,[{"name":"a.test:443","count":2}],2,[{"name":"p/m","count":2,"cost_usd":0.25}],0.25]'
+}
+
+@test "a user is known by the name that was stored, and by today's only where none was" {
+	{
+		line 01T10 1 '' 0 allow model /bens '"user":"ben","cost_usd":1'
+		line 01T11 1 '' 0 allow model /roots '"user":"root","cost_usd":2'
+		line 01T12 1 '' 0 allow exec /old
+	} >audit.jsonl
+	same "$(objects --user ben), $(objects --user root), $(objects --user 0)" "/bens, /roots /old, /bens /roots /old"
+	same "$(cordon audit --directory . --summary --json | jq -c '.spenders | map([.name, .cost_usd])')" '[["root",2],["ben",1]]'
+}
+
+@test "a tree of any size is printed whole, in little memory" {
+	seq 150000 | awk -v run="$(line 01T10 1 '' 0 allow exec /bin/a '"process":"%d-1","parent":"%d-1","argv":["a","%0200d"]')" \
+		-v end="$(line 01T10 1 '' 0 allow exit a '"process":"%d-1","parent":"1-1","exit_code":0')" \
+		'{ printf run "\n", $1, ($1 > 1), $1; if ($1 > 1) printf end "\n", $1 }' >audit.jsonl
+	(ulimit -v 65536 && cordon audit --directory . --tree) >tree
+	same "$(grep -c '^.\{19\}   1 /bin/a 0.* exited with 0$' tree)" 149999
+	grep -q '^.\{19\} 1 /bin/a 0.*(continued)$' tree
+}
+
+@test "OCSF has each event's class and verdict, and no text steers a terminal" {
+	{
+		line 01T10 1 '' 0 deny read '/a\u009b' '"process":"7-8","parent":"5-6"'
+		line 01T10 1 '' 0 would-deny connect '[::1]:443'
+		line 01T10 1 '' 0 allow change /b '"kind":"remove"'
+		line 01T10 1 '' 0 allow exit a '"process":"7-8","parent":"5-6","signal":9'
+		line 01T10 1 '' 0 allow future x
+	} >audit.jsonl
+	exits 0 cordon audit --directory . --format ocsf
+	not env LC_ALL=C grep -P '[^ -~]' <<<"$output"
+	same "$(jq -c '[.type_uid, .disposition_id, .dst_endpoint // .exit_code // .actor.process.parent_process.pid]' <<<"$output" | xargs)" \
+		'[100102,2,5] [400101,15,{ip:::1,port:443}] [100104,1,null] [100702,1,137] [600399,null,null]'
+	same "$(jq .time <<<"$output" | uniq)" "$(date -d 2026-03-01T10:00Z +%s)000"
+	exits 2 cordon audit --directory . --format xml
+}
+
+@test "check names a file that nothing reads, and agrees with reload on the way to log in" {
+	mkdir -p etc/bindings.d
+	echo '{"match": {"user": "agent"}, "profile": "account"}' | tee etc/bindings.d/{agent.jsonc,old.json~,b.json.bak} >/dev/null
+	exits 0 cordon check --config etc
+	same "$output" "cordon: etc/bindings.d/agent.jsonc is not read, because its name does not end in .json"
+	for match in '"cgroup": "/user.slice"' '"exe": "/usr/sbin/sshd"' '"user": "root", "cgroup": "/system.slice/*"'; do
+		echo "{\"match\": {$match}, \"profile\": \"account\", \"dry_run\": true}" >etc/bindings.d/a.json
+		exits 1 cordon check --config etc
+		says "which root needs to log in"
+	done
+	echo '{"match": {"user": "agent", "cgroup": "/user.slice"}, "profile": "account"}' >etc/bindings.d/a.json
+	exits 0 cordon check --config etc
 }
 
 @test "a bad shared limit or client is named with its place" {

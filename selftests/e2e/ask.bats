@@ -121,6 +121,35 @@ screen_says() {
 	same "$(result)" one
 }
 
+@test "the host's command and the owner's get each question, and an approver answers by name" {
+	cp /etc/passwd /etc/group "$BATS_TEST_TMPDIR"
+	echo 'ana:x:2001:2001::/:/bin/sh' >>/etc/passwd
+	echo 'oncall:x:3001:ana' >>/etc/group
+	configure '{"ask": {"notify": "cat >>/srv/told", "approvers": ["oncall"]}, "metrics": {"listen": "127.0.0.1:9464"}}'
+	outside 'mkdir -p ~/.config/cordon; echo "{\"ask\": {\"notify\": [\"tee\", \"-a\", \"$HOME/told\"]}}" >~/.config/cordon/config.json'
+	start_job --ask read=~/docs
+	order 'cat ~/docs/a'
+	eventually test -s /srv/told -a -s ~/told
+	next_question
+	same "$(jq -c '[.id, .op, .object, .user, .waiting]' /srv/told ~/told | uniq)" "[$id,\"read\",\"$HOME/docs/a\",\"agent\",true]"
+	same "$(stat -c %U ~/told) $(as nobody cordon questions)" "agent "
+	exits 1 as nobody cordon answer "$id" allow
+	exits 1 as ana env HOME=/ cordon run -w /tmp -- cordon answer "$id" allow
+	as ana cordon answer "$id" allow
+	same "$(result)" one
+	same "$(events "$job" 'select(.question) | [.op, .question, .user]' | xargs)" "[question,$id,agent] [answer,$id,ana]"
+	curl -s http://127.0.0.1:9464/metrics | grep -q '^cordon_questions_total [1-9]'
+
+	# A program that the cell can rewrite is not run outside it.
+	in_job 'echo "touch ~/escaped" >tell'
+	echo '{"ask": {"notify": "sh ~/app/tell"}}' >~/.config/cordon/config.json
+	order 'cat ~/docs/b'
+	eventually grep -q "the cell could have written this program" /var/log/cordond.log
+	not test -e ~/escaped
+	cp "$BATS_TEST_TMPDIR"/{passwd,group} /etc
+	configure '{}'
+}
+
 @test "each cell that asks needs its own yes, and none is asked if another denies" {
 	start_job --ask 'read=~/docs'
 	exits 1 in_job 'cordon run -- cat ~/docs/a'

@@ -23,21 +23,13 @@ lost() {
 	total "$1" '"verdict":"deny".*"op":"lost"'
 }
 
-# A fresh trail, on a disk of this size.
-new_trail() {
-	kill_daemon
-	umount -ql $TRAIL || true
-	mount -t tmpfs -o "size=$1,mode=750" tmpfs $TRAIL
-	start_daemon
-}
-
 @test "a denial that the program ignores is in the trail, with process, path and rule" {
 	pid=$(cell --name ignores -- bash -c 'read -r line <~/.ssh/id_ed25519; echo $$' 2>/dev/null)
 	same "$(events ignores 'select(.verdict == "deny") | [.version, .op, .object, .exe, .pid, .uid, .profile, .reason, .host, .boot_id]')" \
 		"[1,\"read\",\"$HOME/.ssh/id_ed25519\",\"/usr/bin/bash\",$pid,1000,\"workspace\",\"private keys\",\"guest\",\"$(</proc/sys/kernel/random/boot_id)\"]"
 	rule=$(agent cordon explain --json read ~/.ssh/id_ed25519 | jq -r .rule || true)
 	same "$(events ignores 'select(.verdict == "deny") | .rule')" "$rule"
-	same "$(events ignores .op | xargs)" "start exec read end"
+	same "$(events ignores .op | xargs)" "start exec read exit end"
 	same "$(events ignores 'select(.op == "start") | .hash')" "$(agent cordon inspect --flatten | sha256sum | cut -c-64)"
 	date -d "$(events ignores .time | head -n1)"
 }
@@ -69,17 +61,17 @@ new_trail() {
 	same "$(events odd 'select(.verdict == "deny") | .object_hex')" "$(printf %s "$HOME/app/closed/$name" | od -An -tx1 | tr -d ' \n')"
 	same "$(events odd 'select(.op == "exec") | .argv[1]')" "closed/${name%$'\xff'}\\xff"
 	cordon audit --cell odd >text
-	same "$(wc -l <text)" 4
+	same "$(wc -l <text)" 5
 	not env LC_ALL=C grep -P '[^ -~]' text $TRAIL/audit.jsonl
 }
 
 @test "users see their own cells, and a cell its own denials" {
 	(cd /tmp && HOME=/nonexistent as nobody cordon run --name theirs -- true)
 	exits 1 cell --name mine -- cat ~/.ssh/id_ed25519
-	same "$(agent cordon audit --cell theirs; as nobody cordon audit --cell mine)" ""
-	exits 0 agent cordon audit --cell theirs
+	same "$(agent cordon audit --cell theirs || as nobody cordon audit --cell mine)" ""
+	exits 1 agent cordon audit --cell theirs --denied --json
 	says "has nothing of a cell"
-	same "$(cordon audit --cell theirs | wc -l) $(agent cordon audit --cell mine --denied --since 1h | wc -l)" "3 1"
+	same "$(cordon audit --cell theirs | wc -l) $(agent cordon audit --cell mine --denied --since 1h | wc -l)" "4 1"
 	same "$(agent cordon audit --cell mine --since "$(date -d '1 hour' +%FT%T%:z)")" ""
 	exits 1 agent cordon audit verify
 	says "Permission denied"
@@ -177,6 +169,83 @@ new_trail() {
 	configure '{}'
 }
 
+@test "what is allowed displaces no denial, in the trail or in the kernel" {
+	configure '{"audit": {"cell_share": "16K"}}'
+	start_job --deny read=closed --allow exec="$TOOLS" --audit all
+	in_job "$TOOLS/flood 1 80 /usr/bin/{a..z}*"
+	eventually has_event "$job" '.op == "lost" and .verdict == "allow"'
+	exits 1 in_job 'cat closed/1'
+	same "$(stored "$job" deny) $(lost "$job")" "1 0"
+	end_all_cells
+	rm orders results
+
+	configure '{}'
+	start_job --deny read=closed --allow exec="$TOOLS" --audit all
+	kill -STOP "$(</run/guest/cordond.pid)"
+	in_job "$TOOLS/flood 1 12000 /usr/bin/true"
+	exits 1 in_job 'cat closed/{1..40}'
+	kill -CONT "$(</run/guest/cordond.pid)"
+	same "$(stored "$job" deny) $(lost "$job")" "40 0"
+	has_event "$job" '.op == "lost" and .verdict == "allow"'
+}
+
+@test "a change is in the span of time in which it was made, with its kind" {
+	start_job
+	in_job 'echo one >report.txt; echo one >kept'
+	sleep 0.2
+	today=$(date +%FT%T.%N%:z)
+	in_job 'echo two >report.txt; rm report.txt; mv kept moved; for i in 1 2 3 4 5 6; do sleep 0.1; echo >>log; done'
+	exits 0 cordon audit --cell "$job" --since "$today" --summary
+	says "2  $PWD/report.txt (write, remove)"
+	says "$PWD/kept (rename_from)"
+	says "$PWD/moved (rename_to)"
+	says "6  $PWD/log (create, write)"
+	exits 0 cordon audit --cell "$job" --until "$today" --summary
+	says "1  $PWD/report.txt (create)"
+}
+
+@test "events say who, where and from what, and the tree how each process ended" {
+	bash -c 'echo 1000 >/proc/self/loginuid; exec setpriv --reuid=1000 --regid=1000 --clear-groups "$@"' - \
+		cordon run -q --name family -- sh -c 'cd closed; (cat ~/.ssh/id_ed25519; :); sh -c "kill -TERM \$\$"; exit 3' || true
+	same "$(events family 'select(.verdict == "deny") | [.user, .login_uid, .cwd]')" "[\"agent\",1000,\"$PWD/closed\"]"
+	same "$(cordon audit --cell family --tree | cut -c21- | sed -E "/ - /!s/[0-9]+ //; s|$HOME|~|g; s/ -c .*  \[/  [/")" \
+		"/usr/bin/dash  [agent in ~/app] exited with 3
+  /usr/bin/dash (a fork)  [agent] exited with 0
+    /usr/bin/cat ~/.ssh/id_ed25519  [agent in ~/app/closed] exited with 1
+      - deny read ~/.ssh/id_ed25519
+  /usr/bin/dash  [agent in ~/app/closed] was killed by SIGTERM"
+	exits 0 cordon audit --cell family --denied --summary
+	says "1  read $HOME/.ssh/id_ed25519"
+}
+
+@test "a trail that was emptied is found out" {
+	new_trail 1M
+	cell -- true
+	stop_daemon
+	rm $TRAIL/*
+	start_daemon
+	exits 1 cordon audit verify
+	says "events 1 to"
+}
+
+# bats test_tags=slow
+@test "a loss of power is recorded once, and the trail verifies" {
+	new_trail 1M
+	cell -- true
+	eventually grep -q '"op":"checkpoint"' $TRAIL/audit.jsonl
+	cp /var/lib/cordon/trail.ends anchor
+	sed -n 2p anchor | cut -c-20 | xargs -I{} head -n {} $TRAIL/audit.jsonl >synced
+	cell -- true
+	shut_down
+	cp synced $TRAIL/audit.jsonl
+	cp anchor /var/lib/cordon/trail.ends
+	start_daemon
+	kill_daemon
+	start_daemon
+	cordon audit verify
+	same "$(cordon audit --op lost --json | jq -c '[.count > 3, .reason]')" '[true,"the host went down before cordond had stopped"]'
+}
+
 @test "a full disk stops strict cells, and leaves a trail that verifies and catches up" {
 	new_trail 64K
 	start_job --deny read=closed
@@ -216,30 +285,34 @@ new_trail() {
 	start_daemon
 	cell -- true
 	cordon audit verify
-	same "$(jq -r .op $TRAIL/audit.jsonl | xargs)" "start exec end lost start exec end"
+	same "$(jq -r .op $TRAIL/audit.jsonl | grep -v checkpoint | xargs)" "start exec exit end lost start exec exit end"
 }
 
 @test "verify names a line that was edited, removed or moved" {
+	new_trail 1M
+	cell -- true
+	stop_daemon
 	cp $TRAIL/audit.jsonl sound
+	last=$(wc -l <sound)
 	while IFS='|' read -r edit message; do
 		sed "$edit" sound >$TRAIL/audit.jsonl
 		exits 1 cordon audit verify
 		says "$message"
-	done <<-'EOF'
-		2s/true/trux/|audit.jsonl:2: event 2 was changed
+	done <<-EOF
+		2s/guest/guesx/|audit.jsonl:2: event 2 was changed
 		3d|audit.jsonl:3: event 3 is missing
 		1d|audit.jsonl:1: event 1 is missing
-		$d|event 7 is missing at the end
+		\$d|event $last is missing at the end
 		2{h;d};3G|audit.jsonl:3: event 2 is out of order
 		5s/.*/junk/|audit.jsonl:5: this is not an event
 	EOF
 	# Nor does a restart cover it up.
-	kill_daemon
 	sed '$d' sound >$TRAIL/audit.jsonl
 	start_daemon
 	cell -- true
 	exits 1 cordon audit verify
-	says "event 7 is missing"
+	says "event $last is missing"
+	same "$(cordon audit --op lost --json | jq -c '[.count, .reason]')" '[1,"they were missing from the trail when cordond started"]'
 }
 
 @test "rotation keeps the cap, the chain and a collector that tails" {
@@ -254,7 +327,10 @@ new_trail() {
 		eventually grep -qF "$last" collected
 	done
 	kill $collector
-	same "$(jq .seq collected | xargs)" "$(seq "$(jq .seq <<<"$last")" | xargs)"
+	same "$(jq .seq collected | xargs)" "$(seq "$(wc -l <collected)" | xargs)"
+	end_all_cells
+	stop_daemon
+	cordon audit verify --key /var/lib/cordon/trail.pub
 	(($(cat $TRAIL/*.jsonl | wc -c) <= 65536))
 	not test -e $TRAIL/audit-000001.jsonl
 	cordon audit verify
@@ -263,6 +339,7 @@ new_trail() {
 	rm "$(find $TRAIL -name 'audit-*' | sort | head -n1)"
 	exits 1 cordon audit verify
 	says "are missing"
+	start_daemon
 	configure '{}'
 	new_trail 100M
 }

@@ -113,8 +113,15 @@ print(call(setuid, 65534), ctypes.get_errno(), call(setuid, 1000))"
 	bind agent '"user": "agent"'
 	same "$(verdict)" denied
 	rm $BINDINGS/agent.json
-	cordon reload
+	exits 0 cordon reload
+	says '1 process keeps the rules of agent until "cordon release agent"'
+	same "$(verdict)" denied
+	is_free agent
+	same "$(cordon ps --json | jq -c '[.cell, .state]')" "[$id,\"removed\"]"
+	exits 1 agent cordon release agent
+	cordon release agent
 	same "$(verdict)" free
+	same "$(cordon audit --op binding --op release --json | tail -n2 | jq -r '.kind // .op' | xargs)" "remove release"
 }
 
 @test "a user's own files cannot hold up a reload, and root cannot be locked out" {
@@ -135,6 +142,19 @@ print(call(setuid, 65534), ctypes.get_errno(), call(setuid, 1000))"
 	exits 126 agent true
 	exits 1 cordon doctor
 	says 'no profile is named "missing"'
+}
+
+@test "a server that is confined while it runs can be reached from its own cell, and an outsider's cannot" {
+	serve() { exec /usr/bin/python3 -Sc "import socket, time; s = socket.create_server(('127.0.0.1', $1)); time.sleep(900)"; }
+	export -f serve
+	background bash -c 'serve 8001'
+	serve 8002 3>&- &
+	server=$!
+	eventually bash -c ': </dev/tcp/127.0.0.1/8001 && : </dev/tcp/127.0.0.1/8002' 2>/dev/null
+	bind agent '"user": "agent"'
+	agent bash -c ': </dev/tcp/127.0.0.1/8001'
+	exits 1 agent bash -c ': </dev/tcp/127.0.0.1/8002'
+	says "Permission denied"
 }
 
 @test "among many bindings, each process finds its own" {

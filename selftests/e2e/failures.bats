@@ -34,13 +34,6 @@ is_confined() {
 	says "Permission denied"
 }
 
-# Leaves the kernel and /run as a boot would.
-shut_down() {
-	kill_daemon
-	eventually cordond --unload
-	rm -rf /run/cordon
-}
-
 # shrink DIRECTORY OPTIONS: moves it to a small filesystem of its own, while the daemon is down.
 shrink() {
 	mount -t tmpfs -o "$2" none /mnt/disk

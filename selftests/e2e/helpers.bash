@@ -26,7 +26,7 @@ end_all_cells() {
 	local line
 
 	while read -r line; do
-		[[ ! $line =~ ^.\"cell\":([0-9]+),\"parent\":null.*\"binding\":false ]] || cordon kill "${BASH_REMATCH[1]}" || true
+		[[ ! $line =~ ^.\"cell\":([0-9]+),\"parent\":null.*\"(binding\":false|state\":\"removed) ]] || cordon kill "${BASH_REMATCH[1]}" || true
 	done <<<"$(cordon ps --json)"
 }
 
@@ -88,6 +88,14 @@ kill_daemon() {
 	eventually not test -e "/proc/$pid/fd/0"
 }
 
+stop_daemon() {
+	local pid
+
+	pid=$(</run/guest/cordond.pid)
+	kill "$pid"
+	eventually not test -e "/proc/$pid/fd/0"
+}
+
 start_daemon() {
 	rm -f /run/cordon/cordond.sock
 	cordond "$@" </dev/null >>/var/log/cordond.log 2>&1 3>&- &
@@ -95,6 +103,22 @@ start_daemon() {
 	disown
 	# A new module has the kernel verify the programs twice.
 	PATIENCE=900 eventually test -S /run/cordon/cordond.sock
+}
+
+# Leaves the kernel and /run as a boot would.
+shut_down() {
+	kill_daemon
+	eventually cordond --unload
+	rm -rf /run/cordon
+}
+
+# A fresh trail, on a disk of this size.
+new_trail() {
+	kill_daemon
+	umount -ql /var/log/cordon || true
+	mount -t tmpfs -o "size=$1,mode=750" tmpfs /var/log/cordon
+	rm -f /var/lib/cordon/trail.ends
+	start_daemon
 }
 
 no_slots_used() {

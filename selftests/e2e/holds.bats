@@ -187,6 +187,7 @@ load review
 		done
 		exits 1 cell -- busybox ln "$file" alias
 		says "cross-device link"
+		cell --audit all -- chmod 644 "$file"
 		works_quietly "chmod 644 $file; sed -i s/stored/patched/ $file"
 	done
 	same "$(cat ~/store/*; stat -c %a ~/store/js)" $'stored\nstored\n644'

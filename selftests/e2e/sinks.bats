@@ -41,7 +41,7 @@ in_audit_log() {
 	start_daemon
 	cell --name late -- true
 	eventually in_journal CORDON_NAME=late CORDON_OP=end
-	same "$(journalctl -t cordon -o json | jq -r .CORDON_OP | xargs)" "start exec read end start exec end"
+	same "$(journalctl -t cordon -o json | jq -r .CORDON_OP | grep -v checkpoint | xargs)" "start exec read exit end start exec exit end"
 }
 
 @test "ausearch shows denials while the daemon is dead, and only if that was asked for" {

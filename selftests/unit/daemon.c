@@ -6,6 +6,7 @@
 #include <errno.h>
 
 #include "base/files.h"
+#include "base/paths.h"
 #include "daemon/bindings/bindings.h"
 #include "daemon/bindings/bound_cells.h"
 #include "daemon/cell/cgroup.h"
@@ -97,27 +98,18 @@ static void list_names(struct wire set, const char *mark)
 	}
 }
 
-int bound_cells_apply(struct wire set, bound_cells_store_fn *store,
-		      struct bound_cells_outcome *outcome, char **error)
+int bound_cells_apply(struct rollout *rollout, char **error)
 {
-	int ret = store ? store(set, error) : 0;
+	int ret = rollout->store ? rollout->store(rollout, error) : 0;
 
-	outcome->is_in_force = !ret;
+	rollout->is_in_force = !ret;
 	if (!ret)
-		list_names(set, "");
+		list_names(rollout->set, rollout->mode == ROLLOUT_DENYING ? "!" : "");
 	return ret;
 }
 
-int bound_cells_extend(struct wire set, bound_cells_store_fn *store,
-		       struct bound_cells_outcome *outcome, char **error)
+void bound_cells_confirm(void)
 {
-	return bound_cells_apply(set, store, outcome, error);
-}
-
-bool bound_cells_deny_all(struct wire set)
-{
-	list_names(set, "!");
-	return true;
 }
 
 bool bound_cells_any(void)
@@ -131,6 +123,8 @@ typeof(update_file) __wrap_update_file;
 
 int __wrap_read_file(const char *path, size_t limit, byte_vec *content)
 {
+	if (strcmp(path, BINDINGS_FILE))
+		return -ENOENT;
 	bytes_append(content, stored.items, stored.count);
 	return 0;
 }
@@ -260,7 +254,7 @@ static void bindings_outlast_a_full_disk_and_a_broken_file(void **state)
 
 	with_binding(&bad, "old", 0);
 	loaded = with_binding(&bad, "new", 2);
-	assert_int_equal(bindings_reload(&loaded, &(bool){ false }, &error), -EINVAL);
+	assert_int_equal(bindings_reload(&loaded, false, NULL, &(bool){ false }, &error), -EINVAL);
 	assert_string_equal(in_force.items, "old:1 ");
 	in_force.count = 0;
 	bindings_start(&loaded, NULL);

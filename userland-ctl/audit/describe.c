@@ -94,6 +94,7 @@ const char *describe_cause(enum cordon_cause cause)
 		[CORDON_UNINSPECTED] =
 			"its requests are inspected, so it needs a connection of its own",
 		[CORDON_MASKED] = "the program got a stand-in, with placeholders for the values",
+		[CORDON_FROZEN] = "the cell is frozen",
 		[CORDON_AMBIGUOUS] = "the request could be read in more than one way",
 	};
 

@@ -2,6 +2,7 @@
 #include "audit/event.h"
 
 #include <inttypes.h>
+#include <signal.h>
 
 #include "base/json.h"
 #include "base/text.h"
@@ -61,7 +62,18 @@ bool event_is_for_host(json_object *event)
 	       !text_after(object, CORDON_GATEWAY_HOST ":");
 }
 
-static void append_arguments(byte_vec *out, json_object *event)
+char *event_outcome(json_object *event)
+{
+	uint64_t number = event_number(event, "signal");
+	const char *name = number < NSIG ? sigabbrev_np((int)number) : NULL;
+
+	if (!number)
+		return format("exited with %" PRIu64, event_number(event, "exit_code"));
+	return name ? format("was killed by SIG%s", name) :
+		      format("was killed by signal %" PRIu64, number);
+}
+
+void event_append_arguments(byte_vec *out, json_object *event)
 {
 	json_object *argv = json_object_object_get(event, "argv");
 
@@ -75,6 +87,14 @@ static void append_arguments(byte_vec *out, json_object *event)
 	}
 	if (json_object_object_get(event, "argv_cut"))
 		bytes_append_string(out, " ...");
+}
+
+static void append_exit(byte_vec *out, json_object *event)
+{
+	__free char *outcome = event_outcome(event);
+
+	bytes_printf(out, "%s[%" PRIu64 "] %s", event_text(event, "object"),
+		     event_number(event, "pid"), outcome);
 }
 
 static void append_bill(byte_vec *out, json_object *event)
@@ -117,27 +137,45 @@ char *event_sentence(json_object *event)
 	uint64_t count = event_number(event, "count");
 	byte_vec out = {};
 
-	bytes_printf(&out, "cell %" PRIu64 ": ", event_number(event, "cell"));
-	if (!strcmp(op, "lost")) {
+	if (event_number(event, "cell") || !strcmp(op, "lost"))
+		bytes_printf(&out, "cell %" PRIu64 ": ", event_number(event, "cell"));
+	if (!strcmp(op, "lost") && !count) {
+		bytes_append_string(&out, "some events may be lost");
+	} else if (!strcmp(op, "lost")) {
 		bytes_printf(&out, "lost %" PRIu64 " \"%s\" %s", count, verdict,
 			     count == 1 ? "event" : "events");
 	} else if (json_object_object_get(event, "hash")) {
 		bytes_printf(&out, "%s with \"%s\"%s%s", op, event_text(event, "profile"),
 			     *object ? " in " : "", object);
-	} else if (!strcmp(op, "relay")) {
-		bytes_printf(&out, "relay %s", object);
+	} else if (ONE_OF(op, "relay", "binding", "drift", "checkpoint")) {
+		bytes_printf(&out, "%s %s", op, object);
+	} else if (!strcmp(op, "exit")) {
+		append_exit(&out, event);
+	} else if (!strcmp(op, "fork") && !strcmp(verdict, "allow")) {
+		bytes_printf(&out, "process %" PRIu64 " is a fork of %s",
+			     event_number(event, "pid"), exe);
+	} else if (!strcmp(op, "authenticate")) {
+		bytes_printf(&out, "deny %" PRIu64 " %s to %s, from %s", count ?: 1,
+			     count > 1 ? "calls" : "call", object, event_text(event, "peer"));
 	} else if (json_object_object_get(event, "folded")) {
 		bytes_printf(&out, "%s %" PRIu64 " more in %s", op, count, object);
 	} else if (!strcmp(op, "end")) {
 		bytes_append_string(&out, op);
-	} else if (!strcmp(op, "grant") || !strcmp(op, "revoke")) {
-		bytes_printf(&out, "%s %s by uid %" PRIu64, op, object, event_number(event, "uid"));
+	} else if (ONE_OF(op, "grant", "revoke", "release", "freeze", "thaw", "renew")) {
+		bytes_printf(&out, "%s%s%s by uid %" PRIu64, op, *object ? " " : "", object,
+			     event_number(event, "uid"));
 	} else if (!strcmp(op, "answer")) {
 		bytes_printf(&out, "answer %s to %s by uid %" PRIu64, verdict, object,
 			     event_number(event, "uid"));
+	} else if (!strcmp(op, "question")) {
+		bytes_printf(&out, "question %" PRIu64 " on %s from %s[%" PRIu64 "]",
+			     event_number(event, "question"), object, basename(exe),
+			     event_number(event, "pid"));
 	} else {
 		bytes_printf(&out, "%s %s %s", verdict, op, object);
-		append_arguments(&out, event);
+		if (*event_text(event, "kind"))
+			bytes_printf(&out, " (%s)", event_text(event, "kind"));
+		event_append_arguments(&out, event);
 		if (*event_text(event, "via"))
 			bytes_printf(&out, " by way of %s", event_text(event, "via"));
 		if (!strcmp(op, "exec") && !strcmp(exe, object))
@@ -152,6 +190,8 @@ char *event_sentence(json_object *event)
 	if (*event_text(event, "pod"))
 		bytes_printf(&out, ", in pod %s/%s", event_text(event, "namespace"),
 			     event_text(event, "pod"));
+	else if (*event_text(event, "container_name"))
+		bytes_printf(&out, ", in container %s", event_text(event, "container_name"));
 	else if (*event_text(event, "container"))
 		bytes_printf(&out, ", in container %.12s", event_text(event, "container"));
 	else if (*event_text(event, "cgroup"))

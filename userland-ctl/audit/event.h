@@ -21,6 +21,11 @@ uint64_t event_cost(json_object *event);
 /* Whether it is a connection, and not one to a unix socket or to the model gateway. */
 bool event_is_for_host(json_object *event);
 
+/* Of an exit: "exited with 1". */
+char *event_outcome(json_object *event);
+/* Those of an exec but the first, each after a space. */
+void event_append_arguments(byte_vec *out, json_object *event);
+
 /* "cell 3: deny read /etc/shadow by cat[7] (no rule allows it)". It is not yet printable. */
 char *event_sentence(json_object *event);
 

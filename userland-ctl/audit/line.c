@@ -2,6 +2,7 @@
 #include "audit/line.h"
 
 #include <stdio.h>
+#include <sys/wait.h>
 #include <time.h>
 
 #include "base/clock.h"
@@ -12,6 +13,8 @@
 #define LINK_MEMBER_LENGTH (sizeof(LINK_KEY "\"}") - 1 + DIGEST_LENGTH)
 
 const char *const verdict_names[CORDON_VERDICTS] = { "allow", "deny", "would-deny" };
+const char *const change_names[CORDON_PATH_CHANGES] = { "create",     "rename_to",   "write",
+							"attributes", "rename_from", "remove" };
 
 struct chain chain_start(void)
 {
@@ -110,10 +113,36 @@ static void put_bill(byte_vec *out, const struct bill *bill)
 		put_number(out, ",\"status\":", bill->status);
 }
 
-static void put_details(byte_vec *out, const struct entry *entry)
+/* As strings, since few readers of JSON keep all the digits of such a number. */
+static void put_process(byte_vec *out, const struct cordon_process *process)
 {
-	if (entry->reason)
-		put_text(out, ",\"reason\":", entry->reason);
+	put_number(out, ",\"process\":\"", process->pid);
+	put_number(out, "-", process->start);
+	put_number(out, "\",\"parent\":\"", process->parent_pid);
+	put_number(out, "-", process->parent_start);
+	bytes_append_string(out, "\"");
+	if (process->login_uid != CORDON_NO_LOGIN)
+		put_number(out, ",\"login_uid\":", process->login_uid);
+}
+
+static void put_actor(byte_vec *out, const struct entry *entry)
+{
+	if (entry->user)
+		put_text(out, ",\"user\":", entry->user);
+	if (entry->process.pid)
+		put_process(out, &entry->process);
+	if (entry->cwd)
+		put_text(out, ",\"cwd\":", entry->cwd);
+	if (entry->exit_status && WIFSIGNALED(*entry->exit_status))
+		put_number(out, ",\"signal\":", WTERMSIG(*entry->exit_status));
+	else if (entry->exit_status)
+		put_number(out, ",\"exit_code\":", WEXITSTATUS(*entry->exit_status));
+	if (entry->peer)
+		put_text(out, ",\"peer\":", entry->peer);
+}
+
+static void put_place(byte_vec *out, const struct entry *entry)
+{
 	if (entry->name)
 		put_text(out, ",\"name\":", entry->name);
 	for (int i = 0; i < CORDON_LABEL_CELLS && entry->heading.within[i]; i++)
@@ -124,10 +153,24 @@ static void put_details(byte_vec *out, const struct entry *entry)
 		put_text(out, ",\"cgroup\":", entry->cgroup);
 	if (entry->container)
 		put_text(out, ",\"container\":", entry->container);
+	if (entry->container_name)
+		put_text(out, ",\"container_name\":", entry->container_name);
+	if (entry->image)
+		put_text(out, ",\"image\":", entry->image);
 	if (entry->pod)
 		put_text(out, ",\"pod\":", entry->pod);
 	if (entry->namespace)
 		put_text(out, ",\"namespace\":", entry->namespace);
+}
+
+static void put_details(byte_vec *out, const struct entry *entry)
+{
+	if (entry->reason)
+		put_text(out, ",\"reason\":", entry->reason);
+	if (entry->kind)
+		put_text(out, ",\"kind\":", entry->kind);
+	put_place(out, entry);
+	put_actor(out, entry);
 	if (entry->via)
 		put_text(out, ",\"via\":", entry->via);
 	if (entry->hash)
@@ -136,6 +179,8 @@ static void put_details(byte_vec *out, const struct entry *entry)
 		put_bill(out, entry->bill);
 	if (entry->call)
 		put_number(out, ",\"call\":", entry->call);
+	if (entry->question)
+		put_number(out, ",\"question\":", entry->question);
 	if (entry->refused_by)
 		put_number(out, ",\"refused_by\":", entry->refused_by);
 	if (entry->count)
@@ -278,6 +323,27 @@ bool line_follows(struct wire line, const struct chain *before)
 		return false;
 	link = link_after(before, line.next, line.left - LINK_MEMBER_LENGTH);
 	return !strcmp(link.hex, claimed.link.hex);
+}
+
+struct wire line_after(struct wire line, const char *key)
+{
+	const char *found = memmem(line.next, line.left, key, strlen(key));
+
+	if (!found)
+		return (struct wire){};
+	found += strlen(key);
+	return (struct wire){ found, line.next + line.left - found };
+}
+
+bool line_is_of_other_user(struct wire line, const char *name)
+{
+	struct wire value = line_after(line, ",\"user\":");
+	__free byte_vec quoted = {};
+
+	if (!value.next)
+		return false;
+	text_append_json(&quoted, name);
+	return !skip(&value, quoted.items);
 }
 
 bool heading_is_in(const struct heading *heading, uint64_t id)

@@ -16,6 +16,7 @@
 #define BOOT_ID_LENGTH 36
 
 extern const char *const verdict_names[CORDON_VERDICTS];
+extern const char *const change_names[CORDON_PATH_CHANGES];
 
 /* Where the trail stands after a line. Before the first, @link is all '0'. */
 struct chain {
@@ -58,16 +59,25 @@ struct entry {
 	const char *object;
 	const char *rule;
 	const char *reason;
+	const char *user;
+	struct cordon_process process; /* with no pid if it is not known */
+	const char *cwd;
+	const char *kind;
+	const __u64 *exit_status; /* as from wait() */
 	const char *name;
 	const char *within_names[CORDON_LABEL_CELLS]; /* in the order of the heading's ids */
 	const char *cgroup;
 	const char *container;
+	const char *container_name;
+	const char *image;
 	const char *pod;
 	const char *namespace;
 	const char *via;
+	const char *peer;
 	const char *hash;
 	const struct bill *bill;
 	uint64_t call; /* of the tool that it is, or that led to it */
+	uint64_t question;
 	uint64_t refused_by;
 	uint64_t count;
 	struct wire argv; /* strings that each end in a NUL; only the last may lack it */
@@ -88,6 +98,12 @@ bool line_heading(struct wire line, struct heading *heading);
 bool line_chain(struct wire line, struct chain *chain);
 /* Whether it is, to the byte, what was written after @before. */
 bool line_follows(struct wire line, const struct chain *before);
+
+/* What follows @key, as in ",\"op\":". A quote in anyone's text is escaped, so that cannot mislead.
+ */
+struct wire line_after(struct wire line, const char *key);
+/* Whether it has the name of a user, and that is not @name. */
+bool line_is_of_other_user(struct wire line, const char *name);
 
 /* No line up to this one is from a later second. */
 static inline const char *heading_latest(const struct heading *heading)

@@ -30,9 +30,8 @@ static bool parse_end(char **text, uint64_t *number, struct digest *link)
 	return true;
 }
 
-int ends_read(const char *directory, struct ends *ends)
+int ends_load(const char *path, struct ends *ends)
 {
-	__free char *path = format("%s/" ENDS_FILE, directory);
 	__free byte_vec text = {};
 	int ret = read_file(path, ENDS_SIZE, &text);
 	char *rest = text.items;
@@ -46,6 +45,13 @@ int ends_read(const char *directory, struct ends *ends)
 		return -EBADMSG;
 	*ends = read;
 	return 0;
+}
+
+int ends_read(const char *directory, struct ends *ends)
+{
+	__free char *path = format("%s/" ENDS_FILE, directory);
+
+	return ends_load(path, ends);
 }
 
 int ends_write(int fd, const struct ends *ends)

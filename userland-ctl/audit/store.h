@@ -28,6 +28,7 @@ static inline bool cursor_is_before(struct cursor one, struct cursor other)
 
 /* These return a negative errno. */
 int ends_read(const char *directory, struct ends *ends);
+int ends_load(const char *path, struct ends *ends);
 int ends_write(int fd, const struct ends *ends);
 
 /* The numbers of the rotated files, in ascending order. */

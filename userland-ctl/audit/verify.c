@@ -1,13 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "audit/verify.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "audit/signature.h"
+#include "base/files.h"
+#include "base/paths.h"
 #include "base/text.h"
 
 #define MAX_ATTEMPTS 5
+#define MAX_KEY_FILE 4096
+/* Of a file that is read in pieces: more than a checkpoint takes up. */
+#define OVERLAP 512
 
 struct checker {
 	const char *directory;
@@ -48,6 +57,11 @@ static char *events_from(uint64_t first, uint64_t last)
 	return format("events %" PRIu64 " to %" PRIu64 " are", first, last);
 }
 
+static bool differs(const struct chain *claimed, const struct chain *end)
+{
+	return claimed->seq == end->seq && strcmp(claimed->link.hex, end->link.hex);
+}
+
 static void check_line(struct checker *checker, struct wire line)
 {
 	uint64_t expected = checker->chain.seq + 1;
@@ -81,8 +95,8 @@ static void check_line(struct checker *checker, struct wire line)
 		     format("event %" PRIu64 " is out of order", claimed.seq));
 	} else if (claimed.seq == expected &&
 		   ((checker->chain_known && !line_follows(line, &checker->chain)) ||
-		    (claimed.seq == checker->ends.last.seq &&
-		     strcmp(claimed.link.hex, checker->ends.last.link.hex)))) {
+		    differs(&claimed, &checker->ends.before_first) ||
+		    differs(&claimed, &checker->ends.last))) {
 		note(checker, claimed.seq, format("event %" PRIu64 " was changed", claimed.seq));
 	}
 	checker->chain = claimed;
@@ -170,6 +184,77 @@ int trail_verify(const char *directory, struct verification *result, char **erro
 			return ret;
 		verification_release(result);
 	}
+}
+
+static int search_trail(const char *directory, struct signature_search *search, char **error)
+{
+	struct cursor cursor = {};
+	int ret;
+
+	do {
+		__free byte_vec lines = {};
+
+		ret = store_read(directory, &cursor, &lines, error);
+		signature_search(search, wire_from(&lines));
+	} while (ret > 0);
+	return ret;
+}
+
+/* A collector's file may be far larger than memory, and need not have lines. */
+static int search_file(const char *path, struct signature_search *search, char **error)
+{
+	__close int fd = open(path, O_RDONLY | O_CLOEXEC);
+	__free char *piece = zalloc(MAX_LINE);
+	ssize_t got = -1;
+
+	for (size_t kept = 0; fd >= 0 && (got = read(fd, piece + kept, MAX_LINE - kept)) > 0;) {
+		size_t size = kept + got;
+
+		signature_search(search, (struct wire){ piece, size });
+		kept = MIN(size, OVERLAP);
+		memmove(piece, piece + size - kept, kept);
+	}
+	if (got < 0)
+		return fail(error, errno, "cannot read %s: %m", path);
+	return search->has_found ? 0 :
+				   fail(error, EINVAL, "%s has no checkpoint%s", path,
+					search->has_seen ? " that was signed with this key" : "");
+}
+
+static int read_key(const char *path, struct public_key *key, char **error)
+{
+	__free byte_vec text = {};
+	int ret = load_file(path, MAX_KEY_FILE, &text, error);
+
+	if (!ret && !public_key_parse(text.items ?: "", key))
+		return fail(error, EINVAL, "%s is not a public key as in " PUBLIC_KEY_FILE, path);
+	return ret;
+}
+
+int trail_verify_signed(const char *directory, const char *key_file, const char *forwarded,
+			struct verification *result, char **error)
+{
+	struct signature_search own = {}, given;
+	int ret = read_key(key_file, &own.key, error);
+
+	given = own;
+	if (!ret && forwarded)
+		ret = search_file(forwarded, &given, error);
+	if (!ret && forwarded)
+		ret = check(directory, result, &given.latest, error);
+	result->signed_to = given.latest.last.seq;
+	ret = ret ?: search_trail(directory, &own, error);
+	if (ret || result->fault_count || (forwarded && own.latest.last.seq <= result->signed_to))
+		return ret;
+	verification_release(result);
+	if (!own.has_found) {
+		note(&(struct checker){ directory, result }, 0,
+		     format("the trail has no checkpoint%s",
+			    own.has_seen ? " that was signed with this key" : ""));
+		return 0;
+	}
+	result->signed_to = own.latest.last.seq;
+	return check(directory, result, &own.latest, error);
 }
 
 void verification_release(struct verification *result)

@@ -113,6 +113,24 @@ void text_append_json(byte_vec *out, const char *text)
 	bytes_append(out, "\"", 1);
 }
 
+void text_append_printable_json(byte_vec *out, const char *json)
+{
+	while (*json) {
+		const char *plain = json;
+		uint32_t point = 0;
+		size_t length = 0;
+
+		while (*json && (length = decode((const unsigned char *)json, &point)) &&
+		       !controls_terminal(point))
+			json += length;
+		bytes_append(out, plain, json - plain);
+		if (*json) {
+			bytes_printf(out, "\\u%04x", length ? point : 0xfffd);
+			json += length ?: 1;
+		}
+	}
+}
+
 void text_append_html(byte_vec *out, const char *text)
 {
 	__free char *printable = text_printable(text);

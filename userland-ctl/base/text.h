@@ -43,6 +43,8 @@ char *text_valid(const char *text);
 bool text_is_valid(const char *text);
 /* As a JSON string that is also printable. Stray bytes become \xNN, as in text_valid(). */
 void text_append_json(byte_vec *out, const char *text);
+/* For JSON on one line, in which any character that steers a terminal is thus in a string. */
+void text_append_printable_json(byte_vec *out, const char *json);
 /* Printable, and plain text in an element or an attribute. */
 void text_append_html(byte_vec *out, const char *text);
 /* One word for a shell, printable too. */

@@ -2,13 +2,15 @@
 #include "cli/agents/claude/claude.h"
 #include "cli/agents/hook.h"
 #include "cli/common/cli.h"
+#include "cli/trail/export.h"
 
 static const struct command *const commands[] = {
-	&run_command,	  &attach_command,  &ps_command,	&kill_command,	 &grant_command,
-	&revoke_command,  &watch_command,   &questions_command, &answer_command, &review_command,
-	&changes_command, &undo_command,    &audit_command,	&check_command,	 &explain_command,
-	&diff_command,	  &inspect_command, &learn_command,	&init_command,	 &import_command,
-	&mcp_command,	  &agent_command,   &claude_command,	&doctor_command, &reload_command,
+	&run_command,	   &attach_command,  &ps_command,	 &kill_command,	  &grant_command,
+	&revoke_command,   &watch_command,   &questions_command, &answer_command, &review_command,
+	&changes_command,  &undo_command,    &audit_command,	 &check_command,  &explain_command,
+	&diff_command,	   &inspect_command, &learn_command,	 &init_command,	  &import_command,
+	&mcp_command,	   &agent_command,   &claude_command,	 &doctor_command, &reload_command,
+	&bindings_command, &release_command, &freeze_command,	 &thaw_command,	  &renew_command,
 	&env_command,
 };
 
@@ -68,6 +70,8 @@ int main(int argc, char **argv)
 		status = claude_hook(argc, argv);
 	else if (argc && !strcmp(basename(argv[0]), basename(AGENT_HOOK)))
 		status = agent_hook(argc, argv);
+	else if (argc && !strcmp(basename(argv[0]), basename(RSYSLOG_FILTER)))
+		status = export_for_rsyslog();
 	else
 		status = argc > 1 ? dispatch(argc - 1, argv + 1) : print_help(stderr, EXIT_USAGE);
 

@@ -150,6 +150,8 @@ int binding_parse(const char *file, const byte_vec *text, struct binding *bindin
 	json_object *dry_run, *shared;
 	int ret;
 
+	/* Without the file's name, so that its hash outlasts a rename. */
+	wire_put_blob(&binding->sources, text->items ?: "", text->count);
 	binding->file = boundary_keep(&binding->matcher, file);
 	binding->name =
 		arena_keep(&binding->matcher.arena,
@@ -253,19 +255,18 @@ int binding_boundary(const struct binding *binding, uid_t uid, const char *home,
 	return load(binding, options, boundary, error);
 }
 
-int binding_check(struct binding *binding, const char *config_dir, byte_vec *protected,
-		  char **error)
+int binding_check(struct binding *binding, const char *config_dir, bool compiles,
+		  byte_vec *protected, char **error)
 {
 	__cleanup(boundary_release) struct boundary boundary = {};
 	int ret = load(binding, (struct options){ .home = SOME_HOME, .config_dir = config_dir },
 		       &boundary, error);
 
-	file_append_state(binding->file, &binding->sources);
 	vec_for_each(source, &boundary.sources) {
 		protected_put(protected, *source, false);
 		file_append_state(*source, &binding->sources);
 	}
-	return ret   ?:
-		       blame(judge_compiled(&boundary, NULL, NULL, error),
-			     (struct origin){ .file = binding->file }, error);
+	return ret || !compiles ? ret :
+				  blame(judge_compiled(&boundary, NULL, NULL, error),
+					(struct origin){ .file = binding->file }, error);
 }

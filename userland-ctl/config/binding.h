@@ -26,7 +26,7 @@ struct binding {
 	struct shared_limits shared;
 	/* Allows exec on the programs and connect on the cgroups that match. Owns the strings. */
 	struct boundary matcher;
-	byte_vec sources; /* once it is checked: see file_append_state() */
+	byte_vec sources; /* its text, and once it is checked those of its profiles */
 };
 
 /* Adds the paths of the files that hold bindings, in order. They belong to @arena. */
@@ -43,7 +43,7 @@ int binding_boundary(const struct binding *binding, uid_t uid, const char *home,
 
 /* What can be checked apart from any user, and from files that one could have changed.
  * Adds its profiles to @protected. */
-int binding_check(struct binding *binding, const char *config_dir, byte_vec *protected,
-		  char **error);
+int binding_check(struct binding *binding, const char *config_dir, bool compiles,
+		  byte_vec *protected, char **error);
 
 #endif

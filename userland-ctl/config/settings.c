@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "base/files.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "policy/parse/document.h"
 #include "policy/rules/hostname.h"
@@ -125,10 +126,12 @@ static int read_names(const char *key, json_object *list, void *field, char **er
 	return 0;
 }
 
-static int read_drivers(const char *key, json_object *list, void *field, char **error)
+/* Puts each in the @size bytes at @next, with a NUL after it. */
+static int read_strings(const char *key, json_object *list, char *next, size_t size,
+			const char *what, char **error)
 {
-	char *next = field, *end = next + sizeof(config_defaults.devices) - 1;
 	bool is_list = json_object_is_type(list, json_type_array);
+	char *end = next + size - 1;
 
 	for (size_t i = 0; is_list && i < json_object_array_length(list); i++) {
 		json_object *name = json_object_array_get_idx(list, i);
@@ -137,13 +140,36 @@ static int read_drivers(const char *key, json_object *list, void *field, char **
 		if (is_list)
 			next += snprintf(next, end - next, "%s", json_object_get_string(name)) + 1;
 		if (next >= end)
-			return fail(error, E2BIG, "\"%s\" may have %zu bytes of names", key,
-				    sizeof(config_defaults.devices) - 2);
+			return fail(error, E2BIG, "\"%s\" may have %zu bytes", key, size - 2);
 	}
-	return is_list ?
-		       0 :
-		       fail(error, EINVAL,
-			    "\"%s\" must be a list of names from /proc/devices or /proc/misc", key);
+	return is_list ? 0 : fail(error, EINVAL, "\"%s\" must be %s", key, what);
+}
+
+static int read_drivers(const char *key, json_object *list, void *field, char **error)
+{
+	return read_strings(key, list, field, sizeof(config_defaults.devices),
+			    "a list of names from /proc/devices or /proc/misc", error);
+}
+
+static int read_groups(const char *key, json_object *list, void *field, char **error)
+{
+	if (json_length(list) > MAX_APPROVER_GROUPS)
+		return fail(error, E2BIG, "\"%s\" may have %d groups", key, MAX_APPROVER_GROUPS);
+	return read_strings(key, list, field, sizeof(config_defaults.approvers),
+			    "a list of groups, such as [\"oncall\"]", error);
+}
+
+static int read_command(const char *key, json_object *value, void *field, char **error)
+{
+	__json json_object *words = json_string(value) ? json_list_of(json_from_text("/bin/sh")) :
+							 json_object_get(value);
+
+	if (json_string(value)) {
+		json_object_array_add(words, json_from_text("-c"));
+		json_object_array_add(words, json_object_get(value));
+	}
+	return read_strings(key, words, field, sizeof(config_defaults.notify),
+			    "a shell line, or a list of words that are not empty", error);
 }
 
 static const struct member {
@@ -157,6 +183,8 @@ static const struct member {
 	{ "audit.journald", read_flag, offsetof(struct config, journald) },
 	{ "audit.linux_audit", read_flag, offsetof(struct config, linux_audit) },
 	{ "ask.timeout", read_time, offsetof(struct config, ask_timeout) },
+	{ "ask.notify", read_command, offsetof(struct config, notify) },
+	{ "ask.approvers", read_groups, offsetof(struct config, approvers) },
 	{ "devices.drivers", read_drivers, offsetof(struct config, devices) },
 	{ "gate.range", read_range, offsetof(struct config, synthetics) },
 	{ "gate.proxy", read_proxy, offsetof(struct config, proxy) },

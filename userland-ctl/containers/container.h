@@ -18,6 +18,8 @@ struct container {
 	const char *pod;
 	const char *namespace;
 	const char *pod_uid; /* empty too for a pod's pause container, which no profile selects */
+	const char *name;    /* these two are for the trail, and may be NULL */
+	const char *image;
 	uid_t user;
 	string_vec environment;
 	struct arena arena;

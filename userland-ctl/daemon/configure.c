@@ -11,6 +11,7 @@
 #include "base/paths.h"
 #include "daemon/audit/trail.h"
 #include "daemon/bindings/bindings.h"
+#include "daemon/bindings/drift.h"
 #include "daemon/control/waiters.h"
 #include "daemon/core/metrics.h"
 #include "daemon/kernel/drivers.h"
@@ -20,6 +21,8 @@
 static struct service journal = { "journal" }, exporter = { "metrics", { -1, -1 }, 2 };
 static char *problem;
 static byte_vec unpublished;
+
+byte_vec confirmed_settings;
 
 const char *configure_problem(void)
 {
@@ -123,7 +126,7 @@ int configure_start(char **error)
 	    (metrics = mmap(NULL, sizeof(*metrics), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)) ==
 		    MAP_FAILED)
 		return fail(error, errno, "cannot make room for the metrics: %m");
-	loader_run("settings", take_settings, NULL);
+	loader_run("settings", &(struct loader_request){}, take_settings, NULL);
 	return 0;
 }
 
@@ -183,13 +186,15 @@ static void take_cells(void *context, const struct loaded *loaded, const char *f
 		bytes_append(&unpublished, loaded->protected.next, loaded->protected.left);
 	}
 	endpoints_start(loaded->endpoints);
+	configure_encode(loaded, &confirmed_settings);
 }
 
 int configure_cells(char **error)
 {
 	__free char *failure = NULL;
 
-	loader_run("all", take_cells, &failure);
+	bindings_recall();
+	drift_load_unattended(take_cells, &failure);
 	return failure ? fail(error, EIO, "%s", failure) : 0;
 }
 
@@ -218,6 +223,30 @@ void configuration_apply(struct configuration *next)
 	provider_set_apply(&next->provider_set);
 	endpoints_apply(&next->endpoints);
 	drivers_refresh();
+}
+
+void configure_encode(const struct loaded *loaded, byte_vec *out)
+{
+	struct loaded settings = *loaded;
+
+	settings.bindings = (struct wire){};
+	out->count = 0;
+	loaded_encode(&settings, out);
+}
+
+void configure_revert(void)
+{
+	__cleanup(configuration_release) struct configuration next = { .metrics_listener = -1 };
+	__cleanup(arena_release) struct arena lists = {};
+	struct wire in = wire_from(&confirmed_settings);
+	__free char *error = NULL;
+	struct loaded loaded = {};
+
+	message_decode(loaded_fields, &in, &loaded, &lists);
+	if (configuration_prepare(&loaded, &next, &error))
+		log_line("cannot go back to the former settings: %s", error);
+	else
+		configuration_apply(&next);
 }
 
 void configuration_release(struct configuration *next)

@@ -3,10 +3,10 @@
 #ifndef CORDON_DAEMON_CONFIGURE_H
 #define CORDON_DAEMON_CONFIGURE_H
 
-#include "daemon/bindings/loader.h"
 #include "daemon/broker/endpoints.h"
 #include "daemon/broker/providers.h"
 #include "daemon/core/daemon.h"
+#include "daemon/supervisor/loader.h"
 
 /* A configuration that is ready to be applied, and then cannot fail. */
 struct configuration {
@@ -35,6 +35,12 @@ int configure_protection(struct wire list, char **error);
 int configuration_prepare(const struct loaded *loaded, struct configuration *next, char **error);
 void configuration_apply(struct configuration *next);
 void configuration_release(struct configuration *next);
+
+/* All but the bindings, as they were last confirmed or started with. */
+extern byte_vec confirmed_settings;
+/* Replaces what @out has with that part of @loaded. */
+void configure_encode(const struct loaded *loaded, byte_vec *out);
+void configure_revert(void);
 
 /* Why what is in force differs from the files, or "". */
 const char *configure_problem(void);

@@ -137,8 +137,12 @@ static int end_cells(const struct confines *existing, char **error)
 static int create(struct call *call, const struct confines *existing)
 {
 	const struct container_request *request = &call->request->container;
-	struct workload workload = { WORKLOAD_CONTAINER, .key = (char *)call->request->cell,
-				     .container = (char *)request->id, .pod = (char *)request->pod,
+	struct workload workload = { WORKLOAD_CONTAINER,
+				     .key = (char *)call->request->cell,
+				     .container = (char *)request->id,
+				     .name = (char *)request->name,
+				     .image = (char *)request->image,
+				     .pod = (char *)request->pod,
 				     .namespace = (char *)request->namespace };
 
 	return end_cells(existing, &call->error) ?:

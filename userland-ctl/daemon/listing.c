@@ -41,6 +41,8 @@ static bool is_left_out(const struct cell *cell, bool with_idle)
 {
 	if (cell_in_kernel(cell)->processes)
 		return false;
+	if (cell_has_flag(cell, CORDON_CELL_RETIRED))
+		return true;
 	if (cell->workload.kind)
 		return cell->workload.kind == WORKLOAD_SPARE;
 	return !with_idle && cell->binding && strcmp(cell->binding, cell->terms.name);
@@ -59,6 +61,9 @@ static struct summary summarize(struct cell *cell)
 		.workspace = cell_workspace(cell),
 		.is_bound = cell->binding,
 		.dry_run = cell->terms.mode != MODE_ENFORCE,
+		.is_frozen = cell_has_flag(cell, CORDON_CELL_FROZEN),
+		.is_retired = cell_has_flag(cell, CORDON_CELL_RETIRED),
+		.is_released = cell_is_open(cell),
 		.age = (now_ns() - in_kernel->born) / NS_PER_MS,
 		.processes = in_kernel->processes,
 		.spent = spending_so_far((struct payer){ cell }),

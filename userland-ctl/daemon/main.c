@@ -15,11 +15,16 @@
 #include "base/paths.h"
 #include "daemon/audit/audit.h"
 #include "daemon/audit/intake.h"
+#include "daemon/audit/sync.h"
 #include "daemon/audit/trail.h"
+#include "daemon/audit/users.h"
+#include "daemon/bindings/accounts.h"
+#include "daemon/bindings/drift.h"
 #include "daemon/bindings/newcomers.h"
 #include "daemon/bindings/spares.h"
 #include "daemon/broker/budget_clock.h"
 #include "daemon/broker/spending.h"
+#include "daemon/cell/freezer.h"
 #include "daemon/cell/record.h"
 #include "daemon/cell/team.h"
 #include "daemon/cell/tmpdir.h"
@@ -146,6 +151,7 @@ static void on_stop(int signal, short what, void *context)
 	edits_flush();
 	audit_catch_up(NULL);
 	trail_flush();
+	sync_stop();
 	event_base_loopbreak(events);
 }
 
@@ -185,6 +191,8 @@ static void on_checkup(int fd, short what, void *context)
 	networks_checkup();
 	spares_replenish();
 	newcomers_checkup();
+	drift_checkup();
+	freezer_checkup();
 	quota_renew(RESOURCE_TIME);
 	trim_once_idle();
 	for (uint32_t slot = 0; cell_count() && slot < CORDON_MAX_CELLS; slot++) {
@@ -201,6 +209,9 @@ static void on_checkup(int fd, short what, void *context)
 
 static void prepare_cell(struct cell *cell)
 {
+	/* So that a network's directory has answered by the user's first event. */
+	if (team_of(cell) && cell->user != CORDON_ANY_UID)
+		users_name(cell->user);
 	intake_begin_slot(cell->slot);
 	spending_start(cell);
 }
@@ -246,6 +257,7 @@ static int resume(char **error)
 	service_start(&keeper);
 	ret = ret ?: offload_start(error);
 	ret = ret ?: drivers_start(error);
+	ret = ret ?: accounts_watch(error);
 	ret = ret ?: rings_open(error);
 	ret = ret ?: trail_start(error);
 	if (!ret)

@@ -3,12 +3,10 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <sys/param.h>
-#include <unistd.h>
 
 #include "daemon/audit/audit.h"
+#include "daemon/audit/sync.h"
 #include "daemon/audit/trail.h"
-#include "daemon/cell/team.h"
 #include "daemon/cell/transition.h"
 #include "daemon/configure.h"
 #include "daemon/control/amend.h"
@@ -21,10 +19,7 @@
 #include "daemon/core/metrics.h"
 #include "daemon/create.h"
 #include "daemon/kernel/pool.h"
-#include "daemon/kernel/sweep.h"
 #include "daemon/supervisor/services.h"
-
-#define MAX_KILL_PASSES 40
 
 static int handle_status(struct call *call)
 {
@@ -34,6 +29,8 @@ static int handle_status(struct call *call)
 		.workspace = cell ? cell_workspace(cell) : "",
 		.problem = configure_problem(),
 		.trail_problem = trail_problem(),
+		.sync_problem = sync_problem(),
+		.drifts = metrics->drifts,
 		.confined = call->caller.confines.count,
 		.why_no_module = kernel.why_no_module ?: "",
 		.compilations = metrics->compilations,
@@ -160,68 +157,6 @@ static int handle_finish(struct call *call)
 	return answer_after_review(call->connection, cell, leave_and_report);
 }
 
-static void confirm_gone(struct watcher *watcher)
-{
-	trail_flush();
-	connection_reply((struct connection *)watcher, NULL);
-}
-
-/* A binding's cell must stay, or the account could not be used again until the next reload. */
-static int kill_bound_cell(struct call *call, struct cell *cell)
-{
-	struct cordon_cell *shared = cell_in_kernel(cell);
-	bool busy = true;
-
-	shared->max_processes = 0;
-	for (int pass = 0; pass < MAX_KILL_PASSES && (busy = sweep_kill(cell->slot)); pass++)
-		usleep(1000 * pass);
-	shared->max_processes = MIN(cell->terms.limits[LIMIT_PROCESSES], UINT32_MAX);
-	return busy ? fail(&call->error, EBUSY, "some processes have not died yet; try again") : 0;
-}
-
-static int handle_kill(struct call *call)
-{
-	struct watcher *watcher = &call->connection->watcher;
-	struct cell *cell;
-	int ret = caller_find(&call->caller, call->request->cell, &cell, &call->error);
-
-	if (ret)
-		return ret;
-	if (!caller_may_change(&call->caller, cell))
-		return fail(&call->error, EPERM, "a cell can be ended only from outside it");
-
-	if (cell->binding && !cell_is_open(cell)) {
-		bool is_for_all = cell->workload.kind == WORKLOAD_TEMPLATE ||
-				  cell_team_is_named(cell, call->request->cell);
-
-		for (struct cell *other = NULL; is_for_all && (other = cell_next(other));) {
-			if (other != cell && cell_is_in_team(other, cell->binding) &&
-			    other->stage == STAGE_LIVE && !cell_is_open(other) &&
-			    cell_in_kernel(other)->processes)
-				ret = kill_bound_cell(call, other) ?: ret;
-		}
-		return kill_bound_cell(call, cell) ?: ret;
-	}
-
-	*watcher = (struct watcher){ .on_gone = confirm_gone };
-	cell_watch(cell, watcher);
-	cell_end(cell);
-	return ANSWERED;
-}
-
-static int handle_await(struct call *call)
-{
-	struct watcher *watcher = &call->connection->watcher;
-	struct cell *cell;
-	int ret = caller_find(&call->caller, call->request->cell, &cell, &call->error);
-
-	if (ret)
-		return ret;
-	*watcher = (struct watcher){ .on_gone = confirm_gone };
-	cell_watch(cell, watcher);
-	return ANSWERED;
-}
-
 static int handle_transition(struct call *call)
 {
 	struct cell *target;
@@ -258,7 +193,10 @@ static const struct {
 	[REQUEST_LIST] = { handle_list, false },
 	[REQUEST_KILL] = { handle_kill, true },
 	[REQUEST_DESCRIBE] = { handle_describe, false },
-	[REQUEST_RELOAD] = { handle_reload, false },
+	[REQUEST_RELOAD... REQUEST_BINDINGS] = { handle_reload, false },
+	[REQUEST_RELEASE] = { handle_release, false },
+	[REQUEST_FREEZE... REQUEST_THAW] = { handle_freeze, false },
+	[REQUEST_RENEW] = { handle_renew, false },
 	[REQUEST_TRAIL] = { handle_trail, false },
 	[REQUEST_QUESTIONS] = { handle_questions, false },
 	[REQUEST_ANSWER] = { handle_answer, false },

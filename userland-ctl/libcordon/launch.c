@@ -157,6 +157,8 @@ static const char *why_not_entered(int code)
 		return "paths mean something else in a chroot; start the cell outside it";
 	case EAGAIN:
 		return "it, or a cell around it, has all the processes that its limit allows";
+	case EBUSY:
+		return "it, or a cell around it, is frozen; see \"cordon thaw\"";
 	case E2BIG:
 		return "this process is in too many cells already";
 	case ENOMEM:

@@ -18,6 +18,8 @@ static DEFINE_MESSAGE(member_rule, FIELD_NUMBER(cell), FIELD_BLOB(rule, SIZE_MAX
 DEFINE_REQUEST(heading, FIELD_UP_TO(kind, REQUEST_COUNT - 1), FIELD_STRING(cell));
 DEFINE_REQUEST(create, FIELD_MESSAGE(create, create_request));
 DEFINE_REQUEST(with_idle, FIELD_NUMBER(with_idle));
+DEFINE_REQUEST(reload, FIELD_NUMBER(reload.is_preview),
+	       FIELD_UP_TO(reload.revert_after, MAX_TRIAL_MS));
 DEFINE_REQUEST(cursor, FIELD_NUMBER(cursor.file), FIELD_UP_TO(cursor.offset, MAX_OFFSET));
 DEFINE_REQUEST(span, FIELD_SHORT_STRING(span.since, MAX_TIME_LENGTH),
 	       FIELD_SHORT_STRING(span.until, MAX_TIME_LENGTH));
@@ -42,6 +44,8 @@ DEFINE_REQUEST(container, FIELD_MESSAGE(container.create, create_request),
 	       FIELD_SHORT_STRING(container.profile, MAX_CONTAINER_NAME),
 	       FIELD_UP_TO(container.user, CORDON_ANY_UID - 1),
 	       FIELD_OPTIONAL(container.id, MAX_CONTAINER_NAME),
+	       FIELD_OPTIONAL(container.name, MAX_CONTAINER_NAME),
+	       FIELD_OPTIONAL(container.image, MAX_CONTAINER_NAME),
 	       FIELD_OPTIONAL(container.pod, MAX_CONTAINER_NAME),
 	       FIELD_OPTIONAL(container.namespace, MAX_CONTAINER_NAME));
 DEFINE_REQUEST(profiles, FIELD_STRINGS(profiles, MAX_CONTAINER_PROFILES, MAX_CONTAINER_NAME));
@@ -67,7 +71,13 @@ static const struct {
 	[REQUEST_LIST] = { with_idle_fields, cells_reply_fields },
 	[REQUEST_KILL] = { no_fields, no_fields },
 	[REQUEST_DESCRIBE] = { no_fields, description_reply_fields },
-	[REQUEST_RELOAD] = { no_fields, reload_reply_fields },
+	[REQUEST_RELOAD] = { reload_fields, survey_reply_fields },
+	[REQUEST_CONFIRM] = { no_fields, no_fields },
+	[REQUEST_BINDINGS] = { no_fields, survey_reply_fields },
+	[REQUEST_RELEASE] = { no_fields, no_fields },
+	[REQUEST_FREEZE] = { no_fields, no_fields },
+	[REQUEST_THAW] = { no_fields, no_fields },
+	[REQUEST_RENEW] = { no_fields, no_fields },
 	[REQUEST_TRAIL] = { cursor_fields, trail_reply_fields },
 	[REQUEST_SPAN] = { span_fields, span_reply_fields },
 	[REQUEST_QUESTIONS] = { no_fields, questions_reply_fields },

@@ -9,9 +9,10 @@
 
 #include "proto/replies.h"
 
-#define PROTOCOL_VERSION    4
+#define PROTOCOL_VERSION    5
 #define MAX_ARGUMENTS_SHOWN 1024 /* of a tool, to the person who is asked */
 #define MAX_TOOLS	    4096
+#define MAX_TRIAL_MS	    (24 * 3600 * 1000)
 #define MAX_NAME_LENGTH	    128
 /* A container's label has room for these, for some that it had before, and for cells within it. */
 #define MAX_CONTAINER_PROFILES 8
@@ -29,6 +30,12 @@ enum request_kind {
 	REQUEST_KILL,
 	REQUEST_DESCRIBE, /* as REQUEST_JOIN, but with no ticket */
 	REQUEST_RELOAD,
+	REQUEST_CONFIRM, /* the reload that is on trial */
+	REQUEST_BINDINGS,
+	REQUEST_RELEASE,
+	REQUEST_FREEZE,
+	REQUEST_THAW,
+	REQUEST_RENEW,
 	REQUEST_TRAIL,
 	REQUEST_SPAN,
 	REQUEST_QUESTIONS,
@@ -97,7 +104,9 @@ struct container_request {
 	struct create_request create;
 	const char *profile; /* only a namespace's has a slash in its name */
 	uid_t user;
-	const char *id; /* these three may be NULL */
+	const char *id; /* these five may be NULL */
+	const char *name;
+	const char *image;
 	const char *pod;
 	const char *namespace;
 };
@@ -116,6 +125,10 @@ struct request {
 		string_vec profiles;
 		pid_t pid;
 		bool with_idle;
+		struct {
+			bool is_preview;
+			uint64_t revert_after; /* in milliseconds, or 0 */
+		} reload;
 		struct {
 			const char *since;
 			const char *until;

@@ -4,8 +4,13 @@
  * following paths into their files, which can take any time. It hands over what needs no further
  * look.
  *
- * Its role is "settings" for those and the providers alone, "all" for the bindings and the
- * endpoints too, and "members" to give a bound group's new members their cells.
+ * Its role is one of:
+ *   settings   those, and the providers
+ *   all        the bindings and the endpoints too
+ *   survey     the outline of the bindings, and what is amiss with them
+ *   members    the set in force, with cells for the members that its groups have now
+ *   users      the names of some users
+ *   container  what an engine calls a container and its image
  */
 #ifndef CORDON_PROTO_LOADER_H
 #define CORDON_PROTO_LOADER_H
@@ -17,6 +22,7 @@
 #define LOADER_REQUEST_FD SERVICE_FIRST_FD
 #define LOADER_REPLY_FD	  (SERVICE_FIRST_FD + 1)
 #define MAX_LOADED_SIZE	  (1UL << 30)
+#define MAX_USER_NAME	  256
 #define MAX_ACCOUNTS	  512 /* that one binding can match */
 
 /* A user to look up, since a network's directory may not list its users. */
@@ -29,9 +35,23 @@ typedef VEC(struct likely_member) likely_vec;
 
 struct loader_request {
 	likely_vec likely;
-	/* For "members": as in the last reply that was put in force. */
+	/* For "members", the set in force. Otherwise the outline of the last that was confirmed. */
 	struct wire bindings;
-	struct wire digests;
+	uid_t administrator; /* one more besides root and those who may use sudo */
+	bool is_unattended;  /* nobody is there to be refused, so no lockout may come into force */
+	word_vec users;
+	const char *container;
+};
+
+struct user_name {
+	uid_t uid;
+	const char *name;
+};
+
+/* Something that an administrator cannot have meant. */
+struct notice {
+	const char *text;
+	bool is_certain;
 };
 
 /* A flaw is "" if there is none. */
@@ -43,9 +63,12 @@ struct loaded {
 	struct wire gateway_config; /* see gateway.h */
 	const char *bindings_flaw;  /* of the directory */
 	struct wire bindings;  /* see bindings.h; for "members", empty if they are as they were */
-	struct wire digests;   /* of each one's files */
 	struct wire endpoints; /* a series of struct planned_endpoint */
 	struct wire protected; /* see policy/resolve/protected.h */
+	VEC(struct notice) notices;
+	VEC(struct user_name) users;
+	const char *container_name; /* these two may be NULL */
+	const char *image;
 };
 
 enum endpoint_role {

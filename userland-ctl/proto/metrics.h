@@ -38,6 +38,9 @@ struct metrics {
 	uint64_t cells_started;
 	uint64_t compilations;
 	uint64_t questions;
+	uint64_t questions_raised;
+	uint64_t bad_tokens;
+	uint64_t drifts;
 	uint64_t trail_stalled;
 	uint64_t lost;
 	uint64_t events[CORDON_OPS][CORDON_VERDICTS];

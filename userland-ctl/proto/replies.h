@@ -13,6 +13,8 @@ struct status {
 	const char *workspace; /* of the caller's cell */
 	const char *problem;   /* with the files in /etc/cordon */
 	const char *trail_problem;
+	const char *sync_problem;
+	uint64_t drifts; /* when the bindings were last surveyed */
 	bool confined;
 	const char *why_no_module; /* empty if it is in use */
 	uint64_t compilations;
@@ -47,6 +49,9 @@ struct summary {
 	const char *workspace;
 	bool is_bound;
 	bool dry_run; /* or learning */
+	bool is_frozen;
+	bool is_retired;
+	bool is_released;
 	uint64_t age; /* in milliseconds, as the timeout */
 	uint64_t processes;
 	uint64_t spent; /* as the limit */
@@ -114,6 +119,52 @@ struct explanation {
 	bool liftable;
 };
 
+enum finding_kind {
+	FINDING_ADDED,
+	FINDING_REMOVED,
+	FINDING_RENAMED,
+	FINDING_CHANGED,
+	FINDING_FLAW, /* in the files, or between them and this host */
+	FINDING_LOCKOUT,
+	FINDING_WARNING, /* it may be meant so */
+	FINDING_KINDS
+};
+
+/* How the files differ from the bindings that are, or were, in force. */
+struct finding {
+	enum finding_kind kind;
+	const char *binding;
+	const char *text;
+};
+
+typedef VEC(struct finding) finding_vec;
+
+/* A process that a binding in the files matches, and that is not in its cell. */
+struct stray {
+	const char *binding;
+	pid_t pid;
+	uid_t uid;
+	const char *name;
+};
+
+typedef VEC(struct stray) stray_vec;
+
+struct binding_summary {
+	const char *name;
+	const char *hash;
+	uint64_t processes;
+	bool dry_run;
+	bool is_removed; /* but processes keep its rules */
+};
+
+struct survey {
+	VEC(struct binding_summary) bindings;
+	finding_vec findings;
+	stray_vec strays;
+	const char *problem; /* as in a struct status */
+	uint64_t revert_in;  /* milliseconds, or 0 if no reload is on trial */
+};
+
 struct helper {
 	const char *name;
 	uint64_t answers; /* to pings */
@@ -135,10 +186,7 @@ union reply {
 	review_result_vec results;
 	struct span span;
 	bool_vec offered; /* for each tool, whether it could be called */
-	struct {
-		uint64_t bindings;
-		const char *warning;
-	} reload;
+	struct survey survey;
 	struct {
 		enum progress progress;
 		struct cursor cursor;
@@ -163,7 +211,8 @@ union reply {
 message_fields_fn status_reply_fields, admission_reply_fields, description_reply_fields,
 	cells_reply_fields, denials_reply_fields, questions_reply_fields, permit_reply_fields,
 	explanation_reply_fields, helpers_reply_fields, results_reply_fields, span_reply_fields,
-	offered_reply_fields, reload_reply_fields, trail_reply_fields, amended_reply_fields,
+	offered_reply_fields, survey_reply_fields, trail_reply_fields, amended_reply_fields,
 	recording_reply_fields, chunk_reply_fields, cell_waits_reply_fields;
+DECLARE_MESSAGE(question);
 
 #endif

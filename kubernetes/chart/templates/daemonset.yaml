@@ -11,7 +11,7 @@ spec:
       labels: {app.kubernetes.io/name: cordon}
     spec:
       serviceAccountName: cordon-node
-      priorityClassName: system-node-critical
+      priorityClassName: {{ .Values.priorityClassName | quote }}
       # The kernel gives cordond the node's pids.
       hostPID: true
       hostNetwork: true

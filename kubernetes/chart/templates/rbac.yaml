@@ -10,6 +10,7 @@ metadata:
   name: cordon-node
 rules:
   - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [nodes], verbs: [list]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
   - {apiGroups: [cordon.example], resources: [cordonprofiles, clustercordonprofiles], verbs: [list, watch]}
   - {apiGroups: [cordon.example], resources: [cordonprofiles/status, clustercordonprofiles/status], verbs: [patch]}

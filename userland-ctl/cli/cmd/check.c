@@ -9,6 +9,8 @@
 #include "config/binding.h"
 #include "config/endpoint.h"
 #include "config/load.h"
+#include "config/lockout.h"
+#include "config/misnamed.h"
 #include "config/provider.h"
 #include "config/settings.h"
 #include "config/syntax/fields.h"
@@ -71,8 +73,16 @@ static bool check_binding(const struct arguments *arguments, const char *file)
 	__free byte_vec protected = {};
 	__free char *error = NULL;
 	int ret = binding_read(file, &binding, &error) ?:
-			  binding_check(&binding, arguments->config, &protected, &error);
+			  binding_check(&binding, arguments->config, true, &protected, &error);
+	__free char *place = NULL;
 
+	/* The other administrators are known only on the host. */
+	if (!ret && ONE_OF(binding.user ?: "0", "0", "root") &&
+	    ONE_OF(binding.group ?: "0", "0", "root") && (place = lockout_find(&binding, 0, NULL)))
+		ret = fail(
+			&error, EPERM,
+			"%s would confine %s, which root needs to log in and reload; " LOCKOUT_ADVICE,
+			file, place);
 	return announce(arguments, file, ret, error);
 }
 
@@ -125,7 +135,7 @@ static bool check_config(const struct arguments *arguments)
 	__free char *endpoint_dir = format("%s/" ENDPOINT_DIR, arguments->config);
 	__free char *provider_dir = format("%s/" PROVIDER_DIR, arguments->config);
 	__free char *agent_dir = format("%s/" AGENT_DIR, arguments->config);
-	__free string_vec bindings = {}, endpoints = {}, providers = {}, agents = {};
+	__free string_vec bindings = {}, endpoints = {}, providers = {}, agents = {}, misnamed = {};
 	__free byte_vec pattern = {};
 	__free char *error = NULL;
 	struct stat status;
@@ -157,6 +167,9 @@ static bool check_config(const struct arguments *arguments)
 			   arguments->config);
 		return announce(arguments, arguments->config, ret, error);
 	}
+	misnamed_find(arguments->config, &arena, &misnamed);
+	vec_for_each(sentence, &misnamed)
+		complain(0, *sentence);
 	vec_for_each(file, &providers)
 		ok &= check_provider(arguments, *file);
 	for (size_t i = 0; i < profiles.gl_pathc; i++)

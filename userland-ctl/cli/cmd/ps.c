@@ -48,6 +48,15 @@ static json_object *limits_as_json(const uint64_t values[LIMIT_COUNT])
 	return limits;
 }
 
+/* NULL for the usual one. */
+static const char *state_of(const struct summary *cell)
+{
+	return cell->is_frozen	 ? "frozen" :
+	       cell->is_released ? "released" :
+	       cell->is_retired	 ? "removed" :
+				   NULL;
+}
+
 static void print_json(const struct summary *cell)
 {
 	json_object *object = json_object_new_object();
@@ -61,6 +70,7 @@ static void print_json(const struct summary *cell)
 	json_add_number(object, "uid", cell->owner);
 	json_add_bool(object, "binding", cell->is_bound);
 	json_add_bool(object, "dry_run", cell->dry_run);
+	json_add_text(object, "state", state_of(cell) ?: "confined");
 	json_add_number(object, "processes", cell->processes);
 	json_add_number(object, "age_ms", cell->age);
 	json_add_dollars(object, "spent_usd", cell->spent);
@@ -104,6 +114,7 @@ static bool sum_up_team(const struct listing *listing, const struct summary *fir
 	*team = *first;
 	team->name = first->binding;
 	team->workspace = team->cgroup = "";
+	team->is_retired = false;
 	team->id = team->processes = team->spent = 0;
 	vec_for_each(cell, &listing->cells) {
 		if (strcmp(cell->binding, first->binding))
@@ -145,10 +156,11 @@ static void add_tree(struct listing *listing, const struct summary *cell, int de
 {
 	__free char *profile = text_printable(cell->profile);
 	__free char *spent = limit_text(LIMIT_SPEND, cell->spent);
+	__free char *state = state_of(cell) ? format(" (%s)", state_of(cell)) : NULL;
 	char *columns[COLUMNS] = {
 		cell->id ? format("%*s%" PRIu64, 2 * depth, "", cell->id) : copy_string("team"),
 		text_printable(cell->name),
-		format("%s%s", profile, cell->dry_run ? " (dry run)" : ""),
+		format("%s%s%s", profile, cell->dry_run ? " (dry run)" : "", state ?: ""),
 		format("%u", cell->owner),
 		format("%" PRIu64, cell->processes),
 		duration_text(cell->age),

@@ -34,8 +34,10 @@
 #define TAKES_SNAPSHOT	0x80000
 #define TAKES_DIFF	0x100000 /* --diff, --html, --cells */
 #define TAKES_UNDO	0x200000 /* --to, --dry-run, --force */
-#define TAKES_QUERY	0x400000 /* --op, --summary, -f */
+#define TAKES_QUERY	0x400000 /* --op, --summary, --tree, --format, -f, and those of verify */
 #define TAKES_ALL	0x800000
+#define TAKES_RELOAD	0x1000000 /* --dry-run, --revert-after, --confirm */
+#define TAKES_FIX	0x2000000
 
 struct arguments {
 	struct launch_plan plan;
@@ -50,6 +52,9 @@ struct arguments {
 	const char *output;
 	const char *servers;
 	const char *checkpoint;
+	const char *format;
+	const char *key;
+	const char *revert_after;
 	string_vec ops;
 	string_vec accepted;
 	string_vec discarded;
@@ -58,6 +63,9 @@ struct arguments {
 	bool denied;
 	bool follow;
 	bool summary;
+	bool tree;
+	bool confirm;
+	bool fix;
 	bool all;
 	bool always;
 	bool lift;
@@ -94,7 +102,8 @@ extern const struct command agent_command, answer_command, attach_command, audit
 	check_command, claude_command, import_command, init_command, diff_command, doctor_command,
 	env_command, explain_command, grant_command, inspect_command, kill_command, learn_command,
 	mcp_command, ps_command, questions_command, reload_command, review_command, revoke_command,
-	run_command, watch_command, changes_command, undo_command;
+	run_command, watch_command, changes_command, undo_command, bindings_command,
+	release_command, freeze_command, thaw_command, renew_command;
 
 /* Returns 0, or where it stopped: 'h' at --help, ':' at a missing value, '?' at an unknown option.
  */

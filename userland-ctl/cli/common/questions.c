@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "audit/describe.h"
+#include "audit/question.h"
 #include "cli/common/cli.h"
 
 int questions_fetch(struct client *client, const char *cell, question_vec *questions, char **error)
@@ -23,25 +24,6 @@ int questions_fetch(struct client *client, const char *cell, question_vec *quest
 	return 0;
 }
 
-static void print_json(const struct question *question, const char *object)
-{
-	json_object *result = json_object_new_object();
-
-	json_add_number(result, "id", question->id);
-	json_add_number(result, "cell", question->cell);
-	json_add_text(result, "name", *question->name ? question->name : NULL);
-	json_add_text(result, "profile", question->profile);
-	json_add_number(result, "pid", question->pid);
-	json_add_number(result, "uid", question->uid);
-	json_add_text(result, "exe", *question->exe ? question->exe : NULL);
-	json_add_text(result, "op", right_names[question->right]);
-	json_add_text(result, "object", object);
-	json_add_text(result, "why", question->why);
-	json_add_bool(result, "waiting", question->waiting);
-	json_add_number(result, "time_left_ms", question->time_left);
-	json_print(result);
-}
-
 void question_print(const struct question *question, bool json)
 {
 	__free char *object = describe_key(question->right, question->key);
@@ -50,7 +32,7 @@ void question_print(const struct question *question, bool json)
 	__free char *left = duration_text(question->time_left);
 
 	if (json) {
-		print_json(question, object);
+		json_print(question_as_json(question, object));
 		return;
 	}
 	print_line(stdout, "question %" PRIu64 ": may cell %" PRIu64 " (%s) %s %s ?", question->id,
@@ -115,7 +97,7 @@ const struct command answer_command = {
 	.name = "answer",
 	.synopsis = "ID allow|deny [--always]",
 	.summary = "Answer a cell's question",
-	.details = "Only the cell's owner, from outside it, or root may.\n",
+	.details = "Root and the host's approvers may, and the cell's owner from outside it.\n",
 	.example = "cordon answer 3 allow --always",
 	.takes = TAKES_ALWAYS,
 	.min_operands = 2,

@@ -197,6 +197,16 @@ char *feed_local_time(const char *time)
 	return copy_string(local);
 }
 
+const char *feed_user(json_object *event)
+{
+	return json_member_string(event, "user") ?: user_name(event_number(event, "uid"));
+}
+
+bool feed_is_bookkeeping(const struct feed *feed, json_object *event)
+{
+	return !feed->filter.ops.count && json_member_is(event, "op", "checkpoint");
+}
+
 /* The innermost that there is, with a comma before it. */
 static char *name_for_label(json_object *event)
 {
@@ -210,7 +220,7 @@ static char *name_for_label(json_object *event)
 
 void feed_print(struct feed *feed, struct wire line)
 {
-	json_object *event = feed->json ? NULL : event_parse(line);
+	__json json_object *event = feed->json ? NULL : event_parse(line);
 	__free char *sentence = NULL, *text = NULL, *name = NULL;
 	__free char *local = NULL;
 
@@ -224,10 +234,10 @@ void feed_print(struct feed *feed, struct wire line)
 		feed->damaged++;
 		return;
 	}
+	if (feed_is_bookkeeping(feed, event))
+		return;
 	local = feed_local_time(event_text(event, "time"));
 	sentence = event_sentence(event);
 	name = name_for_label(event);
-	print_line(stdout, "%s [%s%s] %s", local, user_name(event_number(event, "uid")), name,
-		   sentence);
-	json_object_put(event);
+	print_line(stdout, "%s [%s%s] %s", local, feed_user(event), name, sentence);
 }

@@ -39,6 +39,12 @@ void feed_release(struct feed *feed);
 /* From a time as the trail has it. */
 char *feed_local_time(const char *time);
 
+/* The name that was stored, or else the one that the uid has today. It lasts until the next call.
+ */
+const char *feed_user(json_object *event);
+/* Whether it is of no use to a person who has not asked for it. */
+bool feed_is_bookkeeping(const struct feed *feed, json_object *event);
+
 /* Something to do with each line. */
 void feed_print(struct feed *feed, struct wire line);
 

@@ -10,9 +10,11 @@
 
 static int add_op(struct filter *filter, const char *op, char **error)
 {
-	static const char *const of_daemon[] = { "change", "model", "start",  "end",
-						 "reload", "grant", "revoke", "answer",
-						 "review", "relay", "lost",   "mask" };
+	static const char *const of_daemon[] = {
+		"change", "model",   "start",  "end",  "reload", "grant",	 "revoke",
+		"answer", "review",  "relay",  "lost", "mask",	 "question",	 "binding",
+		"drift",  "release", "freeze", "thaw", "renew",	 "authenticate", "checkpoint"
+	};
 	__free string_vec known = {};
 	const char *nearest;
 
@@ -30,14 +32,24 @@ static int add_op(struct filter *filter, const char *op, char **error)
 	return 0;
 }
 
+static void read_user(const char *user, struct filter *filter)
+{
+	uint64_t uid;
+
+	filter->user_name = text_to_number(user, UINT32_MAX, &uid) ? NULL : user;
+	filter->has_uid = !filter->user_name || user_from_name(user, &uid);
+	filter->uid = filter->has_uid ? uid : 0;
+}
+
 int filter_read(const struct arguments *arguments, struct filter *filter, char **error)
 {
-	int ret = arguments->user ? user_from_name(arguments->user, &filter->user, error) : 0;
+	int ret = 0;
 
+	if (arguments->user)
+		read_user(arguments->user, filter);
 	filter->cell = arguments->cell;
 	filter->denied = arguments->denied;
-	filter->has_user = arguments->user;
-	if (!ret && arguments->since)
+	if (arguments->since)
 		ret = moment_parse(arguments->since, filter->since, error);
 	if (!ret && arguments->until)
 		ret = moment_parse(arguments->until, filter->until, error);
@@ -61,17 +73,6 @@ bool filter_is_by_name(const struct filter *filter)
 	uint64_t id;
 
 	return filter->cell && !text_to_number(filter->cell, UINT64_MAX, &id);
-}
-
-/* A quote in anyone's text is escaped, so @key can only be the member's own. */
-static struct wire value_after(struct wire line, const char *key)
-{
-	const char *found = memmem(line.next, line.left, key, strlen(key));
-
-	if (!found)
-		return (struct wire){};
-	found += strlen(key);
-	return (struct wire){ found, line.next + line.left - found };
 }
 
 /* As name_covers(), for the JSON string that @text starts with. */
@@ -103,13 +104,13 @@ static enum membership by_name(struct filter *filter, struct wire line,
 	struct wire names;
 
 	if ((!filter->is_binding || !heading->owner) &&
-	    starts_with_name(filter, value_after(line, ",\"name\":"))) {
+	    starts_with_name(filter, line_after(line, ",\"name\":"))) {
 		number_set_add(&filter->named, heading->cell);
 		return IN_CELL;
 	}
 	if (!heading->within[0])
 		return number_set_has(&filter->named, heading->cell) ? IN_CELL : NOT_IN_CELL;
-	names = value_after(line, ",\"within_names\":[");
+	names = line_after(line, ",\"within_names\":[");
 	if (names.next && !list_has_name(filter, names))
 		return NOT_IN_CELL;
 	if (names.next && !filter->is_binding)
@@ -139,14 +140,25 @@ enum membership filter_by_cell(struct filter *filter, struct wire line,
 	return by_name(filter, line, heading);
 }
 
-bool filter_by_rest(const struct filter *filter, struct wire line, const struct heading *heading)
+/* The name that was stored counts, and only a line with none goes by today's accounts. */
+static bool is_of_user(struct filter *filter, struct wire line, const struct heading *heading)
 {
-	if ((filter->denied && heading->verdict == CORDON_VERDICT_ALLOW) ||
-	    (filter->has_user && heading->uid != filter->user) ||
+	bool is_match = filter->has_uid ? heading->uid == filter->uid : !filter->user_name;
+
+	if (filter->user_name && line_after(line, ",\"user\":").next)
+		is_match = !line_is_of_other_user(line, filter->user_name);
+	filter->has_seen_user |= is_match;
+	return is_match;
+}
+
+bool filter_by_rest(struct filter *filter, struct wire line, const struct heading *heading)
+{
+	if (!is_of_user(filter, line, heading) ||
+	    (filter->denied && heading->verdict == CORDON_VERDICT_ALLOW) ||
 	    strcmp(heading->time, filter->since) < 0 ||
 	    (*filter->until && strcmp(heading->time, filter->until) >= 0))
 		return false;
-	if (vec_find(op, &filter->ops, value_after(line, *op).next))
+	if (vec_find(op, &filter->ops, line_after(line, *op).next))
 		return true;
 	return !filter->ops.count;
 }

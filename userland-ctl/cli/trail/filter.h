@@ -11,8 +11,10 @@
 struct filter {
 	const char *cell; /* an id or a name */
 	bool denied;
-	bool has_user;
-	uid_t user;
+	const char *user_name;
+	bool has_uid; /* it was given, or the name has one today */
+	uid_t uid;
+	bool has_seen_user;
 	string_vec ops; /* each as a line has it, with its key */
 	char since[TIME_LENGTH + 1];
 	char until[TIME_LENGTH + 1];
@@ -38,6 +40,6 @@ bool filter_is_by_name(const struct filter *filter);
 /* This also learns which cells have the name. */
 enum membership filter_by_cell(struct filter *filter, struct wire line,
 			       const struct heading *heading);
-bool filter_by_rest(const struct filter *filter, struct wire line, const struct heading *heading);
+bool filter_by_rest(struct filter *filter, struct wire line, const struct heading *heading);
 
 #endif

@@ -6,7 +6,6 @@
 
 #include "audit/event.h"
 #include "base/json.h"
-#include "cli/trail/users.h"
 
 #define MAX_TABLE_BYTES (2 << 20)
 #define ROWS_SHOWN	20
@@ -20,7 +19,9 @@ static const struct {
 	{ "files", "Files changed" },
 	{ "hosts", "Hosts reached" },
 	{ "denials", "Denied, by rule" },
+	{ "denied_objects", "Denied, by object" },
 	{ "would_deny", "Would be denied, by rule" },
+	{ "would_deny_objects", "Would be denied, by object" },
 	{ "models", "Calls and spend, by model" },
 	{ "spenders", "Calls and spend, by user" },
 };
@@ -42,7 +43,7 @@ static struct total *count(struct totals *totals, enum section section, const ch
 
 static void count_call(struct totals *totals, json_object *event)
 {
-	const char *user = user_name(event_number(event, "uid"));
+	const char *user = feed_user(event);
 	uint64_t cost = event_cost(event);
 
 	count(totals, SECTION_MODELS, event_text(event, "object"), 1)->cost += cost;
@@ -58,8 +59,25 @@ static void count_denial(struct totals *totals, enum section section, json_objec
 	bool has_reason = *reason && strcmp(event_text(event, "op"), "model");
 	__free char *name = format("%s%s%s", *rule ? rule : "otherwise", has_reason ? ": " : "",
 				   has_reason ? reason : "");
+	__free char *access = format("%s %s", event_text(event, "op"), event_text(event, "object"));
 
 	count(totals, section, name, times);
+	count(totals, section + 1, access, times);
+}
+
+static void note_kind(struct total *row, const char *name)
+{
+	uint8_t kind = 0;
+	size_t kept = 0;
+
+	for (int known = 0; known < CORDON_PATH_CHANGES; known++)
+		kind = strcmp(name, change_names[known]) ? kind : known + 1;
+	for (size_t i = 0; kind && i < sizeof(row->kinds) && row->kinds[i]; i++) {
+		if (row->kinds[i] != kind)
+			row->kinds[kept++] = row->kinds[i];
+	}
+	if (kind)
+		row->kinds[kept] = kind;
 }
 
 static void count_event(struct totals *totals, json_object *event, enum cordon_verdict verdict)
@@ -87,7 +105,7 @@ static void count_event(struct totals *totals, json_object *event, enum cordon_v
 	else if (!strcmp(op, "exec"))
 		count(totals, SECTION_PROGRAMS, object, times);
 	else if (!strcmp(op, "change"))
-		count(totals, SECTION_FILES, object, times);
+		note_kind(count(totals, SECTION_FILES, object, times), event_text(event, "kind"));
 	else if (event_is_for_host(event))
 		count(totals, SECTION_HOSTS, object, times);
 }
@@ -102,6 +120,8 @@ void totals_add(struct feed *feed, struct wire line)
 		feed->damaged++;
 		return;
 	}
+	if (feed_is_bookkeeping(feed, event))
+		return;
 	if (!totals->events++ || strcmp(heading.time, totals->first) < 0)
 		memcpy(totals->first, heading.time, sizeof(heading.time));
 	if (strcmp(heading.time, totals->last) > 0)
@@ -122,7 +142,7 @@ static int compare_rows(const void *a, const void *b)
 /* Of the rows from @first on, and of what has none. */
 static struct total total_from(const struct total_table *table, size_t first)
 {
-	struct total sum = table->unlisted;
+	struct total sum = { NULL, table->unlisted.count, table->unlisted.cost };
 
 	for (size_t i = first; i < table->rows.count; i++) {
 		sum.count += table->rows.items[i]->count;
@@ -139,6 +159,14 @@ static json_object *row_as_json(const struct total *row, enum section section)
 	json_add_number(object, "count", row->count);
 	if (section >= SECTION_MODELS)
 		json_add_dollars(object, "cost_usd", row->cost);
+	if (section == SECTION_FILES) {
+		json_object *kinds = json_object_new_array();
+
+		for (size_t i = 0; i < sizeof(row->kinds) && row->kinds[i]; i++)
+			json_object_array_add(kinds,
+					      json_from_text(change_names[row->kinds[i] - 1]));
+		json_object_object_add(object, "kinds", kinds);
+	}
 	return object;
 }
 
@@ -168,11 +196,15 @@ static void print_json(const struct totals *totals)
 static void print_row(const struct total *row, enum section section)
 {
 	__free char *dollars = limit_text(LIMIT_SPEND, row->cost);
+	__free byte_vec kinds = {};
 
+	for (size_t i = 0; i < sizeof(row->kinds) && row->kinds[i]; i++)
+		bytes_printf(&kinds, "%s%s", i ? ", " : " (", change_names[row->kinds[i] - 1]);
+	bytes_append_string(&kinds, kinds.count ? ")" : "");
 	if (section >= SECTION_MODELS)
 		print_line(stdout, "%9" PRIu64 "  $%-10s %s", row->count, dollars, row->name);
 	else
-		print_line(stdout, "%9" PRIu64 "  %s", row->count, row->name);
+		print_line(stdout, "%9" PRIu64 "  %s%s", row->count, row->name, kinds.items);
 }
 
 static void print_text(const struct totals *totals)

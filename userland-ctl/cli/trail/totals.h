@@ -11,7 +11,9 @@ enum section {
 	SECTION_FILES,
 	SECTION_HOSTS,
 	SECTION_DENIALS,
+	SECTION_DENIED_OBJECTS,
 	SECTION_WOULD_DENY,
+	SECTION_WOULD_DENY_OBJECTS,
 	SECTION_MODELS,
 	SECTION_SPENDERS,
 	SECTIONS
@@ -21,6 +23,7 @@ struct total {
 	const char *name;
 	uint64_t count;
 	uint64_t cost;
+	uint8_t kinds[CORDON_PATH_CHANGES]; /* of change, each plus one, with the latest last */
 };
 
 struct totals {

@@ -26,21 +26,15 @@ static void read_users(void)
 		qsort(users.items, users.count, sizeof(*users.items), compare_numbers);
 }
 
-int user_from_name(const char *name, uid_t *user, char **error)
+bool user_from_name(const char *name, uint64_t *uid)
 {
-	uint64_t number;
+	const struct user *found;
 
-	if (text_to_number(name, UINT32_MAX, &number)) {
-		*user = number;
-		return 0;
-	}
 	read_users();
-	vec_for_each(known, &users) {
-		*user = known->uid;
-		if (!strcmp(known->name, name))
-			return 0;
-	}
-	return fail(error, ENOENT, "/etc/passwd has no user \"%s\"; give the uid", name);
+	found = vec_find(known, &users, !strcmp(known->name, name));
+	if (found)
+		*uid = found->uid;
+	return found;
 }
 
 const char *user_name(uid_t user)

@@ -3,10 +3,11 @@
 #ifndef CORDON_CLI_USERS_H
 #define CORDON_CLI_USERS_H
 
+#include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
-/* From a name or a number. */
-int user_from_name(const char *name, uid_t *user, char **error);
+bool user_from_name(const char *name, uint64_t *uid);
 /* "uid 5" for one that is not listed. It lasts until the next call. */
 const char *user_name(uid_t user);
 

@@ -94,6 +94,8 @@ static int send_profile(struct client *client, const struct container *container
 						  name,
 						  container->user,
 						  container->id,
+						  container->name,
+						  container->image,
 						  container->pod,
 						  container->namespace } };
 	int ret = client_call(client, &request, reply, error);

@@ -73,6 +73,7 @@ static void profile_release(struct profile *profile)
 	free(profile->secrets.items);
 	free(profile->secrets_problem);
 	free(profile->reported);
+	free(profile->neighbour);
 	*profile = (struct profile){};
 }
 
@@ -114,16 +115,31 @@ json_object *status_entry(uint64_t generation, uint64_t pods, const char *messag
 			  message ? json_from_text(message) : NULL);
 }
 
+static bool comes_sooner(const char *name, const char *other)
+{
+	bool is_later = strcmp(name, node_settings.node) > 0;
+
+	return is_later == (strcmp(other, node_settings.node) > 0) ? strcmp(name, other) < 0 :
+								     is_later;
+}
+
 static void read_status(json_object *object, struct profile *profile)
 {
+	free(take(profile->neighbour));
 	free(take(profile->reported));
 	profile->is_faulted_elsewhere = false;
 	json_for_each(entry, json_member(json_member(object, "status"), "nodes")) {
 		uint64_t generation =
 			json_object_get_uint64(json_member(entry, "observedGeneration"));
-		int order = strcmp(json_member_string(entry, "name") ?: "", node_settings.node);
-		const char *message = json_member_string(entry, "message");
+		const char *name = json_member_string(entry, "name") ?: "",
+			   *message = json_member_string(entry, "message");
+		int order = strcmp(name, node_settings.node);
 
+		if (order && name_is_plain(name) &&
+		    (!profile->neighbour || comes_sooner(name, profile->neighbour))) {
+			free(profile->neighbour);
+			profile->neighbour = copy_string(name);
+		}
 		profile->is_faulted_elsewhere |=
 			order < 0 && message && generation == profile->spec.generation;
 		if (!order && !profile->reported) {

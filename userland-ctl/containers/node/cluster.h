@@ -41,6 +41,7 @@ struct profile {
 
 	char *reported;		   /* this node's entry in its status, or NULL */
 	bool is_faulted_elsewhere; /* by a node whose name comes before this one's */
+	char *neighbour; /* the node whose entry follows this one's, in a circle; or NULL */
 	uint64_t next_report;
 };
 

@@ -7,6 +7,7 @@
 #include "proto/control.h"
 
 #define MAX_MESSAGE_LENGTH 1024
+#define PRUNE_MS	   (5 * 60 * 1000)
 
 static size_t count_before(const struct profile *profile, const struct pod *pod)
 {
@@ -64,14 +65,15 @@ static json_object *entry_for(const struct profile *profile)
 }
 
 /* Each node applies only its own entry, and the server merges them. */
-static int report(const struct identity *identity, json_object *entry, char **error)
+static int report(const struct identity *identity, const char *node, json_object *entry,
+		  char **error)
 {
 	__free char *place = *identity->namespace ?
 				     format("namespaces/%s/cordonprofiles", identity->namespace) :
 				     copy_string("clustercordonprofiles");
 	__free char *path =
 		format("/apis/" API_VERSION "/%s/%s/status?force=true&fieldManager=cordon-%.120s",
-		       place, identity->name, node_settings.node);
+		       place, identity->name, node);
 	__json json_object *body = json_build(
 		"apiVersion", json_from_text(API_VERSION), "kind",
 		json_from_text(*identity->namespace ? "CordonProfile" : "ClusterCordonProfile"),
@@ -82,10 +84,43 @@ static int report(const struct identity *identity, json_object *entry, char **er
 	return api_call("PATCH", path, body, NULL, error);
 }
 
+/* In doubt it does. */
+static bool node_exists(const char *name)
+{
+	__free char *path =
+		format("/api/v1/nodes?fieldSelector=metadata.name%%3D%s&resourceVersion=0", name);
+	__json json_object *list = NULL;
+
+	return api_call("GET", path, NULL, &list, &ignored_error) ||
+	       json_length(json_member(list, "items"));
+}
+
+/* A node that was deleted cannot take its entry back. Each is looked after by the ones before it.
+ */
+static void prune(void)
+{
+	__free string_vec alive = {};
+
+	vec_for_each(profile, &cluster.profiles) {
+		__free char *error = NULL;
+
+		if (!profile->neighbour || strings_have(&alive, profile->neighbour))
+			continue;
+		if (node_exists(profile->neighbour))
+			vec_push(&alive, profile->neighbour);
+		else if (report(&profile->identity, profile->neighbour, NULL, &error))
+			node_log("cannot prune the status of %s: %s", profile->name, error);
+	}
+}
+
 void statuses_reconcile(void)
 {
-	static uint64_t next_attempt;
+	static uint64_t next_attempt, next_prune;
 
+	if (now_ms() >= next_prune) {
+		prune();
+		next_prune = now_ms() + PRUNE_MS;
+	}
 	for (size_t i = 0; i < cluster.profiles.count && now_ms() >= next_attempt; i++) {
 		struct profile *profile = &cluster.profiles.items[i];
 		__json json_object *entry = entry_for(profile);
@@ -95,7 +130,7 @@ void statuses_reconcile(void)
 		if (!strcmp(entry ? json_line(entry) : "", profile->reported ?: "") ||
 		    now_ms() < profile->next_report)
 			continue;
-		ret = report(&profile->identity, entry, &error);
+		ret = report(&profile->identity, node_settings.node, entry, &error);
 		if (ret) {
 			node_log("cannot write the status of %s: %s", profile->name, error);
 			*(ret == -EACCES ? &profile->next_report : &next_attempt) =

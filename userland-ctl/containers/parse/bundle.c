@@ -5,11 +5,11 @@
 
 #include "abi/core.h"
 #include "base/text.h"
+#include "config/engine.h"
 #include "containers/parse/selection.h"
 #include "policy/resolve/symlinks.h"
 
-#define PROFILE_ANNOTATION "cordon.profile"
-#define CRI_ANNOTATION	   "io.kubernetes.cri."
+#define CRI_ANNOTATION "io.kubernetes.cri."
 
 static const char *make_absolute(json_object *object, const char *key, const char *directory)
 {
@@ -36,11 +36,16 @@ static bool is_bind_mount(json_object *mount)
 	return json_member_is(mount, "type", "bind");
 }
 
-static int read_pod(json_object *annotations, struct container *container, char **error)
+static int read_pod(json_object *annotations, bool is_in_podmans_store, struct container *container,
+		    char **error)
 {
 	const char *type = json_member_string(annotations, CRI_ANNOTATION "container-type");
 
 	container->pod = container->namespace = container->pod_uid = "";
+	/* podman's own pods have some of CRI-O's annotations. An image's author can add any other.
+	 */
+	if (is_in_podmans_store && !json_member(annotations, "io.kubernetes.cri-o.Metadata"))
+		return 0;
 	if (json_member(annotations, "io.kubernetes.cri-o.ContainerType"))
 		return fail(error, ENOTSUP,
 			    "pods can be confined under containerd, but not under CRI-O");
@@ -54,8 +59,44 @@ static int read_pod(json_object *annotations, struct container *container, char 
 		return fail(
 			error, EINVAL,
 			"containerd has not given the pod's name, namespace and uid; it may be too old");
+	container->image = json_member_string(annotations, CRI_ANNOTATION "image-name");
+	if (container->image && strlen(container->image) > MAX_ENGINE_NAME)
+		container->image = NULL;
 	if (!strcmp(type, "sandbox"))
 		container->pod_uid = container->profile = "";
+	return 0;
+}
+
+char *bundle_podman_store(const char *directory)
+{
+	const char *folder = strstr(directory, "-containers/");
+
+	return folder && text_ends_with(directory, "/userdata") ?
+		       must(strndup(directory, folder - directory)) :
+		       NULL;
+}
+
+int bundle_check_profile(const char *source, const char *name, char **error)
+{
+	if (!name_is_plain(name) || strstr(name, ".json"))
+		return fail(error, EINVAL, "%s takes the name of a system profile", source);
+	return 0;
+}
+
+/* A slip would otherwise leave the container with the default profile. */
+static int check_annotations(json_object *annotations, char **error)
+{
+	if (!json_is_object(annotations))
+		return 0;
+	json_object_object_foreach(annotations, key, value) {
+		(void)value;
+		if (!strncasecmp(key, "cordon", strlen("cordon")) && !strchr(key, '/') &&
+		    strcmp(key, PROFILE_ANNOTATION))
+			return fail(error, EINVAL,
+				    "unknown annotation \"%s\"; did you mean \"" PROFILE_ANNOTATION
+				    "\"?",
+				    key);
+	}
 	return 0;
 }
 
@@ -64,6 +105,7 @@ int bundle_read(json_object *config, const char *directory, struct container *co
 {
 	json_object *process = json_member(config, "process"),
 		    *annotations = json_member(config, "annotations");
+	__free char *store = bundle_podman_store(directory);
 	json_object *profile = json_member(annotations, PROFILE_ANNOTATION);
 	uint64_t user = json_object_get_uint64(json_member(json_member(process, "user"), "uid"));
 
@@ -82,11 +124,9 @@ int bundle_read(json_object *config, const char *directory, struct container *co
 		vec_push(&container->environment, json_string(variable) ?: "");
 
 	container->profile = profile ? json_string(profile) : "";
-	if (profile && (!name_is_plain(container->profile) || strstr(container->profile, ".json")))
-		return fail(error, EINVAL,
-			    "the annotation " PROFILE_ANNOTATION
-			    " takes the name of a system profile");
-	return read_pod(annotations, container, error);
+	return check_annotations(annotations, error) ?:
+	       (profile ? bundle_check_profile("the annotation " PROFILE_ANNOTATION, container->profile, error) : 0) ?:
+	       read_pod(annotations, store, container, error);
 }
 
 static void append_to(json_object *object, const char *key, json_object *item)

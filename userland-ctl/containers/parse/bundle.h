@@ -6,6 +6,13 @@
 #include "base/json.h"
 #include "containers/container.h"
 
+#define PROFILE_ANNOTATION "cordon.profile"
+
+/* As engine_read_podman() takes it, or NULL if the bundle in @directory is not podman's. */
+char *bundle_podman_store(const char *directory);
+/* @source says where @name was given. */
+int bundle_check_profile(const char *source, const char *name, char **error);
+
 /* Also makes the paths that start from @directory absolute. The container points into @config. */
 int bundle_read(json_object *config, const char *directory, struct container *container,
 		char **error);

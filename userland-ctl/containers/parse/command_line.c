@@ -84,13 +84,19 @@ int command_line_parse(int count, char *const *words, struct command_line *line,
 	struct cursor cursor = { words, count, 1 };
 	const char *command, *other;
 
-	*line = (struct command_line){ RUNTIME_OTHER, "", "", "", "", "" };
+	*line = (struct command_line){ RUNTIME_OTHER, .root = "", .log = "", .log_format = "",
+				       .profile = "", .id = "",	  .file = "" };
 	for (; is_at_option(&cursor); cursor.at++) {
-		if (!take_option(&cursor, " root ", &line->root) &&
-		    !take_option(&cursor, " log ", &line->log) &&
-		    !take_option(&cursor, " log-format ", &line->log_format) &&
-		    !take_option(&cursor, GLOBAL_OPTIONS, &other) &&
-		    !take_option(&cursor, GLOBAL_FLAGS, NULL))
+		int from = cursor.at;
+
+		if (!line->profile_to && take_option(&cursor, " profile ", &line->profile)) {
+			line->profile_from = from;
+			line->profile_to = cursor.at + 1;
+		} else if (!take_option(&cursor, " root ", &line->root) &&
+			   !take_option(&cursor, " log ", &line->log) &&
+			   !take_option(&cursor, " log-format ", &line->log_format) &&
+			   !take_option(&cursor, GLOBAL_OPTIONS, &other) &&
+			   !take_option(&cursor, GLOBAL_FLAGS, NULL))
 			return refuse(&cursor, error);
 	}
 	if (cursor.at >= count)

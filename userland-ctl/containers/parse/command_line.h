@@ -15,6 +15,8 @@ struct command_line {
 	const char *root;
 	const char *log;
 	const char *log_format;
+	const char *profile;	      /* from --profile, which is Cordon's own */
+	int profile_from, profile_to; /* its words; the second is past them */
 	const char *id;
 	const char *file; /* the bundle, or the process of an exec */
 	int file_at;	  /* the word that has it; or 0 */

@@ -14,6 +14,7 @@
 #include "containers/cell/confine.h"
 #include "containers/parse/bundle.h"
 #include "containers/parse/command_line.h"
+#include "containers/runtime/engines.h"
 #include "policy/resolve/program.h"
 
 #define WRAP_OPTION    "--wrap="
@@ -85,6 +86,9 @@ static int prepare_create(const struct command_line *line, const char *key, char
 	path = format("%s/config.json", directory);
 	ret = load_object(path, &config, error);
 	ret = ret ?: bundle_read(config, directory, &container, error);
+	ret = ret   ?:
+		      engines_consult(config, directory, line->profile_to ? line->profile : NULL,
+				      &container, error);
 	ret = ret ?: container_confine(&container, &provisions, error);
 	ret = ret ?: write_bundle(config, key, &provisions, error);
 	*bundle = ret ? NULL : container_path(key, "");
@@ -143,6 +147,8 @@ static int become_runtime(const char *chosen, char **words, const struct command
 		return fail(error, ENOENT, "cannot find %s", chosen ?: "runc or crun");
 	vec_push(&arguments, runtime);
 	for (int i = 1; words[i]; i++) {
+		if (i >= line->profile_from && i < line->profile_to)
+			continue;
 		/* The value is the word itself, or its end. */
 		if (file && i == line->file_at)
 			joined = format("%.*s%s", (int)(line->file - words[i]), words[i], file);

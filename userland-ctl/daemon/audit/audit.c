@@ -9,6 +9,7 @@
 #include "daemon/audit/blank.h"
 #include "daemon/audit/intake.h"
 #include "daemon/audit/trail.h"
+#include "daemon/audit/users.h"
 #include "daemon/cell/team.h"
 #include "daemon/core/metrics.h"
 
@@ -19,6 +20,8 @@
 /* While the trail cannot be written, this much waits. Beyond it, events are only counted. */
 #define MAX_WAITING_EVENTS  (4 << 20)
 #define MAX_WAITING_CONTROL (8 << 20)
+
+#define MUTED_AT_ALL (CORDON_CELL_MUTED | CORDON_CELL_DENIALS_MUTED)
 
 /* No cell has this slot, so it counts the losses that belong to none. */
 #define NO_CELL (&kernel.state->cells[0])
@@ -47,6 +50,8 @@ static void name_workload(struct cell *cell, struct entry *entry)
 
 	entry->cgroup = workload->cgroup ?: entry->cgroup;
 	entry->container = workload->container ?: entry->container;
+	entry->container_name = workload->name ?: entry->container_name;
+	entry->image = workload->image ?: entry->image;
 	entry->pod = workload->pod ?: entry->pod;
 	entry->namespace = workload->namespace ?: entry->namespace;
 }
@@ -71,39 +76,50 @@ static uint64_t share_of(const struct cell *cell)
 	return config.cell_share >> !!cell->enclosing[0];
 }
 
-static bool is_muted(const struct cell *cell)
+static bool is_muted(const struct cell *cell, uint32_t flags)
 {
-	return cell_in_kernel(cell)->flags & CORDON_CELL_MUTED;
+	return cell_in_kernel(cell)->flags & flags;
 }
 
-static void charge_one(struct cell *cell, size_t bytes)
+static void charge_one(struct cell *cell, enum cordon_share share, size_t bytes)
 {
-	cell_in_kernel(cell)->share_used += bytes;
-	if (cell_in_kernel(cell)->share_used > share_of(cell))
-		cell_set_flags(cell, CORDON_CELL_MUTED, CORDON_CELL_MUTED);
+	cell_in_kernel(cell)->share_used[share] += bytes;
+	if (cell_in_kernel(cell)->share_used[share] > share_of(cell))
+		cell_set_flags(cell, 0, cordon_muted_flag(share));
 }
 
 /* Or one tree could turn the whole trail over, and with it everyone else's past. */
-static void charge_share(struct cell *cell, struct cell *outermost, size_t bytes)
+static void charge_share(struct cell *cell, struct cell *outermost, enum cordon_verdict verdict,
+			 size_t bytes)
 {
-	charge_one(cell, bytes);
+	charge_one(cell, cordon_share_of(verdict), bytes);
 	if (outermost != cell)
-		charge_one(outermost, bytes);
+		charge_one(outermost, cordon_share_of(verdict), bytes);
 }
 
 /* Cells within it may come and go without end, so it answers for them all. */
-static struct cell *muted_around(struct cell *cell)
+static struct cell *muted_around(struct cell *cell, uint32_t flags)
 {
-	return cell->parent && is_muted(cell_outermost(cell)) ? cell_outermost(cell) : NULL;
+	return cell->parent && is_muted(cell_outermost(cell), flags) ? cell_outermost(cell) : NULL;
 }
 
 void audit_renew_share(struct cell *cell, uint64_t milliseconds)
 {
 	uint64_t renewed = (unsigned __int128)share_of(cell) * milliseconds / MS_PER_DAY;
 
-	cell_in_kernel(cell)->share_used -= MIN(cell_in_kernel(cell)->share_used, renewed + 1);
-	if (cell_in_kernel(cell)->share_used <= share_of(cell))
-		cell_set_flags(cell, CORDON_CELL_MUTED, 0);
+	for (enum cordon_share share = 0; share < CORDON_SHARES; share++) {
+		__u64 *used = &cell_in_kernel(cell)->share_used[share];
+
+		*used -= MIN(*used, renewed + 1);
+		if (*used <= share_of(cell))
+			cell_set_flags(cell, cordon_muted_flag(share), 0);
+	}
+}
+
+/* While the trail cannot be written, what is allowed leaves half of the room to denials. */
+static bool has_no_room(enum cordon_verdict verdict)
+{
+	return trail_backlog() > (size_t)MAX_WAITING_EVENTS >> (verdict == CORDON_VERDICT_ALLOW);
 }
 
 static const char *keep_short(struct arena *arena, char *text)
@@ -123,7 +139,7 @@ static void name_rule(struct cell *judge, struct denial *denial, struct entry *e
 		entry->rule = "Cordon";
 		entry->reason = describe_cause(denial->cause);
 	}
-	if (!cause_is_of_rules(denial->cause))
+	if (!cause_is_of_rules(denial->cause) || !op_has_right(denial->op))
 		return;
 	if (!find_rule(judge, op_right(denial->op), denial->object, &decision)) {
 		entry->rule = "unknown";
@@ -223,6 +239,8 @@ static void locate(struct entry *entry, struct cell *cell, const struct cordon_e
 		entry->heading.within[others++] = confines->cells[i]->id;
 		name_workload(confines->cells[i], entry);
 	}
+	entry->user = users_name(event->uid);
+	entry->process = event->label.process;
 	entry->call = call_behind(event, confines);
 	line_format_time(entry->heading.time,
 			 clock_ns(CLOCK_REALTIME) - (clock_ns(CLOCK_BOOTTIME) - event->time));
@@ -246,14 +264,18 @@ static void store(const struct cordon_record *record, const struct record_text *
 		.argv_cut = event->flags & CORDON_EVENT_ARGV_CUT,
 		.quiet = event->flags & CORDON_EVENT_QUIET,
 	};
+	const char *argv = record->text + event->exe_length + event->object_length;
 	size_t size;
 
 	locate(&entry, cell, event, confines);
+	if (event->cwd_length)
+		entry.cwd = arena_keep(&arena,
+				       must(strndup(argv + event->argv_length, event->cwd_length)));
+	if (event->op == CORDON_OP_EXIT)
+		entry.exit_status = &event->number;
 	if (event->op == CORDON_OP_EXEC)
-		entry.argv = blank_secrets(
-			confines, &arena,
-			(struct wire){ record->text + event->exe_length + event->object_length,
-				       event->argv_length });
+		entry.argv =
+			blank_secrets(confines, &arena, (struct wire){ argv, event->argv_length });
 	else if (op_has_right(event->op) && op_right(event->op) > RIGHT_OWN)
 		entry.object = blank_secrets(confines, &arena,
 					     (struct wire){ entry.object, strlen(entry.object) })
@@ -262,7 +284,7 @@ static void store(const struct cordon_record *record, const struct record_text *
 
 	size = trail_append(&entry, &cell_in_kernel(cell)->lost[event->verdict]);
 	metrics->events[event->op][event->verdict] += denial->count;
-	charge_share(cell, confines->cells[0], size);
+	charge_share(cell, confines->cells[0], event->verdict, size);
 }
 
 void audit_record(const struct cordon_record *record, uint64_t count, const char *via)
@@ -295,7 +317,7 @@ void audit_record(const struct cordon_record *record, uint64_t count, const char
 	if (event->cause == CORDON_ASKED && event->verdict == CORDON_VERDICT_DENY)
 		audit_on_question(record);
 	/* A strict cell's events are of things done, and it has been stopped from doing more. */
-	if (trail_backlog() > MAX_WAITING_EVENTS && *trail_problem() && !strict) {
+	if (has_no_room(event->verdict) && *trail_problem() && !strict) {
 		count_as_lost(cell_in_kernel(cell), event->verdict, count);
 		return;
 	}
@@ -324,23 +346,26 @@ void audit_verdict(struct cell *cell, struct cordon_event event, const char *key
 	record.event = event;
 	intake_drain_slot(cell->slot);
 	audit_record(&record, 1, via);
-	trail_commit((struct checkpoint){});
+	trail_commit((struct receipt){});
 }
 
 size_t audit_change(struct cell *cell, const struct cordon_event *event, const char *exe,
-		    const char *path, uint64_t count)
+		    const char *path, uint64_t count, bool is_folded)
 {
 	struct entry entry = { .heading = { .uid = event->uid },
 			       .pid = (pid_t)event->pid,
 			       .exe = *exe ? exe : NULL,
 			       .op = "change",
 			       .object = path,
-			       .count = count,
-			       .folded = count };
+			       .kind = is_folded ?
+					       NULL :
+					       change_names[event->change % CORDON_PATH_CHANGES],
+			       .count = count > 1 || is_folded ? count : 0,
+			       .folded = is_folded };
 	struct confines confines;
 
-	if (trail_backlog() > MAX_WAITING_EVENTS / 2 && *trail_problem()) {
-		count_as_lost(cell_in_kernel(cell), CORDON_VERDICT_ALLOW, count ?: 1);
+	if (has_no_room(CORDON_VERDICT_ALLOW) && *trail_problem()) {
+		count_as_lost(cell_in_kernel(cell), CORDON_VERDICT_ALLOW, count);
 		return 0;
 	}
 	confines_from_label(&confines, &event->label);
@@ -360,7 +385,7 @@ static void append_for(struct cell *cell, struct entry *entry, __u64 *lost)
 	}
 	size = trail_append(entry, lost);
 	if (cell)
-		charge_share(cell, cell_outermost(cell), size);
+		charge_share(cell, cell_outermost(cell), entry->heading.verdict, size);
 }
 
 static void pass_losses(struct cordon_cell *from, struct cordon_cell *to)
@@ -377,19 +402,18 @@ static void tell_losses(struct cell *cell)
 {
 	struct cordon_cell *shared = cell ? cell_in_kernel(cell) : NO_CELL;
 
-	if (cell && muted_around(cell)) {
-		pass_losses(shared, cell_in_kernel(muted_around(cell)));
+	if (cell && muted_around(cell, MUTED_AT_ALL)) {
+		pass_losses(shared, cell_in_kernel(cell_outermost(cell)));
 		return;
 	}
 	for (enum cordon_verdict verdict = 0; verdict < CORDON_VERDICTS; verdict++) {
-		struct checkpoint checkpoint = { .cell = shared->id,
-						 .slot = cell ? cell->slot : 0 };
+		struct receipt receipt = { .cell = shared->id, .slot = cell ? cell->slot : 0 };
 		uint64_t lost = __atomic_load_n(&shared->lost[verdict], __ATOMIC_RELAXED);
 		struct entry entry = {
 			.heading = { .uid = cell ? cell->user : 0, .verdict = verdict },
 			.op = "lost",
 			.count = lost - shared->lost_told[verdict],
-			.reason = shared->flags & CORDON_CELL_MUTED ?
+			.reason = shared->flags & cordon_muted_flag(cordon_share_of(verdict)) ?
 					  "the cell has used up its share of the trail" :
 					  "there was no room for them",
 		};
@@ -397,10 +421,10 @@ static void tell_losses(struct cell *cell)
 		if (!entry.count)
 			continue;
 		/* What is appended already must not share this line's fate. */
-		trail_commit((struct checkpoint){});
-		checkpoint.lost_told[verdict] = lost;
+		trail_commit((struct receipt){});
+		receipt.lost_told[verdict] = lost;
 		append_for(cell, &entry, NULL);
-		trail_commit(checkpoint);
+		trail_commit(receipt);
 		metrics->lost += shared->lost_told[verdict] == lost ? entry.count : 0;
 	}
 }
@@ -423,7 +447,7 @@ void audit_tell_losses(void)
 	if (trail_is_stalled())
 		return;
 	for (struct cell *cell = NULL; (cell = cell_next(cell));) {
-		if (cell->stage != STAGE_DRAFT && muted_around(cell))
+		if (cell->stage != STAGE_DRAFT && muted_around(cell, MUTED_AT_ALL))
 			tell_losses(cell);
 	}
 	for (struct cell *cell = NULL; (cell = cell_next(cell));) {
@@ -444,7 +468,7 @@ void audit_catch_up(struct cell *cell)
 	}
 	intake_drain_slot(cell->slot);
 	/* A cell can ask for this, and past its share would get a line each time. */
-	if (!trail_is_stalled() && !is_muted(cell))
+	if (!trail_is_stalled() && !is_muted(cell, MUTED_AT_ALL))
 		tell_losses(cell);
 }
 
@@ -453,27 +477,30 @@ void audit_control_event(struct cell *cell, const struct ucred *by, struct entry
 	__cleanup(arena_release) struct arena arena = {};
 
 	/* What the cell has done comes first. */
-	if (cell_in_kernel(cell)->backlog)
+	if (cell && (cell_in_kernel(cell)->backlog[CORDON_SHARE_ALLOWED] ||
+		     cell_in_kernel(cell)->backlog[CORDON_SHARE_DENIED]))
 		intake_drain_slot(cell->slot);
 	if (trail_backlog() > MAX_WAITING_CONTROL) {
 		count_as_lost(NO_CELL, entry->heading.verdict, 1);
 		return;
 	}
 	/* These may name a command or a request. */
-	if (entry->object && ONE_OF(entry->op, "answer", "grant", "revoke"))
+	if (entry->object && ONE_OF(entry->op, "question", "answer", "grant", "revoke"))
 		entry->object = blank_secrets(&(struct confines){ { cell }, 1 }, &arena,
 					      (struct wire){ entry->object, strlen(entry->object) })
 					.next;
 	entry->heading.uid = by ? by->uid : 0;
 	entry->pid = by ? by->pid : getpid();
-	append_for(cell, entry, &cell_in_kernel(cell)->lost[entry->heading.verdict]);
-	trail_commit((struct checkpoint){});
+	entry->user = users_name(entry->heading.uid);
+	append_for(cell, entry,
+		   &(cell ? cell_in_kernel(cell) : NO_CELL)->lost[entry->heading.verdict]);
+	trail_commit((struct receipt){});
 }
 
 bool audit_admits(struct cell *cell, enum cordon_verdict verdict)
 {
-	bool admits =
-		!is_muted(cell) && !muted_around(cell) && trail_backlog() <= MAX_WAITING_EVENTS;
+	uint32_t flag = cordon_muted_flag(cordon_share_of(verdict));
+	bool admits = !is_muted(cell, flag) && !muted_around(cell, flag) && !has_no_room(verdict);
 
 	if (!admits)
 		count_as_lost(cell_in_kernel(cell), verdict, 1);
@@ -482,14 +509,15 @@ bool audit_admits(struct cell *cell, enum cordon_verdict verdict)
 
 bool audit_is_impossible(const struct cell *judge, const struct cell *innermost)
 {
-	return judge->terms.audit == AUDIT_STRICT && (*trail_problem() || is_muted(innermost));
+	return judge->terms.audit == AUDIT_STRICT &&
+	       (*trail_problem() || is_muted(innermost, CORDON_CELL_MUTED));
 }
 
 /* Its start and its end, which the tree around it can cause as often as it likes. */
 static void note_stage(struct cell *cell, const struct ucred *by, struct entry *entry)
 {
-	if (muted_around(cell))
-		count_as_lost(cell_in_kernel(muted_around(cell)), CORDON_VERDICT_ALLOW, 1);
+	if (muted_around(cell, CORDON_CELL_MUTED))
+		count_as_lost(cell_in_kernel(cell_outermost(cell)), CORDON_VERDICT_ALLOW, 1);
 	else
 		audit_control_event(cell, by, entry);
 }
@@ -520,6 +548,6 @@ void audit_end(struct cell *cell)
 		note_stage(cell, NULL, &(struct entry){ .op = "end" });
 	cell_set_flags(cell, CORDON_CELL_ENDED, CORDON_CELL_ENDED);
 	/* No line may be left that could yet add to the counts of a slot which is given up. */
-	trail_commit((struct checkpoint){});
+	trail_commit((struct receipt){});
 	pass_losses(shared, NO_CELL);
 }

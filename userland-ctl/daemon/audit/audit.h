@@ -25,11 +25,11 @@ void audit_record(const struct cordon_record *record, uint64_t count, const char
 /* One of the daemon's own, as the kernel would have made it. @key is shorter than a path may be. */
 void audit_verdict(struct cell *cell, struct cordon_event event, const char *key, const char *via);
 
-/* A path that it changed, or with @count a directory. Takes nothing from its share of the trail. */
+/* @count changes of a path, or in a folded directory. Takes nothing from its share of the trail. */
 size_t audit_change(struct cell *cell, const struct cordon_event *event, const char *exe,
-		    const char *path, uint64_t count);
+		    const char *path, uint64_t count, bool is_folded);
 
-/* Something that @by did to the cell, or the daemon if that is NULL. Adds who the cell is. */
+/* Something that @by did, or else the daemon. Adds who the cell is, unless that is NULL. */
 void audit_control_event(struct cell *cell, const struct ucred *by, struct entry *entry);
 /* For what a cell causes without going through the ring. If there is no room, counts it as lost. */
 bool audit_admits(struct cell *cell, enum cordon_verdict verdict);

@@ -49,9 +49,10 @@ void intake_begin_slot(uint32_t slot)
 	kernel.state->cells[slot].stored_to = ring_end(RING_EVENTS);
 }
 
-static void refund(uint32_t slot, uint32_t size)
+static void refund(uint32_t slot, enum cordon_share share, uint32_t size)
 {
-	__u32 *backlog = &kernel.state->cells[slot & CORDON_SLOT_MASK].backlog, old = *backlog;
+	__u32 *backlog = &kernel.state->cells[slot & CORDON_SLOT_MASK].backlog[share],
+	      old = *backlog;
 
 	while (!__atomic_compare_exchange_n(backlog, &old, old - MIN(old, size), true,
 					    __ATOMIC_RELAXED, __ATOMIC_RELAXED))
@@ -63,6 +64,7 @@ static bool repeats(const struct cordon_record *one, const struct cordon_record 
 	const size_t from = offsetof(struct cordon_event, cell);
 
 	return one->event.size == other->event.size && one->event.pid == other->event.pid &&
+	       one->event.label.process.start == other->event.label.process.start &&
 	       !memcmp((const char *)one + from, (const char *)other + from,
 		       one->event.size - from);
 }
@@ -106,9 +108,9 @@ static void pass(const struct cordon_event *event)
 			cell_wake(cells[event->number & CORDON_SLOT_MASK]);
 		return;
 	}
-	refund(outermost, event->size);
+	refund(outermost, cordon_share_of(event->verdict), event->size);
 	if (event->innermost != outermost)
-		refund(event->innermost, event->size);
+		refund(event->innermost, cordon_share_of(event->verdict), event->size);
 	intake.last_user = event->uid;
 }
 
@@ -139,7 +141,7 @@ static uint64_t store_batch(uint64_t position, uint64_t end, uint32_t slot)
 
 static void commit(uint32_t slot, uint64_t position)
 {
-	trail_commit((struct checkpoint){ .slot = slot, .stored_to = slot ? position : 0 });
+	trail_commit((struct receipt){ .slot = slot, .stored_to = slot ? position : 0 });
 	if (trail_backlog() >= COMMIT_BYTES && !*trail_problem())
 		trail_flush();
 }
@@ -225,6 +227,8 @@ void intake_start(void)
 	intake_drain();
 	event_add(intake.readable, NULL);
 	/* The last daemon may have died between storing events and giving back their room. */
-	for (struct cell *cell = NULL; (cell = cell_next(cell));)
-		refund(cell->slot, UINT32_MAX);
+	for (struct cell *cell = NULL; (cell = cell_next(cell));) {
+		for (enum cordon_share share = 0; share < CORDON_SHARES; share++)
+			refund(cell->slot, share, UINT32_MAX);
+	}
 }

@@ -13,6 +13,7 @@
 #include "base/files.h"
 #include "base/paths.h"
 #include "daemon/audit/intake.h"
+#include "daemon/audit/sync.h"
 #include "daemon/core/metrics.h"
 #include "daemon/kernel/kernel.h"
 
@@ -48,6 +49,17 @@ static struct {
 size_t trail_backlog(void)
 {
 	return trail.pending.count;
+}
+
+int trail_written(struct ends *ends)
+{
+	*ends = trail.ends;
+	return fcntl(trail.file, F_DUPFD_CLOEXEC, 0);
+}
+
+uint64_t trail_last_seq(void)
+{
+	return trail.chain.seq;
 }
 
 const char *trail_problem(void)
@@ -120,22 +132,22 @@ static void drop_unsaved(void)
 	trail.committed = trail.pending.count;
 }
 
-void trail_commit(struct checkpoint checkpoint)
+void trail_commit(struct receipt receipt)
 {
 	struct wire lines = { trail.pending.items + trail.committed,
 			      trail.pending.count - trail.committed };
 
-	checkpoint.ring_position = intake_position();
+	receipt.ring_position = intake_position();
 	trail.committed = trail.pending.count;
-	if (!wal_append(lines, &checkpoint)) {
+	if (!wal_append(lines, &receipt)) {
 		trail_flush();
 		if (trail.committed) {
 			drop_unsaved();
-			memset(checkpoint.lost_told, 0, sizeof(checkpoint.lost_told));
+			memset(receipt.lost_told, 0, sizeof(receipt.lost_told));
 		}
 	}
 	trail.unsaved.count = 0;
-	checkpoint_apply(&checkpoint);
+	receipt_apply(&receipt);
 	if (trail.committed)
 		flush_after(FLUSH_DELAY_MS);
 }
@@ -194,8 +206,9 @@ static int prune(const number_vec *numbers)
 		int ret = fd < 0 ? -errno : store_tail(fd, &end, &trail.ends.before_first);
 
 		ret = ret ?: note_ends();
-		if (ret || unlink(path))
+		if (ret || fdatasync(trail.ends_file) || unlink(path))
 			return ret ?: -errno;
+		sync_soon(true);
 	}
 	return 0;
 }
@@ -210,7 +223,7 @@ static int rotate(void)
 		return ret;
 	vec_push(&numbers, numbers.count ? numbers.items[numbers.count - 1] + 1 : 1);
 	path = store_path(LOG_DIR, numbers.items[numbers.count - 1]);
-	return rename(LIVE_PATH, path) ? -errno : prune(&numbers);
+	return fdatasync(trail.file) || rename(LIVE_PATH, path) ? -errno : prune(&numbers);
 }
 
 /* Forgets the pending lines that are wholly in the file. */
@@ -264,6 +277,7 @@ void trail_flush(void)
 	while (!ret && trail.committed)
 		ret = write_some();
 	ret = note_ends() ?: ret;
+	sync_soon(false);
 	kernel.state->stalled = trail.committed != 0;
 	metrics->trail_stalled = kernel.state->stalled;
 	if (trail.committed) {
@@ -310,15 +324,11 @@ static void resume(const byte_vec *logged)
 	trail.committed = trail.pending.count;
 }
 
-/* Half a line can be finished if the write-ahead log has it. After a loss of power it does not. */
+/* Half a line can be finished if the write-ahead log has it. Returns 1 if it had to be cut off. */
 static int mend(int fd, uint64_t end)
 {
 	__free char *tail = zalloc(MAX_LINE);
 	ssize_t size = pread(fd, tail, MAX_LINE, (off_t)end);
-	struct entry entry = { .heading.verdict = CORDON_VERDICT_DENY,
-			       .op = "lost",
-			       .count = 1,
-			       .reason = "a line was only half written when the host went down" };
 
 	if (size <= 0)
 		return size ? -errno : 0;
@@ -326,13 +336,10 @@ static int mend(int fd, uint64_t end)
 		trail.written = size;
 		return 0;
 	}
-	if (ftruncate(fd, (off_t)end))
-		return -errno;
-	trail_append(&entry, NULL);
-	return 0;
+	return ftruncate(fd, (off_t)end) ? -errno : 1;
 }
 
-/* For when the ends are lost, and the live file is missing or new. */
+/* For when the live file is missing or new. */
 static void find_rotated_tail(struct chain *last)
 {
 	__free number_vec numbers = {};
@@ -358,11 +365,43 @@ static int read_boot_id(char **error)
 	return 0;
 }
 
+/*
+ * Finds where the trail goes on, given its last line. Where that falls short of what was synced,
+ * the gap stays for "verify" to find. Returns the event that tells of a gap, if there may be one.
+ */
+static struct entry find_ends(const struct chain *stored, bool host_went_down)
+{
+	struct entry gap = { .heading.verdict = CORDON_VERDICT_DENY, .op = "lost" };
+	struct ends anchor = { chain_start(), chain_start() };
+	bool has_anchor = !ends_load(ANCHOR_FILE, &anchor);
+
+	if (ends_read(LOG_DIR, &trail.ends)) {
+		trail.ends = anchor;
+		if (stored->seq)
+			log_line(LOG_DIR "/" ENDS_FILE
+					 " is missing or damaged; going on from the last line");
+	}
+	trail.ends.last_cell = MAX(trail.ends.last_cell, anchor.last_cell);
+	if (anchor.last.seq > trail.ends.last.seq)
+		trail.ends.last = anchor.last;
+	gap.count = trail.ends.last.seq - MIN(trail.ends.last.seq, stored->seq);
+	if (host_went_down && has_anchor && stored->seq >= anchor.last.seq) {
+		gap.reason = "the host went down before cordond had stopped";
+		trail.ends.last = *stored;
+	} else if (gap.count) {
+		gap.reason = "they were missing from the trail when cordond started";
+	} else if (stored->seq > trail.ends.last.seq) {
+		trail.ends.last = *stored;
+	}
+	return gap;
+}
+
 int trail_start(char **error)
 {
 	__close int fd = open(LIVE_PATH, O_RDWR | O_CLOEXEC);
+	struct chain stored = chain_start();
 	__free byte_vec logged = {};
-	struct chain stored = {};
+	struct entry gap;
 	uint64_t end = 0;
 	int ret;
 
@@ -372,27 +411,28 @@ int trail_start(char **error)
 	if (ret)
 		return ret;
 
-	/* Where the file falls short of the ends, the gap stays for "verify" to find. */
-	trail.ends = (struct ends){ chain_start(), chain_start() };
-	if (ends_read(LOG_DIR, &trail.ends))
-		find_rotated_tail(&stored);
 	ret = fd < 0 ? 0 : store_tail(fd, &end, &stored);
-	if (stored.seq && !trail.ends.last.seq)
-		log_line(LOG_DIR "/" ENDS_FILE
-				 " is missing or damaged; going on from the last line");
-	if (stored.seq > trail.ends.last.seq)
-		trail.ends.last = stored;
+	if (!stored.seq)
+		find_rotated_tail(&stored);
+	gap = find_ends(&stored, sync_start() && !kernel.adopted && !logged.count);
 	kernel.state->last_id = MAX(kernel.state->last_id, trail.ends.last_cell);
 	resume(&logged);
 	ret = ret || fd < 0 ? ret : mend(fd, end);
-	if (ret)
+	if (ret < 0)
 		return fail_on(error, ret, "cannot go on from the end of " LIVE_PATH);
+	if (ret) {
+		gap.count = gap.count ?: 1;
+		gap.reason = gap.reason ?: "a line was only half written when the host went down";
+	}
+	if (gap.reason)
+		trail_append(&gap, NULL);
 
 	kernel.state->stalled = false;
 	open_live(&end);
-	trail_commit((struct checkpoint){});
+	trail_commit((struct receipt){});
 	trail_flush();
 	if (!trail.committed)
 		wal_clear();
+	sync_soon(false);
 	return 0;
 }

@@ -4,6 +4,7 @@
 #define CORDON_DAEMON_TRAIL_H
 
 #include "audit/line.h"
+#include "audit/store.h"
 #include "daemon/audit/wal.h"
 
 /* A trail that cannot be written is no failure here. See trail_problem(). */
@@ -16,8 +17,13 @@ int trail_start(char **error);
  */
 size_t trail_append(struct entry *entry, __u64 *lost);
 /* Makes what was appended outlive the daemon. It reaches the file a moment later. */
-void trail_commit(struct checkpoint checkpoint);
+void trail_commit(struct receipt receipt);
 void trail_flush(void);
+
+/* Gives the ends of what is in the files. Returns a new descriptor of the last, or -1. */
+int trail_written(struct ends *ends);
+/* Of the last line that was appended. */
+uint64_t trail_last_seq(void);
 
 /* The bytes that are not yet in the file, and why if that lasts, or "". */
 size_t trail_backlog(void);

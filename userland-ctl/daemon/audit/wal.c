@@ -15,15 +15,15 @@
 
 static struct journal wal;
 
-void checkpoint_apply(const struct checkpoint *checkpoint)
+void receipt_apply(const struct receipt *receipt)
 {
-	struct cordon_cell *cell = &kernel.state->cells[checkpoint->slot & CORDON_SLOT_MASK];
+	struct cordon_cell *cell = &kernel.state->cells[receipt->slot & CORDON_SLOT_MASK];
 
-	cell->stored_to = MAX(cell->stored_to, checkpoint->stored_to);
-	ring_release(RING_EVENTS, checkpoint->ring_position);
-	for (int verdict = 0; cell->id == checkpoint->cell && verdict < CORDON_VERDICTS; verdict++)
+	cell->stored_to = MAX(cell->stored_to, receipt->stored_to);
+	ring_release(RING_EVENTS, receipt->ring_position);
+	for (int verdict = 0; cell->id == receipt->cell && verdict < CORDON_VERDICTS; verdict++)
 		cell->lost_told[verdict] =
-			MAX(cell->lost_told[verdict], checkpoint->lost_told[verdict]);
+			MAX(cell->lost_told[verdict], receipt->lost_told[verdict]);
 }
 
 int wal_open(byte_vec *lines, char **error)
@@ -39,14 +39,14 @@ int wal_open(byte_vec *lines, char **error)
 
 	for (in = wire_from(&content); in.left;) {
 		struct wire note = wire_blob(&in), text = wire_blob(&in);
-		struct checkpoint checkpoint;
+		struct receipt receipt;
 
 		/* Half a frame was never acted on, so the kernel still has its source. */
 		if (in.failed)
 			break;
 		/* Otherwise it is about a kernel state that has gone. */
-		if (kernel.adopted && note.left == sizeof(checkpoint))
-			checkpoint_apply(memcpy(&checkpoint, note.next, note.left));
+		if (kernel.adopted && note.left == sizeof(receipt))
+			receipt_apply(memcpy(&receipt, note.next, note.left));
 		bytes_append(lines, text.next, text.left);
 		whole = (off_t)(content.count - in.left);
 	}
@@ -55,7 +55,7 @@ int wal_open(byte_vec *lines, char **error)
 		       0;
 }
 
-bool wal_append(struct wire lines, const struct checkpoint *checkpoint)
+bool wal_append(struct wire lines, const struct receipt *receipt)
 {
 	static bool was_failing;
 	__free byte_vec frame = {};
@@ -63,7 +63,7 @@ bool wal_append(struct wire lines, const struct checkpoint *checkpoint)
 
 	if (!lines.left)
 		return true;
-	wire_put_blob(&frame, checkpoint, sizeof(*checkpoint));
+	wire_put_blob(&frame, receipt, sizeof(*receipt));
 	wire_put_blob(&frame, lines.next, lines.left);
 	ret = journal_append(&wal, &frame);
 	if (ret && !was_failing)

@@ -11,7 +11,7 @@
 #include "base/wire.h"
 
 /* What the kernel is told once the lines are safe. Zeros say nothing. */
-struct checkpoint {
+struct receipt {
 	uint64_t ring_position;
 	/* How many of one cell's losses are now known. */
 	uint64_t cell;
@@ -21,11 +21,11 @@ struct checkpoint {
 	uint64_t stored_to;
 };
 
-/* Appends the lines that an earlier daemon left, and repeats its checkpoints. */
+/* Appends the lines that an earlier daemon left, and repeats its receipts. */
 int wal_open(byte_vec *lines, char **error);
 /* Returns whether it has them. */
-bool wal_append(struct wire lines, const struct checkpoint *checkpoint);
-void checkpoint_apply(const struct checkpoint *checkpoint);
+bool wal_append(struct wire lines, const struct receipt *receipt);
+void receipt_apply(const struct receipt *receipt);
 /* They are all in the trail. */
 void wal_clear(void);
 

@@ -3,18 +3,23 @@
 #include "daemon/bindings/bindings.h"
 
 #include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
 
-#include "abi/binding.h"
 #include "base/files.h"
 #include "base/paths.h"
 #include "daemon/bindings/bound_cells.h"
 #include "daemon/core/daemon.h"
-#include "proto/bindings.h"
 
-#define MAX_STORED_SIZE (1UL << 30)
+#define MAX_STORED_SIZE	 (1UL << 30)
+#define MAX_COMMAND_LINE (1 << 16)
+#define SWITCHED_OFF	 "cordon.bindings=off"
+#define UNCONFIRMED	 "the files in " CONFIG_DIR " are those of a reload that was not confirmed"
+#define WENT_BACK	 "the bindings of the last good reload are in force"
 
 static char *problem;
-/* The set that the daemon started with, while there is no room to store what it needs. */
+/* The set that the daemon is to start with or go back to, while there is no room to store what it
+ * needs. */
 static struct {
 	byte_vec set;
 	bool is_sound;
@@ -23,21 +28,6 @@ static struct {
 } unstored;
 
 struct stored_bindings stored_bindings;
-
-static bool has_group_binding(struct wire set)
-{
-	struct resolved_binding binding = {};
-
-	while (set.left && !binding_is_for_group(&binding.match))
-		resolved_binding_decode(&set, &binding);
-	return binding_is_for_group(&binding.match);
-}
-
-static void note_digests(struct wire digests)
-{
-	stored_bindings.digests.count = 0;
-	bytes_append(&stored_bindings.digests, digests.next, digests.left);
-}
 
 const char *bindings_problem(void)
 {
@@ -53,7 +43,7 @@ static void note_problem(char **place, const char *message, const char *conseque
 		log_line("%s", *place);
 }
 
-static const char *first_flaw(const struct loaded *loaded)
+const char *bindings_first_flaw(const struct loaded *loaded)
 {
 	struct resolved_binding binding = { .flaw = loaded->bindings_flaw };
 
@@ -69,160 +59,278 @@ static void forget_unstored(void)
 	unstored = (typeof(unstored)){};
 }
 
-static int store(struct wire set, char **error)
+static int store(const struct rollout *rollout, char **error)
 {
+	const char *path = rollout->is_on_trial ? TRIAL_FILE : BINDINGS_FILE;
 	__free byte_vec content = {};
 	int ret;
 
-	if (set.left) {
+	if (rollout->set.left || rollout->is_on_trial) {
 		wire_put_number(&content, RESOLVED_VERSION);
-		bytes_append(&content, set.next, set.left);
+		bytes_append(&content, rollout->set.next, rollout->set.left);
 	}
-	ret = update_file(BINDINGS_FILE, content.items, content.count, 0600);
+	ret = update_file(path, content.items, content.count, 0600);
 	if (ret)
-		return fail_on(error, ret, "cannot write " BINDINGS_FILE);
-	stored_bindings.generation++;
-	stored_bindings.have_group = has_group_binding(set);
+		return fail_on(error, ret, "cannot write %s", path);
+	if (!rollout->is_on_trial)
+		resolved_outline(rollout->set, &stored_bindings.confirmed);
 	return 0;
 }
 
-int bindings_reload(const struct loaded *loaded, bool *is_in_force, char **error)
+static int roll_out(struct rollout *rollout, char **error)
 {
-	const char *flaw = first_flaw(loaded);
-	struct bound_cells_outcome outcome = {};
-	int ret = flaw ? fail(error, EINVAL, "%s", flaw) :
-			 bound_cells_apply(loaded->bindings, store, &outcome, error);
+	int ret;
 
-	*is_in_force = outcome.is_in_force;
-	if (outcome.is_in_force) {
-		note_digests(loaded->digests);
+	rollout->former = wire_from(&stored_bindings.in_force);
+	ret = bound_cells_apply(rollout, error);
+	if (rollout->is_in_force) {
+		resolved_outline(rollout->set, &stored_bindings.in_force);
+		stored_bindings.generation++;
+		stored_bindings.is_stored = rollout->store;
+		stored_bindings.is_on_trial = rollout->is_on_trial;
+	}
+	return ret;
+}
+
+int bindings_reload(const struct loaded *loaded, bool is_trial, const struct ucred *by,
+		    bool *is_in_force, char **error)
+{
+	struct rollout rollout = { is_trial ? ROLLOUT_ON_TRIAL : ROLLOUT_FOR_GOOD, loaded->bindings,
+				   .is_on_trial = is_trial, .by = by, .store = store };
+	const char *flaw = bindings_first_flaw(loaded);
+	int ret = flaw ? fail(error, EINVAL, "%s", flaw) : roll_out(&rollout, error);
+
+	*is_in_force = rollout.is_in_force;
+	if (rollout.is_in_force) {
+		if (!is_trial)
+			unlink(TRIAL_FILE);
+		unlink(REVERTED_FILE);
 		forget_unstored();
 		free(problem);
-		problem = take(outcome.problem);
+		problem = take(rollout.problem);
 	}
-	free(outcome.problem);
+	free(rollout.problem);
 	return ret;
 }
 
-int bindings_extend(struct wire set, char **error)
+int bindings_change_members(struct wire set, char **error)
 {
-	struct bound_cells_outcome outcome = {};
-	int ret = bound_cells_extend(set, store, &outcome, error);
+	struct rollout rollout = { ROLLOUT_MEMBERS, set, .is_on_trial = stored_bindings.is_on_trial,
+				   .store = store };
+	int ret = roll_out(&rollout, error);
 
-	if (outcome.is_in_force && !problem)
-		problem = take(outcome.problem);
-	free(outcome.problem);
+	if (rollout.is_in_force && !problem)
+		problem = take(rollout.problem);
+	free(rollout.problem);
 	return ret;
 }
 
-static bool has_binding(struct wire set, const char *name, size_t *count)
+/* SIZE_MAX if it is damaged. */
+static size_t count_bindings(struct wire set)
 {
 	struct resolved_binding binding;
-	bool found = false;
-
-	for (*count = 0; set.left; ++*count) {
-		resolved_binding_decode(&set, &binding);
-		found |= name && !strcmp(binding.name, name);
-	}
-	if (set.failed)
-		*count = SIZE_MAX;
-	return found;
-}
-
-void bindings_read_stored(byte_vec *set)
-{
-	__free byte_vec content = {}, upgraded = {};
-	int ret = read_file(BINDINGS_FILE, MAX_STORED_SIZE, &content);
-	struct wire in = wire_from(&content);
-	uint64_t version;
 	size_t count = 0;
 
+	for (; set.left && !set.failed; count++)
+		resolved_binding_decode(&set, &binding);
+	return set.failed ? SIZE_MAX : count;
+}
+
+/* Appends it, and returns whether there is one. */
+static bool read_set(const char *path, byte_vec *set)
+{
+	__free byte_vec content = {}, upgraded = {};
+	int ret = read_file(path, MAX_STORED_SIZE, &content);
+	struct wire in = wire_from(&content);
+	uint64_t version;
+
 	if (ret == -ENOENT || (!ret && !in.left))
-		return;
+		return false;
 	version = wire_number(&in, UINT64_MAX);
 	if (version == 1 && resolved_set_upgrade(in, &upgraded)) {
 		in = wire_from(&upgraded);
 		version = RESOLVED_VERSION;
 	}
-	if (version == RESOLVED_VERSION)
-		has_binding(in, NULL, &count);
-	if (ret || !count || count > CORDON_MAX_BINDINGS)
-		log_line(BINDINGS_FILE " is damaged");
-	else
-		bytes_append(set, in.next, in.left);
+	if (ret || version != RESOLVED_VERSION || count_bindings(in) > CORDON_MAX_BINDINGS) {
+		log_line("%s is damaged", path);
+		return false;
+	}
+	bytes_append(set, in.next, in.left);
+	return true;
+}
+
+void bindings_read_in_force(byte_vec *set)
+{
+	read_set(stored_bindings.is_on_trial ? TRIAL_FILE : BINDINGS_FILE, set);
+}
+
+int bindings_confirm(char **error)
+{
+	__free byte_vec set = {};
+	int ret = read_set(TRIAL_FILE, &set) ?
+			  store(&(struct rollout){ .set = wire_from(&set) }, error) :
+			  fail(error, EIO, "cannot read " TRIAL_FILE);
+
+	if (ret)
+		return ret;
+	unlink(TRIAL_FILE);
+	stored_bindings.is_on_trial = false;
+	stored_bindings.generation++;
+	bound_cells_confirm();
+	return 0;
 }
 
 /* The last set that was sound, and then as many of the new bindings as can be had. */
-static void make_do(const struct loaded *loaded, const char *flaw, byte_vec *set)
+static void make_do(struct wire fresh, const char *flaw, byte_vec *set)
 {
-	struct wire fresh = loaded ? loaded->bindings : (struct wire){};
+	bool has_stored = read_set(BINDINGS_FILE, set);
+	__free char *consequence =
+		copy_string(has_stored ? WENT_BACK : "there has been no good reload to go back to");
+	size_t count = count_bindings(wire_from(set));
 	const char *left_out = NULL;
-	__free char *consequence = NULL;
-	bool has_stored;
 
-	bindings_read_stored(set);
-	has_stored = set->count;
-	while (fresh.left) {
-		struct resolved_binding binding;
-		size_t count;
-
-		resolved_binding_decode(&fresh, &binding);
-		if (has_binding(wire_from(set), binding.name, &count))
+	resolved_for_each(resolved_binding, binding, fresh) {
+		if (resolved_find(wire_from(set), binding.name, &(struct resolved_binding){}))
 			continue;
-		if (binding.match.match && count < CORDON_MAX_BINDINGS)
+		/* In force, it is compared like any other. */
+		binding.flaw = "";
+		if (binding.match.match && count++ < CORDON_MAX_BINDINGS)
 			resolved_binding_encode(&binding, set);
 		else
 			left_out = left_out ?: binding.name;
 	}
-	consequence = copy_string(has_stored ? "the bindings of the last good reload are in force" :
-					       "there has been no good reload to go back to");
 	if (left_out)
 		set_error(&consequence, "%s, and the new binding \"%s\" confines nobody",
 			  consequence, left_out);
 	note_problem(&problem, flaw, consequence);
 }
 
+static bool deny_all(struct wire set)
+{
+	struct rollout rollout = { ROLLOUT_DENYING, set };
+	__free char *error = NULL;
+
+	if (roll_out(&rollout, &error))
+		log_line("%s", error);
+	free(rollout.problem);
+	return rollout.is_in_force;
+}
+
 void bindings_retry(void)
 {
-	struct bound_cells_outcome outcome = {};
-	struct wire set = wire_from(&unstored.set);
+	struct rollout rollout = { ROLLOUT_FOR_GOOD, wire_from(&unstored.set),
+				   .store = unstored.is_sound ? store : NULL };
 	__free char *error = NULL;
 	int ret;
 
 	if (!unstored.set.items)
 		return;
-	ret = bound_cells_apply(set, unstored.is_sound ? store : NULL, &outcome, &error);
-	if (outcome.is_in_force) {
-		if (ret < 0)
+	ret = roll_out(&rollout, &error);
+	if (rollout.is_in_force) {
+		if (ret)
 			note_problem(&problem, error, "the bindings are in force for all others");
-		problem = problem ?: take(outcome.problem);
+		problem = problem ?: take(rollout.problem);
 		forget_unstored();
 	} else {
-		unstored.denies_all |= !bound_cells_any() && bound_cells_deny_all(set);
+		unstored.denies_all |= !bound_cells_any() && deny_all(rollout.set);
 		note_problem(
 			&unstored.problem, error,
 			unstored.denies_all ?
 				"what the bindings match is denied everything until that mends" :
 				"the bindings stay as they were until that mends");
 	}
-	free(outcome.problem);
+	free(rollout.problem);
+}
+
+static void go_back(void)
+{
+	forget_unstored();
+	bytes_append(&unstored.set, "", 0);
+	unstored.is_sound = true;
+	read_set(BINDINGS_FILE, &unstored.set);
+	note_problem(&problem, UNCONFIRMED, WENT_BACK);
+	bindings_retry();
+}
+
+void bindings_revert(void)
+{
+	go_back();
+	rename(TRIAL_FILE, REVERTED_FILE);
+}
+
+void bindings_recall(void)
+{
+	__free byte_vec confirmed = {}, tried = {};
+
+	read_set(BINDINGS_FILE, &confirmed);
+	resolved_outline(wire_from(&confirmed), &stored_bindings.confirmed);
+	stored_bindings.is_on_trial = read_set(TRIAL_FILE, &tried);
+	resolved_outline(wire_from(stored_bindings.is_on_trial ? &tried : &confirmed),
+			 &stored_bindings.in_force);
+}
+
+static bool has_alike(struct wire set, const struct resolved_binding *binding)
+{
+	struct resolved_binding other;
+
+	return resolved_find(set, binding->name, &other) && !strcmp(other.digest, binding->digest);
+}
+
+/* Whether @fresh has a change that a trial had too. Only a reload may put that in force again. */
+static bool repeats_trial(struct wire fresh)
+{
+	struct wire confirmed = wire_from(&stored_bindings.confirmed);
+	struct resolved_binding other;
+	__free byte_vec tried = {};
+
+	if (!read_set(stored_bindings.is_on_trial ? TRIAL_FILE : REVERTED_FILE, &tried))
+		return false;
+	resolved_for_each(resolved_binding, binding, fresh) {
+		if (has_alike(wire_from(&tried), &binding) && !has_alike(confirmed, &binding))
+			return true;
+	}
+	resolved_for_each(resolved_binding, binding, confirmed) {
+		if (!resolved_find(wire_from(&tried), binding.name, &other) &&
+		    !resolved_find(fresh, binding.name, &other))
+			return true;
+	}
+	return false;
+}
+
+static bool is_switched_off(void)
+{
+	__free byte_vec line = {};
+
+	read_file("/proc/cmdline", MAX_COMMAND_LINE, &line);
+	for (char *rest = line.items, *word; (word = strsep(&rest, " \n"));) {
+		if (!strcmp(word, SWITCHED_OFF))
+			return true;
+	}
+	return false;
 }
 
 void bindings_start(const struct loaded *loaded, const char *error)
 {
-	const char *flaw = loaded ? first_flaw(loaded) : error;
+	const char *flaw = loaded ? bindings_first_flaw(loaded) : error;
+	struct wire fresh = loaded ? loaded->bindings : (struct wire){};
+	bool was_on_trial = stored_bindings.is_on_trial;
 
-	if (flaw && bound_cells_any()) {
+	if (!bound_cells_any() && is_switched_off()) {
+		stored_bindings.in_force.count = 0;
+		note_problem(&problem, "the kernel was started with " SWITCHED_OFF,
+			     "no binding is in force until a reload");
+	} else if (repeats_trial(fresh)) {
+		go_back();
+	} else if (flaw && bound_cells_any() && !was_on_trial) {
 		note_problem(&problem, flaw, "the bindings stay as they were");
-		return;
-	}
-	bytes_append(&unstored.set, "", 0);
-	unstored.is_sound = !flaw;
-	if (loaded && !flaw) {
-		bytes_append(&unstored.set, loaded->bindings.next, loaded->bindings.left);
-		note_digests(loaded->digests);
 	} else {
-		make_do(loaded, flaw, &unstored.set);
+		bytes_append(&unstored.set, flaw ? "" : fresh.next ?: "", flaw ? 0 : fresh.left);
+		unstored.is_sound = !flaw;
+		if (flaw)
+			make_do(fresh, flaw, &unstored.set);
+		bindings_retry();
 	}
-	bindings_retry();
+	if (was_on_trial)
+		rename(TRIAL_FILE, REVERTED_FILE);
+	stored_bindings.is_on_trial = false;
 }

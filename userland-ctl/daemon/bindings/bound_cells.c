@@ -4,34 +4,99 @@
 
 #include <errno.h>
 
+#include "base/files.h"
 #include "daemon/audit/audit.h"
 #include "daemon/bindings/revision.h"
 #include "daemon/bindings/spares.h"
+#include "daemon/broker/spending.h"
 #include "daemon/cell/record.h"
+#include "daemon/cell/team.h"
 #include "daemon/kernel/binding_index.h"
 #include "daemon/kernel/pool.h"
 #include "daemon/kernel/sweep.h"
 #include "proto/bindings.h"
 
 struct plan {
+	struct rollout *rollout;
+	struct comparison comparison;
 	struct binding_index index;
-	binding_vec
-		unused; /* whose matchers are to be freed: the new, or after the commit the old */
+	/* Whose matchers are to be freed: the new, or after the commit the old. */
+	binding_vec unused;
 	VEC(struct revision) revisions;
-	bool denies_all;
-	bool only_adds_cells;
-	struct bound_cells_outcome *outcome;
+	cell_vec outgrown; /* cells for anyone, whose processes have all got cells of their own */
 };
 
-static struct cell *bound_cell(const char *binding, uid_t user, enum workload_kind kind)
+static bool is_made_by_trial(const struct cell *cell)
 {
-	struct cell *cell = NULL;
+	return (cell_in_kernel(cell)->flags & (CORDON_CELL_ON_TRIAL | CORDON_CELL_RETIRED)) ==
+	       CORDON_CELL_ON_TRIAL;
+}
 
-	while ((cell = cell_next(cell))) {
-		if (cell->stage == STAGE_LIVE && cell->binding && cell->user == user &&
-		    cell->workload.kind == kind && !strcmp(cell->binding, binding))
-			break;
+static enum workload_kind kind_of(const struct resolved_binding *binding)
+{
+	return binding->match.match & CORDON_EACH_CGROUP ? WORKLOAD_TEMPLATE : WORKLOAD_NONE;
+}
+
+/* The cell that a binding had under @name. A uid that has passed to someone else gets a new one. */
+static struct cell *bound_cell(const char *name, const struct resolved_binding *binding,
+			       const struct resolved_cell *resolved, bool takes_trials)
+{
+	const char *member = text_after(resolved->name, binding->name) ?: "";
+	struct cell *found = NULL;
+
+	for (struct cell *cell = NULL; (cell = cell_next(cell));) {
+		if (cell->stage != STAGE_LIVE || cell->user != resolved->user ||
+		    !cell_is_in_team(cell, name) || cell->workload.kind != kind_of(binding) ||
+		    strcmp(team_member_of(cell), member) ||
+		    (!takes_trials && is_made_by_trial(cell)))
+			continue;
+		if (cell_is_standing(cell))
+			return cell;
+		/* One that was opened when it was outgrown has processes that must stay free of it.
+		 */
+		if (!cell_is_open(cell) && (!found || cell_has_flag(cell, CORDON_CELL_ON_TRIAL)))
+			found = cell;
 	}
+	return found;
+}
+
+/* Without the module a first login cannot wait, and lands in the cell that has no home. */
+static bool is_outgrown(const struct cell *cell, const struct resolved_binding *binding)
+{
+	__free pid_vec members = {};
+
+	/* With a capability, a process could have dropped what makes the binding match it. */
+	if (!cell_is_for_anyone(cell) || !cell_in_kernel(cell)->processes ||
+	    cell->terms.capabilities || sweep_members(cell->slot, &members))
+		return false;
+	vec_for_each(pid, &members) {
+		struct resolved_cell own;
+		uid_t user;
+
+		if (!user_of_process(*pid, &user) &&
+		    (!user || !resolved_find_cell(binding, user, &own) || own.is_spared))
+			return false;
+	}
+	return true;
+}
+
+static struct cell *cell_to_revise(struct plan *plan, const struct resolved_binding *binding,
+				   const struct resolved_cell *resolved)
+{
+	const char *name = comparison_former_name(&plan->comparison, binding->name);
+	const struct rollout *rollout = plan->rollout;
+	struct cell *cell = bound_cell(name, binding, resolved, rollout->is_on_trial);
+	struct resolved_binding former;
+
+	if (cell && rollout->mode == ROLLOUT_MEMBERS && is_outgrown(cell, binding)) {
+		vec_push(&plan->outgrown, cell);
+		return NULL;
+	}
+	/* No process can leave a cell, so those that a trial adds need one that can be opened. */
+	if (rollout->mode == ROLLOUT_ON_TRIAL &&
+	    (!resolved_find(rollout->former, name, &former) ||
+	     !resolved_matches_alike(&former, binding) || (cell && !cell_is_standing(cell))))
+		return NULL;
 	return cell;
 }
 
@@ -52,7 +117,7 @@ static int place_cell(struct plan *plan, struct revision *revision,
 {
 	const char *problem = resolved->problem;
 
-	if (!*problem && !plan->denies_all) {
+	if (!*problem && plan->rollout->mode != ROLLOUT_DENYING) {
 		int ret = revision_place(revision, resolved->rules, resolved->terms,
 					 (struct wire){}, error);
 
@@ -63,9 +128,9 @@ static int place_cell(struct plan *plan, struct revision *revision,
 		problem = *error;
 	}
 	if (*problem) {
-		set_error(&plan->outcome->problem, "%s; what it matches is denied everything",
+		set_error(&plan->rollout->problem, "%s; what it matches is denied everything",
 			  problem);
-		log_line("%s", plan->outcome->problem);
+		log_line("%s", plan->rollout->problem);
 	}
 	return place_nothing(revision, resolved->name, error);
 }
@@ -75,14 +140,14 @@ static int plan_revision(struct plan *plan, struct revision *revision,
 {
 	int ret = place_cell(plan, revision, resolved, error);
 
-	if (!ret && plan->denies_all)
+	if (!ret && plan->rollout->mode == ROLLOUT_DENYING)
 		record_write(revision->cell, &revision->placement, &revision->terms, error);
 	else if (!ret)
 		ret = revision_store(revision, error);
 	return ret ?: revision_seal(revision, error);
 }
 
-static int plan_copies(struct plan *plan, const struct cell *template,
+static int plan_copies(struct plan *plan, const struct cell *template, const char *new_name,
 		       const struct resolved_cell *resolved, char **error)
 {
 	int ret = 0;
@@ -91,30 +156,39 @@ static int plan_copies(struct plan *plan, const struct cell *template,
 		if (copy->workload.template != template->id || copy->stage != STAGE_LIVE ||
 		    cell_is_open(copy))
 			continue;
-		vec_push(&plan->revisions, { copy });
+		vec_push(&plan->revisions, { copy, .new_name = new_name });
 		ret = plan_revision(plan, &plan->revisions.items[plan->revisions.count - 1],
 				    resolved, error);
 	}
 	return ret;
 }
 
+static int lead_to(struct plan *plan, const struct resolved_cell *resolved, uint32_t slot,
+		   char **error)
+{
+	return binding_index_add_cell(&plan->index, resolved->user, slot) ?
+		       0 :
+		       fail(error, errno, "cannot tell the kernel of %s: %m", resolved->name);
+}
+
 static int plan_cell(struct plan *plan, const struct resolved_binding *binding,
 		     const struct resolved_cell *resolved, char **error)
 {
-	enum workload_kind kind =
-		binding->match.match & CORDON_EACH_CGROUP ? WORKLOAD_TEMPLATE : WORKLOAD_NONE;
 	struct revision *revision = vec_extend(&plan->revisions, 1);
-	int ret = revision_begin(revision, bound_cell(binding->name, resolved->user, kind),
-				 binding->name, resolved->user, error);
+	int ret = revision_begin(revision, cell_to_revise(plan, binding, resolved), binding->name,
+				 resolved->user, error);
 	struct cell *cell = revision->cell;
 
 	if (ret)
 		return ret;
-	cell->workload.kind = kind;
-	ret = plan_revision(plan, revision, resolved, error);
-	if (!ret && !binding_index_add_cell(binding->match.id, resolved->user, cell->slot))
-		ret = fail(error, errno, "cannot tell the kernel of %s: %m", resolved->name);
-	return ret || !kind ? ret : plan_copies(plan, cell, resolved, error);
+	cell->workload.kind = kind_of(binding);
+	cell->first_flags |= plan->rollout->is_on_trial ? CORDON_CELL_ON_TRIAL : 0;
+	revision->new_name = strcmp(cell->binding, binding->name) ? binding->name : NULL;
+	ret = plan_revision(plan, revision, resolved, error) ?:
+		      lead_to(plan, resolved, cell->slot, error);
+	return ret || !cell->workload.kind ?
+		       ret :
+		       plan_copies(plan, cell, revision->new_name, resolved, error);
 }
 
 static int place_matcher(const rule_vec *rules, struct cordon_binding *match, char **error)
@@ -135,27 +209,30 @@ static int place_matcher(const rule_vec *rules, struct cordon_binding *match, ch
 	return 0;
 }
 
-static int plan_binding(struct plan *plan, struct wire *set, char **error)
+static int index_binding(struct plan *plan, struct resolved_binding *binding, char **error)
 {
 	__cleanup(rules_release) rule_vec matcher = {};
-	struct resolved_binding binding;
 	int ret;
 
-	resolved_binding_decode(set, &binding);
 	if (plan->index.bindings.count == CORDON_MAX_BINDINGS)
 		return fail(error, E2BIG, "more than %d bindings", CORDON_MAX_BINDINGS);
-	if (!rules_decode(binding.matcher, &matcher))
+	if (!rules_decode(binding->matcher, &matcher))
 		return fail(error, EPROTO, "the stored bindings are damaged");
-	binding.match.id = ++kernel.state->last_serial;
-	ret = place_matcher(&matcher, &binding.match, error);
-	vec_push(&plan->unused, binding.match);
-	binding_index_add(&plan->index, &binding.match, &matcher);
-	while (!ret && binding.cells.left) {
-		struct resolved_cell cell;
+	binding->match.id = ++kernel.state->last_serial;
+	ret = place_matcher(&matcher, &binding->match, error);
+	vec_push(&plan->unused, binding->match);
+	binding_index_add(&plan->index, &binding->match, &matcher);
+	return ret;
+}
 
-		resolved_cell_decode(&binding.cells, &cell);
-		ret = plan_cell(plan, &binding, &cell, error);
-	}
+static int plan_binding(struct plan *plan, struct resolved_binding *binding, char **error)
+{
+	int ret = index_binding(plan, binding, error);
+
+	resolved_for_each(resolved_cell, cell, binding->cells)
+		ret = ret		     ?:
+			      cell.is_spared ? lead_to(plan, &cell, CORDON_SPARED, error) :
+					       plan_cell(plan, binding, &cell, error);
 	return ret;
 }
 
@@ -170,6 +247,17 @@ static void commit(struct plan *plan)
 {
 	/* While the rules that they were judged by can still be named. */
 	audit_catch_up(NULL);
+	vec_for_each(finding, &plan->comparison.findings) {
+		static const char *const kinds[] = { "add", "remove", "rename", "change" };
+
+		audit_control_event(NULL, plan->rollout->by,
+				    &(struct entry){ .op = "binding",
+						     .object = finding->binding,
+						     .kind = kinds[finding->kind],
+						     .reason = finding->text });
+	}
+	vec_for_each(renaming, &plan->comparison.renamings)
+		spending_remove_ledgers(renaming->from);
 	vec_for_each(revision, &plan->revisions)
 		revision_commit(revision);
 	spares_replenish();
@@ -180,26 +268,46 @@ static void commit(struct plan *plan)
 	kernel_synchronize();
 }
 
-static void open_unbound_cells(const struct plan *plan)
-{
-	for (uint32_t slot = 0; slot < CORDON_MAX_CELLS; slot++) {
-		struct cell *cell = cells[slot];
-
-		if (cell && cell->binding && cell->workload.kind != WORKLOAD_CONTAINER &&
-		    !is_planned(plan, cell))
-			cell_open(cell);
-	}
-}
-
 /* There may be more cgroups than spares. */
-static int bind_running_processes(char **error)
+static int bind_running_processes(struct cordon_sweep sweep, char **error)
 {
 	int ret;
 
 	do
-		ret = sweep_until_stable((struct cordon_sweep){ .mode = CORDON_SWEEP_BIND }, error);
+		ret = sweep_until_stable(sweep, error);
 	while (spares_replenish() && ret == -ENOSPC);
 	return ret;
+}
+
+static void let_go(const struct plan *plan, struct cell *cell)
+{
+	bool is_trial = plan->rollout->is_on_trial;
+
+	if (is_made_by_trial(cell) && plan->rollout->mode != ROLLOUT_MEMBERS) {
+		if (cell_in_kernel(cell)->processes)
+			audit_control_event(
+				cell, plan->rollout->by,
+				&(struct entry){ .op = "release",
+						 .reason = "its reload was not confirmed" });
+		cell_open(cell);
+	} else if (vec_has(&plan->outgrown, cell) &&
+		   !sweep_until_stable((struct cordon_sweep){ CORDON_SWEEP_BIND, cell->slot },
+				       &ignored_error)) {
+		cell_open(cell);
+	} else if (!is_trial || !cell_has_flag(cell, CORDON_CELL_RETIRED)) {
+		cell_retire(cell, is_trial);
+	}
+}
+
+static void let_others_go(const struct plan *plan)
+{
+	for (uint32_t slot = 0; slot < CORDON_MAX_CELLS; slot++) {
+		struct cell *cell = cells[slot];
+
+		if (cell && cell->stage == STAGE_LIVE && team_of(cell) && !cell_is_open(cell) &&
+		    !is_planned(plan, cell))
+			let_go(plan, cell);
+	}
 }
 
 static void plan_release(struct plan *plan)
@@ -211,6 +319,8 @@ static void plan_release(struct plan *plan)
 	vec_for_each(revision, &plan->revisions)
 		revision_release(revision);
 	free(plan->revisions.items);
+	free(plan->outgrown.items);
+	comparison_release(&plan->comparison);
 }
 
 bool bound_cells_any(void)
@@ -221,53 +331,106 @@ bool bound_cells_any(void)
 	return bindings.count;
 }
 
-static int apply(struct plan *plan, struct wire set, bound_cells_store_fn *store, char **error)
+int bound_cells_apply(struct rollout *rollout, char **error)
 {
+	__cleanup(plan_release) struct plan plan = { rollout };
+	/* A login that waits for its cell has the group already, and must not be bound as root. */
+	struct cordon_sweep sweep = { CORDON_SWEEP_BIND, .uid = rollout->mode == ROLLOUT_MEMBERS };
 	int ret = 0;
 
-	for (struct wire rest = set; !ret && rest.left;)
-		ret = plan_binding(plan, &rest, error);
-	ret = ret ?: binding_index_store(&plan->index, error);
-	if (!ret && store)
-		ret = store(set, error);
+	bindings_compare(rollout->former, rollout->set, &plan.comparison);
+	resolved_for_each(resolved_binding, binding, rollout->set)
+		ret = ret ?: plan_binding(&plan, &binding, error);
+	ret = ret ?: binding_index_store(&plan.index, error);
+	vec_for_each(renaming, &plan.comparison.renamings)
+		ret = ret || rollout->mode == ROLLOUT_DENYING ?
+			      ret :
+			      spending_copy_ledgers(renaming->from, renaming->to, error);
+	if (!ret && rollout->store)
+		ret = rollout->store(rollout, error);
 	if (ret)
 		return ret;
-	plan->outcome->is_in_force = true;
-	if (!plan->index.bindings.count && !bound_cells_any())
-		return 0;
-
-	commit(plan);
-	/* A login that waits for its cell has the group already, and must not be bound as root. */
-	ret = plan->only_adds_cells ? 0 : bind_running_processes(error);
+	rollout->is_in_force = true;
+	if (plan.index.bindings.count || bound_cells_any() || plan.comparison.findings.count) {
+		commit(&plan);
+		ret = bind_running_processes(sweep, error);
+	}
 	/* Only now, or a process that passes from one cell to another would be free meanwhile. */
-	open_unbound_cells(plan);
-	return ret ?: (int)plan->index.bindings.count;
+	let_others_go(&plan);
+	return ret;
 }
 
-int bound_cells_apply(struct wire set, bound_cells_store_fn *store,
-		      struct bound_cells_outcome *outcome, char **error)
+void bound_cells_confirm(void)
 {
-	__cleanup(plan_release) struct plan plan = { .outcome = outcome };
-
-	return apply(&plan, set, store, error);
+	for (struct cell *cell = NULL; (cell = cell_next(cell));) {
+		if (cell->stage == STAGE_LIVE && cell_has_flag(cell, CORDON_CELL_ON_TRIAL)) {
+			cell_set_flags(cell, CORDON_CELL_ON_TRIAL, 0);
+			cell_wake(cell);
+		}
+	}
 }
 
-int bound_cells_extend(struct wire set, bound_cells_store_fn *store,
-		       struct bound_cells_outcome *outcome, char **error)
+/* A user who has no cell yet is confined all the same in the one for anyone. */
+static uint32_t slot_in_preview(const char *name, const struct resolved_binding *binding,
+				const struct resolved_cell *resolved)
 {
-	__cleanup(plan_release) struct plan plan = { .only_adds_cells = true, .outcome = outcome };
+	struct cell *cell = bound_cell(name, binding, resolved, true);
+	struct resolved_cell anyone;
 
-	return apply(&plan, set, store, error);
+	if (resolved->is_spared)
+		return CORDON_SPARED;
+	if (!cell && resolved_find_cell(binding, CORDON_ANY_UID, &anyone))
+		cell = bound_cell(name, binding, &anyone, true);
+	return cell ? cell->slot : SELF_TEST_SLOT;
 }
 
-bool bound_cells_deny_all(struct wire set)
+static void add_stray(pid_t pid, const char *binding, stray_vec *strays, struct arena *arena)
 {
-	struct bound_cells_outcome outcome = {};
-	__cleanup(plan_release) struct plan plan = { .denies_all = true, .outcome = &outcome };
-	__free char *error = NULL;
+	__free char *path = format("/proc/%d/comm", pid);
+	byte_vec name = {};
+	uid_t user;
 
-	if (apply(&plan, set, NULL, &error) < 0)
-		log_line("%s", error);
-	free(outcome.problem);
-	return outcome.is_in_force;
+	if (vec_find(stray, strays, stray->pid == pid) || user_of_process(pid, &user))
+		return;
+	read_file(path, NAME_MAX, &name);
+	if (name.count)
+		name.items[name.count - 1] = '\0';
+	vec_push(strays, { arena_keep(arena, copy_string(binding)), pid, user,
+			   arena_keep(arena, name.items) });
+}
+
+int bound_cells_preview(struct wire outline, const struct comparison *comparison, stray_vec *strays,
+			struct arena *arena, char **error)
+{
+	__cleanup(plan_release) struct plan plan = {};
+	__free swept_vec threads = {};
+	__free string_vec names = {};
+	int ret = 0;
+
+	resolved_for_each(resolved_binding, binding, outline) {
+		const char *name = comparison_former_name(comparison, binding.name);
+
+		if (ret || !binding.match.match)
+			continue;
+		ret = index_binding(&plan, &binding, error);
+		vec_push(&names, binding.name);
+		resolved_for_each(resolved_cell, cell, binding.cells)
+			ret = ret   ?:
+				      lead_to(&plan, &cell, slot_in_preview(name, &binding, &cell),
+					      error);
+	}
+	if (ret || !names.count)
+		return ret;
+	ret = binding_index_store(&plan.index, error) ?:
+		      fail_on(error, sweep_preview(plan.index.set, &threads),
+			      "cannot go through the processes");
+	vec_for_each(thread, &threads) {
+		const struct cordon_binding *binding =
+			vec_find(one, &plan.index.bindings, one->id == thread->outcome);
+
+		if (binding)
+			add_stray((pid_t)thread->pid,
+				  names.items[binding - plan.index.bindings.items], strays, arena);
+	}
+	return ret;
 }

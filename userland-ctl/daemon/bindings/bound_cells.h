@@ -3,25 +3,37 @@
 #ifndef CORDON_DAEMON_BINDINGS_BOUND_CELLS_H
 #define CORDON_DAEMON_BINDINGS_BOUND_CELLS_H
 
-#include "base/wire.h"
+#include <sys/socket.h>
 
-struct bound_cells_outcome {
+#include "daemon/bindings/compare.h"
+
+enum rollout_mode {
+	ROLLOUT_FOR_GOOD, /* which also takes back one that is on trial */
+	ROLLOUT_ON_TRIAL,
+	ROLLOUT_MEMBERS, /* the set that is in force, with other cells */
+	ROLLOUT_DENYING, /* with cells that allow nothing, and so need nothing stored */
+};
+
+struct rollout {
+	enum rollout_mode mode;
+	struct wire set;	/* see proto/bindings.h */
+	struct wire former;	/* the outline of the one in force */
+	bool is_on_trial;	/* that one, or this */
+	const struct ucred *by; /* or NULL */
+	/* The last step that may fail, or NULL. */
+	int (*store)(const struct rollout *rollout, char **error);
+
 	bool is_in_force; /* it may be so after a failure, if one process could not be confined */
 	char *problem;	  /* why some cell is denied everything, or NULL */
 };
 
-/* The last step that may fail, or NULL. */
-typedef int bound_cells_store_fn(struct wire set, char **error);
-
-/* For @set, see proto/bindings.h. Returns the number of bindings. */
-int bound_cells_apply(struct wire set, bound_cells_store_fn *store,
-		      struct bound_cells_outcome *outcome, char **error);
-/* The same for the set that is in force, with more cells. What runs stays where it is. */
-int bound_cells_extend(struct wire set, bound_cells_store_fn *store,
-		       struct bound_cells_outcome *outcome, char **error);
-/* The same with cells that allow nothing, and so need nothing stored. Only while there are none. */
-bool bound_cells_deny_all(struct wire set);
-
+int bound_cells_apply(struct rollout *rollout, char **error);
+/* What is on trial stays. */
+void bound_cells_confirm(void);
 bool bound_cells_any(void);
+
+/* Has the kernel say which processes @outline would confine further. Their strings are @arena's. */
+int bound_cells_preview(struct wire outline, const struct comparison *comparison, stray_vec *strays,
+			struct arena *arena, char **error);
 
 #endif

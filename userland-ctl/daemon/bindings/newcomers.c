@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "daemon/bindings/newcomers.h"
 
-#include <sys/stat.h>
-
+#include "abi/binding.h"
 #include "base/clock.h"
 #include "base/number_set.h"
 #include "daemon/bindings/bindings.h"
 #include "daemon/control/waiters.h"
 #include "daemon/core/daemon.h"
+#include "daemon/supervisor/loader.h"
+#include "proto/bindings.h"
 
 #define PATIENCE_MS 20000 /* of a login, while a directory of users does not answer */
 #define RETRY_MS    60000 /* for a user who got no cell */
@@ -22,6 +23,7 @@ struct search {
 static struct search running, next;
 static struct event *impatience;
 static number_set noticed;
+static bool looks_again;
 
 /* A refusal lets the call go on, into whichever cell there now is for it. */
 static void wake(word_vec *sleepers)
@@ -50,7 +52,7 @@ static void on_found(void *context, const struct loaded *loaded, const char *fai
 		running.sleepers.count = 0;
 		next.is_wanted = true;
 	} else if (loaded && loaded->bindings.left &&
-		   bindings_extend(loaded->bindings, &error) < 0) {
+		   bindings_change_members(loaded->bindings, &error)) {
 		log_line("cannot give a group's new member a cell: %s", error);
 	}
 	wake(&running.sleepers);
@@ -60,16 +62,24 @@ static void on_found(void *context, const struct loaded *loaded, const char *fai
 	start_search();
 }
 
+static bool has_group_binding(void)
+{
+	resolved_for_each(resolved_binding, binding, wire_from(&stored_bindings.in_force)) {
+		if (binding_is_for_group(&binding.match))
+			return stored_bindings.is_stored;
+	}
+	return false;
+}
+
 static int start_loader(void)
 {
-	__free struct loader_request request = { .digests = wire_from(&stored_bindings.digests) };
-	__free byte_vec stored = {};
+	__free byte_vec set = {};
 
-	vec_for_each(user, &running.users)
-		vec_push(&request.likely, { "", *user });
-	bindings_read_stored(&stored);
-	request.bindings = wire_from(&stored);
-	return loader_start("members", &request, on_found, NULL, &ignored_error);
+	bindings_read_in_force(&set);
+	return loader_start(
+		"members",
+		&(struct loader_request){ .bindings = wire_from(&set), .users = running.users },
+		on_found, NULL, &ignored_error);
 }
 
 /* One at a time, however many logins there are. */
@@ -80,7 +90,7 @@ static void start_search(void)
 	running = next;
 	next = (struct search){};
 	running.generation = stored_bindings.generation;
-	if (!stored_bindings.have_group || start_loader())
+	if (!has_group_binding() || start_loader())
 		on_found(NULL, NULL, NULL);
 }
 
@@ -107,27 +117,18 @@ void newcomers_await(uid_t user, uint32_t sleeper)
 
 void newcomers_notice(uid_t user)
 {
-	if (!stored_bindings.have_group || number_set_has(&noticed, user) ||
-	    noticed.count >= MAX_ACCOUNTS)
+	if (number_set_has(&noticed, user) || noticed.count >= MAX_ACCOUNTS)
 		return;
 	number_set_add(&noticed, user);
 	look_for(user);
 }
 
-/* The first answer is no. After a change it is yes twice, so that a new home is there as well. */
-static bool have_accounts_changed(void)
+/* The next checkup looks again, for a home that is made after its account. */
+void newcomers_note_accounts(void)
 {
-	static uint64_t known, repeats;
-	struct stat users = {}, groups = {};
-	uint64_t now;
-
-	stat("/etc/passwd", &users);
-	stat("/etc/group", &groups);
-	now = (users.st_ctime + groups.st_ctime) * NS_PER_SECOND + users.st_ctim.tv_nsec +
-	      groups.st_ctim.tv_nsec;
-	repeats = known && known != now ? 2 : repeats - !!repeats;
-	known = now;
-	return repeats;
+	noticed.count = 0;
+	next.is_wanted = looks_again = true;
+	start_search();
 }
 
 void newcomers_checkup(void)
@@ -138,6 +139,7 @@ void newcomers_checkup(void)
 		noticed.count = 0;
 		forgotten = now_ms();
 	}
-	next.is_wanted |= have_accounts_changed();
+	next.is_wanted |= looks_again;
+	looks_again = false;
 	start_search();
 }

@@ -10,7 +10,8 @@
 void newcomers_await(uid_t user, uint32_t sleeper);
 /* The login could not wait, so this is for the next one. */
 void newcomers_notice(uid_t user);
-/* From time to time: looks for them once the host's own accounts have changed. */
+/* The host's own accounts have changed. */
+void newcomers_note_accounts(void);
 void newcomers_checkup(void);
 
 #endif

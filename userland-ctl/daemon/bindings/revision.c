@@ -24,6 +24,12 @@ int revision_begin(struct revision *revision, struct cell *cell, const char *bin
 	cell->user = user;
 	cell->binding = copy_string(binding);
 	cell->tmp = tmpdir_name(NULL, cell->id);
+	/* Nothing new may run in a team that is frozen. */
+	for (const struct cell *other = NULL; (other = cell_next(other));) {
+		if (cell_is_standing(other) && cell_is_in_team(other, binding) &&
+		    (cell_is_for_anyone(other) || other->workload.kind == WORKLOAD_TEMPLATE))
+			cell->first_flags |= cell_in_kernel(other)->flags & CORDON_CELL_FROZEN;
+	}
 	*revision = (struct revision){ cell, true };
 	return 0;
 }
@@ -130,10 +136,12 @@ int revision_store(struct revision *revision, char **error)
 {
 	struct cell *cell = revision->cell;
 	int ret = tmpdir_create(cell->tmp, cell->user);
+	struct cell renamed = *cell;
 
 	if (ret)
 		return fail_on(error, ret, "cannot make %s", cell->tmp);
-	return record_write(cell, &revision->placement, &revision->terms, error);
+	renamed.binding = (char *)revision->new_name ?: cell->binding;
+	return record_write(&renamed, &revision->placement, &revision->terms, error);
 }
 
 int revision_seal(struct revision *revision, char **error)
@@ -160,10 +168,18 @@ void revision_commit(struct revision *revision)
 	differs = revision->placement.table->ruleset != cell->placement.table->ruleset ||
 		  revision->terms.count != cell->encoded_terms.count ||
 		  memcmp(revision->terms.items, cell->encoded_terms.items, revision->terms.count);
+	if (revision->new_name) {
+		free(cell->binding);
+		cell->binding = copy_string(revision->new_name);
+	}
 	exchange_placements(revision);
 	cell_set_terms(cell, wire_from(&revision->terms), &error);
 	cell_update_kernel(cell);
-	cell_set_flags(cell, CORDON_CELL_OPEN, 0);
+	cell_set_flags(cell,
+		       CORDON_CELL_OPEN | (cell_has_flag(cell, CORDON_CELL_RETIRED) ?
+						   CORDON_CELL_RETIRED | CORDON_CELL_ON_TRIAL :
+						   0),
+		       0);
 	if (differs)
 		audit_boundary(cell, NULL, "reload");
 }
@@ -180,6 +196,13 @@ void revision_release(struct revision *revision)
 		cell_end(revision->cell);
 }
 
+void cell_retire(struct cell *cell, bool is_trial)
+{
+	cell_set_flags(cell, CORDON_CELL_ON_TRIAL,
+		       CORDON_CELL_RETIRED | (is_trial ? CORDON_CELL_ON_TRIAL : 0));
+	cell_advance(cell);
+}
+
 void cell_open(struct cell *cell)
 {
 	workload_withdraw(cell);
@@ -187,7 +210,8 @@ void cell_open(struct cell *cell)
 	cell_set_flags(cell,
 		       CORDON_CELL_OPEN | CORDON_CELL_VERBOSE | CORDON_CELL_STRICT |
 			       CORDON_CELL_NAMES | CORDON_CELL_MODELS | CORDON_CELL_COMMANDS |
-			       CORDON_CELL_INSPECTS,
+			       CORDON_CELL_INSPECTS | CORDON_CELL_FROZEN | CORDON_CELL_RETIRED |
+			       CORDON_CELL_ON_TRIAL,
 		       CORDON_CELL_OPEN);
 	cell_advance(cell);
 }

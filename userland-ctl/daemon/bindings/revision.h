@@ -8,6 +8,7 @@
 struct revision {
 	struct cell *cell;
 	bool is_new;
+	const char *new_name; /* of its binding, or NULL */
 	byte_vec terms;
 	byte_vec secrets;
 	struct placement placement; /* after the commit, the one that was replaced */
@@ -27,6 +28,8 @@ int revision_seal(struct revision *revision, char **error);
 void revision_commit(struct revision *revision);
 void revision_release(struct revision *revision);
 
+/* No binding leads to it, but its processes keep its rules. This may free it. */
+void cell_retire(struct cell *cell, bool is_trial);
 /* It allows everything from now on, and ends with its last process. This may free it. */
 void cell_open(struct cell *cell);
 

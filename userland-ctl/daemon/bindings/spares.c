@@ -5,10 +5,11 @@
 
 #include "daemon/bindings/revision.h"
 #include "daemon/cell/record.h"
+#include "daemon/supervisor/loader.h"
 
 static bool is_in_force(const struct cell *cell, enum workload_kind kind)
 {
-	return cell->workload.kind == kind && cell->stage == STAGE_LIVE && !cell_is_open(cell);
+	return cell->workload.kind == kind && cell_is_standing(cell);
 }
 
 static int offer(const struct cell *cell, char **error)
@@ -28,6 +29,7 @@ static int make_spare(const struct cell *template, uint32_t place, char **error)
 	/* What is there has been recorded by the cell that it led to. */
 	spare_delete((struct cordon_spare_key){ template->id, place });
 	revision.cell->workload = (struct workload){ WORKLOAD_SPARE, template->id, place };
+	revision.cell->first_flags |= cell_in_kernel(template)->flags & CORDON_CELL_ON_TRIAL;
 	ret = revision_place(&revision, wire_from(&template->placement.table->ruleset->bytes),
 			     wire_from(&template->encoded_terms), (struct wire){}, error);
 	ret = ret ?: revision_store(&revision, error);
@@ -36,6 +38,28 @@ static int make_spare(const struct cell *template, uint32_t place, char **error)
 		return ret;
 	revision_commit(&revision);
 	return offer(revision.cell, error);
+}
+
+static void on_described(void *context, const struct loaded *loaded, const char *failure)
+{
+	__free uint64_t *id = context;
+	struct cell *cell = cell_by_id(*id);
+
+	if (!cell || cell->stage != STAGE_LIVE || !loaded || !loaded->container_name)
+		return;
+	cell->workload.name = copy_string(loaded->container_name);
+	cell->workload.image = loaded->image ? copy_string(loaded->image) : NULL;
+	record_write(cell, &cell->placement, &cell->encoded_terms, &ignored_error);
+}
+
+static void describe_container(const struct cell *cell)
+{
+	uint64_t *id = memcpy(zalloc(sizeof(*id)), &cell->id, sizeof(*id));
+
+	if (loader_start("container",
+			 &(struct loader_request){ .container = cell->workload.container },
+			 on_described, id, &ignored_error))
+		free(id);
 }
 
 /* Until it is recorded, only its entry can tell the next daemon which cgroup has it. */
@@ -54,6 +78,8 @@ static int record_if_taken(struct cell *cell, char **error)
 	}
 	spare_delete(workload_spare_key(workload));
 	cell_wake(cell);
+	if (workload->container)
+		describe_container(cell);
 	return 0;
 }
 

@@ -9,16 +9,20 @@
 #include "base/files.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "daemon/broker/strangers.h"
 #include "daemon/core/daemon.h"
 #include "daemon/supervisor/services.h"
 #include "libcordon/mcp_config.h"
+#include "proto/control.h"
 #include "proto/loader.h"
 #include "proto/router.h"
+#include "proto/strangers.h"
 
 /* A worker and a router have their descriptors in the same places. */
-#define CONFIG_SLOT   SERVICE_SLOT(MCP_CONFIG_FD)
-#define LISTENER_SLOT SERVICE_SLOT(MCP_LISTENER_FD)
-#define STATE_SLOT    SERVICE_SLOT(MCP_SPENDING_FD)
+#define CONFIG_SLOT    SERVICE_SLOT(MCP_CONFIG_FD)
+#define LISTENER_SLOT  SERVICE_SLOT(MCP_LISTENER_FD)
+#define STATE_SLOT     SERVICE_SLOT(MCP_SPENDING_FD)
+#define STRANGERS_SLOT SERVICE_SLOT(STRANGERS_FD)
 
 struct hosted {
 	struct service service;
@@ -28,7 +32,8 @@ struct hosted {
 	char *file;
 	char *digest;
 	char *token_digest;
-	char *problem;	    /* for which it is not yet served, or NULL */
+	char *problem; /* for which it is not yet served, or NULL */
+	struct strangers *strangers;
 	unsigned int users; /* lists that have it, since a reload keeps what has not changed */
 };
 
@@ -66,7 +71,10 @@ static int open_state(struct hosted *hosted, char **error)
 	if (*fd < 0)
 		*fd = hosted->role == ROLE_ROUTER ? memfd_create("routes", MFD_CLOEXEC) :
 						    open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	return *fd < 0 ? fail(error, errno, "cannot open %s: %m", path) : 0;
+	if (*fd >= 0 && !hosted->strangers)
+		hosted->strangers =
+			strangers_open(hosted->name, &hosted->service.fds[STRANGERS_SLOT]);
+	return *fd < 0 || !hosted->strangers ? fail(error, errno, "cannot open %s: %m", path) : 0;
 }
 
 /* What may fail now and work later. */
@@ -86,6 +94,7 @@ static void hosted_put(struct hosted *hosted)
 	service_stop(&hosted->service);
 	for (size_t i = 0; i < hosted->service.fd_count; i++)
 		close_descriptor(&hosted->service.fds[i]);
+	strangers_close(hosted->strangers);
 	free(hosted->name);
 	free(hosted->file);
 	free(hosted->digest);
@@ -112,7 +121,8 @@ static int add_hosted(const char *file, const struct planned_process *process, h
 {
 	bool is_router = process->role == ROLE_ROUTER;
 	struct hosted made = {
-		{ NULL, { -1, -1, -1 }, 3, is_router ? ROUTER_PROGRAM : MCP_PROGRAM }, process->role
+		{ NULL, { -1, -1, -1, -1 }, 4, is_router ? ROUTER_PROGRAM : MCP_PROGRAM },
+		process->role
 	};
 	const struct hosted *rival;
 	struct hosted *hosted;
@@ -281,6 +291,28 @@ void endpoints_release(hosted_vec *next)
 		hosted_put(*hosted);
 	free(next->items);
 	*next = (hosted_vec){};
+}
+
+int endpoints_renew(const char *reference, char **error)
+{
+	int ret = -ENOENT;
+
+	vec_for_each(one, &running) {
+		struct hosted *hosted = *one;
+
+		if (hosted->role == ROLE_ROUTER || hosted->problem ||
+		    !name_covers(reference, hosted->name))
+			continue;
+		/* A worker's cell has the limit that was left when it started. */
+		service_stop(&hosted->service);
+		ret = ftruncate(hosted->service.fds[STATE_SLOT], 0) ?
+			      fail(error, errno, "cannot renew %s: %m", hosted->name) :
+			      0;
+		service_start(&hosted->service);
+		if (ret)
+			break;
+	}
+	return ret;
 }
 
 bool endpoints_host(const char *name, pid_t worker)

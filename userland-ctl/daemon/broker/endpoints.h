@@ -24,5 +24,8 @@ const char *endpoints_problem(void);
 
 /* Whether @worker serves the endpoint of this name. */
 bool endpoints_host(const char *name, pid_t worker);
+/* Gives an endpoint, or one client, all its tool calls again. Fails with ENOENT for another name.
+ */
+int endpoints_renew(const char *reference, char **error);
 
 #endif

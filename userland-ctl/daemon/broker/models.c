@@ -32,6 +32,7 @@ struct model_call {
 	size_t payer_count;
 	uint64_t reserved;
 	struct ucred by;
+	struct cordon_process process;
 	char *key;
 	char exe[CORDON_PATH_MAX];
 	const struct cell *pretender; /* in a dry run, the cell that would have refused */
@@ -100,6 +101,7 @@ const char *models_provider_for(const struct cell *cell, enum api api)
 static void record(const struct model_call *call, struct entry *entry)
 {
 	entry->op = "model";
+	entry->process = call->process;
 	entry->object = call->key + 1;
 	entry->exe = *call->exe ? call->exe : NULL;
 	usage_count(&call->confines, call->key + 1, entry->bill);
@@ -307,6 +309,7 @@ static enum ruling reserve(const struct gateway_request *request, struct gateway
 	provider = &provider_set.providers.items[request->provider];
 	call->key = key = format("%c%s/%s", KEY_MODEL, provider->name, request->model);
 	call->by = (struct ucred){ (pid_t)request->flow.pid, request->flow.uid };
+	call->process = request->flow.label.process;
 	if (readlink(link, call->exe, sizeof(call->exe) - 1) < 0)
 		*call->exe = '\0';
 

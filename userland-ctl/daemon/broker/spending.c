@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "base/files.h"
 #include "base/paths.h"
@@ -12,7 +13,7 @@
 #include "daemon/cell/team.h"
 
 #define LEDGER_VERSION	1
-#define MAX_LEDGER_SIZE 64
+#define MAX_LEDGER_SIZE 1024
 
 struct balance {
 	uint64_t spent;
@@ -46,6 +47,23 @@ static bool follows_team(struct payer payer)
 	       limit_of(team_of_payer(payer), LIMIT_SPEND) != UNLIMITED;
 }
 
+static bool has_successor(const struct cell *cell)
+{
+	for (const struct cell *other = NULL;
+	     cell->stage != STAGE_DRAFT && !cell_is_standing(cell) && (other = cell_next(other));) {
+		if (cell_is_standing(other) && other->user == cell->user &&
+		    cell_is_in_team(other, cell->binding))
+			return true;
+	}
+	return false;
+}
+
+/* A ledger goes by a uid, which may pass to someone else. So it ends with the member's name. */
+static const char *member_of(struct payer payer)
+{
+	return !payer.is_team && team_of(payer.cell) ? team_member_of(payer.cell) : "";
+}
+
 /* NULL for a cell whose budget ends with it. */
 static char *ledger_path(struct payer payer)
 {
@@ -54,7 +72,8 @@ static char *ledger_path(struct payer payer)
 	if (payer.is_team)
 		return format(LEDGER_DIR "/shared.%s", cell->binding);
 	if (cell->binding && !cell->workload.kind)
-		return format(LEDGER_DIR "/%u.%s", cell->user, cell->binding);
+		return has_successor(cell) ? NULL :
+					     format(LEDGER_DIR "/%u.%s", cell->user, cell->binding);
 	/* One that has ended leaves the ledger to the next. */
 	if (cell->stage <= STAGE_LIVE && endpoints_host(cell->terms.name, cell->launcher))
 		return format(LEDGER_DIR "/endpoint.%s", cell->terms.name);
@@ -66,6 +85,7 @@ static struct balance read_ledger(struct payer payer)
 	__free char *path = ledger_path(payer);
 	struct balance balance = {};
 	__free byte_vec bytes = {};
+	const char *member;
 	struct wire in;
 
 	if (!path || read_file(path, MAX_LEDGER_SIZE, &bytes) == -ENOENT)
@@ -74,8 +94,9 @@ static struct balance read_ledger(struct payer payer)
 	in.failed |= wire_number(&in, UINT64_MAX) != LEDGER_VERSION;
 	balance.spent = wire_number(&in, MAX_LIMIT);
 	balance.since = wire_number(&in, MAX_LIMIT);
+	member = in.left ? wire_string(&in, MAX_LEDGER_SIZE) : member_of(payer);
 	if (wire_finished(&in))
-		return balance;
+		return strcmp(member, member_of(payer)) ? (struct balance){} : balance;
 	log_line("%s is damaged, so the budget counts as used up", path);
 	return (struct balance){ MIN(limit_of(payer, LIMIT_SPEND), MAX_LIMIT),
 				 budget_clock_now_ms() };
@@ -115,6 +136,61 @@ void spending_start(struct cell *cell)
 	set_balance((struct payer){ cell }, read_ledger((struct payer){ cell }));
 }
 
+/* Calls @act with the path of each ledger of @binding, and what comes before the name in it. */
+static int for_each_ledger(const char *binding,
+			   int (*act)(const char *path, const char *payer, const char *context),
+			   const char *context)
+{
+	__directory DIR *listing = opendir(LEDGER_DIR);
+	int ret = 0;
+
+	for (struct dirent *entry; !ret && listing && (entry = readdir(listing));) {
+		__free char *path = format(LEDGER_DIR "/%s", entry->d_name),
+			    *name = copy_string(entry->d_name);
+		char *rest = name, *payer = strsep(&rest, ".");
+
+		if (rest && *payer && strcmp(payer, "endpoint") && !strcmp(rest, binding))
+			ret = act(path, payer, context);
+	}
+	return ret;
+}
+
+static int link_ledger(const char *path, const char *payer, const char *binding)
+{
+	__free char *other = format(LEDGER_DIR "/%s.%s", payer, binding);
+
+	unlink(other);
+	return link(path, other) ? -errno : 0;
+}
+
+static int remove_ledger(const char *path, const char *payer, const char *unused)
+{
+	unlink(path);
+	return 0;
+}
+
+static int note_ledger(const char *path, const char *payer, const char *unused)
+{
+	return 1;
+}
+
+int spending_copy_ledgers(const char *from, const char *to, char **error)
+{
+	string_map_release(&team_balances);
+	return fail_on(error, for_each_ledger(from, link_ledger, to),
+		       "cannot carry over what %s has spent", from);
+}
+
+void spending_remove_ledgers(const char *binding)
+{
+	for_each_ledger(binding, remove_ledger, NULL);
+}
+
+bool spending_has_ledgers(const char *binding)
+{
+	return for_each_ledger(binding, note_ledger, NULL);
+}
+
 static int store(struct payer payer, struct balance balance, char **error)
 {
 	__free char *path = ledger_path(payer);
@@ -125,6 +201,8 @@ static int store(struct payer payer, struct balance balance, char **error)
 	wire_put_number(&out, LEDGER_VERSION);
 	wire_put_number(&out, balance.spent);
 	wire_put_number(&out, balance.since);
+	if (*member_of(payer))
+		wire_put_string(&out, member_of(payer));
 	if (path && (limit_of(payer, LIMIT_SPEND) != UNLIMITED || follows_team(payer))) {
 		budget_clock_save();
 		ret = update_file(path, out.items, out.count, 0600);

@@ -17,6 +17,11 @@ struct payer {
 /* For a new cell. That of a binding or an endpoint goes on from where the last one was. */
 void spending_start(struct cell *cell);
 
+/* For a binding that is renamed: the first before that is sure, and the second after. */
+int spending_copy_ledgers(const char *from, const char *to, char **error);
+void spending_remove_ledgers(const char *binding);
+bool spending_has_ledgers(const char *binding);
+
 /* In the present period. */
 uint64_t spending_so_far(struct payer payer);
 /* UNLIMITED if it has no budget. */

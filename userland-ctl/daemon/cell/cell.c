@@ -218,10 +218,10 @@ void cell_publish(struct cell *cell, const struct ucred *by)
 	shared->born = now_ns();
 	shared->deadline = deadline_of(cell, shared->born);
 	shared->parent = cell->parent ? cell->parent->slot : 0;
-	shared->flags = cell->binding ? CORDON_CELL_BOUND : 0;
-	shared->backlog = 0;
+	shared->flags = cell->binding ? CORDON_CELL_BOUND | cell->first_flags : 0;
+	memset(shared->backlog, 0, sizeof(shared->backlog));
+	memset(shared->share_used, 0, sizeof(shared->share_used));
 	shared->last_flow = 0;
-	shared->share_used = 0;
 	shared->tool_calls = 0;
 	cell_hooks.prepare(cell);
 	memset(shared->lost, 0, sizeof(shared->lost));
@@ -387,7 +387,9 @@ static bool has_reason_to_live(struct cell *cell)
 	/* Nothing tells of a cgroup's end, which mostly follows that of its last process. */
 	if (cell->workload.kind >= WORKLOAD_CGROUP)
 		wake_after(cell, MAX_RETRY_MS);
-	return cell->binding && !cell_is_open(cell) && workload_exists(cell);
+	/* A reload that is on trial may yet have to go back to it. */
+	return (cell_is_standing(cell) || cell_has_flag(cell, CORDON_CELL_ON_TRIAL)) &&
+	       workload_exists(cell);
 }
 
 static bool awaits_gate(struct cell *cell)

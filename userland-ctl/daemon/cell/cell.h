@@ -49,6 +49,8 @@ struct confines {
 	size_t count;
 };
 
+typedef VEC(struct cell *) cell_vec;
+
 struct cell {
 	uint32_t slot;
 	uint64_t id;
@@ -66,9 +68,10 @@ struct cell {
 	byte_vec encoded_terms;
 	struct terms terms; /* points into those, and ends its values with ${TMP} */
 	char *tmp;
-	bool lacks_tmp; /* the disk had no room for it */
-	char *cgroup;	/* or NULL */
-	char *binding;	/* the name of one, or of what a container has it for; or NULL */
+	bool lacks_tmp;	      /* the disk had no room for it */
+	char *cgroup;	      /* or NULL */
+	char *binding;	      /* the name of one, or of what a container has it for; or NULL */
+	uint32_t first_flags; /* of a binding's draft */
 	struct workload workload;
 	struct placement placement;
 
@@ -138,6 +141,18 @@ static inline bool cell_is_within(const struct cell *cell, uint64_t outer)
 static inline bool cell_is_open(const struct cell *cell)
 {
 	return cell_in_kernel(cell)->flags & CORDON_CELL_OPEN;
+}
+
+static inline bool cell_has_flag(const struct cell *cell, uint32_t flag)
+{
+	return cell_in_kernel(cell)->flags & flag;
+}
+
+/* Whether a binding, or a container, still leads processes to it. */
+static inline bool cell_is_standing(const struct cell *cell)
+{
+	return cell->stage == STAGE_LIVE && cell->binding &&
+	       !cell_has_flag(cell, CORDON_CELL_OPEN | CORDON_CELL_RETIRED);
 }
 
 static inline uint64_t cell_lost_denials(const struct cell *cell)

@@ -29,7 +29,7 @@ static char *parent_of(const char *path)
 	return must(strndup(path, basename(path) - 1 - path));
 }
 
-int cgroup_of(pid_t pid, char **path, char **error)
+int cgroup_exactly_of(pid_t pid, char **path, char **error)
 {
 	__free char *file = format("/proc/%d/cgroup", pid);
 	__free byte_vec text = {};
@@ -46,14 +46,21 @@ int cgroup_of(pid_t pid, char **path, char **error)
 	if (!line || access(CGROUP_FS "/cgroup.controllers", F_OK))
 		return fail(
 			error, ENOTSUP,
-			"limits on memory and cpus, and containers, need cgroup v2, mounted at " CGROUP_FS);
+			"limits on memory and cpus, containers and freezing need cgroup v2, mounted at " CGROUP_FS);
 
 	line += strlen("\n0::");
 	line[strcspn(line, "\n")] = '\0';
-	if (!strcmp(basename(line), REST))
-		*strrchr(line, '/') = '\0';
 	*path = format(CGROUP_FS "%s", strcmp(line, "/") ? line : "");
 	return 0;
+}
+
+int cgroup_of(pid_t pid, char **path, char **error)
+{
+	int ret = cgroup_exactly_of(pid, path, error);
+
+	if (!ret && !strcmp(basename(*path), REST))
+		*strrchr(*path, '/') = '\0';
+	return ret;
 }
 
 char *cgroup_name(const char *parent, uint64_t id)
@@ -224,7 +231,9 @@ static void restore(const char *path)
 bool cgroup_remove(const char *path)
 {
 	__free char *parent = parent_of(path), *rest = format("%s/" REST, path);
+	__free char *frozen = format("%s/" FROZEN_CGROUP, path);
 
+	rmdir(frozen);
 	rmdir(rest);
 	if (rmdir(path) && errno == EBUSY)
 		return false;

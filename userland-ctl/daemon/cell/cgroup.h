@@ -8,6 +8,10 @@
 
 #include "policy/rules/budget.h"
 
+#define FROZEN_CGROUP "cordon-frozen"
+
+/* The second does not name the one to which a cell's neighbours are moved for a while. */
+int cgroup_exactly_of(pid_t pid, char **path, char **error);
 int cgroup_of(pid_t pid, char **path, char **error);
 char *cgroup_name(const char *parent, uint64_t id);
 /* Whether it is a cell's, in a scope of ours. */

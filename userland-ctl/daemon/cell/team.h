@@ -3,6 +3,7 @@
 #ifndef CORDON_DAEMON_TEAM_H
 #define CORDON_DAEMON_TEAM_H
 
+#include "base/text.h"
 #include "daemon/cell/cell.h"
 
 /* The binding's name, or NULL if the cell is no binding's. */
@@ -20,6 +21,12 @@ static inline bool cell_is_in_team(const struct cell *cell, const char *team)
 static inline bool cell_is_for_anyone(const struct cell *cell)
 {
 	return cell->binding && cell->user == CORDON_ANY_UID && !cell->workload.kind;
+}
+
+/* What follows the team's name in that of the cell, such as ":ana". */
+static inline const char *team_member_of(const struct cell *cell)
+{
+	return text_after(cell->terms.name, cell->binding) ?: "";
 }
 
 /* Whether @reference is the name of its team, and not only of the cell. */

@@ -11,14 +11,15 @@
 /* For a runtime to get as far as making the container's cgroup. */
 #define CREATION_PATIENCE_NS (300 * NS_PER_SECOND)
 
-#define STRINGS(workload)                                                                  \
-	{ &(workload)->cgroup, &(workload)->key, &(workload)->container, &(workload)->pod, \
-	  &(workload)->namespace }
+#define STRINGS(workload)                                                                   \
+	{ &(workload)->cgroup, &(workload)->key, &(workload)->container, &(workload)->name, \
+	  &(workload)->image,  &(workload)->pod, &(workload)->namespace }
 
 DEFINE_MESSAGE(workload, FIELD_UP_TO(kind, WORKLOAD_KINDS - 1), FIELD_NUMBER(template),
 	       FIELD_UP_TO(place, CORDON_SPARES - 1), FIELD_NUMBER(cgroup_id),
 	       FIELD_OPTIONAL(cgroup, SIZE_MAX), FIELD_OPTIONAL(key, SIZE_MAX),
-	       FIELD_OPTIONAL(container, SIZE_MAX), FIELD_OPTIONAL(pod, SIZE_MAX),
+	       FIELD_OPTIONAL(container, SIZE_MAX), FIELD_OPTIONAL(name, SIZE_MAX),
+	       FIELD_OPTIONAL(image, SIZE_MAX), FIELD_OPTIONAL(pod, SIZE_MAX),
 	       FIELD_OPTIONAL(namespace, SIZE_MAX));
 
 void workload_copy(struct workload *to, const struct workload *from)

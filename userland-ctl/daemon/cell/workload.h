@@ -26,6 +26,8 @@ struct workload {
 	char *cgroup;
 	char *key; /* that cordon-runtime knows a container by */
 	char *container;
+	char *name; /* that the container's engine has for it */
+	char *image;
 	char *pod;
 	char *namespace;
 };

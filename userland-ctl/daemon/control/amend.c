@@ -37,6 +37,7 @@ struct amendment {
 	bool from_outside;
 	enum amendment_kind kind;
 	uint64_t cell;
+	uint64_t question;			/* that it answers, or 0 */
 	uint64_t ancestors[CORDON_LABEL_CELLS]; /* those that the caller may change */
 	byte_vec encoded_rule;
 	rule_vec rule;	  /* one, which points into that */
@@ -246,6 +247,7 @@ static void note(const struct amendment *amendment, struct cell *cell)
 		entry.reason = "with a lift";
 	if (amendment->kind == AMEND_ANSWER) {
 		entry.reason = "always";
+		entry.question = amendment->question;
 		entry.heading.verdict =
 			rule->verb == VERB_DENY ? CORDON_VERDICT_DENY : CORDON_VERDICT_ALLOW;
 	}
@@ -364,7 +366,10 @@ int amend(struct call *call, struct cell *cell, const struct rule *rule, enum am
 	*amendment = (struct amendment){ .by = call->connection->peer,
 					 .from_outside = !call->caller.confines.count,
 					 .kind = kind,
-					 .cell = cell->id };
+					 .cell = cell->id,
+					 .question = kind == AMEND_ANSWER ?
+							     call->request->answer.question :
+							     0 };
 	pending_begin(&amendment->pending, call->connection);
 	amendment->reason =
 		arena_keep(&amendment->arena, format("granted to cell %" PRIu64, cell->id));

@@ -6,6 +6,9 @@
 
 #include "daemon/cell/team.h"
 
+#define MIN_SHORT_ID 4
+#define MAX_CELL_ID  9999999999
+
 int caller_identify(const struct connection *connection, struct caller *caller, char **error)
 {
 	struct confines all;
@@ -73,11 +76,24 @@ bool caller_may_see(const struct caller *caller, const struct cell *cell)
 	       (cell->binding && caller_is_in(caller, cell));
 }
 
+/* By its engine's name for it, or by the start of its id. */
+static bool is_container(const struct cell *cell, const char *name)
+{
+	const struct workload *workload = &cell->workload;
+
+	return (workload->name && !strcmp(workload->name, name)) ||
+	       (workload->container && strlen(name) >= MIN_SHORT_ID &&
+		text_after(workload->container, name));
+}
+
 /* Anyone can choose a name, so a binding's comes first, and then the caller's own. */
 static int claim_to_name(const struct caller *caller, const struct cell *cell, const char *name)
 {
 	bool is_named = !strcmp(cell->terms.name, name);
 
+	if (cell->stage == STAGE_LIVE && !is_named && is_container(cell, name) &&
+	    !cell_is_open(cell))
+		return 2;
 	if (cell->stage != STAGE_LIVE || cell->workload.template)
 		return 0;
 	/* A team's name leads root to the cell that stands for any member, and a member to its own.
@@ -86,7 +102,7 @@ static int claim_to_name(const struct caller *caller, const struct cell *cell, c
 			   (caller->uid ? caller->uid == cell->user : cell_is_for_anyone(cell))))
 		return 0;
 	if (cell->binding && !caller->uid)
-		return cell_is_open(cell) ? 3 : 4;
+		return cell_is_standing(cell) ? 5 : cell_is_open(cell) ? 3 : 4;
 	return cell->owner == caller->uid ? 2 : 1;
 }
 
@@ -98,11 +114,17 @@ int caller_find(const struct caller *caller, const char *reference, struct cell 
 	uint64_t id = 0;
 	int best = 0;
 
-	text_to_number(reference, UINT64_MAX, &id);
+	/* A container's short id may have only digits, and no cell's id gets as long. */
+	text_to_number(reference, MAX_CELL_ID, &id);
 	for (struct cell *cell = NULL; *reference && (cell = cell_next(cell));) {
 		int claim = id ? cell->id == id : claim_to_name(caller, cell, reference);
 
 		if (!claim || claim < best || !caller_may_see(caller, cell))
+			continue;
+		/* A container may have several cells, and each has all of its processes. */
+		if (match && claim == best && cell->workload.container &&
+		    match->workload.container &&
+		    !strcmp(cell->workload.container, match->workload.container))
 			continue;
 		ambiguous = claim == best;
 		best = claim;

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/paths.h"
+#include "daemon/audit/users.h"
 #include "daemon/control/tools.h"
 #include "daemon/core/activity.h"
 #include "daemon/kernel/cells.h"
@@ -250,6 +251,8 @@ static void on_accept(struct evconnlistener *listener, int fd, struct sockaddr *
 		return;
 	}
 
+	/* A network's directory then has a moment to answer before the caller's first event. */
+	users_name(connection->peer.uid);
 	connection->stream = must(bufferevent_socket_new(events, fd, BEV_OPT_CLOSE_ON_FREE));
 	bufferevent_setcb(connection->stream, on_input, on_sent, on_trouble, connection);
 	bufferevent_set_timeouts(connection->stream, &patience, &patience);

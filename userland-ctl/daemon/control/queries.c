@@ -9,6 +9,7 @@
 #include "base/paths.h"
 #include "daemon/audit/audit.h"
 #include "daemon/audit/trail.h"
+#include "daemon/audit/users.h"
 #include "daemon/cell/transition.h"
 #include "daemon/control/review.h"
 #include "daemon/edits/edits.h"
@@ -22,6 +23,10 @@ static bool may_read(const struct caller *caller, struct wire line)
 	if (!caller->uid && !caller->confines.count)
 		return true;
 	if (!line_heading(line, &heading))
+		return false;
+	/* The uid was someone else's then. */
+	if (caller->uid && heading.uid == caller->uid &&
+	    line_is_of_other_user(line, users_name(caller->uid) ?: ""))
 		return false;
 	for (size_t i = 0; i < caller->confines.count; i++) {
 		if (!heading_is_in(&heading, caller->confines.cells[i]->id) ||
@@ -43,7 +48,11 @@ int handle_trail(struct call *call)
 	int progress;
 
 	audit_catch_up(caller_cell(&call->caller));
-	edits_catch_up();
+	/* A cell could ask as often as it likes, and get a line each time. */
+	if (call->caller.confines.count)
+		edits_catch_up();
+	else
+		edits_flush();
 	trail_flush();
 	progress = store_read(LOG_DIR, &cursor, &lines, &call->error);
 	if (progress < 0)

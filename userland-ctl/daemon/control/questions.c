@@ -2,7 +2,9 @@
 #include "daemon/control/questions.h"
 
 #include <errno.h>
+#include <event2/bufferevent.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -10,6 +12,7 @@
 #include "daemon/audit/audit.h"
 #include "daemon/cell/verdicts.h"
 #include "daemon/control/amend.h"
+#include "daemon/control/notify.h"
 #include "daemon/control/waiters.h"
 #include "daemon/core/metrics.h"
 #include "daemon/core/quota.h"
@@ -39,6 +42,7 @@ struct open_question {
 	struct asker *asker;
 	bool awaits_retry;
 	bool yes;
+	bool is_announced;
 	uint64_t deadline;
 	struct event *timer;
 };
@@ -65,6 +69,71 @@ static void on_timeout(int fd, short what, void *open)
 	question_close(open, CORDON_UNANSWERED);
 }
 
+/* Its "why" belongs to @arena. */
+static struct question describe(struct open_question *open, struct arena *arena)
+{
+	struct question question = open->question;
+	struct decision decision;
+	char *why = NULL;
+
+	if (cell_decide(open->cell, question.right, question.key, &decision) &&
+	    decision.outcome == OUTCOME_ASK)
+		why = describe_decision(decision);
+	if (open->asker && *open->asker->detail)
+		set_error(&why, "%s; with %s", why ?: "asked for", open->asker->detail);
+	question.name = open->cell->terms.name;
+	question.profile = open->cell->terms.profile;
+	question.why = arena_keep(arena, why);
+	question.time_left = (open->deadline - MIN(open->deadline, now_ns())) / NS_PER_MS;
+	question.waiting = open->sleepers.count || open->asker;
+	return question;
+}
+
+/* As it would be written in a grant. */
+static char *access_of(const struct open_question *open)
+{
+	__free char *key = describe_key(open->question.right, open->text.key);
+
+	return format("%s=%s", right_names[open->question.right], key);
+}
+
+static void announce(int fd, short what, void *context);
+
+static void announce_soon(void)
+{
+	event_base_once(events, -1, EV_TIMEOUT, announce, NULL, &(struct timeval){});
+}
+
+/* From the event loop, by when a new question has got whoever waits for it. */
+static void announce(int fd, short what, void *context)
+{
+	__cleanup(arena_release) struct arena arena = {};
+	struct open_question *open;
+
+	TAILQ_FOREACH(open, &questions, link) {
+		if (!open->is_announced && notify_has_room(open->cell)) {
+			struct question question = describe(open, &arena);
+
+			open->is_announced = true;
+			notify_start(open->cell, &question, announce_soon);
+		}
+	}
+}
+
+static void record(const struct open_question *open, const struct cordon_event *event)
+{
+	__free char *access = access_of(open);
+
+	/* It takes the place of a denial, and is no more to be displaced than one. */
+	if (audit_admits(open->cell, CORDON_VERDICT_DENY))
+		audit_control_event(open->cell, &(struct ucred){ (pid_t)event->pid, event->uid },
+				    &(struct entry){ .op = "question",
+						     .object = access,
+						     .exe = *open->text.exe ? open->text.exe : NULL,
+						     .process = event->label.process,
+						     .question = open->question.id });
+}
+
 static struct open_question *question_new(struct cell *cell, const struct cordon_event *event,
 					  const struct record_text *text)
 {
@@ -88,6 +157,9 @@ static struct open_question *question_new(struct cell *cell, const struct cordon
 	TAILQ_INSERT_TAIL(&questions, open, link);
 	cell->questions++;
 	metrics->questions++;
+	metrics->questions_raised++;
+	record(open, event);
+	announce_soon();
 	return open;
 }
 
@@ -212,31 +284,36 @@ void questions_tidy(void)
 	answers_expire(now_ns() - MIN(now_ns(), config.ask_timeout * NS_PER_MS), cell_exists);
 }
 
+/* By the groups that the kernel saw when it connected. No one in a cell is. */
+static bool calls_as_approver(const struct call *call)
+{
+	static gid_t groups[NGROUPS_MAX];
+	socklen_t size = sizeof(groups);
+
+	if (call->caller.confines.count || !config.approver_count ||
+	    getsockopt(bufferevent_getfd(call->connection->stream), SOL_SOCKET, SO_PEERGROUPS,
+		       groups, &size))
+		return false;
+	for (uint32_t i = 0; i < config.approver_count; i++) {
+		if (config.approver_gids[i] == call->connection->peer.gid ||
+		    vec_has(&((word_vec){ groups, size / sizeof(*groups) }),
+			    config.approver_gids[i]))
+			return true;
+	}
+	return false;
+}
+
 int handle_questions(struct call *call)
 {
+	bool is_approver = calls_as_approver(call);
 	__cleanup(arena_release) struct arena reasons = {};
 	__free question_vec shown = {};
 	struct open_question *open;
 
 	audit_catch_up(caller_cell(&call->caller));
 	TAILQ_FOREACH(open, &questions, link) {
-		struct question question = open->question;
-		struct decision decision;
-		char *why = NULL;
-
-		if (!caller_may_change(&call->caller, open->cell))
-			continue;
-		if (cell_decide(open->cell, question.right, question.key, &decision) &&
-		    decision.outcome == OUTCOME_ASK)
-			why = describe_decision(decision);
-		if (open->asker && *open->asker->detail)
-			set_error(&why, "%s; with %s", why ?: "asked for", open->asker->detail);
-		question.name = open->cell->terms.name;
-		question.profile = open->cell->terms.profile;
-		question.why = arena_keep(&reasons, why);
-		question.time_left = (open->deadline - MIN(open->deadline, now_ns())) / NS_PER_MS;
-		question.waiting = open->sleepers.count || open->asker;
-		vec_push(&shown, question);
+		if (is_approver || caller_may_change(&call->caller, open->cell))
+			vec_push(&shown, describe(open, &reasons));
 	}
 	return call_answer(call, &(union reply){ .questions = shown });
 }
@@ -335,13 +412,16 @@ int handle_answer(struct call *call)
 	uint64_t id = call->request->answer.question;
 	bool yes = call->request->answer.yes;
 	struct entry entry = { .heading.verdict = yes ? CORDON_VERDICT_ALLOW : CORDON_VERDICT_DENY,
-			       .op = "answer" };
-	__free char *object = NULL, *key = NULL;
+			       .op = "answer",
+			       .question = id };
+	bool is_approver = calls_as_approver(call);
+	__free char *access = NULL;
 	struct open_question *open;
 	struct cell *cell;
 
 	TAILQ_FOREACH(open, &questions, link) {
-		if (open->question.id == id && caller_may_see(&call->caller, open->cell))
+		if (open->question.id == id &&
+		    (is_approver || caller_may_see(&call->caller, open->cell)))
 			break;
 	}
 	if (!open)
@@ -350,14 +430,14 @@ int handle_answer(struct call *call)
 			    "; it may have been answered, or run out of time",
 			    id);
 	cell = open->cell;
-	if (!caller_may_change(&call->caller, cell))
-		return fail(&call->error, EPERM,
-			    "a cell can be answered for only by its owner, from outside it");
+	if (!is_approver && !caller_may_change(&call->caller, cell))
+		return fail(
+			&call->error, EPERM,
+			"a cell can be answered for only by its owner or an approver, from outside it");
 	if (call->request->answer.always)
 		return answer_always(call, open, yes);
 
-	key = describe_key(open->question.right, open->text.key);
-	entry.object = object = format("%s=%s", right_names[open->question.right], key);
+	entry.object = access = access_of(open);
 	/* First, so that what the answer leads to comes after it in the trail. */
 	audit_control_event(cell, &call->connection->peer, &entry);
 	return answer_once(open, yes, &call->error);

@@ -51,7 +51,9 @@ static int judge(struct tool_call *tool, const struct caller *caller, enum cordo
 
 	judgement->confines = caller->confines;
 	judgement->innermost = caller_cell(caller);
-	judgement->event.label = (struct cordon_label){ .taken = now_ns() };
+	judgement->event.label =
+		(struct cordon_label){ .taken = now_ns(),
+				       .process = tool->connection->label.process };
 	for (size_t i = 0; i < caller->confines.count; i++)
 		judgement->event.label.cells[i] = caller->confines.cells[i]->slot;
 

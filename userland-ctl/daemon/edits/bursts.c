@@ -14,10 +14,12 @@
 #define BULK		  100
 #define BULK_IN_WORKSPACE 400
 #define MAX_LEVELS	  24
-/* Of all cells. Past it a path may be named again, as after a restart. */
+/* Of all cells. Past it, repeats are named too. */
 #define MAX_MEMORY (32 << 20)
 /* Changes get this fraction of a share of the trail, besides the share itself. */
-#define SHARE_FRACTION 16
+#define SHARE_FRACTION 4
+#define REPEATS_NAMED  3
+#define BURST_MS       60000
 
 struct directory {
 	const char *path;
@@ -26,10 +28,25 @@ struct directory {
 	struct cordon_event event; /* the last of those */
 };
 
+struct named {
+	const char *path;
+	unsigned int times;
+	struct repeats *repeats[CORDON_PATH_CHANGES]; /* that the trail has yet to be told */
+};
+
+struct repeats {
+	struct named *named;
+	uint64_t count;
+	struct cordon_event event; /* the last */
+	char *exe;
+};
+
 struct bursts {
 	struct string_map named;
-	struct string_map directories; /* of this burst */
+	struct string_map directories;
 	VEC(struct directory *) folded;
+	VEC(struct repeats *) repeats;
+	uint64_t age; /* in milliseconds */
 	bool is_active;
 };
 
@@ -52,19 +69,58 @@ static void forget(struct string_map *map)
 	string_map_release(map);
 }
 
-static bool has_room(struct cell *cell)
+static uint64_t room_of(struct cell *cell)
 {
-	return cell_outermost(cell)->change_bytes < config.cell_share / SHARE_FRACTION;
+	uint64_t share = config.cell_share / SHARE_FRACTION;
+
+	return share - MIN(share, cell_outermost(cell)->change_bytes);
 }
 
 static void tell(struct cell *cell, const struct cordon_event *event, const char *exe,
-		 const char *path, uint64_t count)
+		 const char *path, uint64_t count, bool is_folded)
 {
-	if (has_room(cell))
-		cell_outermost(cell)->change_bytes += audit_change(cell, event, exe, path, count);
+	if (room_of(cell))
+		cell_outermost(cell)->change_bytes +=
+			audit_change(cell, event, exe, path, count, is_folded);
 	else
-		__atomic_fetch_add(&cell_in_kernel(cell)->lost[CORDON_VERDICT_ALLOW], count ?: 1,
+		__atomic_fetch_add(&cell_in_kernel(cell)->lost[CORDON_VERDICT_ALLOW], count,
 				   __ATOMIC_RELAXED);
+}
+
+static void count_repeat(struct bursts *bursts, struct named *named,
+			 const struct cordon_event *event, const char *exe)
+{
+	struct repeats **repeats = &named->repeats[event->change % CORDON_PATH_CHANGES];
+
+	if (!*repeats) {
+		*repeats = zalloc(sizeof(**repeats));
+		(*repeats)->named = named;
+		vec_push(&bursts->repeats, *repeats);
+	}
+	free((*repeats)->exe);
+	(*repeats)->exe = copy_string(exe);
+	(*repeats)->count++;
+	(*repeats)->event = *event;
+}
+
+static int earliest_first(const void *one, const void *other)
+{
+	return compare_numbers(&(*(struct repeats *const *)one)->event.time,
+			       &(*(struct repeats *const *)other)->event.time);
+}
+
+static void tell_repeats(struct cell *cell)
+{
+	vec_sort(&cell->bursts->repeats, earliest_first);
+	vec_for_each(place, &cell->bursts->repeats) {
+		__free struct repeats *repeats = *place;
+
+		tell(cell, &repeats->event, repeats->exe, repeats->named->path, repeats->count,
+		     false);
+		repeats->named->repeats[repeats->event.change % CORDON_PATH_CHANGES] = NULL;
+		free(repeats->exe);
+	}
+	cell->bursts->repeats.count = 0;
 }
 
 /* Outermost first. Returns how many there are. */
@@ -126,55 +182,65 @@ void bursts_add(struct cell *cell, const struct cordon_event *event, const char 
 {
 	struct directory *folded;
 	struct bursts *bursts;
+	struct named *named;
 
 	if (!*path || path_beneath(path, CELL_TMP_DIR))
 		return;
 	bursts = cell->bursts = cell->bursts ?: zalloc(sizeof(*bursts));
 	bursts->is_active = true;
-	if (string_map_find(&bursts->named, path))
-		return;
-	folded = find_folded(bursts, path);
+	named = string_map_find(&bursts->named, path);
+	folded = named ? NULL : find_folded(bursts, path);
 	if (folded) {
 		folded->count++;
 		folded->event = *event;
-		return;
+	} else if (named && ++named->times >= REPEATS_NAMED) {
+		count_repeat(bursts, named, event, exe);
+	} else {
+		tell(cell, event, exe, path, 1, false);
 	}
-	tell(cell, event, exe, path, 0);
-	if (!has_room(cell))
+	if (named || folded || !room_of(cell))
 		return;
-	remember(&bursts->named, path, sizeof(path), MAX_MEMORY / 2);
+	remember(&bursts->named, path, sizeof(*named), MAX_MEMORY / 2);
 	weigh(cell, path);
+}
+
+static void tell_folded(struct cell *cell)
+{
+	vec_for_each(folded, &cell->bursts->folded) {
+		if ((*folded)->count)
+			tell(cell, &(*folded)->event, "", (*folded)->path, (*folded)->count, true);
+		(*folded)->count = 0;
+	}
 }
 
 void bursts_flush(struct cell *cell)
 {
-	if (!cell->bursts || !cell->bursts->folded.count)
+	if (!cell->bursts || (!cell->bursts->folded.count && !cell->bursts->repeats.count))
 		return;
-	vec_for_each(folded, &cell->bursts->folded) {
-		if ((*folded)->count)
-			tell(cell, &(*folded)->event, "", (*folded)->path, (*folded)->count);
-		(*folded)->count = 0;
-	}
-	trail_commit((struct checkpoint){});
-}
-
-static void end_burst(struct bursts *bursts)
-{
-	forget(&bursts->directories);
-	bursts->folded.count = 0;
+	tell_folded(cell);
+	tell_repeats(cell);
+	trail_commit((struct receipt){});
 }
 
 void bursts_checkup(struct cell *cell, uint64_t milliseconds)
 {
-	uint64_t renewed = config.cell_share / SHARE_FRACTION * milliseconds / MS_PER_DAY;
+	uint64_t share = config.cell_share / SHARE_FRACTION;
+	struct bursts *bursts = cell->bursts;
 
-	cell->change_bytes -= MIN(cell->change_bytes, renewed + 1);
-	if (!cell->bursts)
+	cell->change_bytes -= MIN(cell->change_bytes, share * milliseconds / MS_PER_DAY + 1);
+	if (!bursts)
 		return;
-	bursts_flush(cell);
-	if (!cell->bursts->is_active)
-		end_burst(cell->bursts);
-	cell->bursts->is_active = false;
+	bursts->age += milliseconds;
+	/* A cell that is short of room stays folded, since counts say more than a loss does. */
+	if (!bursts->is_active || (bursts->age >= BURST_MS && room_of(cell) > share / 2)) {
+		bursts_end(cell);
+		return;
+	}
+	if (bursts->age % BURST_MS < milliseconds)
+		tell_repeats(cell);
+	tell_folded(cell);
+	trail_commit((struct receipt){});
+	bursts->is_active = false;
 }
 
 void bursts_end(struct cell *cell)
@@ -182,8 +248,9 @@ void bursts_end(struct cell *cell)
 	if (!cell->bursts)
 		return;
 	bursts_flush(cell);
-	end_burst(cell->bursts);
+	forget(&cell->bursts->directories);
 	forget(&cell->bursts->named);
 	free(cell->bursts->folded.items);
+	free(cell->bursts->repeats.items);
 	free(take(cell->bursts));
 }

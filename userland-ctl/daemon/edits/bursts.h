@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Naming each path that a cell changes in the trail, once. When many come in one burst, their
- * directory is folded: until the burst is over, the rest are only counted.
+ * Telling the trail of each change that a cell makes. When many come in one burst, their directory
+ * is folded: until the burst is over, the rest are only counted. So are repeats of one change.
  */
 #ifndef CORDON_DAEMON_EDITS_BURSTS_H
 #define CORDON_DAEMON_EDITS_BURSTS_H
@@ -13,7 +13,7 @@ void bursts_add(struct cell *cell, const struct cordon_event *event, const char 
 		const char *path);
 /* Tells the trail the counts. */
 void bursts_flush(struct cell *cell);
-/* The same. A burst is over when nothing has come since the last of these. */
+/* The same. A burst is over when nothing has come since the last of these, or after a minute. */
 void bursts_checkup(struct cell *cell, uint64_t milliseconds);
 void bursts_end(struct cell *cell);
 

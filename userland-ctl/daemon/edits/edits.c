@@ -79,7 +79,7 @@ static void consume(size_t bytes)
 		ring_release(RING_EDITS, position);
 	}
 	ring_release(RING_EDITS, position);
-	trail_commit((struct checkpoint){});
+	trail_commit((struct receipt){});
 }
 
 /* No more than was there when it began, so a flood cannot keep the daemon here. */

@@ -126,8 +126,14 @@ void binding_index_release(struct binding_index *index)
 	free(index->entries.items);
 }
 
-bool binding_index_add_cell(uint32_t binding, uid_t user, uint32_t slot)
+bool binding_index_add_cell(struct binding_index *index, uid_t user, uint32_t slot)
 {
-	return !bpf_map_update_elem(maps.standing, &(struct cordon_bound_key){ binding, user },
+	const struct cordon_binding *binding = &index->bindings.items[index->bindings.count - 1];
+
+	/* A member is found also where it lacks the group. */
+	if (binding_is_for_group(binding) && user && user != CORDON_ANY_UID &&
+	    slot != CORDON_SPARED)
+		add_entry(index, CORDON_MATCH_USER, user);
+	return !bpf_map_update_elem(maps.standing, &(struct cordon_bound_key){ binding->id, user },
 				    &slot, BPF_ANY);
 }

@@ -21,8 +21,8 @@ struct binding_index {
 /* @matcher has the patterns of its paths. */
 void binding_index_add(struct binding_index *index, const struct cordon_binding *binding,
 		       const rule_vec *matcher);
-/* Leads what @binding matches of @user to the cell in @slot. On failure, sets errno. */
-bool binding_index_add_cell(uint32_t binding, uid_t user, uint32_t slot);
+/* Leads what the last binding matches of @user to the cell in @slot. On failure, sets errno. */
+bool binding_index_add_cell(struct binding_index *index, uid_t user, uint32_t slot);
 /* Gives it to the kernel, which does not use it yet. */
 int binding_index_store(struct binding_index *index, char **error);
 void binding_index_activate(const struct binding_index *index);

@@ -89,7 +89,7 @@ static int prove_denial(char **error)
 	int status;
 
 	cell->max_processes = UINT32_MAX;
-	cell->flags = CORDON_CELL_MUTED;
+	cell->flags = CORDON_CELL_MUTED | CORDON_CELL_DENIALS_MUTED;
 	arc4random_buf(&ticket, sizeof(ticket));
 	cell->ticket = ticket;
 	status = spawn_wait(spawn_function(try_denial, &ticket));

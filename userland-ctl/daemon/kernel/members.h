@@ -12,6 +12,7 @@
 /* The iterators: what cordon_state.sweep asks for, and the processes of all cells that are ending.
  */
 #define SWEPT_MEMBERS  PROGRAMS_LINK "/link_sweep_tasks"
+#define SWEPT_SOCKETS  PROGRAMS_LINK "/link_sweep_sockets"
 #define ENDING_MEMBERS PROGRAMS_LINK "/link_list_ending"
 
 typedef VEC(pid_t) pid_vec;

@@ -45,17 +45,17 @@ int rings_open(char **error)
 	return 0;
 }
 
-int ring_fd(enum ring ring)
+int ring_fd(enum ring_name ring)
 {
 	return *views[ring].map;
 }
 
-uint64_t ring_start(enum ring ring)
+uint64_t ring_start(enum ring_name ring)
 {
 	return *views[ring].consumer;
 }
 
-uint64_t ring_end(enum ring ring)
+uint64_t ring_end(enum ring_name ring)
 {
 	return __atomic_load_n(views[ring].producer, __ATOMIC_ACQUIRE);
 }
@@ -65,7 +65,7 @@ static size_t mapped_size(const struct view *view)
 	return getpagesize() + view->size + MAX_RECORD;
 }
 
-bool ring_next(enum ring ring, uint64_t *position, uint64_t end, struct wire *record)
+bool ring_next(enum ring_name ring, uint64_t *position, uint64_t end, struct wire *record)
 {
 	struct view *view = &views[ring];
 
@@ -88,13 +88,13 @@ bool ring_next(enum ring ring, uint64_t *position, uint64_t end, struct wire *re
 	return false;
 }
 
-void ring_release(enum ring ring, uint64_t position)
+void ring_release(enum ring_name ring, uint64_t position)
 {
 	if (position > ring_start(ring) && position <= ring_end(ring))
 		__atomic_store_n(views[ring].consumer, position, __ATOMIC_RELEASE);
 }
 
-void ring_rest(enum ring ring)
+void ring_rest(enum ring_name ring)
 {
 	if (views[ring].data)
 		munmap(take(views[ring].data), mapped_size(&views[ring]));

@@ -8,7 +8,7 @@
 
 #include "base/wire.h"
 
-enum ring {
+enum ring_name {
 	RING_EVENTS,
 	RING_EDITS,
 	RING_CHANGES, /* under review */
@@ -17,15 +17,15 @@ enum ring {
 
 int rings_open(char **error);
 /* It is readable while there are records that have not been released. */
-int ring_fd(enum ring ring);
+int ring_fd(enum ring_name ring);
 /* The first position that has not been released, and the one after the last record. */
-uint64_t ring_start(enum ring ring);
-uint64_t ring_end(enum ring ring);
+uint64_t ring_start(enum ring_name ring);
+uint64_t ring_end(enum ring_name ring);
 /* Moves on to the record after it. Fails at @end, and at a record that is still being written. */
-bool ring_next(enum ring ring, uint64_t *position, uint64_t end, struct wire *record);
+bool ring_next(enum ring_name ring, uint64_t *position, uint64_t end, struct wire *record);
 /* Gives the kernel back the room up to @position. */
-void ring_release(enum ring ring, uint64_t position);
+void ring_release(enum ring_name ring, uint64_t position);
 /* Takes its records out of the daemon's memory until they are next needed. */
-void ring_rest(enum ring ring);
+void ring_rest(enum ring_name ring);
 
 #endif

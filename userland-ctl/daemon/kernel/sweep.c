@@ -20,6 +20,24 @@ bool sweep_kill(uint32_t slot)
 	return members_kill(SWEPT_MEMBERS);
 }
 
+int sweep_preview(uint32_t set, swept_vec *threads)
+{
+	kernel.state->sweep = (struct cordon_sweep){ CORDON_SWEEP_PREVIEW, .set = set };
+	return members_iterate(SWEPT_MEMBERS, threads);
+}
+
+/* If this fails, a cell is only refused a server that it could have had. */
+static void mark_sockets(void)
+{
+	__free swept_vec nothing = {};
+
+	kernel.state->sweep.mode = CORDON_SWEEP_HOLDERS;
+	if (members_iterate(SWEPT_SOCKETS, &nothing))
+		return;
+	kernel.state->sweep.mode = CORDON_SWEEP_MARKS;
+	members_iterate(SWEPT_SOCKETS, &nothing);
+}
+
 /* Returns 1 if another pass is needed. A failure does not keep the others from being confined. */
 static int sweep_once(int *failure, char **error)
 {
@@ -49,18 +67,20 @@ static int sweep_once(int *failure, char **error)
 int sweep_until_stable(struct cordon_sweep sweep, char **error)
 {
 	uint32_t mode = sweep.mode;
-	int ret = 1, failure = 0;
+	int ret = 1, failure = 0, pass;
 
 	/* Forks look at this too, so the mode goes last. */
 	sweep.mode = CORDON_SWEEP_IDLE;
 	kernel.state->sweep = sweep;
 	__atomic_store_n(&kernel.state->sweep.mode, mode, __ATOMIC_SEQ_CST);
 
-	for (int pass = 0; ret > 0 && pass < MAX_PASSES; pass++) {
+	for (pass = 0; ret > 0 && pass < MAX_PASSES; pass++) {
 		if (pass > 2)
 			usleep(1000);
 		ret = sweep_once(&failure, error);
 	}
+	if (pass > 1)
+		mark_sockets();
 	__atomic_store_n(&kernel.state->sweep.mode, CORDON_SWEEP_IDLE, __ATOMIC_SEQ_CST);
 
 	if (ret > 0)

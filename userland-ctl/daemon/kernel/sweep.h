@@ -11,6 +11,9 @@ int sweep_members(uint32_t slot, pid_vec *members);
 /* Signals a batch of them. Returns whether there may be more to do. */
 bool sweep_kill(uint32_t slot);
 
+/* Those that a stored @set of bindings would put in a further cell, each with a binding's id. */
+int sweep_preview(uint32_t set, swept_vec *threads);
+
 /* Repeats a sweep that changes labels until it finds nothing more to change. */
 int sweep_until_stable(struct cordon_sweep sweep, char **error);
 

@@ -223,6 +223,7 @@ static bool note_outcome(const struct query *query, struct gate_reply *reply)
 	if (audit_admits(query->cell, CORDON_VERDICT_ALLOW))
 		audit_control_event(query->cell, &(struct ucred){ (pid_t)flow->pid, flow->uid },
 				    &(struct entry){ .op = "relay",
+						     .process = flow->label.process,
 						     .object = object,
 						     .reason = query->request->text });
 	return true;
@@ -311,6 +312,7 @@ static bool look_up(const struct query *query, struct gate_reply *reply)
 			query->cell, &(struct ucred){ (pid_t)query->flow->pid, query->flow->uid },
 			&(struct entry){ .heading.verdict = CORDON_VERDICT_DENY,
 					 .op = "connect",
+					 .process = query->flow->label.process,
 					 .object = name,
 					 .rule = "Cordon",
 					 .reason = "there is no address left to stand for it" });

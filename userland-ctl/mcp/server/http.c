@@ -2,6 +2,7 @@
 /* The listener of an endpoint: Streamable HTTP. */
 #include <errno.h>
 #include <event2/buffer.h>
+#include <event2/bufferevent.h>
 #include <nettle/memops.h>
 #include <sys/param.h>
 
@@ -10,6 +11,7 @@
 #include "mcp/parse/headers.h"
 #include "mcp/server/methods.h"
 #include "mcp/server/stream.h"
+#include "proto/strangers.h"
 
 #define ENDPOINT_PATH	   "/mcp"
 #define MAX_HEADERS_SIZE   (32 << 10)
@@ -193,6 +195,9 @@ static void on_request(struct evhttp_request *http, void *context)
 		refuse(http, HTTP_FORBIDDEN, NULL, RPC_INVALID_REQUEST,
 		       "no web page of another host may call this");
 	} else if (!has_token(http)) {
+		if (engine.config.user)
+			stranger_report(bufferevent_getfd(evhttp_connection_get_bufferevent(
+				evhttp_request_get_connection(http))));
 		add_header(http, "WWW-Authenticate", "Bearer");
 		refuse(http, HTTP_UNAUTHORIZED, NULL, RPC_INVALID_REQUEST,
 		       "send the token as \"Authorization: Bearer TOKEN\"");

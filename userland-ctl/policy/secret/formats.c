@@ -370,7 +370,7 @@ static void divide_pem(struct divider *divider)
 
 static void divide_script(struct divider *divider)
 {
-	__free finding_vec findings = {};
+	__free found_secret_vec findings = {};
 
 	secrets_scan((struct wire){ divider->at, divider->end - divider->at }, SCAN_SCRIPT,
 		     &findings);

@@ -15,7 +15,7 @@
 struct scanner {
 	const char *start, *end;
 	enum scanned kind;
-	finding_vec *findings;
+	found_secret_vec *findings;
 	bool has_arguments;
 	struct wire previous;  /* name */
 	const char *tracked;   /* how far @quote has been worked out */
@@ -408,7 +408,7 @@ static const char *scan_after_name(struct scanner *scanner, struct wire name)
 	return strchr(" \t=", *at) ? scan_operand(scanner, name, at) : NULL;
 }
 
-void secrets_scan(struct wire text, enum scanned kind, finding_vec *findings)
+void secrets_scan(struct wire text, enum scanned kind, found_secret_vec *findings)
 {
 	struct scanner scanner = { text.next,
 				   text.next + text.left,
@@ -450,7 +450,7 @@ void secrets_scan(struct wire text, enum scanned kind, finding_vec *findings)
 
 void secrets_blank(struct wire text, byte_vec *out)
 {
-	__free finding_vec findings = {};
+	__free found_secret_vec findings = {};
 	const char *done = text.next;
 
 	secrets_scan(text, SCAN_COMMAND, &findings);

@@ -12,18 +12,18 @@ enum scanned {
 	SCAN_SCRIPT,  /* in which a random value is a secret whatever it is assigned to */
 };
 
-struct finding {
+struct found_secret {
 	struct wire name; /* may be empty */
 	struct wire value;
 };
 
-typedef VEC(struct finding) finding_vec;
+typedef VEC(struct found_secret) found_secret_vec;
 
 /*
  * Known tokens, private keys, passwords in URLs, and the values of variables, options and headers
  * that name a secret. They come in order, and point into @text.
  */
-void secrets_scan(struct wire text, enum scanned kind, finding_vec *findings);
+void secrets_scan(struct wire text, enum scanned kind, found_secret_vec *findings);
 
 /* Appends a command, with BLANKED in place of each secret. A token keeps its prefix. */
 void secrets_blank(struct wire text, byte_vec *out);

@@ -69,7 +69,7 @@ static void mask(struct masker *masker, struct wire key, struct wire value)
 
 static bool has_finding(struct wire text)
 {
-	__free finding_vec findings = {};
+	__free found_secret_vec findings = {};
 
 	secrets_scan(text, SCAN_SCRIPT, &findings);
 	return findings.count;

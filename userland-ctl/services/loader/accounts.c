@@ -64,7 +64,7 @@ static bool is_member(const struct passwd *user, const struct group *group)
 	return false;
 }
 
-static void add_if_in_group(struct binding *binding, uid_t uid, gid_t gid, account_vec *accounts)
+bool account_is_in_group(uid_t uid, gid_t gid)
 {
 	__free gid_t *groups = must(calloc(MAX_GROUPS, sizeof(*groups)));
 	const struct passwd *user = getpwuid(uid);
@@ -73,11 +73,31 @@ static void add_if_in_group(struct binding *binding, uid_t uid, gid_t gid, accou
 	bool is_in = false;
 
 	if (!user || getgrouplist(name, user->pw_gid, groups, &count) < 0)
-		return;
+		return false;
 	while (count--)
 		is_in |= groups[count] == gid;
-	if (is_in && (user = getpwuid(uid)))
-		add(binding, user, accounts);
+	return is_in;
+}
+
+static void add_administrator(const struct passwd *user, administrator_vec *administrators)
+{
+	if (user && !vec_find(known, administrators, known->uid == user->pw_uid))
+		vec_push(administrators,
+			 { user->pw_uid, copy_string(user->pw_name), copy_string(user->pw_shell) });
+}
+
+void administrators_find(uid_t also, administrator_vec *administrators)
+{
+	static const char *const groups[] = { "sudo", "wheel", "admin" };
+
+	add_administrator(getpwuid(0), administrators);
+	add_administrator(getpwuid(also), administrators);
+	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
+		const struct group *group = getgrnam(groups[i]);
+
+		for (char **member = group ? group->gr_mem : NULL; member && *member; member++)
+			add_administrator(getpwnam(*member), administrators);
+	}
 }
 
 int accounts_find(struct binding *binding, const word_vec *likely, struct cordon_binding *match,
@@ -91,6 +111,10 @@ int accounts_find(struct binding *binding, const word_vec *likely, struct cordon
 		ret = find_user(binding, match, accounts, error);
 	if (!ret && !binding->exe && !binding->cgroup && !match->uid && !match->gid)
 		return fail(error, EINVAL, "%s: " LOCKS_OUT_ROOT, binding->file);
+	/* Its processes may have started before it joined, and lack the group. */
+	if (!ret && binding->user && binding->group && match->uid &&
+	    account_is_in_group(match->uid, match->gid))
+		match->match &= ~CORDON_MATCH_GROUP;
 	if (ret || binding->user)
 		return ret;
 
@@ -102,8 +126,10 @@ int accounts_find(struct binding *binding, const word_vec *likely, struct cordon
 	}
 	endpwent();
 	for (size_t i = 0; binding->group && !binding->each && i < likely->count; i++) {
-		if (!accounts_have(accounts, likely->items[i]))
-			add_if_in_group(binding, likely->items[i], match->gid, accounts);
+		if (!accounts_have(accounts, likely->items[i]) &&
+		    account_is_in_group(likely->items[i], match->gid) &&
+		    (user = getpwuid(likely->items[i])))
+			add(binding, user, accounts);
 	}
 	if (accounts->count > MAX_ACCOUNTS)
 		return fail(error, E2BIG,

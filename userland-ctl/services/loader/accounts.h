@@ -22,4 +22,17 @@ typedef VEC(struct account) account_vec;
 int accounts_find(struct binding *binding, const word_vec *likely, struct cordon_binding *match,
 		  account_vec *accounts, char **error);
 
+/* Root, the members of the groups that sudo and su go by, and @also. Their strings are never freed.
+ */
+struct administrator {
+	uid_t uid;
+	const char *name;
+	const char *shell;
+};
+
+typedef VEC(struct administrator) administrator_vec;
+
+void administrators_find(uid_t also, administrator_vec *administrators);
+bool account_is_in_group(uid_t uid, gid_t gid);
+
 #endif

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <pwd.h>
 
 #include "base/files.h"
 #include "base/privilege.h"
 #include "base/sandbox.h"
 #include "base/text.h"
+#include "config/engine.h"
 #include "services/loader/loader.h"
 
 static struct loader_request request;
@@ -49,7 +51,40 @@ static int serve_all(pid_t daemon, char **error)
 		return -EIO;
 	load_settings(&loaded, &protected);
 	load_endpoints(&loaded, &protected);
-	load_bindings(&loaded, &request.likely, &protected);
+	load_bindings(&loaded, &request, &protected);
+	return answer(error);
+}
+
+static int serve_survey(pid_t daemon, char **error)
+{
+	if (start(daemon, error))
+		return -EIO;
+	load_bindings(&loaded, &request, NULL);
+	return answer(error);
+}
+
+static int serve_users(pid_t daemon, char **error)
+{
+	if (start(daemon, error))
+		return -EIO;
+	vec_for_each(uid, &request.users) {
+		const struct passwd *user = getpwuid(*uid);
+
+		if (user && strlen(user->pw_name) <= MAX_USER_NAME)
+			vec_push(&loaded.users, { *uid, copy_string(user->pw_name) });
+	}
+	return answer(error);
+}
+
+static int serve_container(pid_t daemon, char **error)
+{
+	static struct engine_facts facts;
+
+	if (start(daemon, error))
+		return -EIO;
+	engine_search(request.container, &facts);
+	loaded.container_name = facts.name;
+	loaded.image = facts.image;
 	return answer(error);
 }
 
@@ -62,7 +97,10 @@ int main(int argc, char **argv)
 {
 	static const struct service_role roles[] = { { "settings", serve_settings },
 						     { "all", serve_all },
+						     { "survey", serve_survey },
 						     { "members", serve_members },
+						     { "users", serve_users },
+						     { "container", serve_container },
 						     {} };
 
 	return service_main(argc, argv, roles);

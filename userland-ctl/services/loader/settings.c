@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <grp.h>
 #include <pwd.h>
+#include <sys/stat.h>
 
 #include "base/json.h"
 #include "base/paths.h"
@@ -60,6 +61,37 @@ static int look_up(struct provider *provider, char **error)
 	return blame(ret, (struct origin){ .file = file }, error);
 }
 
+/* Anyone in a cell could otherwise rewrite what root then runs. */
+static void protect_notifier(const char *words, byte_vec *protected)
+{
+	for (const char *word = words; *word; word += strlen(word) + 1) {
+		__free char *line = copy_string(word);
+
+		for (char *rest = line, *part; (part = strsep(&rest, SHELL_SEPARATORS));) {
+			struct stat status;
+
+			if (*part == '/' && !stat(part, &status) && S_ISREG(status.st_mode))
+				protected_put(protected, part, false);
+		}
+	}
+}
+
+static void look_up_approvers(struct config *config, char **flaw)
+{
+	for (const char *name = config->approvers; *name; name += strlen(name) + 1) {
+		uint64_t gid = 0;
+		bool is_number = text_to_number(name, UINT32_MAX - 1, &gid);
+		const struct group *group = is_number ? NULL : getgrnam(name);
+
+		if (group || is_number)
+			config->approver_gids[config->approver_count++] =
+				group ? group->gr_gid : gid;
+		else
+			set_error(flaw, CONFIG_DIR "/" CONFIG_FILE ": there is no group \"%s\"",
+				  name);
+	}
+}
+
 void load_settings(struct loaded *loaded, byte_vec *protected)
 {
 	static char *config_flaw, *providers_flaw;
@@ -68,6 +100,8 @@ void load_settings(struct loaded *loaded, byte_vec *protected)
 	static struct config config;
 
 	config_read(CONFIG_DIR, &config, &config_flaw);
+	look_up_approvers(&config, &config_flaw);
+	protect_notifier(config.notify, protected);
 	providers_read(CONFIG_DIR, &providers, &providers_flaw);
 	vec_for_each(provider, &providers) {
 		protected_put(protected, provider->ca_file, false);

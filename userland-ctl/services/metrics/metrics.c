@@ -93,13 +93,20 @@ static void on_scrape(struct evhttp_request *request, void *shared)
 	add_figure(out, "compilations_total", now->compilations,
 		   "Rule lists that had to be compiled.");
 	add_figure(out, "questions", now->questions, "Questions that wait for an answer.");
+	add_figure(out, "questions_total", now->questions_raised, "Questions that were raised.");
+	add_figure(out, "bad_tokens_total", now->bad_tokens,
+		   "Calls to endpoints with no valid token.");
+	add_figure(out, "binding_drifts", now->drifts,
+		   "Ways in which the bindings in force differ from their files.");
 	add_figure(out, "trail_stalled", now->trail_stalled,
 		   "1 while the trail cannot be written.");
 	add_figure(out, "events_lost_total", now->lost, "Events that were counted and not stored.");
 	introduce(out, "events_total", "Events from the kernel that were stored.");
 	for (enum cordon_op op = 0; op < CORDON_OPS; op++) {
-		/* What no rule grants is never recorded as allowed. */
-		for (int verdict = !op_has_right(op);
+		/* What no rule grants is never recorded as allowed, but for a process's own life.
+		 */
+		for (int verdict =
+			     !op_has_right(op) && op != CORDON_OP_FORK && op != CORDON_OP_EXIT;
 		     op != CORDON_OP_EMPTY && verdict < CORDON_VERDICTS; verdict++)
 			evbuffer_add_printf(
 				out, "cordon_events_total{op=\"%s\",verdict=\"%s\"} %" PRIu64 "\n",

@@ -13,6 +13,7 @@
 #include "audit/digest.h"
 #include "base/clock.h"
 #include "proto/router.h"
+#include "proto/strangers.h"
 #include "services/router/parse/bearer.h"
 
 /* After digest.h, which chooses its interface. */
@@ -183,6 +184,8 @@ static void read_head(struct tunnel *tunnel, struct evbuffer *input)
 		return;
 	}
 	port = port_for(token);
+	if (!port)
+		stranger_report(bufferevent_getfd(tunnel->client));
 	if (!port)
 		refuse(tunnel, "401 Unauthorized\r\nWWW-Authenticate: Bearer",
 		       "send the token as \\\"Authorization: Bearer TOKEN\\\"");

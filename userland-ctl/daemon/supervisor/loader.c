@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "daemon/bindings/loader.h"
+#include "daemon/supervisor/loader.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -9,7 +9,7 @@
 #include "base/files.h"
 #include "base/paths.h"
 #include "base/spawn.h"
-#include "daemon/cell/team.h"
+#include "daemon/core/daemon.h"
 #include "daemon/supervisor/worker.h"
 
 /* Twice this is less than systemd waits, so the stored bindings still get into force. */
@@ -25,15 +25,10 @@ struct loading {
 /* Returns its pid, or -1 and errno. */
 static pid_t spawn(const char *role, const struct loader_request *request, int reply)
 {
-	__free struct loader_request usual = {};
 	__free byte_vec encoded = {};
 	__close int input = -1;
 
-	for (const struct cell *cell = NULL; !request && (cell = cell_next(cell));) {
-		if (team_of(cell) && cell->user != CORDON_ANY_UID)
-			vec_push(&usual.likely, { cell->binding, cell->user });
-	}
-	loader_request_encode(request ?: &usual, &encoded);
+	loader_request_encode(request, &encoded);
 	input = memory_file("request", &encoded);
 	return input < 0 || reply < 0 ?
 		       -1 :
@@ -75,7 +70,7 @@ int loader_start(const char *role, const struct loader_request *request, loaded_
 	int ret;
 
 	*loading = (struct loading){ done, context, memfd_create("loaded", MFD_CLOEXEC),
-				     !!strcmp(role, "members") };
+				     ONE_OF(role, "settings", "all") };
 	ret = worker_watch(spawn(role, request, loading->reply), on_exit_of_loader, loading);
 	if (!ret)
 		return 0;
@@ -84,10 +79,11 @@ int loader_start(const char *role, const struct loader_request *request, loaded_
 	return fail_on(error, ret, "cannot start to read " CONFIG_DIR);
 }
 
-void loader_run(const char *role, loaded_fn *done, void *context)
+void loader_run(const char *role, const struct loader_request *request, loaded_fn *done,
+		void *context)
 {
 	struct loading loading = { done, context, memfd_create("loaded", MFD_CLOEXEC), true };
-	pid_t pid = spawn(role, NULL, loading.reply);
+	pid_t pid = spawn(role, request, loading.reply);
 	__close int pidfd = pid < 0 ? -1 : pidfd_open(pid, 0);
 
 	if (pidfd >= 0 && !poll(&(struct pollfd){ pidfd, POLLIN }, 1, START_PATIENCE_MS)) {

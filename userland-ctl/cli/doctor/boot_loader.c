@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cli/common/boot_loader.h"
+#include "cli/doctor/boot_loader.h"
 
 #include <unistd.h>
 

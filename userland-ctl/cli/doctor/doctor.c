@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -9,58 +8,20 @@
 #include "base/paths.h"
 #include "base/privilege.h"
 #include "base/spawn.h"
-#include "cli/common/boot_loader.h"
 #include "cli/common/cli.h"
+#include "cli/common/survey.h"
+#include "cli/doctor/host.h"
 #include "proto/review.h"
 
 #define HELPER_PATIENCE_MS 10000
+#define MAX_PARTS	   30 /* of what is amiss with the bindings */
 
 /* Once it has let one request wait in vain, the other checks do not wait as well. */
 static struct status daemon_status;
 static int daemon_error;
 
-enum health {
-	HEALTHY,
-	AILING,
-	BROKEN
-};
-
-struct finding {
-	enum health health;
-	char *detail;
-	const char *fix;
-	const char *const *commands; /* that carry it out, for each family; or NULL */
-	char *own_fix;		     /* in place of @fix, where it is worked out */
-};
-
-enum family {
-	DEBIAN,
-	UBUNTU,
-	FEDORA,
-	FAMILIES
-};
-
-#ifdef __aarch64__
-#define DEBIAN_ARCH "arm64"
-#define FIRST_MINOR 4 /* BPF could not attach to a hook before */
-#else
-#define DEBIAN_ARCH "amd64"
-#define FIRST_MINOR 1
-#endif
-
 static const char *const family_names[FAMILIES] = { "Debian", "Ubuntu", "Fedora" };
 
-static const char *const get_a_kernel[FAMILIES] = {
-	"apt install linux-image-" DEBIAN_ARCH ", on Debian 12 or later",
-	"apt install linux-generic, or on 22.04 linux-generic-hwe-22.04",
-	"dnf upgrade kernel",
-};
-#define EDIT_GRUB "add that to GRUB_CMDLINE_LINUX in /etc/default/grub, then run update-grub"
-static const char *const change_the_command_line[FAMILIES] = {
-	EDIT_GRUB,
-	EDIT_GRUB,
-	"grubby --update-kernel=ALL --args=lsm=...",
-};
 static const char *const build_the_module[FAMILIES] = {
 	"apt install cordon-dkms linux-headers-$(uname -r)",
 	"apt install linux-headers-$(uname -r) linux-tools-$(uname -r) dwarves, then make install-module",
@@ -72,110 +33,133 @@ static const char *const enrol_a_key[FAMILIES] = {
 	"sign it with the kernel's scripts/sign-file, then mokutil --import the key",
 };
 
-static struct finding check_kernel(struct client *client)
-{
-	struct utsname system;
-	long major, minor;
-	char *rest;
-
-	uname(&system);
-	major = strtol(system.release, &rest, 10);
-	minor = *rest ? strtol(rest + 1, NULL, 10) : 0;
-	if (major > 6 || (major == 6 && minor >= FIRST_MINOR))
-		return (struct finding){ HEALTHY, format("Linux %s", system.release) };
-	return (struct finding){ BROKEN, format("Linux %s is too old", system.release),
-				 .own_fix = format("boot Linux 6.%d or later", FIRST_MINOR),
-				 .commands = get_a_kernel };
-}
-
-static struct finding check_btf(struct client *client)
-{
-	if (!access("/sys/kernel/btf/vmlinux", F_OK))
-		return (struct finding){ HEALTHY, copy_string("the kernel describes its types") };
-	return (struct finding){
-		BROKEN, copy_string("/sys/kernel/btf/vmlinux is missing"),
-		"boot a kernel built with CONFIG_DEBUG_INFO_BTF, as distributions' are",
-		get_a_kernel
-	};
-}
-
-static struct finding check_lsm(struct client *client)
-{
-	__free char *parameter = NULL, *command = NULL;
-	__free byte_vec list = {};
-
-	if (confinement() >= 0)
-		return (struct finding){ HEALTHY, copy_string("the kernel runs Cordon's hooks") };
-	if (read_file("/sys/kernel/security/lsm", 4096, &list))
-		return (struct finding){ AILING,
-					 copy_string("cannot read /sys/kernel/security/lsm"),
-					 "mount -t securityfs securityfs /sys/kernel/security" };
-	if (strstr(list.items, "bpf"))
-		return (struct finding){ HEALTHY,
-					 copy_string("bpf is among the security modules") };
-	parameter = format("lsm=%s,bpf", list.items);
-	command = boot_loader_command(parameter);
-	return (struct finding){ BROKEN,
-				 format("bpf is not among the security modules (%s)", list.items),
-				 .commands = command ? NULL : change_the_command_line,
-				 .own_fix = command ? format("as root: %s; then reboot", command) :
-						      format("boot with %s", parameter) };
-}
-
-static struct finding check_daemon(struct client *client)
+static struct diagnosis check_daemon(struct client *client)
 {
 	__free char *error = NULL;
 
 	daemon_error = client_status(client, &daemon_status, &error);
 	if (daemon_error == -ETIMEDOUT)
-		return (struct finding){ BROKEN, take(error), "systemctl restart cordond" };
+		return (struct diagnosis){ BROKEN, take(error), "systemctl restart cordond" };
 	if (daemon_error) {
-		return (struct finding){
+		return (struct diagnosis){
 			BROKEN, copy_string("cordond does not answer"),
 			"systemctl enable --now cordond, or with no systemd run cordond as root; journalctl -u cordond says why it stopped"
 		};
 	}
 	if (*daemon_status.problem)
-		return (struct finding){
+		return (struct diagnosis){
 			BROKEN, copy_string(daemon_status.problem),
 			"correct the file, then run cordon reload; a lack of room or of an address mends by itself"
 		};
-	return (struct finding){ HEALTHY,
-				 format("cordond has %ju cells and has compiled %ju times",
-					daemon_status.slots_used, daemon_status.compilations) };
+	return (struct diagnosis){ HEALTHY,
+				   format("cordond has %ju cells and has compiled %ju times",
+					  daemon_status.slots_used, daemon_status.compilations) };
 }
 
-static struct finding check_module(struct client *client)
+static void add_part(byte_vec *detail, size_t *count, const char *text)
 {
-	struct finding finding = { AILING };
+	if (++*count <= MAX_PARTS)
+		bytes_printf(detail, "%s%s", detail->count ? "; " : "", text);
+}
+
+static struct diagnosis judge_survey(const struct survey *survey)
+{
+	bool is_broken = survey->strays.count, locks_out = false;
+	size_t count = 0, in_force = 0;
+	byte_vec detail = {};
+
+	vec_for_each(finding, &survey->findings) {
+		__free char *text = finding_text(finding);
+
+		is_broken |= finding_is_drift(finding, survey);
+		locks_out |= finding->kind == FINDING_LOCKOUT;
+		add_part(&detail, &count, text);
+	}
+	vec_for_each(stray, &survey->strays) {
+		__free char *process = stray_text(stray),
+			    *text = format("%s, is not confined by it", process);
+
+		add_part(&detail, &count, text);
+	}
+	if (survey->revert_in)
+		add_part(&detail, &count, "the last reload has yet to be confirmed");
+	if (count > MAX_PARTS)
+		bytes_printf(&detail, "; and %zu more, which cordon bindings lists",
+			     count - MAX_PARTS);
+	if (count)
+		return (struct diagnosis){
+			is_broken ? BROKEN : AILING, detail.items,
+			!is_broken ?
+				NULL :
+			locks_out ?
+				"take the administrator out of the binding's reach, then run cordon reload" :
+				"see what would change with cordon reload --dry-run, then run cordon reload"
+		};
+	vec_for_each(binding, &survey->bindings)
+		in_force += !binding->is_removed;
+	return (struct diagnosis){
+		HEALTHY,
+		in_force ?
+			format("%zu in force as their files have them, and all that they match is confined",
+			       in_force) :
+			copy_string("none is in force")
+	};
+}
+
+static struct diagnosis check_bindings(struct client *client)
+{
+	__free char *error = NULL;
+	union reply reply;
+	int ret;
 
 	if (daemon_error)
-		return (struct finding){ AILING, copy_string("unknown without the daemon") };
+		return (struct diagnosis){ AILING, copy_string("unknown without the daemon") };
+	ret = client_call(client, &(struct request){ REQUEST_BINDINGS }, &reply, &error);
+	if (ret == -EPERM && daemon_status.drifts)
+		return (struct diagnosis){ BROKEN,
+					   copy_string("those in force differ from their files"),
+					   "cordon doctor says more as root" };
+	if (ret == -EPERM)
+		return (struct diagnosis){
+			HEALTHY, copy_string("cordond has seen no drift from their files")
+		};
+	return ret ? (struct diagnosis){ BROKEN, take(error) } : judge_survey(&reply.survey);
+}
+
+static struct diagnosis check_module(struct client *client)
+{
+	struct diagnosis diagnosis = { AILING };
+
+	if (daemon_error)
+		return (struct diagnosis){ AILING, copy_string("unknown without the daemon") };
 	if (!*daemon_status.why_no_module)
-		return (struct finding){ HEALTHY, copy_string("cordon.ko walks paths natively") };
-	finding.detail = format(
+		return (struct diagnosis){ HEALTHY, copy_string("cordon.ko walks paths natively") };
+	diagnosis.detail = format(
 		"%s, so BPF walks paths: as strict, a little slower, and \"ask\" cannot wait",
 		daemon_status.why_no_module);
 	if (strstr(daemon_status.why_no_module, "is not signed")) {
-		finding.fix = "enrol the key that signs it, and reboot";
-		finding.commands = enrol_a_key;
+		diagnosis.fix = "enrol the key that signs it, and reboot";
+		diagnosis.commands = enrol_a_key;
 	} else if (!strstr(daemon_status.why_no_module, "--no-module")) {
-		finding.fix = "build it, and restart cordond";
-		finding.commands = build_the_module;
+		diagnosis.fix = "build it, and restart cordond";
+		diagnosis.commands = build_the_module;
 	}
-	return finding;
+	return diagnosis;
 }
 
-static struct finding check_trail(struct client *client)
+static struct diagnosis check_trail(struct client *client)
 {
 	if (daemon_error)
-		return (struct finding){ AILING, copy_string("unknown without the daemon") };
+		return (struct diagnosis){ AILING, copy_string("unknown without the daemon") };
 	if (*daemon_status.trail_problem)
-		return (struct finding){
+		return (struct diagnosis){
 			AILING, copy_string(daemon_status.trail_problem),
 			"make room there; until then strict cells are denied everything"
 		};
-	return (struct finding){ HEALTHY, copy_string("events are stored in " LOG_DIR) };
+	if (*daemon_status.sync_problem)
+		return (struct diagnosis){ AILING, copy_string(daemon_status.sync_problem),
+					   "see to that disk, or put the key back" };
+	return (struct diagnosis){ HEALTHY, copy_string("events are stored in " LOG_DIR) };
 }
 
 static int ping_helpers(struct client *client, helper_vec *helpers)
@@ -213,7 +197,7 @@ static bool reviewer_works(struct client *client)
 			   &ignored_error) != -EIO;
 }
 
-static struct finding check_helpers(struct client *client)
+static struct diagnosis check_helpers(struct client *client)
 {
 	uint64_t deadline = now_ms() + HELPER_PATIENCE_MS;
 	helper_vec before = {}, now = {};
@@ -229,20 +213,20 @@ static struct finding check_helpers(struct client *client)
 			break;
 	}
 	if (ret)
-		return (struct finding){ AILING, copy_string("unknown without the daemon") };
+		return (struct diagnosis){ AILING, copy_string("unknown without the daemon") };
 	if (silent)
-		return (struct finding){
+		return (struct diagnosis){
 			BROKEN, format("no answer from: %s", silent),
 			"journalctl -u cordond says why one keeps ending; kill one that is stuck, and cordond starts it again"
 		};
 	if (!reviewer_works(client))
-		return (struct finding){
+		return (struct diagnosis){
 			AILING,
 			copy_string("cordon-review fails, so files under review cannot change"),
 			"journalctl -u cordond says why"
 		};
 	working = list_helpers(&before, &now, true);
-	return (struct finding){ HEALTHY, format("all answer: %s", working) };
+	return (struct diagnosis){ HEALTHY, format("all answer: %s", working) };
 }
 
 /* In a child, which the cell then keeps. Exits 0 if what worked before entering fails after. */
@@ -262,40 +246,43 @@ static int try_denial(void *context)
 	return after >= 0 || errno != EACCES;
 }
 
-static struct finding check_denial(struct client *client)
+static struct diagnosis check_denial(struct client *client)
 {
 	if (daemon_error == -ETIMEDOUT || spawn_wait(spawn_function(try_denial, NULL)))
-		return (struct finding){ BROKEN, copy_string("no denial could be shown"),
-					 "see to what fails above; cordon run -- true says more" };
-	return (struct finding){
+		return (struct diagnosis){
+			BROKEN, copy_string("no denial could be shown"),
+			"see to what fails above; cordon run -- true says more"
+		};
+	return (struct diagnosis){
 		HEALTHY, copy_string("a cell with an empty profile was refused /etc/passwd")
 	};
 }
 
-static void print_finding(const char *name, const struct finding *finding, bool json)
+static void print_diagnosis(const char *name, const struct diagnosis *diagnosis, bool json)
 {
 	static const char *const words[] = { "ok", "warn", "fail" };
 	json_object *result;
 
 	if (!json) {
-		print_line(stdout, "%-5s %-7s %s", words[finding->health], name, finding->detail);
-		if (finding->fix)
-			print_line(stdout, "%14sfix: %s", "", finding->fix);
-		for (int family = 0; finding->commands && family < FAMILIES; family++)
+		print_line(stdout, "%-5s %-7s %s", words[diagnosis->health], name,
+			   diagnosis->detail);
+		if (diagnosis->fix)
+			print_line(stdout, "%14sfix: %s", "", diagnosis->fix);
+		for (int family = 0; diagnosis->commands && family < FAMILIES; family++)
 			print_line(stdout, "%16s%s: %s", "", family_names[family],
-				   finding->commands[family]);
+				   diagnosis->commands[family]);
 		return;
 	}
 	result = json_object_new_object();
 	json_add_text(result, "check", name);
-	json_add_text(result, "status", words[finding->health]);
-	json_add_text(result, "detail", finding->detail);
-	json_add_text(result, "fix", finding->fix);
-	if (finding->commands) {
+	json_add_text(result, "status", words[diagnosis->health]);
+	json_add_text(result, "detail", diagnosis->detail);
+	json_add_text(result, "fix", diagnosis->fix);
+	if (diagnosis->commands) {
 		json_object *commands = json_object_new_object();
 
 		for (int family = 0; family < FAMILIES; family++)
-			json_add_text(commands, family_names[family], finding->commands[family]);
+			json_add_text(commands, family_names[family], diagnosis->commands[family]);
 		json_object_object_add(result, "commands", commands);
 	}
 	json_print(result);
@@ -305,33 +292,38 @@ static int doctor(struct arguments *arguments)
 {
 	static const struct {
 		const char *name;
-		struct finding (*run)(struct client *client);
+		struct diagnosis (*run)(struct client *client);
 	} checks[] = {
-		{ "kernel", check_kernel },   { "btf", check_btf },	  { "lsm", check_lsm },
-		{ "daemon", check_daemon },   { "module", check_module }, { "trail", check_trail },
-		{ "helpers", check_helpers }, { "denial", check_denial },
+		{ "kernel", check_kernel },    { "btf", check_btf },
+		{ "lsm", check_lsm },	       { "daemon", check_daemon },
+		{ "binding", check_bindings }, { "module", check_module },
+		{ "trail", check_trail },      { "helpers", check_helpers },
+		{ "denial", check_denial },
 	};
 	__cleanup(client_release) struct client client = {};
 	bool broken = false;
 
+	if (arguments->fix && arguments->json)
+		return usage_error(&doctor_command, "--fix asks a question, so it takes no --json");
 	for (size_t i = 0; i < ARRAY_SIZE(checks); i++) {
-		struct finding finding = checks[i].run(&client);
+		struct diagnosis diagnosis = checks[i].run(&client);
 
-		finding.fix = finding.own_fix ?: finding.fix;
-		print_finding(checks[i].name, &finding, arguments->json);
-		broken |= finding.health == BROKEN;
-		free(finding.detail);
-		free(finding.own_fix);
+		diagnosis.fix = diagnosis.own_fix ?: diagnosis.fix;
+		print_diagnosis(checks[i].name, &diagnosis, arguments->json);
+		broken |= diagnosis.health == BROKEN;
+		free(diagnosis.detail);
+		free(diagnosis.own_fix);
 	}
-	return broken;
+	fflush(stdout);
+	return broken && arguments->fix ? fix_lsm() : broken;
 }
 
 const struct command doctor_command = {
 	.name = "doctor",
-	.synopsis = "[--json]",
+	.synopsis = "[--fix | --json]",
 	.summary = "Check this host, prove one real denial, and say how to fix what is missing",
 	.details = "Exits 1 if a check fails, and 0 if there are at most warnings.\n",
 	.example = "cordon doctor",
-	.takes = TAKES_JSON,
+	.takes = TAKES_FIX | TAKES_JSON,
 	.run = doctor,
 };

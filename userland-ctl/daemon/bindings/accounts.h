@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Noticing that the host's own users or groups have changed. */
+#ifndef CORDON_DAEMON_BINDINGS_ACCOUNTS_H
+#define CORDON_DAEMON_BINDINGS_ACCOUNTS_H
+
+int accounts_watch(char **error);
+
+#endif
