@@ -16,7 +16,8 @@ setup_file() {
 setup() {
 	fresh_home
 	probers=()
-	printf '%s\n' ana:x:2001:2001::/tmp:/bin/sh admin:x:2002:2002::/tmp:/bin/sh | cat /tmp/passwd - >/etc/passwd
+	printf '%s\n' ana:x:2001:2001::/tmp:/bin/sh admin:x:2002:2002::/tmp:/bin/sh ben:x:2003:2003::/tmp:/bin/sh |
+		cat /tmp/passwd - >/etc/passwd
 	set_members ''
 }
 
@@ -131,7 +132,7 @@ ANYWHERE='"{\"extends\": [\"account\"], \"allow\": {\"exec\": [\"/opt\"]}}"'
 	is "$pid" free
 	set_members ana
 	eventually is "$pid" confined
-	exits 1 setpriv --reuid=2001 --regid=2001 --clear-groups cat /srv/secret
+	exits 1 chroot --userspec=2001:2001 --groups= / cat /srv/secret
 	says "Permission denied"
 	cordon kill team
 	eventually not test -e "/proc/$pid/exe"
@@ -274,9 +275,9 @@ is_frozen() {
 	kill -CONT "$pid"
 	kill -USR1 "$pid"
 	exits 125 login ana true
-	set_members ana,nobody
-	eventually sh -c 'cordon ps --all | grep team:nobody'
-	exits 125 login nobody true
+	set_members ana,ben
+	eventually sh -c 'cordon ps --all | grep team:ben'
+	exits 125 login ben true
 	kill_daemon
 	start_daemon
 	cordon reload
@@ -285,7 +286,7 @@ is_frozen() {
 	cordon thaw team
 	eventually has_probed "$pid" "$before"
 	same "$(<"/proc/$pid/cgroup")" "$cgroup"
-	login nobody true
+	login ben true
 	same "$(find /sys/fs/cgroup -name cordon-frozen)" ""
 }
 
