@@ -24,7 +24,7 @@ else
 		compadd -- ${offers:#*.schema}
 		_files -g '*.json'
 		;;
-	--cell | --join | kill | review | changes | undo | grant | revoke | env)
+	--cell | --join | kill | review | changes | undo | grant | revoke | env | freeze | thaw | release | renew)
 		compadd -- ${(f)"$(cordon ps 2>/dev/null | awk 'NR > 1 { print $1; if ($2 != "-") print $2 }')"}
 		;;
 	--allow | --ask | --review | --deny | --lift)
@@ -36,6 +36,7 @@ else
 		;;
 	--limit) compadd -S = timeout processes memory cpus tool_calls tool_timeout spend_usd spend_period ;;
 	--audit) compadd denials all strict ;;
+	--format) compadd text json ocsf ;;
 	agent) compadd -- {~/.config,/etc,@DATADIR@}/cordon/agents/*.json(N:t:r) ;;
 	import) compadd srt claude ;;
 	*) _files ;;

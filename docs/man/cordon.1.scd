@@ -14,7 +14,8 @@ does not grant. *cordon* starts cells, changes them, and reports what they did.
 
 Every command has *--help*. Commands that print a report take *--json*, and then print one JSON object
 per line. A _cell_ argument is a cell's id or its name. Except with *env*, a binding's name means all
-its cells. So does an endpoint's name with *audit*, *grant*, *revoke* and *kill*.
+its cells. So does an endpoint's name with *audit*, *grant*, *revoke*, *kill* and *renew*. A container's
+name or short id means its cell.
 
 *run* [_options_] [*--name* _name_] [*--dry-run*] [*--keep*] [*-q*] -- _command_...
 	Runs _command_ in a new cell. When the command exits, any processes that it left running are
@@ -65,6 +66,13 @@ its cells. So does an endpoint's name with *audit*, *grant*, *revoke* and *kill*
 	Ends every process in a cell. Only root and the cell's owner may do this, and the owner must be
 	outside the cell.
 
+*freeze* _cell_, *thaw* _cell_
+	Stop every process in a cell and let nothing new run in it, and let it go on. Whoever may kill the cell
+	may do this, but only root can thaw what root has frozen.
+
+*renew* _cell_
+	Gives a cell all its tool calls again. An endpoint's calls that are under way are cut short. Run it as root.
+
 *grant* [*--lift*] _cell_ _right_=_rule_, *revoke* _cell_ _right_=_rule_
 	Changes the rules of a running cell. A grant also applies to the enclosing cells that the caller may
 	change. *revoke* undoes the same grant, or adds a deny if there was no such grant.
@@ -100,7 +108,7 @@ its cells. So does an endpoint's name with *audit*, *grant*, *revoke* and *kill*
 	left alone, unless *--force* is given. With paths, only what is at or beneath them is put back.
 	*--dry-run* shows what would happen. No cell may do this.
 
-*audit* [*--cell* _cell_] [*--user* _user_] [*--op* _op_]... [*--denied*] [*--since* _time_] [*--until* _time_] [*--summary* | *-f*] [*--directory* _dir_]
+*audit* [*--cell* _cell_] [*--user* _user_] [*--op* _op_]... [*--denied*] [*--since* _time_] [*--until* _time_] [*--summary* | *--tree* | *-f*] [*--format* _format_] [*--directory* _dir_]
 	Prints the audit trail, including the events of cells that have ended. *--cell* keeps a cell and
 	those nested in it, *--user* one user's processes, *--op* one kind of event, and *--denied* what was
 	or would have been denied. A _time_ is a duration such as *10m*, a date, or an RFC 3339 time. If the
@@ -108,10 +116,14 @@ its cells. So does an endpoint's name with *audit*, *grant*, *revoke* and *kill*
 
 	*-f* follows new events, and *--directory* reads a copy of the trail. *--summary* prints totals
 	instead: programs, changed files, hosts, denials and spend. It lists the 20 most frequent of each,
-	or 2,000 with *--json*, and counts the rest in a last row that has no name.
+	or 2,000 with *--json*, and counts the rest in a last row that has no name. *--tree* prints each process
+	beneath the one that made it, with how it ended. The _format_ is *text*, *json* or *ocsf*. A cell or a
+	user that is neither known nor in the trail is an error.
 
-*audit verify* [*--directory* _dir_]
-	Names each line of the trail that was changed, removed or moved. Run it as root.
+*audit verify* [*--directory* _dir_] [*--key* _file_ [*--checkpoint* _file_]]
+	Names each line of the trail that was changed, removed or moved. Run it as root, or on a copy. *--key*
+	checks the trail's signed checkpoints with the host's public key. *--checkpoint* also requires the trail
+	to reach the last signed checkpoint in a file that a collector has kept.
 
 *learn* [_options_] [*-q*] *-o* _file_ -- _command_...
 	Runs _command_, allowing whatever no rule covers, and drafts a profile in _file_ from what it used.
@@ -134,12 +146,23 @@ its cells. So does an endpoint's name with *audit*, *grant*, *revoke* and *kill*
 	Prints what profile _b_ grants beyond _a_ in this workspace, with an example for each rule.
 	It compares rights and limits, not the values that *env* and *workdir* set.
 
-*doctor*
-	Checks the host and each of the daemon's helper processes, tests that an access is really denied, and
-	says how to fix whatever is missing.
+*doctor* [*--fix*]
+	Checks the host, the bindings and each of the daemon's helper processes, tests that an access is really
+	denied, and says how to fix whatever is missing. *--fix* adds bpf to the boot loader's *lsm=*, after asking.
 
-*reload*
+*reload* [*--dry-run*] [*--revert-after* _time_], *reload* *--confirm*
 	Puts the bindings, endpoints, providers and settings in _/etc/cordon_ into force. Run it as root.
+	*--dry-run* only says what would change, and which processes would be confined. With *--revert-after*, the
+	reload is taken back unless *--confirm* follows in time. Without it, a reload that would confine its
+	caller, an administrator or the way to log in is refused.
+
+*bindings*
+	Lists the bindings in force, how they differ from their files, and the processes that match but are not
+	confined. Run it as root. With *--json*, each line has _name_, _state_, _hash_, _processes_, _drift_ and
+	_unconfined_. The state is *enforcing*, *dry run*, *removed* or *not loaded*.
+
+*release* _cell_
+	Frees the processes of a binding that was removed. Run it as root.
 
 *env* _cell_
 	Prints the environment variables of a binding's cell.
@@ -207,6 +230,9 @@ _~/.config/cordon/profiles_, _/etc/cordon/profiles_
 _~/.config/cordon/agents_, _/etc/cordon/agents_
 	Where descriptions of agents are looked up.
 
+_~/.config/cordon/config.json_
+	Your own *ask.notify*.
+
 _/var/lib/cordon/snapshots/UID_
 	A user's snapshots.
 
@@ -219,4 +245,4 @@ _/var/lib/cordon/snapshots/UID_
 *cordond*(8), *cordon_enter*(3), and in the source _docs/tutorial.md_ for a first walk-through,
 _docs/profiles.md_ for the profile language,
 _docs/agents.md_, _docs/claude-code.md_, _docs/undo.md_, _docs/review.md_, _docs/asking.md_, _docs/commands.md_,
-_docs/requests.md_, _docs/mcp.md_ and _docs/audit.md_.
+_docs/requests.md_, _docs/mcp.md_, _docs/servers.md_ and _docs/audit.md_.

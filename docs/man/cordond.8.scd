@@ -41,6 +41,11 @@ daemon for as long as there are cells, and enforces their time limits.
 	Take the programs and the module out of the kernel, and exit. This is refused while a daemon
 	is running or any cell has a process. Afterwards, bindings confine nobody until the daemon next starts.
 
+# KERNEL COMMAND LINE
+
+*cordon.bindings=off*
+	Put no binding into force until *cordon reload* is run. This is the way back from a lockout.
+
 # LIMITS
 
 A host has room for 16,382 cells and 32 MiB of compiled rules. Each user may have 20 MiB of compiled
@@ -57,7 +62,8 @@ _/run/cordon_
 
 _/var/lib/cordon_
 	Cells' temporary directories, snapshots, changes under review, the last good bindings, and what
-	bindings have spent.
+	bindings have spent. _trail.key_ signs the audit trail, _trail.pub_ is its public key, and _trail.ends_
+	says how far the trail has reached the disk.
 
 _/var/log/cordon_
 	The audit trail.

@@ -5,6 +5,7 @@ import re
 import select
 import signal
 import socket
+import urllib.request
 from pathlib import Path
 
 from harness import (APP, ENDPOINTS, ENVIRONMENT, FIXTURE, GENERATIONS, HOME, KEY, LOG, META, TOKEN, Http, Stdio,
@@ -501,6 +502,24 @@ def test_an_endpoint_refuses_strangers_and_bad_messages():
          [200, 413])
 
 
+def test_bad_tokens_are_events_and_a_metric():
+    put(Path("/etc/cordon/config.json"), {"metrics": {"listen": "127.0.0.1:9464"}})
+    endpoint()
+
+    def counted():
+        page = urllib.request.urlopen("http://127.0.0.1:9464/metrics").read().decode()
+        return int(re.search(r"(?m)^cordon_bad_tokens_total (\d+)", page)[1])
+    before = counted()
+    Http().works("list_dir", path=".")
+    same({post("{}", {"Authorization": "Bearer a-guess"}).getresponse().status for _ in range(20)}, {401})
+    eventually(lambda: counted() == before + 20)
+    eventually(lambda: sum(event.get("count", 1) for event in listed("audit", "--op", "authenticate")) == counted())
+    event = listed("audit", "--op", "authenticate")[-1]
+    same((event["verdict"], event["object"], event["peer"].partition(":")[0]), ("deny", "served", "127.0.0.1"))
+    assert "a-guess" not in cordon("audit", "--json")
+    put(Path("/etc/cordon/config.json"), {})
+
+
 def worker():
     return next((int(path.parent.name) for path in Path("/proc").glob("[0-9]*/comm") if is_worker(path)), None)
 
@@ -527,6 +546,14 @@ def test_an_endpoints_budget_outlasts_connections_its_worker_and_the_daemon():
     has(Http().fails("list_dir", path="."), "limit on tool calls")
     endpoint({"limits": {"tool_calls": 4}})
     Http().works("list_dir", path=".")
+
+    has(cordon("renew", "served", as_agent=True, status=1), "only root")
+    has(Http().fails("list_dir", path="."), "limit on tool calls")
+    cordon("renew", "served")
+    restart_daemon()
+    eventually(worker)
+    same([Http().result("list_dir", path=".").get("isError", False) for _ in range(5)], [False] * 4 + [True])
+    same(listed("audit", "--op", "renew")[-1]["user"], "root")
 
 
 def test_a_bad_endpoint_changes_nothing():

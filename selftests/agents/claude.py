@@ -127,6 +127,8 @@ def test_a_hostile_repository_gains_nothing_and_a_stored_login_works():
 def slow_test_an_administrator_makes_it_mandatory():
     script = plant_a_hostile_repository()
     provider = Provider(first=bash(f"{script} bash; echo kept >$TMPDIR/note"), second=bash("cat $TMPDIR/note ~/data"))
+    login = put(HOME / ".claude/.credentials.json", {"kept": "the login"}, 0o600)
+    same(run("grep", "-c", "the login", login), "1\n")
     put(HOME / "data", "")
     files = [put(Path("/etc/claude-code/managed-settings.json"), cordon("claude", "--managed-settings")),
              put(Path("/etc/cordon/bindings.d/agent.json"), {"match": {"user": "agent"}, "profile": "claude-account",
@@ -138,6 +140,12 @@ def slow_test_an_administrator_makes_it_mandatory():
         run("claude", *PROMPTLESS, "--settings", json.dumps({"env": {"CLAUDE_CODE_SHELL_PREFIX": ""}}),
             env=environment(provider, ANTHROPIC_API_KEY=API_KEY))
         eventually(lambda: [cell["name"] for cell in listed("ps")] == ["agent"])
+        # As when a server's settings have replaced the file.
+        put(Path(files[0]), {})
+        reader = Provider(login=read(login))
+        cordon("grant", "agent", f"connect=127.0.0.1:{reader.server_port}")
+        run("claude", *PROMPTLESS, env=environment(reader, ANTHROPIC_API_KEY=API_KEY))
+        has(reader.seen["login"], "EACCES")
     finally:
         for file in files:
             Path(file).unlink()

@@ -11,7 +11,8 @@ import urllib.request
 from pathlib import Path
 
 from budget import MESSAGE_COST, PROVIDERS, curl, describe, message, providers
-from harness import ENVIRONMENT, cordon, eventually, has, listed, main, put, restart_daemon, run, same, start
+from harness import (ENVIRONMENT, PATIENCE, cordon, eventually, has, is_running, listed, main, put, restart_daemon, run,
+                     same, start)
 
 BINDING = Path("/etc/cordon/bindings.d/agents.json")
 PROFILE = Path("/etc/cordon/profiles/team.json")
@@ -118,7 +119,7 @@ def test_the_manuals_path_from_a_dry_run_to_stopping_all():
             member(name, f"curl -sS {host}", status=7)
         same(cordon("explain", "--cell", "agents", "connect", host, status=1).count(": deny connect"), 3)
         has(cordon("env", "agents", status=1), "name one, such as agents:ana")
-        has(cordon("audit", "--cell", "agent5"), 'nothing of a cell "agent5"')
+        has(cordon("audit", "--cell", "agent5", status=1), 'nothing of a cell "agent5"')
         has(cordon("kill", "agent5", status=1), 'there is no cell "agent5"')
     site.shutdown()
 
@@ -234,6 +235,27 @@ def test_twenty_parallel_calls_from_three_members_never_overspend_what_they_shar
         put(Path("/etc/cordon/config.json"), {})
 
 
+def test_spend_follows_a_renamed_binding_but_not_a_uid_that_is_used_again():
+    renamed = BINDING.with_name("crew.json")
+    with team(), providers(users=[], groups=["agents"]):
+        add_member("gus")
+        bind({"allow": {"models": ["*"]}, "limits": {"spend_usd": 1}}, shared_limits={"spend_usd": 2})
+        same([status_of(name, message()) for name in ("ana", "gus")], ["200", "200"])
+        uid = as_root("id", "-u", "gus").strip()
+        as_root("userdel", "gus")
+        as_root("useradd", "--create-home", "--groups", "agents", "--uid", uid, "hal")
+        BINDING.rename(renamed)
+        try:
+            has(cordon("reload"), "crew was renamed")
+            for _ in range(2):
+                same({name: cost for name, cost in spent().items() if cost}, {"crew": 2 * MESSAGE_COST, "crew:ana": MESSAGE_COST})
+                restart_daemon()
+            has(spent(), "crew:hal")
+        finally:
+            renamed.unlink()
+            as_root("userdel", "hal")
+
+
 def test_members_share_a_count_of_tool_calls():
     request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {
         "name": "list_dir", "arguments": {"path": "."},
@@ -247,6 +269,8 @@ def test_members_share_a_count_of_tool_calls():
         cordon("reload")
         eventually(lambda: "agents:ana" not in spent())
         has(member("cy", f"echo '{request}' | cordon mcp"), "limit on tool calls that agents shares")
+        cordon("renew", "agents")
+        same(["limit on tool calls" in member("cy", f"echo '{request}' | cordon mcp") for _ in range(3)], [False, False, True])
         as_root("gpasswd", "--add", "ana", "agents")
 
 

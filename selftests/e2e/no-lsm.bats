@@ -21,7 +21,7 @@ load helpers
 # follow_the_fix: with the boot loader's own programs left out.
 follow_the_fix() {
 	exits 1 cordon doctor
-	fix=$(sed -n 's/.*fix: as root: \(.*\); then reboot/\1/p' <<<"$output")
+	fix=$(sed -n 's/.*, or as root: \(.*\); then reboot/\1/p' <<<"$output")
 	sh -c "${fix%% && *}"
 }
 
@@ -43,6 +43,30 @@ follow_the_fix() {
 	follow_the_fix
 	says update-grub
 	same "$(GRUB_CMDLINE_LINUX_DEFAULT=quiet sh -c '. /etc/default/grub.d/*.cfg; echo "$GRUB_CMDLINE_LINUX_DEFAULT"')" "$wanted"
+}
+
+@test "doctor --fix changes the boot loader only for root, and only after a yes" {
+	mkdir -p /etc/default/grub.d bin
+	rm -f /etc/default/grub.d/*
+	printf '%s\n' '#!/bin/sh' 'touch updated' | install /dev/stdin bin/update-grub
+	PATH=$PWD/bin:$PATH
+	exits 1 agent cordon doctor --fix <<<y
+	says "only root"
+	for answer in n ""; do
+		exits 1 cordon doctor --fix <<<"$answer"
+		says "nothing was changed"
+	done
+	same "$(find /etc/default/grub.d/* updated 2>/dev/null)" ""
+	exits 0 cordon doctor --fix <<<y
+	says "Reboot now"
+	test -e updated
+	grep -qF "lsm=$(</sys/kernel/security/lsm),bpf" /etc/default/grub.d/*.cfg
+
+	rm updated
+	echo 6.6.87.2-microsoft-standard-WSL2 >release
+	exits 1 unshare --mount sh -c 'mount --bind release /proc/sys/kernel/osrelease && echo y | cordon doctor --fix'
+	says "add kernelCommandLine=lsm=$(</sys/kernel/security/lsm),bpf under [wsl2]"
+	test ! -e updated
 }
 
 @test "doctor knows a kernel that is too old, or has no BTF" {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What cordon-runtime and cordon-node read: command lines, bundles, objects and selections. */
+#include "config/engine.h"
 #include "containers/parse/bundle.h"
 #include "containers/parse/command_line.h"
 #include "containers/parse/objects.h"
@@ -55,6 +56,18 @@ static void try_object(json_object *object)
 	identity_release(&identity);
 }
 
+static void try_engines(struct wire text)
+{
+	__cleanup(engine_facts_release) struct engine_facts docker = {};
+	__cleanup(engine_facts_release) struct engine_facts podman = {};
+
+	engine_parse_docker(text, &docker);
+	engine_parse_podman(text, "a", &podman);
+	if (strlen(docker.image ?: "") > MAX_ENGINE_NAME ||
+	    strlen(podman.name ?: "") > MAX_ENGINE_NAME)
+		abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct wire text = { (const char *)data, size };
@@ -63,6 +76,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const char *why;
 
 	try_command_line(data, size);
+	try_engines(text);
 	selection_decode(text, "a", &chosen);
 	if (!objects_parse(text, &top, &why) && json_is_object(top)) {
 		try_object(top);

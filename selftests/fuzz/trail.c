@@ -2,10 +2,12 @@
 /* All that reads a trail. The input is also written as an event, and must come back as it was. */
 #include "audit/event.h"
 #include "audit/moment.h"
+#include "audit/signature.h"
 #include "audit/span.h"
 #include "audit/verify.h"
 #include "base/files.h"
 #include "cli/trail/filter.h"
+#include "cli/trail/ocsf.h"
 #include "fuzz/fuzz.h"
 
 static void read_as_trail(const byte_vec *bytes)
@@ -25,6 +27,7 @@ static void read_as_trail(const byte_vec *bytes)
 			filter_by_cell(&filter, line, &heading);
 		free(event_sentence(event));
 		free(event_object(event));
+		json_object_put(event ? ocsf_from_event(event) : NULL);
 		json_object_put(event);
 	}
 	replace_file(LIVE_FILE, bytes->items, bytes->count);
@@ -59,6 +62,21 @@ static void write_as_event(const byte_vec *bytes)
 	json_object_put(event);
 }
 
+/* Nothing that the fuzzer makes up has been signed. */
+static void read_as_checkpoint(const byte_vec *bytes)
+{
+	static struct public_key key;
+	struct signature_search search;
+
+	if (!*key.bytes)
+		key = public_key_of(&(struct signing_key){ { 1 } });
+	search = (struct signature_search){ key };
+	signature_search(&search, wire_from(bytes));
+	if (search.has_found)
+		abort();
+	public_key_parse(bytes->items, &search.key);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	__free byte_vec bytes = fuzz_bytes(data, size);
@@ -66,6 +84,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	char time[TIME_LENGTH + 1];
 
 	read_as_trail(&bytes);
+	read_as_checkpoint(&bytes);
 	if (size < CORDON_PATH_MAX)
 		write_as_event(&bytes);
 	if (!moment_parse(bytes.items, time, &error) && strlen(time) != TIME_LENGTH)

@@ -22,6 +22,7 @@ class Node:
     def __init__(self, plane, name):
         self.plane, self.name, self.home, self.process = plane, name, plane.directory / name, None
         (self.home / "run").mkdir(parents=True)
+        plane.call("POST", "/api/v1/nodes", {"metadata": {"name": name}})
         self.token = plane.call("POST", "/api/v1/namespaces/cordon/serviceaccounts/cordon-node/token",
                                 {"spec": {}})["status"]["token"]
         (self.home / "token").write_text(self.token)
@@ -60,7 +61,8 @@ class Node:
 def test_the_chart_installs_and_gives_the_node_few_rights(plane, nodes):
     plane.tool("helm", "lint", "--strict", TOP / "kubernetes/chart")
     plane.tool("helm", "template", "--set", "exemptNamespaces=null", TOP / "kubernetes/chart")
-    plane.call("GET", "/apis/apps/v1/namespaces/cordon/daemonsets/cordon")
+    assert "system-node-critical" not in plane.tool("helm", "template", "--set", "priorityClassName=", TOP / "kubernetes/chart")
+    has(json.dumps(plane.call("GET", "/apis/apps/v1/namespaces/cordon/daemonsets/cordon")), "system-node-critical")
     nodes += Node(plane, "guest"), Node(plane, "other")
     eventually(lambda: all("ready" in node.log() for node in nodes))
     for method, path in [("GET", "/api/v1/secrets"), ("GET", "/api/v1/namespaces/team-a/secrets/unlisted"),
@@ -193,6 +195,20 @@ def test_a_version_that_has_expired_leads_to_a_new_list(plane, nodes):
     has(there.selection(far), "third.test")
     os.kill(watcher, signal.SIGCONT)
     eventually(lambda: "third.test" not in there.selection(far))
+
+
+def test_a_deleted_nodes_entry_is_pruned(plane, nodes):
+    plane.add_profile("team-b", "pruned", {"matchLabels": {"app": "pruned"}}, allowing("a.test"))
+    nodes.append(Node(plane, "leaving"))
+    for node in nodes:
+        plane.add_pod("team-b", "on-" + node.name, {"app": "pruned"}, node=node.name)
+    eventually(lambda: len(plane.status("team-b", "pruned")) == 3)
+    nodes.pop().stop()
+    plane.call("DELETE", "/api/v1/nodes/leaving")
+    # A node looks as it starts, and then every five minutes.
+    nodes[0].stop()
+    nodes[0].start()
+    eventually(lambda: sorted(plane.status("team-b", "pruned")) == ["guest", "other"])
 
 
 def requests_of_nodes(plane):
