@@ -42,7 +42,7 @@ build/install/complete:
 
 build/server/complete:
 	selftests/install/make-image $(@D) openssh-server openssh-client cron sudo dbus libpam-systemd python3 rsyslog \
-		busybox-static docker.io podman catatonit netavark
+		busybox-static apparmor docker.io podman catatonit netavark
 
 guest-programs: all $(KERNEL_TESTS) $(TEST_TOOLS)
 

@@ -263,7 +263,7 @@ is_out_of_inodes() {
 	cell --name loop -- sh -c 'for i in $(seq 40); do cordon run -- true; done'
 	configure '{}'
 	(($(cordon audit --cell loop --json | wc -c) < 16384))
-	same "$(total loop '"op":"(start|end|exec|connect|lost)"')" $((3 + 1 + 40 * 5))
+	same "$(total loop '"op":"(start|end|exec|exit|connect|lost)"')" $((3 + 1 + 2 + 40 * 7))
 }
 
 @test "root in a cell has a quota, and unconfined root has none" {

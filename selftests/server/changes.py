@@ -1,6 +1,7 @@
 """A seeded sequence of an operator's changes, with agents running that sshd, cron and systemd started."""
 import dataclasses
 import grp
+import json
 import os
 import pwd
 import random
@@ -8,7 +9,7 @@ import shutil
 import signal
 from pathlib import Path
 
-from harness import eventually, has, listed, main, put, same, start
+from harness import eventually, has, main, put, same, start
 from host import BINDINGS, ROOT, attempt, root, unbind_all
 
 USERS, NAMES = ("ana", "ben", "cy"), ("one", "two", "three", "four")
@@ -51,7 +52,7 @@ def members():
 
 
 def bots():
-    return set(map(int, attempt("pgrep", "^(free|confined)-")[1].split()))
+    return set(map(int, attempt("pgrep", "-f", "^/opt/bot/")[1].split()))
 
 
 class Operator:
@@ -81,6 +82,7 @@ class Operator:
         else:
             root("systemd-run", "--collect", f"--unit=bot-{self.last_uid}-{len(before)}", f"--uid={user}", "sh", "-c", f"exec {command}")
         pid, = eventually(lambda: bots() - before)
+        eventually(lambda: "-0" in Path(f"/proc/{pid}/comm").read_text())
         self.agents.append(Agent(pid, pwd.getpwnam(user).pw_uid, user in members(), (LINK / "bot").resolve(), starter))
         return user, starter, pid
 
@@ -114,7 +116,7 @@ class Operator:
         root("ln", "-sfn", 3 - int(os.readlink(LINK)), LINK)
 
     def release(self):
-        for binding in listed("bindings"):
+        for binding in map(json.loads, root("sh", "-c", "cordon bindings --json 2>/dev/null").splitlines()):
             if binding["state"] == "removed":
                 root("cordon", "release", binding["name"])
         for agent in self.agents:
@@ -129,7 +131,7 @@ class Operator:
         put(BINDINGS / "wide.json", {"match": self.chance.choice(LOCKOUTS), "profile": "bot"})
         root("ssh", "admin@localhost", "sudo cordon reload --revert-after 3s")
         (BINDINGS / "wide.json").unlink()
-        eventually(lambda: "revert_in_ms" not in str(listed("bindings")))
+        eventually(lambda: "is taken back in" not in root("cordon", "bindings"))
 
     def restart_daemon(self):
         root("sh", "-c", "systemctl reset-failed cordond; systemctl restart cordond")

@@ -5,7 +5,7 @@ import threading
 from pathlib import Path
 
 from harness import APP, cordon, eventually, has, listed, main, put, same, start
-from host import bound, example, root
+from host import attempt, bound, example, root
 
 AGENT = {"match": {"user": "agent"}, "profile": "account"}
 SETTINGS = Path("/etc/cordon/config.json")
@@ -15,7 +15,7 @@ def test_a_login_by_ssh_is_clean_and_others_files_in_tmp_are_closed():
     put(Path("/tmp/others"), "theirs")
     same(root("ssh", "agent@localhost", "cat /tmp/others"), "theirs")
     root("loginctl", "terminate-user", "agent")
-    eventually(lambda: "agent" not in root("loginctl", "list-users"))
+    eventually(lambda: attempt("systemctl", "is-active", "user@1000")[1] == "inactive\n")
     with bound("agent", **AGENT):
         same(root("ssh", "agent@localhost", "echo mine >/tmp/mine; cat /tmp/mine"), "mine\n")
         has(root("ssh", "-tt", "agent@localhost", "bash -lic 'echo at a terminal'"), "at a terminal")

@@ -55,7 +55,7 @@ int moment_parse(const char *text, char time[TIME_LENGTH + 1], char **error)
 
 	/* A bare number could as well be a year. */
 	if (text[strspn(text, "0123456789.")] &&
-	    !amount_parse(LIMIT_TIMEOUT, "", text, &ago, error)) {
+	    !amount_parse(LIMIT_TIMEOUT, "", text, &ago, &ignored_error)) {
 		clock_gettime(CLOCK_REALTIME, &now);
 		nanoseconds = now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 		nanoseconds -= MIN((int64_t)ago, nanoseconds / 1000000) * 1000000;

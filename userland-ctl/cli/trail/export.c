@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
+
 #include "cli/trail/export.h"
 
 #include "audit/event.h"
@@ -31,6 +33,8 @@ int export_for_rsyslog(void)
 	__free char *line = NULL;
 	size_t room = 0;
 
+	/* systemd signals all of a unit at once, and rsyslog still has events in hand. */
+	signal(SIGTERM, SIG_IGN);
 	/* A line that is no event goes on as it is. */
 	for (ssize_t size; (size = getline(&line, &room, stdin)) > 0; fflush(stdout)) {
 		__free char *text = convert((struct wire){ line, size - (line[size - 1] == '\n') });
