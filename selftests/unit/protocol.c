@@ -75,7 +75,10 @@ static void a_field_past_its_bound_is_refused(void **state)
 
 /* As version 0.1 wrote them: a timeout of 5 ms, no other limit, and perhaps one credential. */
 #define FIRST_TERMS "n\0p\0\0\1\1/w\0\0\0\6\0\0\0\0\0\0\0\0\0\1"
-#define CREDENTIAL  "\0\0\0\0\0\0\0\1T\0\1h\0/f\0\0\1x\0"
+/* Each up to its last field, which is what it holds. */
+#define FIRST_CELL    "\5cell\0\0\0"
+#define FIRST_BINDING "name\0\0\0\0\0\0"
+#define CREDENTIAL    "\0\0\0\0\0\0\0\1T\0\1h\0/f\0\0\1x\0"
 
 static bool upgrade(struct wire stored, struct terms *terms, byte_vec *upgraded)
 {
@@ -84,9 +87,10 @@ static bool upgrade(struct wire stored, struct terms *terms, byte_vec *upgraded)
 	struct resolved_cell cell;
 	struct wire in;
 
-	resolved_cell_encode(&(struct resolved_cell){ 5, "cell", .terms = stored }, &cells);
-	resolved_binding_encode(&(struct resolved_binding){ "name", .cells = wire_from(&cells) },
-				&set);
+	bytes_append(&cells, FIRST_CELL, sizeof(FIRST_CELL) - 1);
+	wire_put_blob(&cells, stored.next, stored.left);
+	bytes_append(&set, FIRST_BINDING, sizeof(FIRST_BINDING) - 1);
+	wire_put_blob(&set, cells.items, cells.count);
 	upgraded->count = 0;
 	if (!resolved_set_upgrade(wire_from(&set), upgraded))
 		return false;

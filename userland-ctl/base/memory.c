@@ -60,18 +60,6 @@ void *vec_reserve(void *items, size_t *capacity, size_t wanted, size_t size)
 	return must(reallocarray(items, *capacity, size));
 }
 
-void bytes_append(byte_vec *bytes, const void *data, size_t size)
-{
-	size_t count = bytes->count + size;
-
-	if (count >= bytes->capacity)
-		bytes->items = vec_reserve(bytes->items, &bytes->capacity, count + 1, 1);
-	if (size)
-		memcpy(bytes->items + bytes->count, data, size);
-	bytes->items[count] = '\0';
-	bytes->count = count;
-}
-
 void bytes_printf(byte_vec *bytes, const char *template, ...)
 {
 	__free char *text = format_arguments(template);

@@ -134,8 +134,19 @@ typedef VEC(char) byte_vec;
 int compare_strings(const void *one, const void *other);
 int compare_numbers(const void *one, const void *other);
 
-/* Appends, and keeps a NUL after the end, so that the items are also a string. */
-void bytes_append(byte_vec *bytes, const void *data, size_t size);
+/* Keeps a NUL after the end, so that the items are a string too. Most sizes are small constants. */
+static inline void bytes_append(byte_vec *bytes, const void *data, size_t size)
+{
+	size_t count = bytes->count + size;
+
+	if (count >= bytes->capacity)
+		bytes->items = vec_reserve(bytes->items, &bytes->capacity, count + 1, 1);
+	if (size)
+		memcpy(bytes->items + bytes->count, data, size);
+	bytes->items[count] = '\0';
+	bytes->count = count;
+}
+
 void bytes_printf(byte_vec *bytes, const char *template, ...) __printf(2, 3);
 /* Drops the first @count. */
 void bytes_consume(byte_vec *bytes, size_t count);

@@ -13,11 +13,14 @@
 
 const char *const outcome_names[OUTCOMES] = { "allow", "deny", "ask", "review" };
 
+_Static_assert(VARIABLE_COUNT <= 32, "a query has a bit for each");
+
 struct query {
 	const struct boundary *boundary;
 	const char *key;
 	enum right right;
 	uint64_t effort;
+	uint32_t variables;	 /* a bit for each that has a value with which the key begins */
 	struct match matches[2]; /* the second for a pattern that narrows the one in the first */
 };
 
@@ -51,27 +54,41 @@ static bool names(struct query *query, const struct rule *rule, bool narrows,
 	return false;
 }
 
+static bool names_key(struct query *query, const struct rule *rule, bool narrows,
+		      const struct pattern *pattern, const char *only_end)
+{
+	if (!pattern->variable)
+		return names(query, rule, narrows, pattern, query->key, only_end);
+	vec_for_each(known, &query->boundary->values) {
+		const char *rest = known->variable == pattern->variable ?
+					   text_after(query->key, known->path) :
+					   NULL;
+
+		if (spend(query, 1) && rest && names(query, rule, narrows, pattern, rest, only_end))
+			return true;
+	}
+	return false;
+}
+
+/* Most patterns part from the key within a few bytes, which takes no matcher to see. */
+static inline bool may_name(struct query *query, const struct pattern *pattern)
+{
+	size_t same = 0;
+
+	if (pattern->variable)
+		return spend(query, 1) && query->variables >> pattern->variable & 1;
+	while (pattern->glob[same] == query->key[same] && glob_is_literal(pattern->glob[same]))
+		same++;
+	return spend(query, 1 + same) && !glob_is_literal(pattern->glob[same]);
+}
+
 static bool has_pattern(struct query *query, const struct rule *rule, bool narrows, enum role role,
 			const char *only_end)
 {
 	vec_for_each(pattern, &rule->patterns) {
-		if (!spend(query, 1))
-			break;
-		if (pattern_role(pattern, narrows) != role)
-			continue;
-		if (!pattern->variable &&
-		    names(query, rule, narrows, pattern, query->key, only_end))
+		if (may_name(query, pattern) && pattern_role(pattern, narrows) == role &&
+		    names_key(query, rule, narrows, pattern, only_end))
 			return true;
-		for (size_t i = 0; pattern->variable && i < query->boundary->values.count; i++) {
-			const struct variable_value *known = &query->boundary->values.items[i];
-			const char *rest = known->variable == pattern->variable ?
-						   text_after(query->key, known->path) :
-						   NULL;
-
-			if (spend(query, 1) && rest &&
-			    names(query, rule, narrows, pattern, rest, only_end))
-				return true;
-		}
 	}
 	return false;
 }
@@ -175,6 +192,10 @@ static struct query query_new(const struct boundary *boundary, enum right right,
 
 	for (size_t i = 0; i < ARRAY_SIZE(query.matches); i++)
 		match_init(&query.matches[i], strlen(key));
+	vec_for_each(known, &boundary->values) {
+		if (text_after(key, known->path))
+			query.variables |= 1U << known->variable;
+	}
 	return query;
 }
 

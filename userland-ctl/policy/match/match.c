@@ -105,7 +105,7 @@ uint64_t match_run(struct match *match, const char *glob, const char *text)
 	match->places[0] = text;
 	match->count = 1;
 	for (const char *at = glob; *at && match->count; steps += match->count) {
-		if (*at == '*' || *at == '?' || *at == '[' || *at == '\\')
+		if (!glob_is_literal(*at))
 			steps += take_wildcard(match, glob, &at);
 		else
 			take_byte(match, *at++);

@@ -14,6 +14,12 @@ struct match {
 	const char **spare;
 };
 
+/* Whether this byte of a glob stands for itself. Its end does not. */
+static inline bool glob_is_literal(char byte)
+{
+	return byte && byte != '*' && byte != '?' && byte != '[' && byte != '\\';
+}
+
 /* Makes room for a text of @length, or any shorter one. */
 void match_init(struct match *match, size_t length);
 void match_release(struct match *match);
