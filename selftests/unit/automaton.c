@@ -5,6 +5,7 @@
 #include "policy/analyze/compare.h"
 #include "policy/compile/prefix_trie.h"
 #include "policy/match/decide.h"
+#include "policy/match/shortlist.h"
 #include "policy/rules/flatten.h"
 #include "policy/rules/network.h"
 #include "support/model.h"
@@ -119,6 +120,20 @@ static void automaton_agrees_with_the_model(void **state)
 	assert_in_range(allowed, denied / 4, denied * 4);
 }
 
+static void check_shortlist(const struct boundary *boundary, uint64_t id, enum right right,
+			    const char *path)
+{
+	uint64_t effort = UINT64_MAX;
+	struct boundary few = *boundary;
+	const struct rule *expected = decide_without_denies(boundary, right, path, &effort).rule,
+			  *found;
+
+	few.rules = shortlist_for(boundary, id, path);
+	found = decide_without_denies(&few, right, path, &effort).rule;
+	assert_ptr_equal(found ? found->patterns.items : NULL,
+			 expected ? expected->patterns.items : NULL);
+}
+
 static void named_rule_explains_the_verdict(void **state)
 {
 	for (uint64_t round = 0; round < 200; round++) {
@@ -139,6 +154,7 @@ static void named_rule_explains_the_verdict(void **state)
 
 			assert_int_equal(decide(&loaded.boundary, right, path, NULL).outcome,
 					 outcomes[rank(model_verdict(&model, path), right)]);
+			check_shortlist(&loaded.boundary, round + 1, right, path);
 		}
 	}
 }

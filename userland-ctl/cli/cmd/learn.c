@@ -25,8 +25,7 @@ static void take_event(struct feed *feed, struct wire line)
 	json_object *event = event_parse(line);
 	uint64_t judge = event_number(event, "refused_by") ?: event_number(event, "cell");
 
-	run->began |=
-		strcmp(event_text(event, "op"), "start") && strcmp(event_text(event, "op"), "end");
+	run->began |= !ONE_OF(event_text(event, "op"), "start", "exit", "end");
 	if (!strcmp(event_text(event, "op"), "lost"))
 		run->draft.lost += event_number(event, "count");
 	else if (!strcmp(event_text(event, "verdict"), "deny") &&

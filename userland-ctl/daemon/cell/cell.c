@@ -14,6 +14,7 @@
 #include "daemon/kernel/ipc.h"
 #include "daemon/kernel/secrets.h"
 #include "daemon/kernel/sweep.h"
+#include "policy/match/shortlist.h"
 #include "policy/rules/named_rights.h"
 
 #define MAX_RETRY_MS 1000
@@ -146,6 +147,8 @@ static bool decide_by(typeof(decide) *method, struct cell *cell, enum right righ
 	if (!view.rules.count ||
 	    quota_charge(cell_occupant(cell), RESOURCE_TIME, 0, &ignored_error))
 		return false;
+	if (method == decide_without_denies)
+		view.rules = shortlist_for(&view, cell->placement.table->ruleset->id, key);
 	*decision = method(&view, right, key, &effort);
 	quota_force(cell_occupant(cell), RESOURCE_TIME, now_ns() - start);
 	return effort;

@@ -8,19 +8,18 @@
 #include "policy/command/line.h"
 #include "policy/compile/nfa.h"
 #include "policy/match/match.h"
+#include "policy/match/shortlist.h"
 #include "policy/rules/network.h"
 #include "policy/rules/target.h"
 
 const char *const outcome_names[OUTCOMES] = { "allow", "deny", "ask", "review" };
-
-_Static_assert(VARIABLE_COUNT <= 32, "a query has a bit for each");
 
 struct query {
 	const struct boundary *boundary;
 	const char *key;
 	enum right right;
 	uint64_t effort;
-	uint32_t variables;	 /* a bit for each that has a value with which the key begins */
+	uint32_t variables;	 /* that lead the key */
 	struct match matches[2]; /* the second for a pattern that narrows the one in the first */
 };
 
@@ -188,14 +187,11 @@ static struct decision weigh(struct query *query, bool with_denies)
 static struct query query_new(const struct boundary *boundary, enum right right, const char *key,
 			      const uint64_t *effort)
 {
-	struct query query = { boundary, key, right, effort ? *effort : UINT64_MAX };
+	struct query query = { boundary, key, right, effort ? *effort : UINT64_MAX,
+			       variables_leading(boundary, key) };
 
 	for (size_t i = 0; i < ARRAY_SIZE(query.matches); i++)
 		match_init(&query.matches[i], strlen(key));
-	vec_for_each(known, &boundary->values) {
-		if (text_after(key, known->path))
-			query.variables |= 1U << known->variable;
-	}
 	return query;
 }
 
