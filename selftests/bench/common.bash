@@ -59,7 +59,7 @@ move_usr_to_memory() {
 		programs+=("$(type -P "$name")")
 	done
 	mkdir -p /fast/usr/local/bin
-	cp "$top"/build/selftests/bench/{measure,landlock,opens,cells,make-tree} "$top/build/selftests/tools/flood" \
+	cp "$top"/build/selftests/bench/{measure,landlock,cells,make-tree} "$top/build/selftests/tools/flood" \
 		"$top/build/apparmor/usr/bin/aa-exec" \
 		"$top"/build/sinks/sbin/audit{d,ctl} /fast/usr/local/bin
 	{
@@ -68,7 +68,7 @@ move_usr_to_memory() {
 		ldd "${programs[@]}" /fast/usr/local/bin/* 2>/dev/null || true
 		gcc -O2 -M $workspace/main.c
 		gcc -Wl,--trace $workspace/main.c -o /tmp/main
-	} | grep -oE '/(usr|lib[0-9]*)/[^ :()]*' | grep -vE '^/usr/local/bin/([mlaof]|cells)' | sed 's|^/lib|/usr/lib|' | xargs realpath -s | sort -u |
+	} | grep -oE '/(usr|lib[0-9]*)/[^ :()]*' | grep -vE '^/usr/local/bin/([mlaf]|cells)' | sed 's|^/lib|/usr/lib|' | xargs realpath -s | sort -u |
 		tar -chT - 2>/dev/null | tar -C /fast -x
 	mount --bind /fast/usr /usr
 }

@@ -43,6 +43,34 @@ static uint64_t now(void)
 	return time.tv_sec * 1000000000ULL + time.tv_nsec;
 }
 
+/*
+ * How long all tasks have run, once whoever works for the caller has finished too. stdin is
+ * /proc/schedstat, where that is the seventh number of each processor.
+ */
+static uint64_t busy_time(void)
+{
+	unsigned long long total = 0, ran;
+	char line[1024];
+
+	sleep(2);
+	fflush(stdin);
+	check(fseek(stdin, 0, SEEK_SET), "schedstat");
+	while (fgets(line, sizeof(line), stdin)) {
+		if (sscanf(line, "cpu%*u %*u %*u %*u %*u %*u %*u %llu", &ran) == 1)
+			total += ran;
+	}
+	return total;
+}
+
+static void open_another_file(void)
+{
+	static int next;
+	__free char *path = format("%s/dir%02d/file%02d.c", arguments[0], next / 100, next % 100);
+
+	next++;
+	close((int)check(open(path, O_RDONLY), path));
+}
+
 static void open_and_close(void)
 {
 	close((int)check(open(arguments[0], O_RDONLY), arguments[0]));
@@ -269,7 +297,8 @@ static const struct kind {
 	const char *name;
 	void (*round)(void);
 	void (*prepare)(void);
-	void (*tidy)(void); /* after each round, and not timed */
+	void (*tidy)(void);	 /* after each round, and not timed */
+	uint64_t (*clock)(void); /* if this is set, there is one batch */
 } kinds[] = {
 	{ "open", open_and_close },
 	{ "cold", open_and_close, make_scratch_file, rename_scratch_file },
@@ -280,7 +309,9 @@ static const struct kind {
 	{ "unix", send_byte, make_unix_pair, receive_byte },
 	{ "tcp", send_byte, make_tcp_pair, receive_byte },
 	{ "spawn", spawn },
-	{ "once", spawn },
+	{ "once", spawn, .clock = now },
+	{ "busy", spawn, .clock = busy_time },
+	{ "events", open_another_file, .clock = busy_time },
 	{ "enter" },
 	{ "mcp", call_read_file, start_server },
 	{ "download", download },
@@ -289,7 +320,8 @@ static const struct kind {
 
 static uint64_t time_batch(const struct kind *kind, long rounds)
 {
-	uint64_t start = now(), total = 0;
+	uint64_t (*clock)(void) = kind->clock ?: now;
+	uint64_t start = clock(), total = 0;
 
 	for (long round = 0; round < rounds; round++) {
 		if (!kind->round) {
@@ -298,10 +330,10 @@ static uint64_t time_batch(const struct kind *kind, long rounds)
 		}
 		kind->round();
 		if (kind->tidy || round == rounds - 1)
-			total += now() - start;
+			total += clock() - start;
 		if (kind->tidy) {
 			kind->tidy();
-			start = now();
+			start = clock();
 		}
 	}
 	return total / rounds;
@@ -321,7 +353,7 @@ int main(int argc, char **argv)
 	arguments = argv + 3;
 	if (kind->prepare)
 		kind->prepare();
-	for (int batch = 0; batch < (strcmp(kind->name, "once") ? BATCHES : 1); batch++) {
+	for (int batch = 0; batch < (kind->clock ? 1 : BATCHES); batch++) {
 		uint64_t taken = time_batch(kind, rounds);
 
 		least = MIN(least, taken);

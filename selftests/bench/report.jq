@@ -2,30 +2,34 @@
 # From {MEASURE: {SUBJECT: figure}} to two Markdown tables: what each adds, and Cordon's targets.
 . as $all
 | def added(measure; subject): $all[measure][subject] - $all[measure].unconfined;
-def ratio(part; whole): if whole > 0 then part / whole else -1 end;
+def ratio(part; whole): if whole == null then null elif whole > 0 then part / whole else -1 end;
 def share(measure; subject): added(measure; subject) / $all[measure].unconfined;
 def against_rivals(measure):
 	ratio(added(measure; "cordon"); [added(measure; "landlock"), added(measure; "apparmor")] | min);
 def against_landlock(measure; subject): ratio(added(measure; subject); added(measure; "landlock"));
+def writers: "tar", "link", "sed", "checkout", "chmod", "clone", "remove";
+def writing(size; subject): [added("\(writers)-\(size)"; subject)] | add;
 def row: "| " + (map(tostring) | join(" | ")) + " |";
-# Nothing that Cordon adds is free, so a figure that says so is noise.
+# Nothing that Cordon adds is free, so a figure that says so is noise. A row that was not measured is left out.
 def target(name; value; limit):
-	if value <= 0 then [name, "", limit // "", "inconclusive"]
+	if [value? | numbers] == [] then empty
+	elif value <= 0 then [name, "", limit // "", "inconclusive"]
 	else [name, (value * 1000 | round / 1000), limit // "",
 		if limit == null then "" elif value <= limit then "met" else "**missed**" end] end | row;
 def counted(target): if $all.unit == "instructions" then target else empty end;
 
-["landlock", "apparmor", "bubblewrap", "srt", "cordon", "outside", "no-module"] as $subjects
-| (["Added to", "Unconfined", "Landlock", "AppArmor", "bubblewrap", "srt", "Cordon", "Outside a cell", "No module"] | row),
-([range(9) | "---"] | row),
+["landlock", "apparmor", "bubblewrap", "srt", "cordon", "snapshot", "outside", "no-module"] as $subjects
+| (["Added to", "Unconfined", "Landlock", "AppArmor", "bubblewrap", "srt", "Cordon", "With a snapshot", "Outside a cell", "No module"] | row),
+([range(10) | "---"] | row),
 ({
 	"open-3": "open and close, depth 3", "open-7": "depth 7", "open-12": "depth 12",
 	"cold-7": "depth 7, just after a rename", scatter: "one of 10,000 files, at random",
 	"on-6.1-3": "on Linux 6.1, depth 3", "on-6.1-7": "on Linux 6.1, depth 7", "on-6.1-12": "on Linux 6.1, depth 12",
 	stat: "stat", pipe: "write and read on a pipe", unix: "send on a unix socket", tcp: "send on TCP",
 	build: "a C build", grep: "grep -r, 10,000 files", "git-status": "git status, 10,000 files",
-	unpack: "unpacking 32 files", start: "starting true"
-} | to_entries[] | .key as $measure
+	unpack: "unpacking 32 files", "tar-600": "tar x, 600 files", "link-600": "cp -al", "sed-600": "sed -i",
+	"checkout-600": "git checkout", "chmod-600": "chmod -R", "clone-600": "git clone", "remove-600": "rm -r", start: "starting true"
+} | to_entries[] | .key as $measure | select($all[$measure])
 	| [.value, $all[$measure].unconfined]
 	+ [$subjects[] | if $all[$measure][.] then added($measure; .) else "" end] | row),
 "",
@@ -41,6 +45,11 @@ target("the same at depth 12"; against_rivals("open-12"); 0.5),
 ({scatter: "opens at random", unpack: "unpacking", "git-status": "git status"} | to_entries[] | .key as $measure
 	| target("\(.value), against Landlock"; against_landlock($measure; "cordon"); 1),
 	target("the same without the module"; against_landlock($measure; "no-module"); 1)),
+({"600": "600", "3000": "3,000"} | to_entries[] as {key: $size, value: $files}
+	| target("the writing programs on \($files) files, against Landlock"; ratio(writing($size; "cordon"); writing($size; "landlock")); 1),
+	target("the same with a snapshot"; ratio(writing($size; "snapshot"); writing($size; "landlock")); 1.5),
+	target("the same without the module"; ratio(writing($size; "no-module"); writing($size; "landlock")); 1),
+	target("the same outside any cell, as a share of the one that suffers most"; [share("\(writers)-\($size)"; "outside")] | max; 0.04)),
 target("open under 10,000 rules, against 10"; ratio(added("open-7"; "rules-10000"); added("open-7"; "rules-10")); 1.05),
 target("open in a nested cell, against one cell"; ratio(added("open-7"; "nested"); added("open-7"; "cordon")); 2),
 target("open outside any cell, as a share of it"; share("open-3"; "outside"); 0.04),
@@ -75,7 +84,7 @@ target("a container's run through `cordon-runtime` beside 110 others, as a share
 target("the same, against that run with no other"; $all.container | .cordon / .alone; 1.05),
 target("an exec beside 128 bindings, against beside 4"; $all["bound-exec"] | .["128"] / .["4"]; 1.01),
 target("`audit --since 10m` on 512 MB of trail, against the same query without it"; $all["query-recent"]["512"] / $all["query-denials"]["512"]; 0.05),
-target("the query that grows most on ten times that trail, by how much"; [$all["query-" + ("recent", "denials", "user", "summary")] | .["5120"] / .["512"]] | max; 12),
+target("the query that grows most on ten times that trail, by how much"; [$all["query-" + ("recent", "denials", "user", "summary", "tree", "export")] | .["5120"] / .["512"]] | max; 12),
 target("the most memory that a query takes there, in MiB"; [$all["query-memory"][]] | max / 1024; 64),
 target("the idle daemon's memory, in MiB"; $all.memory.cordon / 1048576; 16),
 target("the same with the keeper and the gate, as PSS"; $all.memory.all / 1048576; null),
