@@ -158,7 +158,7 @@ name or short id means its cell.
 
 *bindings*
 	Lists the bindings in force, how they differ from their files, and the processes that match but are not
-	confined. Run it as root. With *--json*, each line has _name_, _state_, _hash_, _processes_, _drift_ and
+	confined. Run it as root. With *--json*, each line has _name_, _state_, _hash_, _processes_, _frozen_, _drift_ and
 	_unconfined_. The state is *enforcing*, *dry run*, *removed* or *not loaded*.
 
 *release* _cell_

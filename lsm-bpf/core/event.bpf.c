@@ -111,8 +111,7 @@ static __always_inline long copy_argument(struct event_buffer *buffer, u64 argum
 
 	barrier_var(offset);
 	size = offset > WORKBENCH ? 0 :
-				    bpf_probe_read_user_str(&buffer->record.text[offset], room,
-							    (void *)argument);
+				    read_user_string(&buffer->record.text[offset], room, argument);
 	if (size > 0)
 		event->argv_length += size;
 	if (size > 0 && size < room)

@@ -562,4 +562,10 @@ static __always_inline struct kernfs_node *kernfs_parent(struct kernfs_node *nod
 	return peek(node, parent);
 }
 
+/* Returns its size with the NUL. For an empty string, older kernels write that but say 0. */
+static __always_inline long read_user_string(void *to, u32 room, u64 from)
+{
+	return bpf_probe_read_user_str(to, room, (void *)from) ?: room > 0;
+}
+
 #endif

@@ -81,8 +81,7 @@ __noinline int piece_read(struct command *command)
 		size = bpf_probe_read_kernel_str(command->piece.bytes, PIECE_SIZE,
 						 (void *)words->next);
 	else
-		size = bpf_probe_read_user_str(command->piece.bytes, PIECE_SIZE,
-					       (void *)words->next);
+		size = read_user_string(command->piece.bytes, PIECE_SIZE, words->next);
 	command->steps += PIECE_SIZE / 16;
 	if (size <= 0 || command->steps > MAX_COMMAND_STEPS) {
 		command->has_failed = true;

@@ -550,9 +550,10 @@ def test_an_endpoints_budget_outlasts_connections_its_worker_and_the_daemon():
     has(cordon("renew", "served", as_agent=True, status=1), "only root")
     has(Http().fails("list_dir", path="."), "limit on tool calls")
     cordon("renew", "served")
+    Http().works("list_dir", path=".")
     restart_daemon()
     eventually(worker)
-    same([Http().result("list_dir", path=".").get("isError", False) for _ in range(5)], [False] * 4 + [True])
+    same([Http().result("list_dir", path=".").get("isError", False) for _ in range(4)], [False] * 3 + [True])
     same(listed("audit", "--op", "renew")[-1]["user"], "root")
 
 

@@ -102,13 +102,17 @@ objects() {
 		line 01T10 1 '' 0 allow change /b '"kind":"remove"'
 		line 01T10 1 '' 0 allow exit a '"process":"7-8","parent":"5-6","signal":9'
 		line 01T10 1 '' 0 allow future x
+		line 01T10 1 '' 0 allow binding y '"kind":"remove"'
 	} >audit.jsonl
 	exits 0 cordon audit --directory . --format ocsf
 	not env LC_ALL=C grep -P '[^ -~]' <<<"$output"
 	same "$(jq -c '[.type_uid, .disposition_id, .dst_endpoint // .exit_code // .actor.process.parent_process.pid]' <<<"$output" | xargs)" \
-		'[100102,2,5] [400101,15,{ip:::1,port:443}] [100104,1,null] [100702,1,137] [600399,null,null]'
+		'[100102,2,5] [400101,15,{ip:::1,port:443}] [100104,1,null] [100702,1,137] [600399,null,null] [600399,null,null]'
 	same "$(jq .time <<<"$output" | uniq)" "$(date -d 2026-03-01T10:00Z +%s)000"
 	exits 2 cordon audit --directory . --format xml
+	mkdir empty
+	exits 1 cordon audit --directory empty
+	says "empty has no trail"
 }
 
 @test "check names a file that nothing reads, and agrees with reload on the way to log in" {

@@ -218,6 +218,12 @@ lost() {
 	says "1  read $HOME/.ssh/id_ed25519"
 }
 
+@test "an empty argument hides none after it, and trips no rule on commands" {
+	cell --name empty --deny 'commands=echo no' -- /bin/echo '' after ''
+	same "$(events empty 'select(.op == "exec") | [.argv, .argv_cut]')" '[["/bin/echo","","after",""],null]'
+	exits 126 cell --deny 'commands=echo no' -- /bin/echo no ''
+}
+
 @test "a trail that was emptied is found out" {
 	new_trail 1M
 	cell -- true

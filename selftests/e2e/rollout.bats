@@ -25,6 +25,7 @@ teardown() {
 	cordon ps >/dev/null || start_daemon
 	kill -KILL "${probers[@]}" 2>/dev/null
 	rm -f $BINDINGS/*
+	cordon reload --confirm 2>/dev/null
 	cordon reload
 	end_all_cells
 	cp /tmp/passwd /tmp/group /etc
@@ -223,7 +224,7 @@ ANYWHERE='"{\"extends\": [\"account\"], \"allow\": {\"exec\": [\"/opt\"]}}"'
 	start_daemon
 	is "$pid" free
 	exits 1 cordon doctor
-	says "a reload that was not confirmed"
+	says "the last reload was not confirmed"
 }
 
 @test "a trial ends with its daemon, and one that is confirmed stays" {
@@ -236,6 +237,8 @@ ANYWHERE='"{\"extends\": [\"account\"], \"allow\": {\"exec\": [\"/opt\"]}}"'
 	is "$pid" free
 
 	cordon reload --revert-after 1h
+	exits 1 cordon reload
+	says "is on trial"
 	cordon reload --confirm
 	kill_daemon
 	start_daemon
@@ -288,6 +291,49 @@ is_frozen() {
 	same "$(<"/proc/$pid/cgroup")" "$cgroup"
 	login ben true
 	same "$(find /sys/fs/cgroup -name cordon-frozen)" ""
+}
+
+@test "a freeze outlasts a change of the match, a new name and the end of a trial" {
+	set_members ana
+	start_prober ana
+	write one '"user": "ana"' "$ANYWHERE"
+	cordon reload --revert-after 3s
+	cordon freeze one
+	eventually sh -c 'cordon bindings | grep "removed, frozen"'
+	is_frozen "$pid"
+	cordon thaw one
+	is "$pid" confined
+
+	cordon reload
+	cordon freeze one
+	write one '"user": "ana", "group": "team"' "$ANYWHERE"
+	cordon reload --revert-after 1h
+	exits 125 login ana true
+	cordon reload --confirm
+	rm $BINDINGS/one.json
+	write two '"user": "ana"' "$ANYWHERE"
+	cordon reload
+	exits 125 login ana true
+	cordon thaw two
+	login ana true
+}
+
+@test "a first binding that was never loaded is an event, and a number is a name like any other" {
+	write 70000 '"user": "ana"' "$ANYWHERE"
+	eventually has_drift_event 70000
+	cordon reload
+	start_prober ana
+	cordon kill 70000
+	same "$(cordon audit --op kill --json | tail -n1 | jq -c '[.name, .user]')" '["70000","root"]'
+
+	start_job
+	mv $BINDINGS/{70000,"$job"}.json
+	cordon reload
+	exits 1 cordon freeze "$job"
+	says "both a binding's name and another cell's id"
+	denials=$(cordon audit --denied --json | wc -l)
+	exits 0 cordon doctor
+	same "$(cordon audit --denied --json | wc -l)" "$denials"
 }
 
 @test "an owner freezes a cell but cannot thaw what root froze, and kill ends it" {

@@ -148,7 +148,9 @@ char *event_sentence(json_object *event)
 		bytes_printf(&out, "%s with \"%s\"%s%s", op, event_text(event, "profile"),
 			     *object ? " in " : "", object);
 	} else if (ONE_OF(op, "relay", "binding", "drift", "checkpoint")) {
-		bytes_printf(&out, "%s %s", op, object);
+		const char *kind = event_text(event, "kind");
+
+		bytes_printf(&out, "%s %s%s%s", op, object, *kind ? ": " : "", kind);
 	} else if (!strcmp(op, "exit")) {
 		append_exit(&out, event);
 	} else if (!strcmp(op, "fork") && !strcmp(verdict, "allow")) {
@@ -161,7 +163,7 @@ char *event_sentence(json_object *event)
 		bytes_printf(&out, "%s %" PRIu64 " more in %s", op, count, object);
 	} else if (!strcmp(op, "end")) {
 		bytes_append_string(&out, op);
-	} else if (ONE_OF(op, "grant", "revoke", "release", "freeze", "thaw", "renew")) {
+	} else if (ONE_OF(op, "grant", "revoke", "release", "kill", "freeze", "thaw", "renew")) {
 		bytes_printf(&out, "%s%s%s by uid %" PRIu64, op, *object ? " " : "", object,
 			     event_number(event, "uid"));
 	} else if (!strcmp(op, "answer")) {

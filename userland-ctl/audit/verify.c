@@ -226,7 +226,7 @@ static int read_key(const char *path, struct public_key *key, char **error)
 	__free byte_vec text = {};
 	int ret = load_file(path, MAX_KEY_FILE, &text, error);
 
-	if (!ret && !public_key_parse(text.items ?: "", key))
+	if (ret == -EFBIG || (!ret && !public_key_parse(text.items ?: "", key)))
 		return fail(error, EINVAL, "%s is not a public key as in " PUBLIC_KEY_FILE, path);
 	return ret;
 }

@@ -33,8 +33,14 @@ static int choose(struct call *call, const char *verb, cell_vec *chosen)
 	uint64_t id;
 	int ret;
 
-	if (!text_to_number(reference, UINT64_MAX, &id))
-		add_team(call, reference, chosen);
+	add_team(call, reference, chosen);
+	/* A binding's name may be a number too. */
+	cell = chosen->count && text_to_number(reference, UINT64_MAX, &id) ? cell_by_id(id) : NULL;
+	if (cell && !vec_has(chosen, cell))
+		return fail(&call->error, ENOTUNIQ,
+			    "%s is both a binding's name and another cell's id; rename the binding",
+			    reference);
+	cell = NULL;
 	ret = chosen->count ? 0 : caller_find(&call->caller, reference, &cell, &call->error);
 	if (ret || !cell)
 		return ret;
@@ -92,6 +98,7 @@ int handle_kill(struct call *call)
 
 	if (ret)
 		return ret;
+	record(call, &chosen, "kill");
 	if (!chosen.items[0]->binding || cell_is_open(chosen.items[0])) {
 		ret = await(call, chosen.items[0]);
 		cell_end(chosen.items[0]);

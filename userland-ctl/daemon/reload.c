@@ -119,6 +119,7 @@ static void summarize(struct survey *survey)
 		}
 		if (summary && (summary->is_removed || cell_is_standing(cell))) {
 			summary->processes += cell_in_kernel(cell)->processes;
+			summary->is_frozen |= cell_has_flag(cell, CORDON_CELL_FROZEN);
 			summary->dry_run |= cell->terms.mode != MODE_ENFORCE;
 		}
 	}
@@ -158,6 +159,11 @@ static int reload_or_preview(const struct reload *reload, const struct loaded *l
 	warn_of_refills(&drift->comparison);
 	if (reload->is_preview)
 		return 0;
+	/* Or a deployment that happens to run would confirm it. */
+	if (stored_bindings.is_on_trial && !reload->revert_after)
+		return fail(
+			error, EBUSY,
+			"the last reload is on trial, so nothing was changed; keep it with cordon reload --confirm, or wait until it is taken back");
 	lockout = vec_find(finding, &drift->comparison.findings, finding->kind == FINDING_LOCKOUT);
 	if (lockout && !reload->revert_after)
 		return fail(error, EPERM, "%s. Nothing was changed; " LOCKOUT_ADVICE,

@@ -50,7 +50,8 @@ static DEFINE_MESSAGE(explanation, FIELD_UP_TO(outcome, OUTCOMES - 1), FIELD_UP_
 DEFINE_REPLY(explanation, FIELD_MESSAGE(explanation, explanation));
 
 static DEFINE_MESSAGE(binding_summary, FIELD_STRING(name), FIELD_STRING(hash),
-		      FIELD_NUMBER(processes), FIELD_NUMBER(dry_run), FIELD_NUMBER(is_removed));
+		      FIELD_NUMBER(processes), FIELD_NUMBER(dry_run), FIELD_NUMBER(is_removed),
+		      FIELD_NUMBER(is_frozen));
 static DEFINE_MESSAGE(finding, FIELD_UP_TO(kind, FINDING_KINDS - 1), FIELD_STRING(binding),
 		      FIELD_STRING(text));
 static DEFINE_MESSAGE(stray, FIELD_STRING(binding), FIELD_NUMBER(pid), FIELD_NUMBER(uid),

@@ -155,6 +155,7 @@ struct binding_summary {
 	uint64_t processes;
 	bool dry_run;
 	bool is_removed; /* but processes keep its rules */
+	bool is_frozen;
 };
 
 struct survey {

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "audit/store.h"
 #include "audit/verify.h"
 #include "base/paths.h"
 #include "base/privilege.h"
@@ -70,6 +72,8 @@ static int verify(const struct arguments *arguments)
 	if (arguments->checkpoint && !arguments->key)
 		return usage_error(&audit_command,
 				   "--checkpoint needs the host's public key in --key");
+	if (!arguments->directory && access(LOG_DIR, R_OK) && errno == EACCES)
+		return complain(EXIT_FAILURE, "only root can verify this host's trail; use sudo");
 	if (arguments->key ? trail_verify_signed(directory, arguments->key, arguments->checkpoint,
 						 &trail, &error) :
 			     trail_verify(directory, &trail, &error))
@@ -79,9 +83,23 @@ static int verify(const struct arguments *arguments)
 	if (trail.fault_count > trail.faults.count)
 		print_line(stderr, "cordon: and %" PRIu64 " more faults",
 			   trail.fault_count - trail.faults.count);
+	if (trail.fault_count && arguments->checkpoint && !arguments->json)
+		complain(
+			0,
+			"events are also missing if the trail was copied before the collector's file, or was rotated between the two");
 	if (!trail.fault_count)
 		print_soundness(&trail, arguments->key, arguments->json);
 	return trail.fault_count > 0;
+}
+
+/* In doubt it has, and reading says what is wrong. */
+static bool has_trail(const char *directory)
+{
+	__free char *live = store_path(directory, 0);
+	__free number_vec rotated = {};
+
+	return !access(live, F_OK) || errno != ENOENT || store_list(directory, &rotated) ||
+	       rotated.count;
 }
 
 /* Returns 0 once @feed has had all that there is, or else the exit status. */
@@ -92,7 +110,9 @@ static int query(const struct arguments *arguments, struct feed *feed)
 	feed->directory = arguments->directory;
 	if (filter_read(arguments, &feed->filter, &error))
 		return usage_error(&audit_command, "%s", error);
-	if (feed_read(feed, &error))
+	if (feed->directory && !has_trail(feed->directory))
+		set_error(&error, "%s has no trail", feed->directory);
+	if (error || feed_read(feed, &error))
 		return complain(EXIT_FAILURE, error);
 	fflush(stdout);
 	if (arguments->cell && confinement() <= 0 && !feed_knows_cell(feed))
@@ -174,6 +194,9 @@ static int audit(struct arguments *arguments)
 		return usage_error(
 			&audit_command,
 			"--tree is text; in JSON, events have \"process\" and \"parent\"");
+	if (arguments->tree && arguments->ops.count)
+		return usage_error(&audit_command,
+				   "--tree shows processes and their denials, so it takes no --op");
 	if (arguments->summary && !strcmp(form, "ocsf"))
 		return usage_error(&audit_command, "OCSF has events, and no summary");
 	if (arguments->summary)

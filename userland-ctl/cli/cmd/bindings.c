@@ -29,6 +29,7 @@ static void print_one_json(const struct survey *survey, const struct binding_sum
 	json_add_text(result, "state", is_loaded ? state_of(binding) : "not loaded");
 	json_add_text(result, "hash", is_loaded && *binding->hash ? binding->hash : NULL);
 	json_add_number(result, "processes", binding->processes);
+	json_add_bool(result, "frozen", binding->is_frozen);
 	survey_add_json(result, survey, binding->name, "drift", "unconfined");
 	if (survey->revert_in)
 		json_add_number(result, "revert_in_ms", survey->revert_in);
@@ -60,9 +61,10 @@ static void print_table(const struct survey *survey)
 		width = MAX(width, (int)strlen(binding->name));
 	printf("%-*s  %-*s  %5s  STATE\n", width, "BINDING", HASH_SHOWN, "HASH", "PROCS");
 	vec_for_each(binding, &survey->bindings)
-		print_line(stdout, "%-*s  %-*.*s  %5" PRIu64 "  %s%s", width, binding->name,
+		print_line(stdout, "%-*s  %-*.*s  %5" PRIu64 "  %s%s%s", width, binding->name,
 			   HASH_SHOWN, HASH_SHOWN, *binding->hash ? binding->hash : "-",
 			   binding->processes, state_of(binding),
+			   binding->is_frozen ? ", frozen" : "",
 			   has_drift(survey, binding->name) ? ", with drift" : "");
 	vec_for_each(finding, &survey->findings) {
 		__free char *text = finding_text(finding);

@@ -232,7 +232,8 @@ static struct diagnosis check_helpers(struct client *client)
 /* In a child, which the cell then keeps. Exits 0 if what worked before entering fails after. */
 static int try_denial(void *context)
 {
-	static const char *profile = "{}";
+	/* Quiet, or each health check would raise an alarm. */
+	static const char *profile = "{\"quiet\": {\"read\": [\"/etc/passwd\"]}}";
 	struct launch_plan plan = { .options = { .profiles = { &profile, 1, 1 },
 						 .workspace = "/" } };
 	__cleanup(launch_release) struct launch launch = {};

@@ -10,11 +10,12 @@
 
 static int add_op(struct filter *filter, const char *op, char **error)
 {
-	static const char *const of_daemon[] = {
-		"change", "model",   "start",  "end",  "reload", "grant",	 "revoke",
-		"answer", "review",  "relay",  "lost", "mask",	 "question",	 "binding",
-		"drift",  "release", "freeze", "thaw", "renew",	 "authenticate", "checkpoint"
-	};
+	static const char *const of_daemon[] = { "change",	 "model",     "start",	"end",
+						 "reload",	 "grant",     "revoke", "answer",
+						 "review",	 "relay",     "lost",	"mask",
+						 "question",	 "binding",   "kill",	"drift",
+						 "release",	 "freeze",    "thaw",	"renew",
+						 "authenticate", "checkpoint" };
 	__free string_vec known = {};
 	const char *nearest;
 

@@ -66,8 +66,9 @@ static const struct activity {
 static const struct activity *activity_of(json_object *event)
 {
 	static const struct activity other = { "", API_ACTIVITY, OTHER };
-	const char *op = json_member_string(event, "kind") ?: event_text(event, "op");
+	const char *op = event_text(event, "op");
 
+	op = strcmp(op, "change") ? op : json_member_string(event, "kind") ?: op;
 	for (size_t i = 0; i < ARRAY_SIZE(activities); i++) {
 		if (text_is_among(op, activities[i].ops))
 			return &activities[i];

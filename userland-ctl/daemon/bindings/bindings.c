@@ -14,7 +14,7 @@
 #define MAX_STORED_SIZE	 (1UL << 30)
 #define MAX_COMMAND_LINE (1 << 16)
 #define SWITCHED_OFF	 "cordon.bindings=off"
-#define UNCONFIRMED	 "the files in " CONFIG_DIR " are those of a reload that was not confirmed"
+#define UNCONFIRMED	 "the last reload was not confirmed"
 #define WENT_BACK	 "the bindings of the last good reload are in force"
 
 static char *problem;

@@ -171,6 +171,30 @@ static int lead_to(struct plan *plan, const struct resolved_cell *resolved, uint
 		       fail(error, errno, "cannot tell the kernel of %s: %m", resolved->name);
 }
 
+/* Nothing new may run in a frozen team, nor in what takes the place of a frozen cell. */
+static uint32_t inherited_freeze(const struct plan *plan, const struct cell *cell)
+{
+	uint32_t flags = 0;
+
+	for (const struct cell *other = NULL; (other = cell_next(other));) {
+		bool is_in_team, stands_for_all;
+
+		if (other->stage != STAGE_LIVE || !team_of(other) || other->workload.template ||
+		    !cell_has_flag(other, CORDON_CELL_FROZEN))
+			continue;
+		is_in_team = cell_is_in_team(other, cell->binding) ||
+			     !resolved_find(plan->rollout->set, other->binding,
+					    &(struct resolved_binding){});
+		stands_for_all =
+			cell_is_for_anyone(other) || other->workload.kind == WORKLOAD_TEMPLATE;
+		if (is_in_team &&
+		    (stands_for_all ? cell_is_standing(other) : other->user == cell->user))
+			flags |= cell_in_kernel(other)->flags &
+				 (CORDON_CELL_FROZEN | CORDON_CELL_FROZEN_BY_ROOT);
+	}
+	return flags;
+}
+
 static int plan_cell(struct plan *plan, const struct resolved_binding *binding,
 		     const struct resolved_cell *resolved, char **error)
 {
@@ -182,6 +206,7 @@ static int plan_cell(struct plan *plan, const struct resolved_binding *binding,
 	if (ret)
 		return ret;
 	cell->workload.kind = kind_of(binding);
+	cell->first_flags |= revision->is_new ? inherited_freeze(plan, cell) : 0;
 	cell->first_flags |= plan->rollout->is_on_trial ? CORDON_CELL_ON_TRIAL : 0;
 	revision->new_name = strcmp(cell->binding, binding->name) ? binding->name : NULL;
 	ret = plan_revision(plan, revision, resolved, error) ?:
@@ -283,7 +308,9 @@ static void let_go(const struct plan *plan, struct cell *cell)
 {
 	bool is_trial = plan->rollout->is_on_trial;
 
-	if (is_made_by_trial(cell) && plan->rollout->mode != ROLLOUT_MEMBERS) {
+	if (is_made_by_trial(cell) && cell_has_flag(cell, CORDON_CELL_FROZEN)) {
+		cell_retire(cell, false);
+	} else if (is_made_by_trial(cell) && plan->rollout->mode != ROLLOUT_MEMBERS) {
 		if (cell_in_kernel(cell)->processes)
 			audit_control_event(
 				cell, plan->rollout->by,

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "daemon/bindings/drift.h"
 
+#include <glob.h>
+
+#include "base/paths.h"
 #include "base/string_map.h"
 #include "daemon/audit/audit.h"
 #include "daemon/bindings/bindings.h"
@@ -124,10 +127,17 @@ static void on_surveyed(void *context, const struct loaded *loaded, const char *
 		looking.next = now_ms() + (now_ms() - looking.began) * REST_FACTOR;
 }
 
+static bool has_files(void)
+{
+	__cleanup(globfree) glob_t found = {};
+
+	return !glob(CONFIG_DIR "/bindings.d/*", GLOB_NOSORT, NULL, &found);
+}
+
 void drift_checkup(void)
 {
 	if (looking.is_running || now_ms() < looking.next ||
-	    (!stored_bindings.in_force.count && !metrics->drifts))
+	    (!stored_bindings.in_force.count && !metrics->drifts && !has_files()))
 		return;
 	looking.generation = stored_bindings.generation;
 	looking.next = looking.began = now_ms();

@@ -24,12 +24,6 @@ int revision_begin(struct revision *revision, struct cell *cell, const char *bin
 	cell->user = user;
 	cell->binding = copy_string(binding);
 	cell->tmp = tmpdir_name(NULL, cell->id);
-	/* Nothing new may run in a team that is frozen. */
-	for (const struct cell *other = NULL; (other = cell_next(other));) {
-		if (cell_is_standing(other) && cell_is_in_team(other, binding) &&
-		    (cell_is_for_anyone(other) || other->workload.kind == WORKLOAD_TEMPLATE))
-			cell->first_flags |= cell_in_kernel(other)->flags & CORDON_CELL_FROZEN;
-	}
 	*revision = (struct revision){ cell, true };
 	return 0;
 }

@@ -6,6 +6,7 @@
 #include <grp.h>
 #include <pwd.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/json.h"
 #include "base/paths.h"
@@ -102,6 +103,11 @@ void load_settings(struct loaded *loaded, byte_vec *protected)
 	config_read(CONFIG_DIR, &config, &config_flaw);
 	look_up_approvers(&config, &config_flaw);
 	protect_notifier(config.notify, protected);
+	if (*config.notify == '/' && access(config.notify, F_OK) && errno == ENOENT)
+		vec_push(&loaded->notices,
+			 { format(CONFIG_DIR "/" CONFIG_FILE
+					     ": \"notify\" names %s, which does not exist",
+				  config.notify) });
 	providers_read(CONFIG_DIR, &providers, &providers_flaw);
 	vec_for_each(provider, &providers) {
 		protected_put(protected, provider->ca_file, false);

@@ -49,14 +49,15 @@ static char *make_json(void)
 
 static int complain(const char *whose, const char *error)
 {
-	print_line(stderr, "cordond: %s \"notify\": %s", whose, error);
+	print_line(stderr, "cordond: %s \"notify\" for question %ju: %s", whose,
+		   (uintmax_t)notification.question.id, error);
 	return EXIT_FAILURE;
 }
 
 /* Each word ends in a NUL, and an empty one follows. */
 static int run(const char *whose, const char *words)
 {
-	__free char *json = make_json();
+	__free char *json = make_json(), *failure = NULL;
 	__close int input = memory_file("question", &(byte_vec){ json, strlen(json) });
 	__free string_vec argv = {};
 
@@ -67,7 +68,8 @@ static int run(const char *whose, const char *words)
 	    !chdir("/") && !setenv("PATH", "/usr/local/bin:/usr/bin:/bin", true) &&
 	    !setenv("LANG", "C.UTF-8", true))
 		execvp(argv.items[0], (char *const *)argv.items);
-	return complain(whose, strerror(errno));
+	failure = format("cannot run %s: %m", words);
+	return complain(whose, failure);
 }
 
 static int run_for_host(void *unused)
