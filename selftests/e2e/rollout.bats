@@ -142,6 +142,20 @@ ANYWHERE='"{\"extends\": [\"account\"], \"allow\": {\"exec\": [\"/opt\"]}}"'
 	eventually login ana cat /srv/secret
 }
 
+@test "what a newcomer's bound program has started stays confined when the newcomer gets a cell" {
+	install /bin/bash /opt/bot/bash
+	write team '"group": "team", "exe": "/opt/bot/bash"' "$ANYWHERE"
+	cordon reload
+	stop_daemon
+	set_members ana
+	login ana /opt/bot/bash -c 'exec /opt/bot/1/bot /srv/secret' 3>&- &
+	eventually pgrep confined- >/dev/null
+	probers=("$(pgrep confined-)")
+	start_daemon
+	cordon reload
+	is "${probers[0]}" confined
+}
+
 @test "a renamed binding keeps its cells, its processes and what was revoked" {
 	write ana '"user": "ana"' "$ANYWHERE"
 	cordon reload

@@ -65,8 +65,9 @@ static bool is_outgrown(const struct cell *cell, const struct resolved_binding *
 {
 	__free pid_vec members = {};
 
-	/* With a capability, a process could have dropped what makes the binding match it. */
-	if (!cell_is_for_anyone(cell) || !cell_in_kernel(cell)->processes ||
+	/* A process that has changed its program, its cgroup or its groups may match no longer. */
+	if ((binding->match.match & CORDON_MATCH_KINDS) != CORDON_MATCH_GROUP ||
+	    !cell_is_for_anyone(cell) || !cell_in_kernel(cell)->processes ||
 	    cell->terms.capabilities || sweep_members(cell->slot, &members))
 		return false;
 	vec_for_each(pid, &members) {
@@ -87,15 +88,18 @@ static struct cell *cell_to_revise(struct plan *plan, const struct resolved_bind
 	const struct rollout *rollout = plan->rollout;
 	struct cell *cell = bound_cell(name, binding, resolved, rollout->is_on_trial);
 	struct resolved_binding former;
+	bool matches_alike = resolved_find(rollout->former, name, &former) &&
+			     resolved_matches_alike(&former, binding);
 
-	if (cell && rollout->mode == ROLLOUT_MEMBERS && is_outgrown(cell, binding)) {
+	if (cell && matches_alike &&
+	    (rollout->mode == ROLLOUT_MEMBERS || rollout->mode == ROLLOUT_FOR_GOOD) &&
+	    is_outgrown(cell, binding)) {
 		vec_push(&plan->outgrown, cell);
 		return NULL;
 	}
 	/* No process can leave a cell, so those that a trial adds need one that can be opened. */
 	if (rollout->mode == ROLLOUT_ON_TRIAL &&
-	    (!resolved_find(rollout->former, name, &former) ||
-	     !resolved_matches_alike(&former, binding) || (cell && !cell_is_standing(cell))))
+	    (!matches_alike || (cell && !cell_is_standing(cell))))
 		return NULL;
 	return cell;
 }
