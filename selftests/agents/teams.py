@@ -238,6 +238,8 @@ def test_twenty_parallel_calls_from_three_members_never_overspend_what_they_shar
 def test_spend_follows_a_renamed_binding_but_not_a_uid_that_is_used_again():
     renamed = BINDING.with_name("crew.json")
     with team(), providers(users=[], groups=["agents"]):
+        # It remembers the ledger that an earlier test has removed.
+        restart_daemon()
         add_member("gus")
         bind({"allow": {"models": ["*"]}, "limits": {"spend_usd": 1}}, shared_limits={"spend_usd": 2})
         same([status_of(name, message()) for name in ("ana", "gus")], ["200", "200"])
