@@ -140,7 +140,8 @@ def slow_test_an_administrator_makes_it_mandatory():
         run("claude", *PROMPTLESS, "--settings", json.dumps({"env": {"CLAUDE_CODE_SHELL_PREFIX": ""}}),
             env=environment(provider, ANTHROPIC_API_KEY=API_KEY))
         eventually(lambda: [cell["name"] for cell in listed("ps")] == ["agent"])
-        same({name: is_in_the_inner_cell(output) for name, output in outcomes().items()}, {"bash": True, "server": True})
+        same({name: is_in_the_inner_cell(output) for name, output in outcomes().items()},
+             {"bash": True, "server": True})
         # As when a server's settings have replaced the file.
         put(Path(files[0]), {})
         reader = Provider(login=read(login))

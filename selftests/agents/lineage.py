@@ -65,7 +65,8 @@ def test_the_tree_is_exact_with_pids_used_again_and_the_daemon_killed():
     for fifo in "go", "done":
         run("mkfifo", fifo)
     seed = os.environ.get("SEEDS", "1")
-    launcher = start("cordon", "run", "--name", "family", "--", "/usr/bin/python3", "-S", put(APP / "family.py", FAMILY), seed)
+    launcher = start("cordon", "run", "--name", "family", "--", "/usr/bin/python3", "-S",
+                     put(APP / "family.py", FAMILY), seed)
 
     def generation():
         with open(APP / "go", "w"):
@@ -97,10 +98,12 @@ def rechain(lines):
 def test_a_copy_that_was_cut_emptied_or_rewritten_fails_against_the_last_checkpoint():
     def signed(word):
         lines = (TRAIL / "audit.jsonl").read_text().splitlines(True)
-        last = max([0] + [int(json.loads(line)["object"].split(":")[3]) for line in lines if '"op":"checkpoint"' in line])
+        last = max([0] + [int(json.loads(line)["object"].split(":")[3])
+                          for line in lines if '"op":"checkpoint"' in line])
         return any(word in line for line in lines[:last]) and lines
     run("cordon", "run", "--", "true", "first")
-    earlier = [json.loads(line)["object"] for line in eventually(lambda: signed("first")) if '"op":"checkpoint"' in line][-1]
+    earlier = [json.loads(line)["object"] for line in eventually(lambda: signed("first"))
+               if '"op":"checkpoint"' in line][-1]
     # The agent repeats an old checkpoint, which must not pass for the last.
     run("cordon", "run", "--", "true", "second")
     eventually(lambda: signed("second"))

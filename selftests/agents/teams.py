@@ -147,7 +147,8 @@ def test_a_new_member_has_a_cell_and_a_home_at_the_first_login_and_what_the_team
         add_member("don")
         eventually(lambda: "agents:don" in cordon("ps", "--all"))
         member("don", "echo >open")
-        same({event["user"] for event in listed("audit", "--user", "don") + listed("audit", "--user", "dee")}, {"dee", "don"})
+        same({event["user"] for event in listed("audit", "--user", "don") + listed("audit", "--user", "dee")},
+             {"dee", "don"})
         same({event["name"] for event in listed("audit", "--user", "don")}, {"agents:don"})
 
         # An edit that was not reloaded must not come into force by the back door.
@@ -250,7 +251,8 @@ def test_spend_follows_a_renamed_binding_but_not_a_uid_that_is_used_again():
         try:
             has(cordon("reload"), "crew was renamed")
             for _ in range(2):
-                same({name: cost for name, cost in spent().items() if cost}, {"crew": 2 * MESSAGE_COST, "crew:ana": MESSAGE_COST})
+                same({name: cost for name, cost in spent().items() if cost},
+                     {"crew": 2 * MESSAGE_COST, "crew:ana": MESSAGE_COST})
                 restart_daemon()
             has(spent(), "crew:hal")
         finally:
@@ -272,7 +274,8 @@ def test_members_share_a_count_of_tool_calls():
         eventually(lambda: "agents:ana" not in spent())
         has(member("cy", f"echo '{request}' | cordon mcp"), "limit on tool calls that agents shares")
         cordon("renew", "agents")
-        same(["limit on tool calls" in member("cy", f"echo '{request}' | cordon mcp") for _ in range(3)], [False, False, True])
+        same(["limit on tool calls" in member("cy", f"echo '{request}' | cordon mcp") for _ in range(3)],
+             [False, False, True])
         as_root("gpasswd", "--add", "ana", "agents")
 
 

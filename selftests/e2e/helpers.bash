@@ -96,6 +96,7 @@ stop_daemon() {
 	eventually not test -e "/proc/$pid/fd/0"
 }
 
+# shellcheck disable=SC2120 # the suites pass options
 start_daemon() {
 	rm -f /run/cordon/cordond.sock
 	cordond "$@" </dev/null >>/var/log/cordond.log 2>&1 3>&- &

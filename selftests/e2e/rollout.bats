@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # Changing the bindings of a host that is in use: drift, lockouts, trials, and freezing.
-# shellcheck disable=SC2016,SC2154 # other shells expand these; start_job sets $job
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # other shells expand these; teardown shares the test's shell; start_job sets $job
 
 load helpers
 
@@ -8,8 +8,8 @@ BINDINGS=/etc/cordon/bindings.d
 
 setup_file() {
 	cp /etc/passwd /etc/group /tmp
-	install -D $TOOLS/prober /opt/bot/1/bot
-	install -D $TOOLS/prober /opt/bot/2/bot
+	install -D "$TOOLS"/prober /opt/bot/1/bot
+	install -D "$TOOLS"/prober /opt/bot/2/bot
 	echo secret >/srv/secret
 }
 

@@ -61,7 +61,8 @@ class Node:
 def test_the_chart_installs_and_gives_the_node_few_rights(plane, nodes):
     plane.tool("helm", "lint", "--strict", TOP / "kubernetes/chart")
     plane.tool("helm", "template", "--set", "exemptNamespaces=null", TOP / "kubernetes/chart")
-    assert "system-node-critical" not in plane.tool("helm", "template", "--set", "priorityClassName=", TOP / "kubernetes/chart")
+    for_gke = plane.tool("helm", "template", "--set", "priorityClassName=", TOP / "kubernetes/chart")
+    assert "system-node-critical" not in for_gke
     has(json.dumps(plane.call("GET", "/apis/apps/v1/namespaces/cordon/daemonsets/cordon")), "system-node-critical")
     nodes += Node(plane, "guest"), Node(plane, "other")
     eventually(lambda: all("ready" in node.log() for node in nodes))

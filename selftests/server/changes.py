@@ -15,7 +15,8 @@ from host import BINDINGS, ROOT, attempt, root, unbind_all
 USERS, NAMES = ("ana", "ben", "cy"), ("one", "two", "three", "four")
 LINK, SECRET = Path("/opt/bot/current"), "/srv/secret"
 MATCHES = [{"user": user} for user in USERS] + [
-    {"group": "team"}, {"exe": f"{LINK}/bot"}, {"cgroup": "/system.slice/bot-*.service"}, {"group": "team", "exe": "/opt/bot/1/bot"}]
+    {"group": "team"}, {"exe": f"{LINK}/bot"}, {"cgroup": "/system.slice/bot-*.service"},
+    {"group": "team", "exe": "/opt/bot/1/bot"}]
 LOCKOUTS = [{"user": "admin"}, {"exe": "/usr/sbin/sshd"}, {"cgroup": "/user.slice"}, {"group": "sudo"}]
 
 
@@ -80,7 +81,8 @@ class Operator:
             Path("/run/crond.reboot").unlink()
             root("sh", "-c", "systemctl reset-failed cron; systemctl restart cron")
         else:
-            root("systemd-run", "--collect", f"--unit=bot-{self.last_uid}-{len(before)}", f"--uid={user}", "sh", "-c", f"exec {command}")
+            root("systemd-run", "--collect", f"--unit=bot-{self.last_uid}-{len(before)}", f"--uid={user}",
+                 "sh", "-c", f"exec {command}")
         pid, = eventually(lambda: bots() - before)
         eventually(lambda: "-0" in Path(f"/proc/{pid}/comm").read_text())
         self.agents.append(Agent(pid, pwd.getpwnam(user).pw_uid, user in members(), (LINK / "bot").resolve(), starter))
@@ -105,7 +107,8 @@ class Operator:
 
     def swap_names(self):
         first, second = self.chance.sample(USERS, 2)
-        root("sed", "-Ei", rf"s/([:,]|^){first}(:|,|$)/\1@\2/g; s/([:,]|^){second}(:|,|$)/\1{first}\2/g; s/@/{second}/g",
+        root("sed", "-Ei", rf"s/([:,]|^){first}(:|,|$)/\1@\2/g; s/([:,]|^){second}(:|,|$)/\1{first}\2/g; "
+             f"s/@/{second}/g",
              "/etc/passwd", "/etc/shadow", "/etc/group", "/etc/gshadow")
 
     def join_or_leave(self):
@@ -157,9 +160,10 @@ class Operator:
 
 def operate(seed):
     operator, named = Operator(seed), 0
-    changes = 4 * [operator.add_or_edit_binding] + 2 * [operator.start_agent, operator.remove_binding, operator.join_or_leave] + [
-        operator.rename_binding, operator.make_account_anew, operator.swap_names, operator.repoint_link, operator.release,
-        operator.try_a_lockout, operator.lock_out_on_trial, operator.restart_daemon]
+    changes = 4 * [operator.add_or_edit_binding]
+    changes += 2 * [operator.start_agent, operator.remove_binding, operator.join_or_leave]
+    changes += [operator.rename_binding, operator.make_account_anew, operator.swap_names, operator.repoint_link,
+                operator.release, operator.try_a_lockout, operator.lock_out_on_trial, operator.restart_daemon]
     for starter in "sshd", "cron", "systemd":
         operator.start_agent(starter)
     # Shuffled, so that every kind of change comes up.

@@ -37,7 +37,8 @@ def make_image(name, annotations):
         "architecture": "amd64", "os": "linux", "rootfs": {"type": "layers", "diff_ids": [layer["digest"]]},
         "config": {"Entrypoint": ["/bin/busybox", "sh", "-c"], "Cmd": [PROBE], "Env": ["NAME=" + name]}})
     layer_path, config_path = list(files)[1:]
-    manifest = blob("manifest.v1+json", {"schemaVersion": 2, "config": config, "layers": [layer], "annotations": annotations})
+    manifest = blob("manifest.v1+json", {"schemaVersion": 2, "config": config, "layers": [layer],
+                                         "annotations": annotations})
     files["index.json"] = json.dumps({"schemaVersion": 2, "manifests": [{**manifest, "annotations": {
         "org.opencontainers.image.ref.name": name, "io.containerd.image.name": name}}]}).encode()
     files["manifest.json"] = json.dumps([{"Config": config_path, "RepoTags": [name], "Layers": [layer_path]}]).encode()
@@ -50,9 +51,10 @@ def last_start():
 
 
 def test_the_commands_confine_with_the_profile_that_they_name():
-    for command, control in (DOCKER, "docker run IMAGE"), (PODMAN, "podman run IMAGE"), (CTR, "ctr run --rm IMAGE NAME"):
-        def filled(line):
-            return root("sh", "-c", line.replace("IMAGE", IMAGE).replace("NAME", "probe"))
+    def filled(line):
+        return root("sh", "-c", line.replace("IMAGE", IMAGE).replace("NAME", "probe"))
+    controls = {DOCKER: "docker run IMAGE", PODMAN: "podman run IMAGE", CTR: "ctr run --rm IMAGE NAME"}
+    for command, control in controls.items():
         has(filled(control), "started", "wrote")
         has(filled(command), "started", "Permission denied")
         denial = listed("audit", "--denied", "--cell", last_start()["cell"])[-1]
@@ -62,7 +64,8 @@ def test_the_commands_confine_with_the_profile_that_they_name():
 
 
 def test_a_label_or_a_misspelt_annotation_is_an_error():
-    has(root("docker", "run", "--runtime", "cordon", "--label", "cordon.profile=agent", IMAGE, status=125), "chooses nothing")
+    has(root("docker", "run", "--runtime", "cordon", "--label", "cordon.profile=agent", IMAGE, status=125),
+        "chooses nothing")
     status, said = attempt(*PODMAN_WITH_CORDON, "run", "--annotation", "cordon.profil=agent", IMAGE)
     assert status and "started" not in said
     has(said, 'did you mean "cordon.profile"')
@@ -70,7 +73,8 @@ def test_a_label_or_a_misspelt_annotation_is_an_error():
 
 def test_an_image_does_not_choose_its_profile():
     put(Path("/etc/cordon/profiles/wide.json"), {"extends": ["container"], "lift": {"write": ["/etc/resolv.conf"]}})
-    root("podman", "pull", "oci-archive:" + make_image(greedy := "localhost/greedy:latest", {"cordon.profile": "wide"}))
+    greedy = "localhost/greedy:latest"
+    root("podman", "pull", "oci-archive:" + make_image(greedy, {"cordon.profile": "wide"}))
     status, said = attempt(*PODMAN_WITH_CORDON, "run", greedy)
     assert status and "started" not in said, said
     has(said, "comes from the image")
@@ -80,7 +84,8 @@ def test_an_image_does_not_choose_its_profile():
 
 def test_a_container_in_a_pod_of_podmans_starts_confined():
     root(*PODMAN_WITH_CORDON, "pod", "create", "--name", "pod")
-    has(root(*PODMAN_WITH_CORDON, "run", "--pod", "pod", "--annotation", "cordon.profile=agent", IMAGE), "Permission denied")
+    has(root(*PODMAN_WITH_CORDON, "run", "--pod", "pod", "--annotation", "cordon.profile=agent", IMAGE),
+        "Permission denied")
     root(*PODMAN_WITH_CORDON, "pod", "rm", "--force", "pod")
 
 

@@ -17,7 +17,8 @@ class Collector(socketserver.StreamRequestHandler):
 
 
 def make_events(word):
-    run("cordon", "run", "-q", "--", "sh", "-c", 'for n in $(seq 40); do /bin/true "$@"; done', word, "\"é\n\\", "\x01" * 3000)
+    run("cordon", "run", "-q", "--", "sh", "-c", 'for n in $(seq 40); do /bin/true "$@"; done',
+        word, "\"é\n\\", "\x01" * 3000)
 
 
 def test_every_event_arrives_as_ocsf_across_rotations_and_outages():
@@ -29,7 +30,8 @@ def test_every_event_arrives_as_ocsf_across_rotations_and_outages():
     make_events("the collector is down")
     root("systemctl", "restart", "rsyslog")
     socketserver.ThreadingTCPServer.daemon_threads = True
-    threading.Thread(target=socketserver.ThreadingTCPServer(("127.0.0.1", 514), Collector).serve_forever, daemon=True).start()
+    collector = socketserver.ThreadingTCPServer(("127.0.0.1", 514), Collector)
+    threading.Thread(target=collector.serve_forever, daemon=True).start()
     eventually(lambda: received)
     make_events("both are up")
     root("systemctl", "stop", "rsyslog")
@@ -38,7 +40,8 @@ def test_every_event_arrives_as_ocsf_across_rotations_and_outages():
 
     last = listed("audit")[-1]["seq"]
     eventually(lambda: int(listed("audit", "--op", "checkpoint")[-1]["object"].split(":")[3]) >= last)
-    stored = {event["metadata"]["sequence"]: event for event in map(json.loads, cordon("audit", "--format", "ocsf").splitlines())}
+    stored = {event["metadata"]["sequence"]: event
+              for event in map(json.loads, cordon("audit", "--format", "ocsf").splitlines())}
     assert len(list(Path("/var/log/cordon").glob("audit-*"))) > 5
 
     def arrived():

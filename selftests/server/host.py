@@ -6,7 +6,8 @@ from pathlib import Path
 from harness import ENVIRONMENT, cordon, listed, put, run
 
 BINDINGS = Path("/etc/cordon/bindings.d")
-ROOT = {"as_agent": False, "cwd": "/", "env": {"HOME": "/root", "PATH": ENVIRONMENT["PATH"] + ":/usr/local/sbin:/usr/sbin"}}
+ROOT = {"as_agent": False, "cwd": "/",
+        "env": {"HOME": "/root", "PATH": ENVIRONMENT["PATH"] + ":/usr/local/sbin:/usr/sbin"}}
 
 
 def root(*command, **options):
@@ -40,4 +41,5 @@ def bound(name, **binding):
 
 def example(page, word):
     """The first block of code on that page of the manual that has the word."""
-    return next(block.partition("\n")[2] for block in Path("/root", page).read_text().split("```")[1::2] if word in block)
+    blocks = Path("/root", page).read_text().split("```")[1::2]
+    return next(block.partition("\n")[2] for block in blocks if word in block)

@@ -57,7 +57,8 @@ def test_the_manuals_webhook_gets_a_question_and_an_approver_answers_it():
     put(SETTINGS, example("asking.md", "approvers"))
     cordon("reload")
     try:
-        asker = start("cordon", "run", "--ask", "read=notes.txt", "--", "sh", "-c", "until cat notes.txt; do sleep 1; done")
+        asker = start("cordon", "run", "--ask", "read=notes.txt", "--",
+                      "sh", "-c", "until cat notes.txt; do sleep 1; done")
         has(eventually(lambda: posted)[0]["text"], str(APP / "notes.txt"))
         root("ssh", "admin@localhost", f"cordon answer {listed('questions')[0]['id']} allow")
         same(asker.communicate()[0], b"some notes")
