@@ -164,6 +164,23 @@ def test_a_pod_with_too_many_profiles_shows_in_the_status_of_those_left_out(plan
         plane.call("DELETE", profile_path("team-b", f"many-{number}"))
 
 
+def test_a_deleted_nodes_entry_is_pruned(plane, nodes):
+    plane.add_profile("team-b", "pruned", {"matchLabels": {"app": "pruned"}}, allowing("a.test"))
+    nodes.append(Node(plane, "leaving"))
+    for node in nodes:
+        plane.add_pod("team-b", "on-" + node.name, {"app": "pruned"}, node=node.name)
+    eventually(lambda: len(plane.status("team-b", "pruned")) == 3)
+    nodes.pop().stop()
+    plane.call("DELETE", "/api/v1/nodes/leaving")
+    # A node looks as it starts, and then every five minutes.
+    nodes[0].stop()
+    nodes[0].start()
+    eventually(lambda: sorted(plane.status("team-b", "pruned")) == ["guest", "other"])
+    for node in nodes:
+        plane.call("DELETE", "/api/v1/namespaces/team-b/pods/on-" + node.name)
+    plane.call("DELETE", profile_path("team-b", "pruned"))
+
+
 def test_selections_hold_while_the_server_is_down_and_the_watch_then_goes_on(plane, nodes):
     here, there = nodes
     pod = plane.call("GET", "/api/v1/namespaces/team-a/pods/two")
@@ -196,20 +213,6 @@ def test_a_version_that_has_expired_leads_to_a_new_list(plane, nodes):
     has(there.selection(far), "third.test")
     os.kill(watcher, signal.SIGCONT)
     eventually(lambda: "third.test" not in there.selection(far))
-
-
-def test_a_deleted_nodes_entry_is_pruned(plane, nodes):
-    plane.add_profile("team-b", "pruned", {"matchLabels": {"app": "pruned"}}, allowing("a.test"))
-    nodes.append(Node(plane, "leaving"))
-    for node in nodes:
-        plane.add_pod("team-b", "on-" + node.name, {"app": "pruned"}, node=node.name)
-    eventually(lambda: len(plane.status("team-b", "pruned")) == 3)
-    nodes.pop().stop()
-    plane.call("DELETE", "/api/v1/nodes/leaving")
-    # A node looks as it starts, and then every five minutes.
-    nodes[0].stop()
-    nodes[0].start()
-    eventually(lambda: sorted(plane.status("team-b", "pruned")) == ["guest", "other"])
 
 
 def requests_of_nodes(plane):
