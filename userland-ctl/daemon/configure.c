@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/paths.h"
 #include "daemon/audit/trail.h"
+#include "daemon/bindings/accounts.h"
 #include "daemon/bindings/bindings.h"
 #include "daemon/bindings/drift.h"
 #include "daemon/control/waiters.h"
@@ -177,6 +178,7 @@ static void take_cells(void *context, const struct loaded *loaded, const char *f
 	__free char *error = NULL;
 
 	bindings_start(loaded, failure);
+	accounts_follow();
 	if (!loaded) {
 		set_error(context, "%s", failure);
 		return;

@@ -190,6 +190,7 @@ static void on_checkup(int fd, short what, void *context)
 	hosts_refresh();
 	networks_checkup();
 	spares_replenish();
+	accounts_follow();
 	newcomers_checkup();
 	drift_checkup();
 	freezer_checkup();
@@ -257,7 +258,6 @@ static int resume(char **error)
 	service_start(&keeper);
 	ret = ret ?: offload_start(error);
 	ret = ret ?: drivers_start(error);
-	ret = ret ?: accounts_watch(error);
 	ret = ret ?: rings_open(error);
 	ret = ret ?: trail_start(error);
 	if (!ret)

@@ -7,6 +7,7 @@
 #include "base/paths.h"
 #include "config/lockout.h"
 #include "daemon/audit/audit.h"
+#include "daemon/bindings/accounts.h"
 #include "daemon/bindings/bindings.h"
 #include "daemon/bindings/lockout.h"
 #include "daemon/broker/spending.h"
@@ -87,6 +88,7 @@ static int apply(const struct reload *reload, const struct loaded *loaded,
 	if (!is_in_force)
 		return ret;
 	configuration_apply(next);
+	accounts_follow();
 	drift_look_soon();
 	if (is_trial) {
 		begin_trial(reload, loaded);

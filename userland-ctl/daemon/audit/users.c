@@ -3,11 +3,13 @@
 
 #include <pwd.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "daemon/core/daemon.h"
 #include "daemon/supervisor/loader.h"
 
 #define MAX_USERS 1024
+#define LOOK_MS	  100		   /* between two looks at /etc/passwd */
 #define FRESH_MS  (10 * 60 * 1000) /* of what a network's directory has said */
 
 struct user {
@@ -63,10 +65,26 @@ static void ask(void)
 	wanted.count = 0;
 }
 
+static void notice_changes(void)
+{
+	static struct timespec known;
+	static uint64_t next_look;
+	struct stat status;
+
+	if (now_ms() < next_look || stat("/etc/passwd", &status))
+		return;
+	next_look = now_ms() + LOOK_MS;
+	if (status.st_ctim.tv_sec != known.tv_sec || status.st_ctim.tv_nsec != known.tv_nsec)
+		users_forget();
+	known = status.st_ctim;
+}
+
 const char *users_name(uid_t uid)
 {
-	struct user *user = find(uid);
+	struct user *user;
 
+	notice_changes();
+	user = find(uid);
 	if (!user) {
 		if (users.count == MAX_USERS)
 			users_forget();

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "daemon/bindings/accounts.h"
 
-#include <errno.h>
 #include <sys/inotify.h>
 #include <unistd.h>
 
 #include "daemon/audit/users.h"
+#include "daemon/bindings/bindings.h"
 #include "daemon/bindings/drift.h"
 #include "daemon/bindings/newcomers.h"
 #include "daemon/core/daemon.h"
@@ -30,12 +30,25 @@ static void on_readable(int fd, short what, void *context)
 	drift_look_soon();
 }
 
-int accounts_watch(char **error)
+/* Any watch makes each open on its filesystem dearer, so there is none without a binding. */
+void accounts_follow(void)
 {
-	int fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+	static struct event *readable;
+	__close int fd = -1;
 
-	if (fd < 0 || inotify_add_watch(fd, "/etc", IN_CLOSE_WRITE | IN_MOVED_TO) < 0)
-		return fail(error, errno, "cannot watch /etc for new users: %m");
-	event_add(must(event_new(events, fd, EV_READ | EV_PERSIST, on_readable, NULL)), NULL);
-	return 0;
+	if (!!readable == !!stored_bindings.in_force.count)
+		return;
+	if (readable) {
+		fd = event_get_fd(readable);
+		event_free(take(readable));
+		return;
+	}
+	fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+	if (fd >= 0 && inotify_add_watch(fd, "/etc", IN_CLOSE_WRITE | IN_MOVED_TO) >= 0) {
+		readable = must(
+			event_new(events, take_fd(fd), EV_READ | EV_PERSIST, on_readable, NULL));
+		event_add(readable, NULL);
+	}
+	/* For what has changed meanwhile. If there is no watch, each checkup comes here. */
+	newcomers_note_accounts();
 }

@@ -3,6 +3,7 @@
 #ifndef CORDON_DAEMON_BINDINGS_ACCOUNTS_H
 #define CORDON_DAEMON_BINDINGS_ACCOUNTS_H
 
-int accounts_watch(char **error);
+/* Call it after the bindings have changed, and from time to time. */
+void accounts_follow(void);
 
 #endif
