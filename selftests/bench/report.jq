@@ -8,7 +8,7 @@ def against_rivals(measure):
 	ratio(added(measure; "cordon"); [added(measure; "landlock"), added(measure; "apparmor")] | min);
 def against_landlock(measure; subject): ratio(added(measure; subject); added(measure; "landlock"));
 def writers: "tar", "link", "sed", "checkout", "chmod", "clone", "remove";
-def writing(size; subject): [added("\(writers)-\(size)"; subject)] | add;
+def writing(size; subject): [writers as $name | added("\($name)-\(size)"; subject)] | add;
 def row: "| " + (map(tostring) | join(" | ")) + " |";
 # Nothing that Cordon adds is free, so a figure that says so is noise. A row that was not measured is left out.
 def target(name; value; limit):
@@ -49,7 +49,7 @@ target("the same at depth 12"; against_rivals("open-12"); 0.5),
 	| target("the writing programs on \($files) files, against Landlock"; ratio(writing($size; "cordon"); writing($size; "landlock")); 1),
 	target("the same with a snapshot"; ratio(writing($size; "snapshot"); writing($size; "landlock")); 1.5),
 	target("the same without the module"; ratio(writing($size; "no-module"); writing($size; "landlock")); 1),
-	target("the same outside any cell, as a share of the one that suffers most"; [share("\(writers)-\($size)"; "outside")] | max; 0.04)),
+	target("the same outside any cell, as a share of the one that suffers most"; [writers as $name | share("\($name)-\($size)"; "outside")] | max; 0.04)),
 target("open under 10,000 rules, against 10"; ratio(added("open-7"; "rules-10000"); added("open-7"; "rules-10")); 1.05),
 target("open in a nested cell, against one cell"; ratio(added("open-7"; "nested"); added("open-7"; "cordon")); 2),
 target("open outside any cell, as a share of it"; share("open-3"; "outside"); 0.04),
