@@ -74,7 +74,7 @@ lost() {
 	same "$(cordon audit --cell theirs | wc -l) $(agent cordon audit --cell mine --denied --since 1h | wc -l)" "4 1"
 	same "$(agent cordon audit --cell mine --since "$(date -d '1 hour' +%FT%T%:z)")" ""
 	exits 1 agent cordon audit verify
-	says "Permission denied"
+	says "only root"
 
 	same "$(cell -- sh -c 'cat ~/.ssh/id_ed25519 2>&-; cordon audit --json' | jq -c '[.verdict, .reason]')" '["deny","private keys"]'
 }

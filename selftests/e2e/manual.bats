@@ -25,6 +25,13 @@ set_the_scene() {
 	sleeper=$!
 }
 
+copy_the_trail() {
+	eventually grep -q cordon-checkpoint /var/log/cordon/audit.jsonl
+	cordon audit --format ocsf >received.log
+	install -Dm644 -t copy /var/log/cordon/*
+	cp /var/lib/cordon/trail.pub .
+}
+
 @test "the manual's commands run" {
 	local line count=0
 
@@ -36,6 +43,7 @@ set_the_scene() {
 		*"explain write .git/config"*) exits 3 agent bash -c "$line"; says review ;;
 		*"explain --cell build"*) exits 1 agent bash -c "$line"; says deny ;;
 		"cordon changes"*) cell --snapshot -- touch made; exits 0 agent bash -c "$line"; says made ;;
+		*--checkpoint*) copy_the_trail; exits 0 agent bash -c "$line"; says "a signature covers" ;;
 		"cordon init"*) rm -f /home/agent/.config/cordon/profiles/app.json; exits 0 agent bash -c "$line" ;;
 		*) exits 0 agent bash -c "${line/4242/$sleeper}" </dev/null ;;
 		esac
@@ -55,7 +63,8 @@ set_the_scene() {
 		case $block in
 		'{ "match"'*) file=bindings.d/agent.json ;;
 		'{ "address"'*) file=mcp.d/tools.json ;;
-		'{ "audit"'* | '{ "gate"'*) file=config.json ;;
+		'{ "audit"'* | '{ "gate"'* | '{ "ask": { "notify"'*) file=config.json ;;
+		'{ "runtimes"'*) continue ;; # Docker's, which server/engines.py uses
 		'{ "api"'*) file=providers.d/anthropic.json ;;
 		'{ "tools"'*) file=servers.json ;;
 		'{ "title"'*) file=agents/scribe.json ;;

@@ -19,7 +19,7 @@ teardown() {
 	next_question
 	agent cordon answer "$id" allow --always
 	same "$(in_job 'cat ~/a ~/a')" $'one\none'
-	same "$(events "$job" 'select(.exe == "/usr/bin/cat") | [.op, .verdict, .argv[1]]' | head -n2)" \
-		'["exec","allow","/home/agent/a"]'$'\n''["read","deny",null]'
+	same "$(events "$job" 'select(.exe == "/usr/bin/cat") | [.op, .verdict, .argv[1]]' | head -n3)" \
+		'["exec","allow","/home/agent/a"]'$'\n''["question","allow",null]'$'\n''["read","deny",null]'
 	cordon audit verify
 }
