@@ -70,11 +70,11 @@ copy_the_trail() {
 		'{ "title"'*) file=agents/scribe.json ;;
 		*) file=profiles/example.json ;;
 		esac
-		echo "$block" >etc/$file
+		echo "$block" >"etc/$file"
 		[[ $block != *shared_limits* ]] ||
 			echo '{"api": "openai", "url": "https://a.test", "key_file": "/k", "groups": ["agents"]}' >etc/providers.d/a.json
 		exits 0 cordon check --config etc
-		[[ $file != servers.json ]] || exits 0 agent cordon mcp --servers etc/$file </dev/null
+		[[ $file != servers.json ]] || exits 0 agent cordon mcp --servers "etc/$file" </dev/null
 		count=$((count + 1))
 	done < <(blocks 'jsonc?')
 	rm /etc/cordon/servers.json

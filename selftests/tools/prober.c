@@ -14,10 +14,12 @@ int main(int argc, char **argv)
 {
 	sigset_t wanted;
 
+	if (argc != 2)
+		return 2;
 	sigemptyset(&wanted);
 	sigaddset(&wanted, SIGUSR1);
 	sigprocmask(SIG_BLOCK, &wanted, NULL);
-	for (unsigned int round = 0; argc == 2; round++) {
+	for (unsigned int round = 0;; round++) {
 		int fd = open(argv[1], O_RDONLY);
 		char name[32];
 
@@ -30,5 +32,4 @@ int main(int argc, char **argv)
 		prctl(PR_SET_NAME, name);
 		sigwait(&wanted, &(int){ 0 });
 	}
-	return 2;
 }

@@ -11,8 +11,8 @@
 static const char *const programs[] = {
 	"/usr/bin/sudo",
 	"/bin/su",
-	BINDIR "/cordon",
-	SBINDIR "/cordond",
+	(BINDIR "/cordon"),
+	(SBINDIR "/cordond"),
 	"/sbin/init",
 	"/bin/login",
 	"/sbin/agetty",
