@@ -104,7 +104,7 @@ build/cordon-compiler: $(call objects,$(call tree,services/compiler)) $(ARCHIVES
 	$(STATIC) $(call libs,libseccomp) -lunistring
 
 build/cordon-review: $(call objects,$(call tree,workspace/review)) $(ARCHIVES)
-	$(DYNAMIC) $(call libs,libgit2 libseccomp) $(JSON_LIBS) $(NAME_LIBS) $(HASH_LIBS)
+	$(DYNAMIC) $(call libs,libseccomp) $(JSON_LIBS) $(NAME_LIBS) $(HASH_LIBS)
 
 build/cordon-commits: $(call objects,$(call tree,workspace/commits)) $(ARCHIVES)
 	$(DYNAMIC) $(call libs,libgit2 libseccomp)

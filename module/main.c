@@ -34,28 +34,28 @@ static bool can_wait = __is_defined(CORDON_HAVE_TASK_WORK);
 module_param(can_wait, bool, 0444);
 MODULE_PARM_DESC(can_wait, "Tells cordond whether a call can wait for an answer");
 
-u32 cordon_path_rights(const struct path *path, const struct cordon_label *label,
-		       const struct cordon_cells *cells, const struct cordon_pool *pool);
-u32 cordon_entry_rights(const struct path *dir, struct dentry *entry,
-			const struct cordon_label *label, const struct cordon_cells *cells,
-			const struct cordon_pool *pool);
+u32 cordon_path_verdict(const struct path *path, const struct cordon_label *label,
+			const struct cordon_cells *cells, const struct cordon_pool *pool);
+u32 cordon_entry_verdict(const struct path *dir, struct dentry *entry,
+			 const struct cordon_label *label, const struct cordon_cells *cells,
+			 const struct cordon_pool *pool);
 int cordon_ask(const struct cordon_record *record);
 void cordon_audit(const struct cordon_record *record);
 void cordon_restart(void);
 
-__used noinline u32 cordon_path_rights(const struct path *path, const struct cordon_label *label,
-				       const struct cordon_cells *cells,
-				       const struct cordon_pool *pool)
-{
-	return cordon_walk_rights(path->mnt, path->dentry, label, cells, pool);
-}
-
-__used noinline u32 cordon_entry_rights(const struct path *dir, struct dentry *entry,
-					const struct cordon_label *label,
+__used noinline u32 cordon_path_verdict(const struct path *path, const struct cordon_label *label,
 					const struct cordon_cells *cells,
 					const struct cordon_pool *pool)
 {
-	return cordon_walk_rights(dir->mnt, entry, label, cells, pool);
+	return cordon_walk_verdict(path->mnt, path->dentry, label, cells, pool);
+}
+
+__used noinline u32 cordon_entry_verdict(const struct path *dir, struct dentry *entry,
+					 const struct cordon_label *label,
+					 const struct cordon_cells *cells,
+					 const struct cordon_pool *pool)
+{
+	return cordon_walk_verdict(dir->mnt, entry, label, cells, pool);
 }
 
 /* The verifier vouches for a record's size, and not for what it holds. */
@@ -86,8 +86,8 @@ __used noinline void cordon_restart(void)
 
 /* clang-format off */
 BTF_KFUNCS_START(cordon_kfunc_ids)
-BTF_ID_FLAGS(func, cordon_path_rights)
-BTF_ID_FLAGS(func, cordon_entry_rights)
+BTF_ID_FLAGS(func, cordon_path_verdict)
+BTF_ID_FLAGS(func, cordon_entry_verdict)
 BTF_ID_FLAGS(func, cordon_ask)
 BTF_ID_FLAGS(func, cordon_audit)
 BTF_ID_FLAGS(func, cordon_restart)

@@ -29,9 +29,12 @@ struct location {
 	unsigned int renames;
 };
 
+#define KEEPS_CASE (~0U)
+
 struct progress {
 	u32 state;
 	u32 length; /* of the path */
+	u32 folded; /* the state after its folded spelling, or KEEPS_CASE */
 };
 
 struct memo {
@@ -72,14 +75,14 @@ static __always_inline bool memo_recall(struct memos __percpu *memos,
 }
 
 static inline void memo_note(struct memos __percpu *memos, const struct location *location,
-			     u64 generation, struct progress progress)
+			     u64 generation, const struct progress *progress)
 {
 	struct memo *memo = memo_slot(get_cpu_ptr(memos), location, generation);
 
 	memo->location = *location;
 	memo->generation = generation;
 	memo->expires = jiffies + MEMO_LIFETIME;
-	memo->progress = progress;
+	memo->progress = *progress;
 	get_state_synchronize_rcu_full(&memo->grace);
 	put_cpu_ptr(memos);
 }

@@ -3,6 +3,7 @@
  * The module's path walk. It only makes "yes" fast: for anything unusual it grants nothing, and the
  * BPF programs then walk the path themselves and have the last word.
  */
+#include <linux/ctype.h>
 #include <linux/dcache.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
@@ -42,24 +43,24 @@ static u64 mount_changes(const struct mnt_namespace *namespace)
 	return smp_load_acquire((const u64 *)((const char *)namespace + cordon_mount_layout.event));
 }
 
-/* Whether a name on this mount means just what its bytes say, and the rules alone decide. */
-static bool mount_is_plain(const struct vfsmount *mnt)
+/* Whether a name on this mount may mean more than its bytes say. */
+static bool mount_may_fold(const struct vfsmount *mnt)
 {
 	const struct super_block *sb = mnt->mnt_sb;
 	const struct xfs_start *xfs = sb->s_fs_info;
 
 #if IS_ENABLED(CONFIG_UNICODE)
 	if (sb->s_encoding)
-		return false;
+		return true;
 #endif
 	if (sb->s_magic == XFS_SUPER_MAGIC)
-		return xfs_keeps_case(xfs->magic, xfs->version);
-	return fs_is_plain(sb->s_magic);
+		return !xfs_keeps_case(xfs->magic, xfs->version);
+	return !fs_keeps_case(sb->s_magic);
 }
 
 /* Gathers the names up to the root of the caller's namespace. Returns their end, or NULL. */
 static const u8 **collect_names(struct vfsmount *mnt, struct dentry *dentry, const u8 **names,
-				u32 *total)
+				u32 *total, bool *may_fold)
 {
 	const u8 **limit = names + MAX_COMPONENTS;
 	u32 length = 0;
@@ -68,8 +69,9 @@ static const u8 **collect_names(struct vfsmount *mnt, struct dentry *dentry, con
 		struct dentry *root = mnt->mnt_root;
 		struct vfsmount *parent;
 
-		if (!mount_is_plain(mnt))
+		if (fs_has_own_rules(mnt->mnt_sb->s_magic))
 			return NULL;
+		*may_fold |= mount_may_fold(mnt);
 
 		/* A dentry that was moved out of a bind mount spins at its top until the limit. */
 		for (; dentry != root; dentry = READ_ONCE(dentry->d_parent)) {
@@ -109,47 +111,78 @@ static __always_inline unsigned long match_name(const u32 *words, unsigned long 
 	return state;
 }
 
-/* Runs a directory's whole path. If in doubt, it ends in the state that allows nothing. */
-static noinline struct progress match_location(const struct location *location, const u32 *words,
-					       const struct cordon_cell *cell, u64 generation)
+/* The same in lower case. A name that judge/casefold.h would change in any other way gets state 0.
+ */
+static noinline u32 match_folded_name(const u32 *words, unsigned long state, const u8 *name)
 {
-	const u8 *names[MAX_COMPONENTS] __uninitialized;
-	unsigned long state = READ_ONCE(cell->entries) & (CORDON_POOL_WORDS - 1);
-	struct progress progress = {};
-	const u8 **end = collect_names(location->mnt, location->directory, names, &progress.length);
+	bool moves = true;
+	u8 last = 0;
 
-	if (!end)
-		return progress;
-	while (end != names)
-		state = match_name(words, state, *--end);
-	progress.state = state;
-	memo_note(memos, location, generation, progress);
-	return progress;
+	for (u8 byte = '/'; byte; byte = READ_ONCE(*name), name++) {
+		if (!isascii(byte))
+			return 0;
+		moves = moves && automaton_advance(words, &state, tolower(byte));
+		last = byte;
+	}
+	return last == '.' || last == ' ' ? 0 : state;
 }
 
-static __always_inline u32 cell_rights(const struct location *location, const struct dentry *dentry,
-				       const u32 *words, const struct cordon_cell *cell)
+/* Runs a directory's whole path. If in doubt, it ends in the state that allows nothing. */
+static noinline void match_location(const struct location *location, const u32 *words,
+				    const struct cordon_cell *cell, u64 generation,
+				    struct progress *progress)
+{
+	const u8 *names[MAX_COMPONENTS] __uninitialized;
+	u64 entries = READ_ONCE(cell->entries);
+	unsigned long state = entries & (CORDON_POOL_WORDS - 1);
+	bool may_fold = false;
+	const u8 **end = collect_names(location->mnt, location->directory, names, &progress->length,
+				       &may_fold);
+
+	progress->state = 0;
+	progress->folded = may_fold ? entries >> 32 & (CORDON_POOL_WORDS - 1) : KEEPS_CASE;
+	if (!end)
+		return;
+	while (end-- != names) {
+		state = match_name(words, state, *end);
+		if (may_fold)
+			progress->folded = match_folded_name(words, progress->folded, *end);
+	}
+	progress->state = state;
+	memo_note(memos, location, generation, progress);
+}
+
+static __always_inline u32 cell_verdict(const struct location *location,
+					const struct dentry *dentry, const u32 *words,
+					const struct cordon_cell *cell)
 {
 	/* Pairs with the daemon, which changes this after the start state. */
 	u64 generation = smp_load_acquire(&cell->generation);
 	struct progress at;
+	u32 verdict;
 
 	if (!memo_recall(memos, location, generation, &at))
-		at = match_location(location, words, cell, generation);
+		match_location(location, words, cell, generation, &at);
 	if (dentry != location->directory) {
-		at.state = match_name(words, at.state, smp_load_acquire(&dentry->d_name.name));
+		const u8 *name = smp_load_acquire(&dentry->d_name.name);
+
+		at.state = match_name(words, at.state, name);
 		at.length += READ_ONCE(dentry->d_name.len) + 1;
+		if (unlikely(at.folded != KEEPS_CASE))
+			at.folded = match_folded_name(words, at.folded, name);
 	}
-	return at.length < CORDON_PATH_MAX ? automaton_verdict(words, at.state) : 0;
+	verdict = at.length < CORDON_PATH_MAX ? automaton_verdict(words, at.state) : 0;
+	return likely(at.folded == KEEPS_CASE) ? verdict :
+						 verdict & automaton_verdict(words, at.folded);
 }
 
-/* The rights that every cell of @label grants on a path, or none if in doubt. */
-u32 cordon_walk_rights(struct vfsmount *mnt, struct dentry *dentry,
-		       const struct cordon_label *label, const struct cordon_cells *cells,
-		       const struct cordon_pool *pool)
+/* The bits that the verdicts of all cells of @label have for a path, or none if in doubt. */
+u32 cordon_walk_verdict(struct vfsmount *mnt, struct dentry *dentry,
+			const struct cordon_label *label, const struct cordon_cells *cells,
+			const struct cordon_pool *pool)
 {
 	const struct cordon_cell *slots = (const void *)cells;
-	u32 rights = CORDON_ALL_RIGHTS;
+	u32 verdict = ~0U;
 	struct location location;
 
 	/* An exiting task has no namespace left. */
@@ -167,15 +200,15 @@ u32 cordon_walk_rights(struct vfsmount *mnt, struct dentry *dentry,
 		u32 flags = READ_ONCE(cell->flags) & (CORDON_CELL_OPEN | CORDON_CELL_VERBOSE);
 
 		if (likely(!flags))
-			rights &= cell_rights(&location, dentry, pool->words, cell);
+			verdict &= cell_verdict(&location, dentry, pool->words, cell);
 		else if (flags & CORDON_CELL_VERBOSE)
-			rights = 0; /* BPF has to record it */
+			verdict = 0; /* BPF has to record it */
 	}
 
 	if (read_seqretry(&rename_lock, location.renames))
-		rights = 0;
+		verdict = 0;
 	rcu_read_unlock();
-	return rights;
+	return verdict;
 }
 
 int cordon_walk_init(void)

@@ -19,8 +19,8 @@ extern struct mount_layout cordon_mount_layout;
 
 int cordon_walk_init(void);
 void cordon_walk_exit(void);
-u32 cordon_walk_rights(struct vfsmount *mnt, struct dentry *dentry,
-		       const struct cordon_label *label, const struct cordon_cells *cells,
-		       const struct cordon_pool *pool);
+u32 cordon_walk_verdict(struct vfsmount *mnt, struct dentry *dentry,
+			const struct cordon_label *label, const struct cordon_cells *cells,
+			const struct cordon_pool *pool);
 
 #endif

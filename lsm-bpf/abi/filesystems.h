@@ -33,9 +33,17 @@ FS_INLINE bool xfs_keeps_case(__u32 magic, __u16 version)
 	return magic == XFS_SUPER_MAGIC && !(version & XFS_VERSION_ASCII_CI);
 }
 
+/* Asked first, which spares these the searches below. */
+FS_INLINE bool fs_is_usual(unsigned int magic)
+{
+	return __builtin_expect(magic == TMPFS_MAGIC || magic == EXT4_SUPER_MAGIC, 1);
+}
+
 /* The filesystems in which a write changes the kernel and not a file. */
 FS_INLINE bool is_kernel_fs(unsigned int magic)
 {
+	if (fs_is_usual(magic))
+		return false;
 	switch (magic) {
 	case PROC_SUPER_MAGIC:
 	case SYSFS_MAGIC:
@@ -69,12 +77,12 @@ FS_INLINE bool is_kernel_fs(unsigned int magic)
  */
 FS_INLINE bool fs_keeps_case(unsigned int magic)
 {
+	if (fs_is_usual(magic))
+		return true;
 	switch (magic) {
-	case EXT4_SUPER_MAGIC:
 	case BTRFS_SUPER_MAGIC:
 	case F2FS_SUPER_MAGIC:
 	case BCACHEFS_MAGIC:
-	case TMPFS_MAGIC:
 	case RAMFS_MAGIC:
 	case HUGETLBFS_MAGIC:
 	case OVERLAYFS_SUPER_MAGIC:
@@ -88,13 +96,10 @@ FS_INLINE bool fs_keeps_case(unsigned int magic)
 	return is_kernel_fs(magic) && magic != EFIVARFS_MAGIC;
 }
 
-/* Those of them on which the rules alone decide, as the fast paths need. */
-FS_INLINE bool fs_is_plain(unsigned int magic)
+/* Where more than the automaton decides, so that no fast path can. */
+FS_INLINE bool fs_has_own_rules(unsigned int magic)
 {
-	/* The usual two first, which spares them the search. */
-	if (__builtin_expect(magic == TMPFS_MAGIC || magic == EXT4_SUPER_MAGIC, 1))
-		return true;
-	return magic != PROC_SUPER_MAGIC && magic != BPF_FS_MAGIC && fs_keeps_case(magic);
+	return magic == PROC_SUPER_MAGIC || magic == BPF_FS_MAGIC;
 }
 
 #endif

@@ -30,39 +30,35 @@ __noinline int event_wake_daemon(u32 slot)
 static long path_step(u32 index, struct event_buffer **context)
 {
 	struct event_buffer *buffer = *context;
-	struct dentry *dentry = (void *)buffer->cursor, *parent = peek(dentry, d_parent);
+	struct dentry *dentry = (void *)buffer->cursor, *parent;
 	struct mount *mount = (void *)buffer->mount;
-	u32 length = peek(dentry, d_name.len);
-	char *place;
 
-	if (dentry == peek(mount, mnt.mnt_root)) {
-		buffer->cursor = (u64)peek(mount, mnt_mountpoint);
-		buffer->mount = (u64)peek(mount, mnt_parent);
+	if (dentry == load(mount, mnt.mnt_root)) {
+		buffer->cursor = (u64)load(mount, mnt_mountpoint);
+		buffer->mount = (u64)load(mount, mnt_parent);
 		return buffer->mount == (u64)mount;
 	}
-	if (length > NAME_MAX || length + 1 >= buffer->start) {
+	if (path_prepend((u8 *)&buffer->record.text[WORKBENCH], &buffer->start, dentry)) {
 		buffer->start = CORDON_PATH_MAX;
 		return 1;
 	}
-	buffer->start -= length + 1;
-	place = &buffer->record.text[WORKBENCH + (buffer->start & PATH_MASK)];
-	*place = '/';
-	barrier_var(length);
-	bpf_probe_read_kernel(place + 1, length & NAME_MAX, peek(dentry, d_name.name));
+	parent = load(dentry, d_parent);
 	buffer->cursor = (u64)parent;
 	return parent == dentry;
 }
 
 /* Writes it at @offset of the text, and returns its length. */
-static __always_inline u32 write_path(struct event_buffer *buffer, u64 offset, struct path *path)
+static __always_inline u32 write_path_at(struct event_buffer *buffer, u64 offset, u64 vfsmount,
+					 u64 dentry)
 {
 	struct event_buffer *context = buffer;
 	u32 length;
 
-	buffer->mount = (u64)outer(peek(path, mnt), struct mount, mnt);
-	buffer->cursor = (u64)peek(path, dentry);
+	buffer->mount = (u64)outer(vfsmount, struct mount, mnt);
+	buffer->cursor = dentry;
 	buffer->start = CORDON_PATH_MAX;
-	bpf_loop(2 * CORDON_PATH_MAX, path_step, &context, 0);
+	if (dentry)
+		bpf_loop(2 * CORDON_PATH_MAX, path_step, &context, 0);
 
 	length = (CORDON_PATH_MAX - buffer->start) & PATH_MASK;
 	bpf_probe_read_kernel(&buffer->record.text[offset], length,
@@ -70,16 +66,35 @@ static __always_inline u32 write_path(struct event_buffer *buffer, u64 offset, s
 	return length;
 }
 
+static __always_inline u32 write_path(struct event_buffer *buffer, u64 offset, struct path *path)
+{
+	return write_path_at(buffer, offset, (u64)peek(path, mnt), (u64)peek(path, dentry));
+}
+
 static __always_inline void write_program(struct event_buffer *buffer, struct task_struct *task)
 {
-	struct file *program = peek(task, mm, exe_file);
-	u64 exec_id = peek(task, self_exec_id) + 1;
+	u64 exec_id = load(task, self_exec_id) + 1;
+	struct file *program = buffer->exec_id == exec_id ? NULL : peek(task, mm, exe_file);
 
-	if (buffer->exec_id == exec_id || !program)
+	if (!program)
 		return;
 	buffer->exec_id = exec_id;
 	buffer->record.event.exe_length =
 		write_path(buffer, 0, inner(program, struct file, f_path));
+}
+
+/* For an event that has no object yet. Returns whether the path could be spelled out. */
+__noinline int event_add_path(struct event_buffer *buffer, u64 vfsmount, u64 dentry)
+{
+	struct cordon_event *event;
+
+	if (!buffer)
+		return false;
+	event = &buffer->record.event;
+	event->object_length =
+		write_path_at(buffer, event->exe_length & PATH_MASK, vfsmount, dentry);
+	event->size += event->object_length;
+	return event->object_length;
 }
 
 /* Last of all. An event that has little room left goes without. */
@@ -154,8 +169,8 @@ static __always_inline void write_heading(struct cordon_event *event, u32 slot, 
 	mark_take(&event->label);
 	event->cell = slot ? cell_at(slot)->id : 0;
 	event->number = number;
-	event->pid = peek(task, tgid);
-	event->uid = peek(task, real_cred, uid.val);
+	event->pid = load(task, tgid);
+	event->uid = current_uid();
 	event->op = op;
 	event->cause = CORDON_ALLOWED;
 	event->flags = 0;
@@ -206,17 +221,18 @@ __noinline int event_allows_exec(u64 address, bool strict)
 /* The last cell that the caller was started in, or else its last binding's. */
 __noinline int innermost_slot(const struct cordon_label *label)
 {
-	u32 last = 0;
+	u32 last = 0, started = 0;
 
 	if (!label)
 		return 0;
-	for (int i = CORDON_LABEL_CELLS - 1; i >= 0; i--) {
-		u32 slot = label->cells[i] & CORDON_SLOT_MASK;
-
-		if (slot && !(cell_at(slot)->flags & CORDON_CELL_BOUND))
-			return slot;
-		last = last ?: slot;
+	for_each_cell(i, slot, label) {
+		last = slot;
+		if (!(cell_at(slot)->flags & CORDON_CELL_BOUND))
+			started = slot;
 	}
+	/* Or the compiler would know its bounds, and drop the masks that the verifier needs. */
+	last = started ?: last;
+	barrier_var(last);
 	return last;
 }
 

@@ -42,7 +42,7 @@ static __always_inline u64 thread_identity(void)
 {
 	struct task_struct *task = current_task();
 
-	return peek(task, start_time) << 22 | peek(task, pid);
+	return load(task, start_time) << 22 | load(task, pid);
 }
 
 /* Set by the loader, in programs that may not call the module although it is there. */
@@ -56,6 +56,7 @@ void cordon_audit(const struct cordon_record *record) __weak __ksym;
 
 /* @slot is that of the cell which refuses, or 0. */
 int event_write(struct event_buffer *buffer, u32 slot, u32 op, u64 number, struct object *object);
+int event_add_path(struct event_buffer *buffer, u64 vfsmount, u64 dentry);
 int event_add_cwd(struct event_buffer *buffer);
 int innermost_slot(const struct cordon_label *label);
 /* Whether the ring has room for an event of any size from the caller. */

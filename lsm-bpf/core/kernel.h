@@ -452,13 +452,15 @@ static __always_inline u64 load_bytes(u64 address, u32 size)
 		void *cast = bpf_rdonly_cast((void *)address,
 					     bpf_core_type_id_kernel(struct timespec64));
 
-		return size == sizeof(u64) ? *(u64 *)cast : *(u32 *)cast;
+		return size == sizeof(u64) ? *(u64 *)cast :
+		       size == sizeof(u32) ? *(u32 *)cast :
+					     *(u16 *)cast;
 	}
 	bpf_probe_read_kernel(&value, size, (void *)address);
 	return value;
 }
 
-/* As peek(), but far faster, for one field of 4 or 8 bytes in an object that is surely there. */
+/* As peek(), but far faster, for one field of 2, 4 or 8 bytes in an object that is surely there. */
 #define load(pointer, field)                                                                \
 	((typeof((pointer)->field))load_bytes((u64)(pointer) +                              \
 						      offset_of(typeof(*(pointer)), field), \
@@ -467,6 +469,12 @@ static __always_inline u64 load_bytes(u64 address, u32 size)
 static __always_inline struct task_struct *current_task(void)
 {
 	return (struct task_struct *)bpf_get_current_task();
+}
+
+/* Overlayfs makes a file with the credentials of whoever mounted it. */
+static __always_inline u32 current_uid(void)
+{
+	return load(load(current_task(), real_cred), uid.val);
 }
 
 static __always_inline u32 login_uid_of(struct task_struct *task)

@@ -81,6 +81,38 @@ static __always_inline u32 object_length(const struct object *object)
 	return (CORDON_PATH_MAX - object->start) & (CORDON_PATH_MAX - 1);
 }
 
+/* Few names are longer. */
+#define SHORT_NAME_BYTES 32
+
+/*
+ * Puts a slash and a dentry's name in front of the path at @start of @text. A short name is copied
+ * in whole words from its end, which takes no call. What comes before it in memory is its dentry's.
+ */
+static __always_inline int path_prepend(u8 *text, u32 *start, struct dentry *dentry)
+{
+	u64 name = (u64)load(dentry, d_name.name), window = *start - (u64)SHORT_NAME_BYTES;
+	u32 length = load(dentry, d_name.len);
+	u8 *slash;
+
+	if (length > NAME_MAX || length + 1 >= *start)
+		return CORDON_TOO_LONG;
+	*start -= length + 1;
+	slash = &text[*start & (CORDON_PATH_MAX - 1)];
+	barrier_var(window);
+	barrier_var(length);
+	if (has_rdonly_cast && length <= SHORT_NAME_BYTES &&
+	    window <= CORDON_PATH_MAX - SHORT_NAME_BYTES) {
+		for (u32 done = 8; done <= SHORT_NAME_BYTES && done < length + 8; done += 8)
+			*(u64 *)&text[window + SHORT_NAME_BYTES - done] =
+				load_bytes(name + length - done, sizeof(u64));
+	} else if (bpf_probe_read_kernel(slash + 1, length & NAME_MAX, (void *)name)) {
+		return CORDON_UNSTABLE;
+	}
+	*slash = '/';
+	return CORDON_ALLOWED;
+}
+
+int object_prepend_entry(struct object *object, u64 dentry);
 int object_prepend(struct object *object, u8 lead, u64 name, u32 length);
 /* One climb, which a rename can mislead. Unless it is @copying, it only fills @walk. */
 int walk_once(struct object *object, struct walk *walk, u64 vfsmount, u64 dentry, bool copying);

@@ -30,6 +30,13 @@ __noinline int object_prepend(struct object *object, u8 lead, u64 name, u32 leng
 	return CORDON_ALLOWED;
 }
 
+/* The same for a slash and a dentry's name, and faster. */
+__noinline int object_prepend_entry(struct object *object, u64 dentry)
+{
+	return object ? path_prepend(object->text, &object->start, (void *)dentry) :
+			CORDON_NO_MEMORY;
+}
+
 /* Not inlined, since it would be verified at each step of the climb. */
 __noinline int enter_mount(struct walk *walk, u64 mount)
 {
@@ -75,8 +82,7 @@ static __always_inline int copy_name(struct object *object, struct walk *walk,
 	u32 end = object->start;
 	int cause;
 
-	cause = object_prepend(object, '/', (u64)load(dentry, d_name.name),
-			       load(dentry, d_name.len));
+	cause = object_prepend_entry(object, (u64)dentry);
 	if (cause)
 		return cause;
 

@@ -6,12 +6,13 @@
 /* Set by utimes() alone. Mode, owner and size have hooks of their own. */
 #define ATTR_TIMES_SET (1 << 16)
 #define ATTR_TOUCH     (1 << 17)
+/* In place of a new mode. */
+#define OWNER_ONLY (~0U)
 
-/* No fast path knows of those. */
-static __always_inline bool has_other_names(const struct path *path)
+/* No fast path knows of a file's other names. */
+static __always_inline bool is_shared(const struct path *path)
 {
-	return peek((struct path *)address_of(path), dentry, d_inode, i_nlink) > 1 &&
-	       S_ISREG(mode_at(path));
+	return inode_is_shared(inode_of(address_of(path->dentry)));
 }
 
 static __always_inline int judge_truncate(const struct path *path)
@@ -20,8 +21,7 @@ static __always_inline int judge_truncate(const struct path *path)
 	u64 vfsmount = address_of(path->mnt), dentry = address_of(path->dentry);
 
 	if (!label || file_held_as_stream(dentry, CORDON_RIGHT(WRITE)) ||
-	    (!has_other_names(path) &&
-	     fast_path_allows(label, path, NULL, false, CORDON_RIGHT(WRITE))))
+	    (!is_shared(path) && fast_path_allows(label, path, NULL, false, CORDON_RIGHT(WRITE))))
 		return 0;
 	return file_error(file_judge(vfsmount, dentry, CORDON_RIGHT(WRITE), CORDON_OP_WRITE));
 }
@@ -56,23 +56,30 @@ static __always_inline int judge_permissions(u64 vfsmount, u64 dentry, u32 flags
 	return file_refuse(vfsmount, dentry, CORDON_OP_WRITE, CORDON_DEVICE, 0);
 }
 
-static __always_inline int judge_path_permissions(const struct path *path, bool is_idle)
+static __always_inline int judge_path_permissions(struct cordon_label *label,
+						  const struct path *path, bool is_idle)
 {
-	struct cordon_label *label = current_label();
 	u64 vfsmount = address_of(path->mnt), dentry = address_of(path->dentry);
 
-	if (!label || (!is_device(mode_at(path)) && (is_idle || !has_other_names(path)) &&
-		       fast_path_allows(label, path, NULL, false, CORDON_RIGHT(WRITE))))
+	if (!is_device(mode_at(path)) && (is_idle || !is_shared(path)) &&
+	    fast_path_allows(label, path, NULL, false, CORDON_RIGHT(WRITE)))
 		return 0;
 	return file_error(judge_permissions(vfsmount, dentry, is_idle ? JUDGE_IDLE : 0));
 }
 
-/* Not of a terminal, or of what has no name. */
-static __always_inline int edit_of_permissions_unless(int error, const struct path *path)
+static __always_inline int change_permissions(const struct path *path, u32 mode)
 {
-	struct inode *inode = (void *)inode_of(address_of(path->dentry));
+	struct cordon_label *label = current_label();
+	struct inode *inode;
+	int error;
 
-	if (is_device(peek(inode, i_mode)) || !peek(inode, i_nlink))
+	if (!label && !editing.watches)
+		return 0;
+	/* pnpm gives each program the mode that it has already. */
+	error = label ? judge_path_permissions(label, path, mode == (mode_at(path) & ~S_IFMT)) : 0;
+	/* That of a terminal, or of what has no name, is no edit. */
+	inode = (void *)inode_of(address_of(path->dentry));
+	if (is_device(load(inode, i_mode)) || !load(inode, i_nlink))
 		return error;
 	return edit_at_unless(error, path->mnt, path->dentry, CORDON_EDIT_ATTRIBUTES, 0);
 }
@@ -80,16 +87,13 @@ static __always_inline int edit_of_permissions_unless(int error, const struct pa
 SEC("lsm/path_chmod")
 int BPF_PROG(path_chmod, const struct path *path, u16 mode)
 {
-	/* pnpm gives each program the mode that it has already. */
-	bool is_idle = !((mode ^ mode_at(path)) & ~S_IFMT);
-
-	return edit_of_permissions_unless(judge_path_permissions(path, is_idle), path);
+	return change_permissions(path, mode & ~S_IFMT);
 }
 
 SEC("lsm/path_chown")
 int BPF_PROG(path_chown, const struct path *path)
 {
-	return edit_of_permissions_unless(judge_path_permissions(path, false), path);
+	return change_permissions(path, OWNER_ONLY);
 }
 
 /*
@@ -101,7 +105,7 @@ static __always_inline int note_writer(u64 vfsmount)
 {
 	u64 thread = bpf_get_current_task(), *noted;
 
-	if (!current_label() || peek(outer(vfsmount, struct mount, mnt), mnt_ns) == MNT_NS_INTERNAL)
+	if (!current_label() || load(outer(vfsmount, struct mount, mnt), mnt_ns) == MNT_NS_INTERNAL)
 		return 0;
 
 	noted = bpf_map_lookup_elem(&writers, &thread);
@@ -130,7 +134,7 @@ static __always_inline u64 mount_written_to(u64 dentry)
 	u64 thread = bpf_get_current_task(), *noted = bpf_map_lookup_elem(&writers, &thread);
 	struct vfsmount *mnt = noted ? (void *)*noted : NULL;
 
-	return peek(mnt, mnt_sb) == peek((struct dentry *)dentry, d_sb) ? (u64)mnt : 0;
+	return mnt && load(mnt, mnt_sb) == load((struct dentry *)dentry, d_sb) ? (u64)mnt : 0;
 }
 
 __noinline int judge_dentry(u64 address, bool times)
@@ -142,6 +146,11 @@ __noinline int judge_dentry(u64 address, bool times)
 	if (acting_for_kernel())
 		return CORDON_ALLOWED;
 	if (mnt) {
+		struct inode *inode = (void *)inode_of(address);
+
+		if (inode && !is_device(load(inode, i_mode)) && !inode_is_shared((u64)inode) &&
+		    fast_path_allows_change(current_label(), mnt, address))
+			return CORDON_ALLOWED;
 		if (times && peek(dentry, d_sb, s_magic) != DEVPTS_SUPER_MAGIC)
 			return file_judge(mnt, address, CORDON_RIGHT(WRITE), CORDON_OP_WRITE);
 		return judge_permissions(mnt, address, 0);

@@ -224,12 +224,32 @@ __noinline int judge_new_name(u64 vfsmount, u64 old, u64 new, u32 op, bool at_on
 	return actions_perform(&scratch->access, &scratch->pending, op, at_once);
 }
 
+/* A plain file that has every right can gain none, unless it has a name that no cell made. */
+static __always_inline bool link_is_made_plainly(struct cordon_label *label, struct dentry *old,
+						 const struct path *dir, struct dentry *new)
+{
+	u32 all = READING_RIGHTS | RUNNING_RIGHTS | CORDON_RIGHT(WRITE), verdict;
+	struct inode *inode = old->d_inode;
+
+	if (!inode || !S_ISREG(inode->i_mode) || !inode->i_nlink ||
+	    !fast_path_allows(label, dir, old, true, all) || inode_is_shared(address_of(inode)))
+		return false;
+	verdict = fast_path_verdict(label, dir, new, true);
+	if ((verdict & all) != all)
+		return false;
+	/* What several verdicts have in common does not tell their conditions. */
+	if (verdict_needs_unshared(verdict) || label->cells[1])
+		inode_note_link(address_of(inode));
+	return true;
+}
+
 SEC("lsm/path_link")
 int BPF_PROG(path_link, struct dentry *old, const struct path *dir, struct dentry *new)
 {
+	struct cordon_label *label = current_label();
 	int error = 0;
 
-	if (current_label())
+	if (label && !link_is_made_plainly(label, old, dir, new))
 		error = file_error(judge_new_name(address_of(dir->mnt), address_of(old),
 						  address_of(new), CORDON_OP_LINK, true));
 	return edit_unless(error, address_of(dir->mnt), address_of(old), address_of(new),

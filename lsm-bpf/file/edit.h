@@ -19,7 +19,7 @@ struct {
 /* @from and @to are dentries, or 0. Returns whether the call has to wait and be made again. */
 int watches_tell(u64 vfsmount, u64 from, u64 to, enum cordon_edit_kind kind, u32 flags);
 int watch_request(u32 slot, u64 ticket, u64 fd);
-int edit_tell_trail(u64 vfsmount, u64 dentry, enum cordon_path_change change);
+int edit_tell_trail(u32 slot, u64 vfsmount, u64 dentry, enum cordon_path_change change);
 
 /* See file/edit_wait.bpf.c. */
 int last_edit_note(u64 inode, enum cordon_edit_kind kind, u64 watch);
@@ -55,16 +55,21 @@ static __always_inline enum cordon_path_change change_at_source(enum cordon_edit
 static __always_inline int edit_unless(int error, u64 vfsmount, u64 from, u64 to,
 				       enum cordon_edit_kind kind, u32 flags)
 {
+	struct cordon_label *label;
+	u32 slot;
+
 	if (error)
 		return error;
 	if (editing.watches && watches_tell(vfsmount, from, to, kind, flags))
 		return -ERESTARTSYS;
-	if (!vfsmount || !current_label())
+	label = vfsmount ? current_label() : NULL;
+	slot = label ? innermost_slot(label) : 0;
+	if (!slot)
 		return 0;
 	if (from && kind != CORDON_EDIT_LINK)
-		edit_tell_trail(vfsmount, from, change_at_source(kind));
+		edit_tell_trail(slot, vfsmount, from, change_at_source(kind));
 	if (to)
-		edit_tell_trail(vfsmount, to,
+		edit_tell_trail(slot, vfsmount, to,
 				from && kind != CORDON_EDIT_LINK ? CORDON_PATH_RENAMED_TO :
 								   CORDON_PATH_CREATED);
 	return 0;

@@ -24,11 +24,11 @@ static __always_inline u64 mix(u64 hash, u64 word)
 	return (hash ^ hash >> 32) * (editing.secret | 1);
 }
 
-/* Making a file takes in writing it, and both take in setting its mode. */
+/* Making a file, which two hooks may see, takes in writing it. Both take in setting its mode. */
 static __always_inline bool takes_in(u64 earlier, u64 change)
 {
-	return earlier <= change &&
-	       (change == CORDON_PATH_WRITTEN || change == CORDON_PATH_ATTRIBUTES);
+	return earlier <= change && change <= CORDON_PATH_ATTRIBUTES &&
+	       change != CORDON_PATH_RENAMED_TO;
 }
 
 /* Whether @cell has reported as much of this name in this directory a moment ago. */
@@ -36,16 +36,19 @@ __noinline int edit_is_repeated(u64 address, u64 cell, enum cordon_path_change c
 {
 	struct dentry *dentry = (void *)address, *parent = load(dentry, d_parent);
 	struct inode *directory = load(parent, d_inode);
-	u64 name[NAME_PREFIX / sizeof(u64)] = {}, hash, *last;
-	long size = bpf_probe_read_kernel_str(name, sizeof(name), load(dentry, d_name.name));
-	u32 index;
+	u64 name = (u64)load(dentry, d_name.name), hash, *last;
+	u32 length = load(dentry, d_name.len), index;
 
-	if (size < 0 || size == sizeof(name))
+	if (length > NAME_PREFIX)
 		return false;
-	hash = mix(mix(editing.secret, cell), (u64)parent);
+	hash = mix(mix(editing.secret ^ length, cell), (u64)parent);
 	hash = mix(hash, load(directory, i_ino) ^ (u64)load(directory, i_generation) << 32);
-	for (unsigned int i = 0; i < sizeof(name) / sizeof(*name); i++)
-		hash = mix(hash, name[i]);
+	/* Names are aligned, and padded to whole words with anything. */
+	for (u32 done = 0; done < NAME_PREFIX && done < length; done += sizeof(u64)) {
+		u64 word = load_bytes(name + done, sizeof(u64));
+
+		hash = mix(hash, length - done < sizeof(u64) ? word << (-length * 8 & 63) : word);
+	}
 
 	index = hash >> (64 - REPORTED_BITS);
 	last = bpf_map_lookup_elem(&reported, &index);
@@ -61,17 +64,13 @@ static __always_inline bool send_to_trail(u64 vfsmount, u64 dentry, u32 slot,
 					  enum cordon_path_change change)
 {
 	struct event_buffer *buffer = event_buffer_get();
-	struct scratch *scratch = scratch_get();
 	u64 size;
 
-	if (!buffer || !scratch ||
-	    bpf_ringbuf_query(&edits, BPF_RB_AVAIL_DATA) >= CORDON_EDITS_BYTES / 2)
+	if (!buffer || bpf_ringbuf_query(&edits, BPF_RB_AVAIL_DATA) >= CORDON_EDITS_BYTES / 2)
 		return false;
-	object_clear(&scratch->access.object);
-	/* No verdict rests on this path, so one climb will do. */
-	if (walk_once(&scratch->access.object, &scratch->walk, vfsmount, dentry, true))
+	event_write(buffer, 0, CORDON_OP_WRITE, 0, NULL);
+	if (!event_add_path(buffer, vfsmount, dentry))
 		return false;
-	event_write(buffer, 0, CORDON_OP_WRITE, 0, &scratch->access.object);
 	buffer->record.event.innermost = slot;
 	buffer->record.event.change = change;
 	size = buffer->record.event.size;
@@ -80,11 +79,9 @@ static __always_inline bool send_to_trail(u64 vfsmount, u64 dentry, u32 slot,
 	       !bpf_ringbuf_output(&edits, &buffer->record, size, 0);
 }
 
-__noinline int edit_tell_trail(u64 vfsmount, u64 dentry, enum cordon_path_change change)
+__noinline int edit_tell_trail(u32 slot, u64 vfsmount, u64 dentry, enum cordon_path_change change)
 {
-	u32 slot = innermost_slot(current_label());
-
-	if (!slot || is_kernel_fs(load(load((struct dentry *)dentry, d_sb), s_magic)) ||
+	if (is_kernel_fs(load(load((struct dentry *)dentry, d_sb), s_magic)) ||
 	    load(outer(vfsmount, struct mount, mnt), mnt_ns) == MNT_NS_INTERNAL ||
 	    edit_is_repeated(dentry, cell_at(slot)->id, change))
 		return 0;

@@ -62,7 +62,7 @@ __noinline int last_edit_note(u64 inode, enum cordon_edit_kind kind, u64 watch)
 	if (!inode || kind == CORDON_EDIT_REMOVE || kind >= CORDON_EDIT_TIMES || (slot && !writes))
 		return 0;
 	/* It may bring any number of files along. */
-	if (S_ISDIR(peek((struct inode *)inode, i_mode))) {
+	if (S_ISDIR(load((struct inode *)inode, i_mode))) {
 		if (kind != CORDON_EDIT_ATTRIBUTES)
 			state.directory_moved = bpf_ktime_get_ns();
 		return 0;

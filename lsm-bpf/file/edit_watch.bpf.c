@@ -67,7 +67,7 @@ __noinline int edit_describe(struct cordon_file_state *file, u64 dentry)
 	identify(&file->id, inode);
 	file->size = load(inode, i_size);
 	file->modified = inode_modified(inode);
-	file->mode = peek(inode, i_mode);
+	file->mode = load(inode, i_mode);
 	file->links = load(inode, i_nlink);
 	return 0;
 }
@@ -85,8 +85,7 @@ static long prepend_name(u32 index, struct ascent *ascent)
 
 	if (ascent->cursor == ascent->top)
 		ascent->found = PLACED_INSIDE;
-	else if (object_prepend(ascent->object, '/', (u64)load(dentry, d_name.name),
-				load(dentry, d_name.len)))
+	else if (object_prepend_entry(ascent->object, (u64)dentry))
 		ascent->found = PLACED_NOWHERE;
 	return ascent->found || !ascend(ascent);
 }
@@ -190,8 +189,7 @@ static long visit_watches(u32 index, struct visit *visit)
 
 	if (may_be_watched(directory)) {
 		edit_send_to_watch(visit->buffer, directory, CORDON_ANY_UID, visit->climbs_to);
-		edit_send_to_watch(visit->buffer, directory,
-				   peek(current_task(), real_cred, uid.val), visit->climbs_to);
+		edit_send_to_watch(visit->buffer, directory, current_uid(), visit->climbs_to);
 	}
 	return !ascend(&visit->ascent);
 }

@@ -31,7 +31,8 @@ static __always_inline bool mount_is_plain(struct mount *mount)
 
 	if (bpf_core_field_exists(sb->s_encoding) && load(sb, s_encoding))
 		return false;
-	return magic == XFS_SUPER_MAGIC ? folding_of(sb) == FOLDS_NOWHERE : fs_is_plain(magic);
+	return magic == XFS_SUPER_MAGIC ? folding_of(sb) == FOLDS_NOWHERE :
+					  fs_keeps_case(magic) && !fs_has_own_rules(magic);
 }
 
 /* Adds the dentries beneath the mount's root. Returns whether they fit, and mean what they say. */
@@ -173,12 +174,12 @@ __noinline int match_location(const struct location *location, u64 generation, u
 	return at;
 }
 
-/* The rights that every cell grants on @name in a directory, or with no name on the directory. */
-__noinline int location_rights(const struct cordon_label *label, struct location *location,
-			       u64 name)
+/* What all cells' verdicts have for @name in a directory, or with no name for the directory. */
+__noinline int location_verdict(const struct cordon_label *label, struct location *location,
+				u64 name)
 {
 	struct cordon_pool *tables = singleton(&pool);
-	u32 rights = CORDON_ALL_RIGHTS;
+	u32 verdict = ~0U;
 
 	if (!tables || !label || !location)
 		return 0;
@@ -194,10 +195,28 @@ __noinline int location_rights(const struct cordon_label *label, struct location
 			continue;
 		if (!memo_recall(location, generation, &at))
 			at = match_location(location, generation, slot);
-		rights &=
+		verdict &=
 			automaton_verdict(tables->words, name ? match_name(tables, at, name) : at);
 	}
-	return (int)rights;
+	return (int)verdict;
+}
+
+/* For a hook whose mount is only a note, and so must not reach the module. */
+__noinline int fast_path_allows_change(const struct cordon_label *label, u64 vfsmount, u64 address)
+{
+	struct dentry *dentry = (void *)address;
+	u32 sequence = load(dentry, d_seq.seqcount.sequence) & ~1U, verdict;
+	struct location location = { vfsmount, 0,
+				     (u64)load(load(current_task(), nsproxy), mnt_ns) };
+
+	read_barrier();
+	location.directory = (u64)load(dentry, d_parent);
+	if (dentry == load((struct vfsmount *)vfsmount, mnt_root) ||
+	    is_kernel_fs(load(load(dentry, d_sb), s_magic)))
+		return false;
+	verdict = location_verdict(label, &location, (u64)load(dentry, d_name.name));
+	read_barrier();
+	return verdict & CORDON_RIGHT(WRITE) && load(dentry, d_seq.seqcount.sequence) == sequence;
 }
 
 /* The loader runs this once. */

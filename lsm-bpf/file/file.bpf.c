@@ -243,7 +243,8 @@ static __always_inline int judge_confined_open(struct cordon_label *label, struc
 
 	/* Of the devices, only /dev/null and its kin are surely neither disks nor terminals. */
 	if ((!is_device(mode) || (S_ISCHR(mode) && is_safe_memory_device(file->f_inode->i_rdev))) &&
-	    !(rights & CORDON_RIGHT(WRITE) && file->f_inode->i_nlink > 1) &&
+	    !(rights & CORDON_RIGHT(WRITE) && file->f_inode->i_nlink > 1 &&
+	      inode_is_shared(address_of(file->f_inode))) &&
 	    fast_path_allows(label, &file->f_path, NULL, false, rights))
 		return CORDON_ALLOWED;
 	if (is_new && file->f_flags & OPENED_AS_TMPFILE)

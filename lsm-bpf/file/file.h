@@ -17,14 +17,15 @@
 #define CONSOLE_DEVICE CORDON_DEVICE_KEY(TTYAUX_MAJOR, 1)
 #define PTMX_DEVICE    CORDON_DEVICE_KEY(TTYAUX_MAJOR, 2)
 
-u32 cordon_path_rights(const struct path *path, const struct cordon_label *label,
-		       const struct cordon_cells *cells,
-		       const struct cordon_pool *pool) __weak __ksym;
-u32 cordon_entry_rights(const struct path *dir, struct dentry *entry,
-			const struct cordon_label *label, const struct cordon_cells *cells,
+u32 cordon_path_verdict(const struct path *path, const struct cordon_label *label,
+			const struct cordon_cells *cells,
 			const struct cordon_pool *pool) __weak __ksym;
+u32 cordon_entry_verdict(const struct path *dir, struct dentry *entry,
+			 const struct cordon_label *label, const struct cordon_cells *cells,
+			 const struct cordon_pool *pool) __weak __ksym;
 
-int location_rights(const struct cordon_label *label, struct location *location, u64 name);
+int location_verdict(const struct cordon_label *label, struct location *location, u64 name);
+int fast_path_allows_change(const struct cordon_label *label, u64 vfsmount, u64 dentry);
 int file_name(struct object *object, struct walk *walk, u64 vfsmount, u64 dentry, u32 op);
 int file_judge(u64 vfsmount, u64 dentry, u32 rights, u32 op);
 int file_refuse(u64 vfsmount, u64 dentry, u32 op, int cause, u64 number);
@@ -48,17 +49,17 @@ HASH_MAP(writers, u64, u64, 1);
 static __always_inline bool acting_for_kernel(void)
 {
 	struct task_struct *task = current_task();
-	const struct cred *cred = peek(task, cred);
+	const struct cred *cred = load(task, cred);
 
-	return cred != peek(task, real_cred) &&
+	return cred != load(task, real_cred) &&
 	       capability_set(cred, cap_effective) & 1ULL << CAP_SYS_ADMIN;
 }
 
 /* Inline, since only in a hook do the pointers have types, and so can be followed on any kernel. */
-static __always_inline u32 dentry_rights(struct cordon_label *label, struct vfsmount *mnt,
-					 struct dentry *dentry)
+static __always_inline u32 dentry_verdict(struct cordon_label *label, struct vfsmount *mnt,
+					  struct dentry *dentry)
 {
-	u32 sequence = dentry->d_seq.seqcount.sequence & ~1U, rights;
+	u32 sequence = dentry->d_seq.seqcount.sequence & ~1U, verdict;
 	struct location location = { address_of(mnt), address_of(dentry),
 				     address_of(bpf_get_current_task_btf()->nsproxy->mnt_ns) };
 	u64 name = 0;
@@ -68,29 +69,33 @@ static __always_inline u32 dentry_rights(struct cordon_label *label, struct vfsm
 		location.directory = address_of(dentry->d_parent);
 		name = address_of(dentry->d_name.name);
 	}
-	rights = location_rights(label, &location, name);
+	verdict = location_verdict(label, &location, name);
 	read_barrier();
-	return dentry->d_seq.seqcount.sequence == sequence ? rights : 0;
+	return dentry->d_seq.seqcount.sequence == sequence ? verdict : 0;
 }
 
-/* Whether every cell grants @rights, by the module's fast path or else by BPF's. */
-static __always_inline bool fast_path_allows(struct cordon_label *label, const struct path *path,
-					     struct dentry *entry, bool has_entry, u32 rights)
+/* The bits that the verdicts of all cells have, by the module's fast path or else by BPF's. */
+static __always_inline u32 fast_path_verdict(struct cordon_label *label, const struct path *path,
+					     struct dentry *entry, bool has_entry)
 {
 	struct cordon_pool *tables;
 
-	if (rights & CHANGING_RIGHTS && is_kernel_fs(path->mnt->mnt_sb->s_magic))
-		return false;
 	if (!WITH_MODULE)
-		return !(rights &
-			 ~dentry_rights(label, path->mnt, has_entry ? entry : path->dentry));
+		return dentry_verdict(label, path->mnt, has_entry ? entry : path->dentry);
 	tables = singleton(&pool);
 	if (!tables)
+		return 0;
+	return has_entry ? cordon_entry_verdict(path, entry, label, (void *)state.cells, tables) :
+			   cordon_path_verdict(path, label, (void *)state.cells, tables);
+}
+
+/* Whether every cell grants @rights. */
+static __always_inline bool fast_path_allows(struct cordon_label *label, const struct path *path,
+					     struct dentry *entry, bool has_entry, u32 rights)
+{
+	if (rights & CHANGING_RIGHTS && is_kernel_fs(path->mnt->mnt_sb->s_magic))
 		return false;
-	if (has_entry)
-		return !(rights &
-			 ~cordon_entry_rights(path, entry, label, (void *)state.cells, tables));
-	return !(rights & ~cordon_path_rights(path, label, (void *)state.cells, tables));
+	return !(rights & ~fast_path_verdict(label, path, entry, has_entry));
 }
 
 static __always_inline int path_judge(const struct path *path, u32 op)
@@ -123,7 +128,7 @@ static __always_inline int name_judge(struct file_access *file, u64 vfsmount, u6
 
 static __always_inline u16 mode_at(const struct path *path)
 {
-	return peek((struct path *)address_of(path), dentry, d_inode, i_mode);
+	return load((struct inode *)inode_of(address_of(path->dentry)), i_mode);
 }
 
 static __always_inline bool is_device(u16 mode)

@@ -13,9 +13,9 @@ struct {
 __noinline int inode_is_shared(u64 address)
 {
 	struct inode *inode = (void *)address;
-	u32 links = peek(inode, i_nlink), *known;
+	u32 links = inode ? load(inode, i_nlink) : 0, *known;
 
-	if (links <= 1 || !S_ISREG(peek(inode, i_mode)))
+	if (links <= 1 || !S_ISREG(load(inode, i_mode)))
 		return false;
 	known = inode_lookup(&own_links, address);
 	return !known || *known < links;

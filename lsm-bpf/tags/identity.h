@@ -9,7 +9,7 @@
 
 static __always_inline u64 inode_of(u64 dentry)
 {
-	return (u64)peek((struct dentry *)dentry, d_inode);
+	return dentry ? (u64)load((struct dentry *)dentry, d_inode) : 0;
 }
 
 static __always_inline u64 inode_of_descriptor(u64 fd)

@@ -42,12 +42,6 @@ struct {
 /* In a known file's @cell. */
 #define SEVERAL_CELLS (~0ULL)
 
-/* Overlayfs makes a file with the credentials of whoever mounted it. */
-static __always_inline u32 current_uid(void)
-{
-	return load(load(current_task(), real_cred), uid.val);
-}
-
 static __always_inline u32 *tag_filter(u32 number)
 {
 	return &inodes.filter[number % CORDON_TAG_FILTER];

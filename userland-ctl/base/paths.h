@@ -28,6 +28,7 @@
 #define REVIEW_DIR	 STATE_DIR "/review"
 #define RECORDING_DIR	 STATE_DIR "/recordings"
 #define SNAPSHOT_DIR	 STATE_DIR "/snapshots"
+#define RECENT_DIR	 STATE_DIR "/recent"
 #define BINDINGS_FILE	 STATE_DIR "/bindings"
 #define TRIAL_FILE	 STATE_DIR "/bindings.trial"
 #define REVERTED_FILE	 STATE_DIR "/bindings.reverted"

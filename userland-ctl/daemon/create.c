@@ -11,6 +11,7 @@
 #include "daemon/audit/trail.h"
 #include "daemon/broker/models.h"
 #include "daemon/broker/providers.h"
+#include "daemon/cell/recent.h"
 #include "daemon/cell/record.h"
 #include "daemon/cell/tmpdir.h"
 #include "daemon/control/limits.h"
@@ -132,6 +133,8 @@ static void on_placed(struct compilation *compilation, int ret, const char *mess
 	__free char *error = ret ? copy_string(message) : NULL;
 
 	ret = ret ?: complete(creation, &error);
+	if (!ret)
+		recent_note(compilation);
 	ruleset_put(compilation->ruleset);
 	if (ret) {
 		if (creation->cell->stage == STAGE_DRAFT)

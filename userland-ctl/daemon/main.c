@@ -25,6 +25,7 @@
 #include "daemon/broker/budget_clock.h"
 #include "daemon/broker/spending.h"
 #include "daemon/cell/freezer.h"
+#include "daemon/cell/recent.h"
 #include "daemon/cell/record.h"
 #include "daemon/cell/team.h"
 #include "daemon/cell/tmpdir.h"
@@ -109,7 +110,7 @@ static void make_directories(void)
 		{ RUN_DIR, 0755 },	{ CELL_RECORD_DIR, 0700 }, { RULES_DIR, 0700 },
 		{ STATE_DIR, 0755 },	{ CELL_TMP_DIR, 0711 },	   { SPENDING_DIR, 0700 },
 		{ LEDGER_DIR, 0700 },	{ REVIEW_DIR, 0711 },	   { RECORDING_DIR, 0700 },
-		{ SNAPSHOT_DIR, 0711 },
+		{ SNAPSHOT_DIR, 0711 }, { RECENT_DIR, 0700 },
 	};
 	static size_t made;
 
@@ -311,9 +312,11 @@ static int start(char **error)
 	/* Loading the programs took far more memory than serving does. */
 	trim_heap();
 	ret = connections_start(request_handle, error);
-	if (!ret)
-		endpoints_retry();
-	return ret;
+	if (ret)
+		return ret;
+	endpoints_retry();
+	recent_compile();
+	return 0;
 }
 
 int main(int argc, char **argv)

@@ -17,7 +17,8 @@ DEFINE_MESSAGE(review_task, FIELD_UP_TO(action, REVIEW_ACTIONS - 1),
 DEFINE_MESSAGE(review_job, FIELD_UP_TO(user, CORDON_ANY_UID - 1),
 	       FIELD_UP_TO(start, CORDON_POOL_WORDS - 1),
 	       FIELD_MESSAGES(values, MAX_VARIABLE_VALUES, variable_value),
-	       FIELD_BLOB(commits, SIZE_MAX), FIELD_BLOB(placeholders, SIZE_MAX));
+	       FIELD_BLOB(commits, SIZE_MAX), FIELD_BLOB(placeholders, SIZE_MAX),
+	       FIELD_UP_TO(prefixes_base, CORDON_POOL_WORDS - 1), FIELD_BLOB(prefixes, SIZE_MAX));
 DEFINE_MESSAGE(review_result, FIELD_UP_TO(outcome, REVIEW_OUTCOMES - 1),
 	       FIELD_SHORT_STRING(path, CORDON_PATH_MAX - 1), FIELD_STRING(text),
 	       FIELD_UP_TO(cell, INT64_MAX), FIELD_SHORT_STRING(cell_name, CORDON_PATH_MAX),

@@ -58,6 +58,9 @@ struct review_job {
 	struct wire commits;
 	/* In turn: the digest of a credential's value, and its placeholder. */
 	struct wire placeholders;
+	/* The cell's own words, which are laid over its table. */
+	uint32_t prefixes_base;
+	struct wire prefixes;
 	VEC(struct review_task) tasks;
 };
 

@@ -2,8 +2,10 @@
 #include "daemon/cell/cache.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <inttypes.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -110,6 +112,7 @@ static void table_free(struct cached_table *cached)
 	pool_free(&cached->region);
 	ruleset_put(cached->ruleset);
 	table_release(&cached->table);
+	close_descriptor(&cached->copy);
 	free(cached);
 }
 
@@ -192,7 +195,7 @@ static struct cached_table *table_new(struct ruleset *ruleset, struct cordon_reg
 {
 	struct cached_table *cached = zalloc(sizeof(*cached));
 
-	*cached = (struct cached_table){ .ruleset = ruleset, .region = region };
+	*cached = (struct cached_table){ .ruleset = ruleset, .region = region, .copy = -1 };
 	ruleset->users++;
 	idle_tables++;
 	TAILQ_INSERT_HEAD(&tables, cached, link);
@@ -272,6 +275,24 @@ void placement_release(struct placement *placement)
 		table_free(cached);
 	else if (idle_tables > MAX_IDLE_TABLES)
 		evict(NULL);
+}
+
+int cache_copy_table(struct cached_table *cached)
+{
+	struct cordon_region region = cached->region;
+	ssize_t size = (ssize_t)(region.size * sizeof(uint32_t));
+	const uint32_t *words;
+	__close int fd = -1;
+
+	if (cached->copy >= 0)
+		return cached->copy;
+	fd = memfd_create("pool", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	words = pool_show(region);
+	if (words && !ftruncate(fd, sizeof(struct cordon_pool)) &&
+	    pwrite(fd, words + region.base, size, (off_t)(region.base * sizeof(*words))) == size &&
+	    !fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW))
+		cached->copy = take_fd(fd);
+	return cached->copy;
 }
 
 static struct ruleset *ruleset_adopt(uid_t owner, uint64_t id)

@@ -38,7 +38,9 @@ struct cached_table {
 	struct ruleset *ruleset;
 	unsigned int users;
 	struct cordon_region region;
-	struct table table; /* empty if adopted, and then it fits no new cell */
+	struct table table;  /* empty if adopted, and then it fits no new cell */
+	int copy;	     /* see cache_copy_table(), or -1 */
+	uint64_t remembered; /* when, in milliseconds; see daemon/cell/recent.h */
 };
 
 /* One cell's automaton in the pool. */
@@ -68,6 +70,12 @@ int cache_add(struct ruleset *ruleset, struct table *table, char **error);
 int cache_place(struct ruleset *ruleset, const variable_vec *values, struct placement *placement,
 		char **error);
 void placement_release(struct placement *placement);
+
+/*
+ * A sealed file of the pool's size that has only this table, since the pool has other users' too.
+ * It stays the cache's. Returns -1 on failure.
+ */
+int cache_copy_table(struct cached_table *cached);
 
 /* Takes on the automaton of a cell that an earlier daemon made. */
 void cache_adopt(uid_t owner, uint64_t ruleset_id, const struct cordon_cell *cell,

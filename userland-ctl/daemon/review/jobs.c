@@ -92,38 +92,32 @@ static void on_exit_of_job(void *context, bool succeeded)
 	job_free(job);
 }
 
-/* The pool has other users' rules too, so it gets a copy of just the cell's. */
-static int copy_automaton(const struct cordon_cell *cell)
-{
-	const struct cordon_region regions[] = { cell->table, cell->prefixes };
-	__close int fd = memory_file("pool", &(byte_vec){});
-	bool is_whole = fd >= 0 && !ftruncate(fd, sizeof(struct cordon_pool));
-
-	for (size_t i = 0; is_whole && i < ARRAY_SIZE(regions); i++) {
-		const uint32_t *words = pool_show(regions[i]);
-		ssize_t size = (ssize_t)(regions[i].size * sizeof(*words));
-
-		is_whole = words && pwrite(fd, words + regions[i].base, size,
-					   (off_t)(regions[i].base * sizeof(*words))) == size;
-	}
-	pool_hide_all();
-	return is_whole ? take_fd(fd) : -1;
-}
-
 static bool spawn(struct job *job)
 {
 	const struct cell *cell = cell_by_id(job->cell);
 	struct review_job heading = { job->user };
-	__close int request = -1, pool = -1, journal = changes_open_journal(job->user);
+	__close int request = -1, journal = changes_open_journal(job->user);
 	__free byte_vec encoded = {};
+	int pool = -1;
 
 	if (cell && cell->stage != STAGE_DRAFT) {
-		heading = (struct review_job){ job->user, (uint32_t)cell_in_kernel(cell)->entries,
-					       cell->terms.values, cell->terms.commits,
-					       wire_from(&job->placeholders) };
-		pool = copy_automaton(cell_in_kernel(cell));
+		struct cordon_region prefixes = cell->placement.prefixes;
+		const uint32_t *words = pool_show(prefixes);
+
+		if (!words)
+			return false;
+		heading = (struct review_job){ job->user,
+					       (uint32_t)cell_in_kernel(cell)->entries,
+					       cell->terms.values,
+					       cell->terms.commits,
+					       wire_from(&job->placeholders),
+					       prefixes.base,
+					       { (const char *)(words + prefixes.base),
+						 prefixes.size * sizeof(*words) } };
+		pool = cache_copy_table(cell->placement.table);
 	}
 	review_job_encode(&heading, &encoded);
+	pool_hide_all();
 	bytes_append(&encoded, job->tasks.items, job->tasks.count);
 	request = memory_file("job", &encoded);
 	job->results = memory_file("results", &(byte_vec){});

@@ -7,6 +7,7 @@
 #include "policy/resolve/git.h"
 #include "workspace/review/history.h"
 #include "workspace/review/kind.h"
+#include "workspace/review/libgit2.h"
 #include "workspace/review/repository.h"
 #include "workspace/review/undecided.h"
 
@@ -69,31 +70,32 @@ static void compare_trees(struct search *search, const git_oid *old_id, const gi
 	size_t length = search->path.count;
 	git_tree *old = NULL, *new;
 
-	if (depth > MAX_TREE_DEPTH || git_tree_lookup(&new, search->repository->git, new_id))
+	if (depth > MAX_TREE_DEPTH || libgit2()->tree_lookup(&new, search->repository->git, new_id))
 		return;
 	if (old_id)
-		git_tree_lookup(&old, search->repository->git, old_id);
-	for (size_t i = 0; i < git_tree_entrycount(new); i++) {
-		const git_tree_entry *entry = git_tree_entry_byindex(new, i);
+		libgit2()->tree_lookup(&old, search->repository->git, old_id);
+	for (size_t i = 0; i < libgit2()->tree_entrycount(new); i++) {
+		const git_tree_entry *entry = libgit2()->tree_entry_byindex(new, i);
 		const git_tree_entry *before =
-			old ? git_tree_entry_byname(old, git_tree_entry_name(entry)) : NULL;
-		const git_oid *id = git_tree_entry_id(entry);
+			old ? libgit2()->tree_entry_byname(old, libgit2()->tree_entry_name(entry)) :
+			      NULL;
+		const git_oid *id = libgit2()->tree_entry_id(entry);
 
-		if (before && git_oid_equal(git_tree_entry_id(before), id) &&
-		    git_tree_entry_filemode(before) == git_tree_entry_filemode(entry))
+		if (before && libgit2()->oid_equal(libgit2()->tree_entry_id(before), id) &&
+		    libgit2()->tree_entry_filemode(before) == libgit2()->tree_entry_filemode(entry))
 			continue;
-		bytes_printf(&search->path, "/%s", git_tree_entry_name(entry));
+		bytes_printf(&search->path, "/%s", libgit2()->tree_entry_name(entry));
 		if (search->path.count >= CORDON_PATH_MAX)
 			search->failure = -ENAMETOOLONG;
-		else if (git_tree_entry_type(entry) == GIT_OBJECT_TREE)
-			compare_trees(search, before ? git_tree_entry_id(before) : NULL, id,
+		else if (libgit2()->tree_entry_type(entry) == GIT_OBJECT_TREE)
+			compare_trees(search, before ? libgit2()->tree_entry_id(before) : NULL, id,
 				      depth + 1);
 		else
-			note_blob(search, id, git_tree_entry_filemode(entry));
+			note_blob(search, id, libgit2()->tree_entry_filemode(entry));
 		search->path.items[search->path.count = length] = '\0';
 	}
-	git_tree_free(old);
-	git_tree_free(new);
+	libgit2()->tree_free(old);
+	libgit2()->tree_free(new);
 }
 
 /* One whose parent is not looked at in its turn counts with all its files. */
@@ -103,11 +105,13 @@ static void search_commit(struct search *search, struct walk *recent, const git_
 	git_commit *parent = NULL;
 
 	walk_add_parents(recent, repository, commit);
-	if (git_commit_parentcount(commit) && walk_has(recent, git_commit_parent_id(commit, 0)))
-		git_commit_lookup(&parent, repository->git, git_commit_parent_id(commit, 0));
-	compare_trees(search, parent ? git_commit_tree_id(parent) : NULL,
-		      git_commit_tree_id(commit), 0);
-	git_commit_free(parent);
+	if (libgit2()->commit_parentcount(commit) &&
+	    walk_has(recent, libgit2()->commit_parent_id(commit, 0)))
+		libgit2()->commit_lookup(&parent, repository->git,
+					 libgit2()->commit_parent_id(commit, 0));
+	compare_trees(search, parent ? libgit2()->commit_tree_id(parent) : NULL,
+		      libgit2()->commit_tree_id(commit), 0);
+	libgit2()->commit_free(parent);
 }
 
 static void search_commits(struct search *search)
@@ -122,7 +126,7 @@ static void search_commits(struct search *search)
 	for (size_t at = 0; at < tips.count; at += GIT_ID_SIZE) {
 		git_oid id;
 
-		git_oid_fromraw(&id, (const uint8_t *)tips.items + at);
+		libgit2()->oid_fromraw(&id, (const uint8_t *)tips.items + at);
 		if (!search->review->job.commits.left ||
 		    !memmem(search->review->job.commits.next, search->review->job.commits.left,
 			    id.id, GIT_ID_SIZE))
@@ -133,7 +137,7 @@ static void search_commits(struct search *search)
 	for (size_t i = 0; i < recent.commits.count; i++) {
 		if (i == FEW_COMMITS)
 			history_at(repository, MAX_HISTORY);
-		if (!walk_has(&repository->history, git_commit_id(recent.commits.items[i])))
+		if (!walk_has(&repository->history, libgit2()->commit_id(recent.commits.items[i])))
 			search_commit(search, &recent, recent.commits.items[i]);
 	}
 }
@@ -147,7 +151,8 @@ static void search_index(struct search *search, int depth)
 	const git_index_entry *entry;
 
 	for (size_t i = 0;
-	     repository->index && (entry = git_index_get_byindex(repository->index, i)); i++) {
+	     repository->index && (entry = libgit2()->index_get_byindex(repository->index, i));
+	     i++) {
 		bytes_printf(&search->path, "/%s", entry->path);
 		if (entry->mode == GIT_FILEMODE_COMMIT)
 			search_checkout(search, search->path.items, depth + 1);

@@ -54,14 +54,19 @@ void review_report(struct review *review, struct review_result result, const str
 
 static int read_job(struct review *review, byte_vec *bytes, char **error)
 {
-	void *words =
-		mmap(NULL, sizeof(struct cordon_pool), PROT_READ, MAP_PRIVATE, REVIEW_POOL_FD, 0);
+	uint32_t *words = mmap(NULL, sizeof(struct cordon_pool), PROT_READ | PROT_WRITE,
+			       MAP_PRIVATE | MAP_NORESERVE, REVIEW_POOL_FD, 0);
+	const struct review_job *job = &review->job;
 
-	review->words = words == MAP_FAILED ? NULL : words;
 	setrlimit(RLIMIT_DATA, &(struct rlimit){ MAX_MEMORY, MAX_MEMORY });
 	if (read_back(REVIEW_JOB_FD, MAX_REVIEW_MESSAGE, bytes) ||
-	    !review_job_read(wire_from(bytes), &review->job))
+	    !review_job_read(wire_from(bytes), &review->job) ||
+	    job->prefixes.left > (CORDON_POOL_WORDS - job->prefixes_base) * sizeof(*words))
 		return fail(error, EPROTO, "the job is malformed");
+	if (words == MAP_FAILED)
+		return 0;
+	memcpy(words + job->prefixes_base, job->prefixes.next, job->prefixes.left);
+	review->words = words;
 	return 0;
 }
 

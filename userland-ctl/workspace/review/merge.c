@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "workspace/review/merge.h"
 
-#include <git2.h>
 #include <sys/param.h>
+
+#include "workspace/review/libgit2.h"
 
 #define MAX_MERGED_SIZE (1 << 20)
 
@@ -30,10 +31,10 @@ struct content record_merge(struct record *record, const struct content *onto)
 	options.favor = GIT_MERGE_FILE_FAVOR_UNION;
 	if (!proposal->exists || !proposal->content.exists || !onto->exists || !base.size ||
 	    onto->type || proposal->content.type || MAX(ours.size, theirs.size) > MAX_MERGED_SIZE ||
-	    git_libgit2_init() < 0 || git_merge_file(&result, &base, &ours, &theirs, &options))
+	    libgit2()->merge_file(&result, &base, &ours, &theirs, &options))
 		return (struct content){};
 	record->merged.count = 0;
 	bytes_append(&record->merged, result.ptr, result.len);
-	git_merge_file_result_free(&result);
+	libgit2()->merge_file_result_free(&result);
 	return (struct content){ result.automergeable, onto->mode, wire_from(&record->merged) };
 }

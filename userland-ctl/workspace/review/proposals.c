@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What "cordon review" does: showing the changes that await a person, and acting on their word. */
 #include <errno.h>
-#include <git2.h>
 
 #include "base/files.h"
 #include "workspace/review/kind.h"
+#include "workspace/review/libgit2.h"
 #include "workspace/review/merge.h"
 #include "workspace/review/repository.h"
 #include "workspace/review/undecided.h"
@@ -79,12 +79,11 @@ static char *diff_of(const struct content *from, const struct content *to, bool 
 		bytes_printf(&text, "mode %03o -> %03o\n", from->mode, to->mode);
 	else if (to->exists && !from->exists && to->mode & (S_IXUSR | S_IWOTH))
 		bytes_printf(&text, "mode %03o\n", to->mode);
-	if (git_libgit2_init() < 0 ||
-	    git_patch_from_buffers(&patch, from->bytes.next, from->bytes.left, "a", to->bytes.next,
-				   to->bytes.left, "b", &options) ||
-	    git_patch_print(patch, append_line, &text))
+	if (libgit2()->patch_from_buffers(&patch, from->bytes.next, from->bytes.left, "a",
+					  to->bytes.next, to->bytes.left, "b", &options) ||
+	    libgit2()->patch_print(patch, append_line, &text))
 		bytes_append_string(&text, "\nTHE REST OF THIS CHANGE CANNOT BE SHOWN\n");
-	git_patch_free(patch);
+	libgit2()->patch_free(patch);
 	return text.items;
 }
 

@@ -9,6 +9,8 @@
 #include "base/text.h"
 #include "policy/resolve/git.h"
 #include "workspace/review/history.h"
+#include "workspace/review/libgit2.h"
+#include "workspace/snapshot/git_index.h"
 
 #define MAX_REPOSITORIES    256
 #define MAX_REFERENCES_SIZE (64 << 20)
@@ -26,7 +28,7 @@ static bool is_the_cells(const struct review_job *job, const char *path)
 
 static int compare_ids(const void *one, const void *other)
 {
-	return git_oid_cmp(one, other);
+	return libgit2()->oid_cmp(one, other);
 }
 
 bool walk_has(const struct walk *walk, const git_oid *id)
@@ -39,19 +41,19 @@ void walk_add(struct walk *walk, struct repository *repository, const git_oid *i
 	git_object *object, *commit;
 
 	if (walk->commits.count >= MAX_HISTORY || walk_has(walk, id) ||
-	    git_object_lookup(&object, repository->git, id, GIT_OBJECT_ANY))
+	    libgit2()->object_lookup(&object, repository->git, id, GIT_OBJECT_ANY))
 		return;
-	if (!git_object_peel(&commit, object, GIT_OBJECT_COMMIT)) {
-		must(tsearch(git_object_id(commit), &walk->seen, compare_ids));
+	if (!libgit2()->object_peel(&commit, object, GIT_OBJECT_COMMIT)) {
+		must(tsearch(libgit2()->object_id(commit), &walk->seen, compare_ids));
 		vec_push(&walk->commits, (git_commit *)commit);
 	}
-	git_object_free(object);
+	libgit2()->object_free(object);
 }
 
 void walk_add_parents(struct walk *walk, struct repository *repository, const git_commit *commit)
 {
-	for (unsigned int i = 0; i < git_commit_parentcount(commit); i++)
-		walk_add(walk, repository, git_commit_parent_id(commit, i));
+	for (unsigned int i = 0; i < libgit2()->commit_parentcount(commit); i++)
+		walk_add(walk, repository, libgit2()->commit_parent_id(commit, i));
 }
 
 git_commit *history_at(struct repository *repository, size_t place)
@@ -67,17 +69,17 @@ static bool open_objects(struct repository *repository)
 {
 	git_odb_backend *loose, *packed;
 
-	return git_libgit2_init() > 0 && !git_odb_new(&repository->odb) &&
-	       !git_odb_backend_loose(&loose, repository->objects, -1, false, 0, 0) &&
-	       !git_odb_add_backend(repository->odb, loose, 1) &&
-	       !git_odb_backend_pack(&packed, repository->objects) &&
-	       !git_odb_add_backend(repository->odb, packed, 2) &&
-	       !git_repository_wrap_odb(&repository->git, repository->odb);
+	return !libgit2()->odb_new(&repository->odb) &&
+	       !libgit2()->odb_backend_loose(&loose, repository->objects, -1, false, 0, 0) &&
+	       !libgit2()->odb_add_backend(repository->odb, loose, 1) &&
+	       !libgit2()->odb_backend_pack(&packed, repository->objects) &&
+	       !libgit2()->odb_add_backend(repository->odb, packed, 2) &&
+	       !libgit2()->repository_wrap_odb(&repository->git, repository->odb);
 }
 
-static void open_repository(const struct review_job *job, struct repository *repository)
+static void find_directories(const struct review_job *job, struct repository *repository)
 {
-	__free char *link = format("%s/.git", repository->top), *objects = NULL, *index = NULL;
+	__free char *link = format("%s/.git", repository->top), *objects = NULL;
 
 	repository->directory =
 		git_follow(repository->top, ".git", "gitdir: ") ?: realpath(link, NULL);
@@ -86,15 +88,14 @@ static void open_repository(const struct review_job *job, struct repository *rep
 	repository->common =
 		git_follow(repository->directory, "commondir", "") ?: repository->directory;
 	objects = format("%s/objects", repository->common);
-	index = format("%s/index", repository->directory);
 	repository->objects = realpath(objects, NULL);
-	if (!is_the_cells(job, repository->objects) || !open_objects(repository))
-		return;
-	git_index_open(&repository->index, index);
+	if (!is_the_cells(job, repository->objects))
+		free(take(repository->objects));
 }
 
-struct repository *repository_find(const struct review_job *job, const char *path,
-				   const char **relative)
+/* As repository_find(), but it needs no libgit2. */
+static struct repository *locate(const struct review_job *job, const char *path,
+				 const char **relative)
 {
 	static struct repository known[MAX_REPOSITORIES];
 	const char *limit = variable_path(&job->values, VARIABLE_REPOSITORY)	    ?:
@@ -118,9 +119,22 @@ struct repository *repository_find(const struct review_job *job, const char *pat
 	}
 	if (!repository->top) {
 		repository->top = take(top);
-		open_repository(job, repository);
+		find_directories(job, repository);
 	}
-	return repository->git ? repository : NULL;
+	return repository->objects ? repository : NULL;
+}
+
+struct repository *repository_find(const struct review_job *job, const char *path,
+				   const char **relative)
+{
+	struct repository *repository = locate(job, path, relative);
+	__free char *index = NULL;
+
+	if (repository && !repository->odb && open_objects(repository)) {
+		index = format("%s/index", repository->directory);
+		libgit2()->index_open(&repository->index, index);
+	}
+	return repository && repository->git ? repository : NULL;
 }
 
 void history_start(const struct review_job *job, struct repository *repository)
@@ -129,7 +143,7 @@ void history_start(const struct review_job *job, struct repository *repository)
 	     at += GIT_ID_SIZE) {
 		git_oid id;
 
-		git_oid_fromraw(&id, (const uint8_t *)job->commits.next + at);
+		libgit2()->oid_fromraw(&id, (const uint8_t *)job->commits.next + at);
 		walk_add(&repository->history, repository, &id);
 	}
 }
@@ -144,13 +158,14 @@ bool blob_identify(const struct content *content, struct blob_ids *ids)
 			vec_push(&normal, bytes[i]);
 	}
 	return content->exists && content->type != CONTENT_LARGE &&
-	       !git_odb_hash(&ids->exact, bytes, content->bytes.left, GIT_OBJECT_BLOB) &&
-	       !git_odb_hash(&ids->normal, normal.items ?: "", normal.count, GIT_OBJECT_BLOB);
+	       !libgit2()->odb_hash(&ids->exact, bytes, content->bytes.left, GIT_OBJECT_BLOB) &&
+	       !libgit2()->odb_hash(&ids->normal, normal.items ?: "", normal.count,
+				    GIT_OBJECT_BLOB);
 }
 
 static bool is_among(const git_oid *id, const struct blob_ids *ids)
 {
-	return git_oid_equal(id, &ids->exact) || git_oid_equal(id, &ids->normal);
+	return libgit2()->oid_equal(id, &ids->exact) || libgit2()->oid_equal(id, &ids->normal);
 }
 
 /* Returns libgit2's code. */
@@ -159,15 +174,16 @@ static int look_up(const git_commit *commit, const char *relative, git_oid *id,
 {
 	git_tree_entry *entry = NULL;
 	git_tree *tree = NULL;
-	int ret = git_commit_tree(&tree, commit) ? GIT_ERROR :
-						   git_tree_entry_bypath(&entry, tree, relative);
+	int ret = libgit2()->commit_tree(&tree, commit) ?
+			  GIT_ERROR :
+			  libgit2()->tree_entry_bypath(&entry, tree, relative);
 
 	if (!ret) {
-		*id = *git_tree_entry_id(entry);
-		*mode = git_tree_entry_filemode(entry);
+		*id = *libgit2()->tree_entry_id(entry);
+		*mode = libgit2()->tree_entry_filemode(entry);
 	}
-	git_tree_entry_free(entry);
-	git_tree_free(tree);
+	libgit2()->tree_entry_free(entry);
+	libgit2()->tree_free(tree);
 	return ret;
 }
 
@@ -180,8 +196,8 @@ static git_filemode_t mode_in_git(const struct content *content)
 
 static bool has_blob(const struct repository *repository, const struct blob_ids *ids)
 {
-	return git_odb_exists(repository->odb, &ids->exact) ||
-	       git_odb_exists(repository->odb, &ids->normal);
+	return libgit2()->odb_exists(repository->odb, &ids->exact) ||
+	       libgit2()->odb_exists(repository->odb, &ids->normal);
 }
 
 bool history_has(const struct review_job *job, struct repository *repository, const char *relative,
@@ -208,12 +224,17 @@ bool repository_had(const struct review_job *job, const char *path, const struct
 	       history_has(job, repository, path, &ids, mode_in_git(content));
 }
 
-static bool read_reference(const char *directory, const char *name, byte_vec *text)
+static bool read_in(const char *directory, const char *name, size_t limit, byte_vec *text)
 {
 	__free char *path = format("%s/%s", directory, name);
 
 	text->count = 0;
-	return !read_regular_file(path, MAX_REFERENCES_SIZE, text);
+	return !read_regular_file(path, limit, text);
+}
+
+static bool read_reference(const char *directory, const char *name, byte_vec *text)
+{
+	return read_in(directory, name, MAX_REFERENCES_SIZE, text);
 }
 
 static bool find_head(const struct repository *repository, git_oid *id)
@@ -246,7 +267,7 @@ void walk_release(struct walk *walk)
 {
 	tdestroy(walk->seen, leave_to_libgit2);
 	vec_for_each(commit, &walk->commits)
-		git_commit_free(*commit);
+		libgit2()->commit_free(*commit);
 	free(walk->commits.items);
 }
 
@@ -267,9 +288,9 @@ bool repository_dropped(const struct review_job *job, const char *path)
 
 		if (!lacks_it)
 			continue;
-		if (!walk_has(&repository->history, git_commit_id(commit)))
+		if (!walk_has(&repository->history, libgit2()->commit_id(commit)))
 			history_at(repository, MAX_HISTORY);
-		if (walk_has(&repository->history, git_commit_id(commit)))
+		if (walk_has(&repository->history, libgit2()->commit_id(commit)))
 			return true;
 		walk_add_parents(&recent, repository, commit);
 	}
@@ -285,13 +306,13 @@ struct content repository_read_earlier(const struct review_job *job, const char 
 	git_filemode_t mode = 0;
 	git_oid id;
 	bool exists = repository && find_head(repository, &id) &&
-		      !git_commit_lookup(&head, repository->git, &id) &&
-		      !git_commit_nth_gen_ancestor(&ancestor, head, steps) &&
+		      !libgit2()->commit_lookup(&head, repository->git, &id) &&
+		      !libgit2()->commit_nth_gen_ancestor(&ancestor, head, steps) &&
 		      !look_up(ancestor, relative, &id, &mode) && S_ISREG(mode) &&
 		      repository_read(job, path, (const char *)id.id, bytes);
 
-	git_commit_free(head);
-	git_commit_free(ancestor);
+	libgit2()->commit_free(head);
+	libgit2()->commit_free(ancestor);
 	return (struct content){ exists, mode & ACCESSPERMS, wire_from(bytes) };
 }
 
@@ -301,7 +322,7 @@ static bool may_have_blob(const struct repository *repository, const struct blob
 	git_oid head;
 
 	return has_blob(repository, ids) ||
-	       (find_head(repository, &head) && !git_odb_exists(repository->odb, &head));
+	       (find_head(repository, &head) && !libgit2()->odb_exists(repository->odb, &head));
 }
 
 static bool any_may_have(const struct review_job *job, const char *path, const struct blob_ids *ids)
@@ -328,7 +349,7 @@ bool repository_may_have_id(const struct review_job *job, const char *path, cons
 {
 	struct blob_ids ids;
 
-	git_oid_fromraw(&ids.exact, (const uint8_t *)id);
+	libgit2()->oid_fromraw(&ids.exact, (const uint8_t *)id);
 	ids.normal = ids.exact;
 	return any_may_have(job, path, &ids);
 }
@@ -340,11 +361,11 @@ bool repository_read(const struct review_job *job, const char *path, const char 
 	git_odb_object *blob;
 	git_oid oid;
 
-	git_oid_fromraw(&oid, (const uint8_t *)id);
-	if (!repository || git_odb_read(&blob, repository->odb, &oid))
+	libgit2()->oid_fromraw(&oid, (const uint8_t *)id);
+	if (!repository || libgit2()->odb_read(&blob, repository->odb, &oid))
 		return false;
-	bytes_append(bytes, git_odb_object_data(blob), git_odb_object_size(blob));
-	git_odb_object_free(blob);
+	bytes_append(bytes, libgit2()->odb_object_data(blob), libgit2()->odb_object_size(blob));
+	libgit2()->odb_object_free(blob);
 	return bytes->count <= MAX_REVIEWED_SIZE;
 }
 
@@ -352,10 +373,10 @@ bool repository_read(const struct review_job *job, const char *path, const char 
 static const git_index_entry *find_namesake(git_index *index, const char *path,
 					    const struct blob_ids *ids)
 {
-	const git_index_entry *entry = git_index_get_bypath(index, path, 0);
+	const git_index_entry *entry = libgit2()->index_get_bypath(index, path, 0);
 
 	for (size_t i = 0; !entry || !is_among(&entry->id, ids); i++) {
-		entry = git_index_get_byindex(index, i);
+		entry = libgit2()->index_get_byindex(index, i);
 		if (!entry)
 			break;
 		entry = strcmp(basename(entry->path), basename(path)) ? NULL : entry;
@@ -375,12 +396,12 @@ bool repository_tracks(const struct review_job *job, const char *path,
 	if (!repository || !repository->index)
 		return false;
 	if (!content)
-		return !git_index_find_prefix(NULL, repository->index, prefix);
+		return !libgit2()->index_find_prefix(NULL, repository->index, prefix);
 	entry = blob_identify(content, &ids) ? find_namesake(repository->index, path, &ids) : NULL;
 	/* An id alone could be a guess, or have been seen elsewhere. */
-	if (!entry || git_odb_read(&blob, repository->odb, &entry->id))
+	if (!entry || libgit2()->odb_read(&blob, repository->odb, &entry->id))
 		return false;
-	git_odb_object_free(blob);
+	libgit2()->odb_object_free(blob);
 	return true;
 }
 
@@ -394,20 +415,28 @@ const char *repository_objects(const struct review_job *job, const char *path)
 void repository_list(const struct review_job *job, const char *top,
 		     void (*visit)(const char *path, void *context), void *context)
 {
+	__cleanup(git_index_release) struct git_index index = {};
 	__free char *inside = format("%s/.git", top);
+	__free byte_vec bytes = {}, path = {};
 	const char *relative;
-	struct repository *repository = repository_find(job, inside, &relative);
-	const git_index_entry *entry;
+	struct repository *repository = locate(job, inside, &relative);
+	size_t length = strlen(top) + 1;
 
-	if (!repository || !repository->index || strcmp(repository->top, top))
+	if (!repository || strcmp(repository->top, top))
 		return;
 	visit(inside, context);
-	for (size_t i = 0; (entry = git_index_get_byindex(repository->index, i)); i++) {
-		__free char *path = format("%s/%s", top, entry->path);
-
-		if (entry->mode == GIT_FILEMODE_COMMIT)
-			repository_list(job, path, visit, context);
+	if (!read_in(repository->directory, "index", MAX_INDEX_SIZE, &bytes) ||
+	    !git_index_decode(wire_from(&bytes), &index))
+		return;
+	bytes_printf(&path, "%s/", top);
+	vec_for_each(entry, &index.entries) {
+		path.count = length;
+		bytes_append(&path, entry->path, strlen(entry->path) + 1);
+		if (strstr(path.items + length - 1, "/../") || !strcmp(basename(path.items), ".."))
+			continue;
+		if (index_entry_mode(entry) == GIT_FILEMODE_COMMIT)
+			repository_list(job, path.items, visit, context);
 		else
-			visit(path, context);
+			visit(path.items, context);
 	}
 }

@@ -5,6 +5,7 @@
 
 #include "abi/automaton.h"
 #include "base/files.h"
+#include "policy/compile/table.h"
 #include "policy/secret/stand_in.h"
 #include "workspace/review/kind.h"
 #include "workspace/review/repository.h"
@@ -17,6 +18,8 @@ struct scan {
 	struct review *review;
 	struct review_task task;
 	int files_left;
+	byte_vec directory; /* of the last path, with its slash */
+	uint32_t state;	    /* after that */
 };
 
 static int save(const struct review *review, const struct review_task *task, struct file *file)
@@ -119,10 +122,28 @@ void tag_file(struct review *review, const struct review_task *task)
 		      ret ? strerror(-ret) : NULL);
 }
 
+/* An index has many paths, and most lie beside the one before. */
+static uint32_t verdict_in_scan(struct scan *scan, const char *path)
+{
+	const uint32_t *words = scan->review->words;
+	const char *name = basename(path);
+	size_t length = name - path;
+
+	if (!words)
+		return 0;
+	if (scan->directory.count != length + 1 || memcmp(scan->directory.items, path, length)) {
+		scan->directory.count = 0;
+		bytes_append(&scan->directory, path, length);
+		vec_push(&scan->directory, '\0');
+		scan->state = table_run(words, scan->review->job.start, scan->directory.items);
+	}
+	return automaton_verdict(words, table_run(words, scan->state, name));
+}
+
 static void scan_file(const char *path, void *context)
 {
 	struct scan *scan = context;
-	uint32_t verdict = review_verdict(scan->review, path);
+	uint32_t verdict = verdict_in_scan(scan, path);
 	bool is_secret = verdict_needs_known(verdict) && verdict & VERDICT_MAY_READ;
 	__free char *parent = NULL;
 
@@ -198,5 +219,6 @@ void scan_workspace(struct review *review, const struct review_task *task)
 	vec_for_each(known, values)
 		scan_near(&scan, known);
 	store_for_each(task->workspace, scan_recorded, &scan);
+	free(scan.directory.items);
 	review_answer(review, task, REVIEW_NOTHING, NULL);
 }
