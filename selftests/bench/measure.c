@@ -19,6 +19,7 @@
 
 #include "base/memory.h"
 #include "libcordon/cordon.h"
+#include "libcordon/launch.h"
 
 #define BATCHES	      5
 #define DOWNLOAD_SIZE (64UL << 20)
@@ -27,6 +28,9 @@
 static char **arguments;
 static char chunk[128 << 10];
 static int ends[2];
+static int listener;
+static struct sockaddr_in listening;
+static struct launch parent;
 
 static long check(long result, const char *what)
 {
@@ -159,18 +163,35 @@ static void make_unix_pair(void)
 	check(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), "socketpair");
 }
 
+static void listen_on_loopback(void)
+{
+	socklen_t size = sizeof(listening);
+
+	listening = (struct sockaddr_in){ AF_INET, 0, { htonl(INADDR_LOOPBACK) } };
+	listener = (int)check(socket(AF_INET, SOCK_STREAM, 0), "socket");
+	check(bind(listener, (void *)&listening, size), "bind");
+	check(listen(listener, 1), "listen");
+	check(getsockname(listener, (void *)&listening, &size), "getsockname");
+}
+
+static void connect_and_accept(void)
+{
+	ends[1] = (int)check(socket(AF_INET, SOCK_STREAM, 0), "socket");
+	check(connect(ends[1], (void *)&listening, sizeof(listening)), "connect");
+	ends[0] = (int)check(accept(listener, NULL, NULL), "accept");
+}
+
 static void make_tcp_pair(void)
 {
-	struct sockaddr_in address = { AF_INET, 0, { htonl(INADDR_LOOPBACK) } };
-	int listener = (int)check(socket(AF_INET, SOCK_STREAM, 0), "socket");
-	socklen_t size = sizeof(address);
+	listen_on_loopback();
+	connect_and_accept();
+}
 
-	check(bind(listener, (void *)&address, size), "bind");
-	check(listen(listener, 1), "listen");
-	check(getsockname(listener, (void *)&address, &size), "getsockname");
-	ends[1] = (int)check(socket(AF_INET, SOCK_STREAM, 0), "socket");
-	check(connect(ends[1], (void *)&address, size), "connect");
-	ends[0] = (int)check(accept(listener, NULL, NULL), "accept");
+static void connect_and_close(void)
+{
+	connect_and_accept();
+	close(ends[0]);
+	close(ends[1]);
 }
 
 static void send_byte(void)
@@ -230,6 +251,42 @@ static uint64_t time_entering(void)
 	return taken;
 }
 
+static void fork_and_wait(void)
+{
+	pid_t child = (pid_t)check(fork(), "fork");
+
+	if (!child)
+		_exit(0);
+	wait_for(child);
+}
+
+static void make_parent_cell(void)
+{
+	char *error = NULL;
+
+	if (launch_create(&parent, &(struct launch_plan){}, &error))
+		errx(EXIT_FAILURE, "%s", error);
+}
+
+/* The same in a fresh cell within that, from its making to its end. */
+static void fork_in_job(void)
+{
+	struct launch job = {};
+	char *error = NULL;
+	union reply reply;
+	pid_t child;
+
+	if (launch_create_job(&parent, &job.client, false, UNLIMITED, &job.admission, &error))
+		errx(EXIT_FAILURE, "%s", error);
+	child = (pid_t)check(fork(), "fork");
+	if (!child)
+		_exit(!!launch_enter(&job, &error));
+	wait_for(child);
+	if (client_call(&job.client, &(struct request){ REQUEST_FINISH }, &reply, &error))
+		errx(EXIT_FAILURE, "%s", error);
+	client_release(&job.client);
+}
+
 /* COMMAND is an MCP server. */
 static void start_server(void)
 {
@@ -280,8 +337,8 @@ static void download(void)
 static void serve_downloads(void)
 {
 	struct sockaddr_in address = { AF_INET, htons(80) };
-	int listener = (int)check(socket(AF_INET, SOCK_STREAM, 0), "socket");
 
+	listener = (int)check(socket(AF_INET, SOCK_STREAM, 0), "socket");
 	check(bind(listener, (void *)&address, sizeof(address)), "bind");
 	check(listen(listener, 1), "listen");
 	for (;;) {
@@ -308,6 +365,9 @@ static const struct kind {
 	{ "pipe", pass_byte, make_pipe },
 	{ "unix", send_byte, make_unix_pair, receive_byte },
 	{ "tcp", send_byte, make_tcp_pair, receive_byte },
+	{ "connect", connect_and_close, listen_on_loopback, .clock = busy_time },
+	{ "fork", fork_and_wait, .clock = busy_time },
+	{ "job", fork_in_job, make_parent_cell, .clock = busy_time },
 	{ "spawn", spawn },
 	{ "once", spawn, .clock = now },
 	{ "busy", spawn, .clock = busy_time },

@@ -8,8 +8,11 @@
 	PROFILE("\"allow\": {\"write\": [\".\"]}, \"deny\": {\"write\": [\".git/hooks\"]," \
 		"\"read\": [\"**/.env\", \"Geheim/Übung\", \"kasse\", \"秘密\"]}")
 
-/* With capitals, an accent and a final dot, which the denies beneath it must get past. */
-#define WORKSPACE "Café Inc."
+/*
+ * The first has capitals, an accent and a final dot, which the denies beneath it must get past. The
+ * second is one that the module's fast path follows.
+ */
+static const char *const workspaces[] = { "Café Inc.", "Shop" };
 
 enum {
 	EXFAT_FUSE = 1,
@@ -44,13 +47,32 @@ static const struct row {
 
 static const struct row *current;
 
-ACTION(open_it, open(current->name, current->flags, 0666))
+/* So that the directory is one that a fast path remembers. */
+static int open_after_neighbour(void)
+{
+	__free char *neighbour = format(
+		"%.*sneighbour", (int)(basename(current->name) - current->name), current->name);
+
+	close(open(neighbour, O_WRONLY | O_CREAT, 0666));
+	return open(current->name, current->flags, 0666);
+}
+
+ACTION(open_it, open_after_neighbour())
+
+#define PLACES (ARRAY_SIZE(mounts) * ARRAY_SIZE(workspaces))
+
+static char *workspace_at(size_t place)
+{
+	return format("%s/%s", mounts[place % ARRAY_SIZE(mounts)],
+		      workspaces[place / ARRAY_SIZE(mounts)]);
+}
 
 static void is_judged(void **state)
 {
 	current = *state;
-	for (size_t i = 0; i < ARRAY_SIZE(mounts); i++) {
-		__free char *workspace = format("%s/" WORKSPACE, mounts[i]);
+	for (size_t place = 0; place < PLACES; place++) {
+		__free char *workspace = workspace_at(place);
+		size_t i = place % ARRAY_SIZE(mounts);
 
 		for (uid_t user = ROOT; current->filesystems >> i & 1 && user <= AGENT;
 		     user += AGENT) {
@@ -69,9 +91,11 @@ int main(void)
 					     "秘密" };
 
 	umask(0);
-	for (size_t i = 0; i < ARRAY_SIZE(mounts); i++) {
+	for (size_t place = 0; place < PLACES; place++) {
+		__free char *workspace = workspace_at(place);
+
 		for (size_t file = 0; file < ARRAY_SIZE(files); file++) {
-			__free char *path = format("%s/" WORKSPACE "/%s", mounts[i], files[file]);
+			__free char *path = format("%s/%s", workspace, files[file]);
 
 			make_file(path, "secret", 0666);
 			*strrchr(path, '/') = '\0';

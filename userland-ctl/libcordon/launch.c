@@ -15,6 +15,7 @@
 #include "libcordon/consent.h"
 #include "libcordon/inspection.h"
 #include "policy/parse/template.h"
+#include "policy/resolve/build.h"
 #include "proto/boundary.h"
 
 /* The gateway knows a cell by its label, but clients will not start without a key. */
@@ -138,6 +139,42 @@ int launch_existing(struct launch *launch, enum request_kind kind, const char *c
 	launch->boundary.uid = launch->admission.user;
 	launch->capabilities = terms.capabilities;
 	return is_sound ? 0 : fail(error, EPROTO, "cordond's answer is malformed");
+}
+
+int launch_create_job(const struct launch *parent, struct client *client, bool shares_tmp,
+		      uint64_t timeout, struct admission *admission, char **error)
+{
+	static byte_vec rule_lists[2];
+	struct terms terms = { "", parent->boundary.name, "", .capabilities = UINT64_MAX };
+	__free char *within = format("%" PRIu64, parent->admission.id);
+	byte_vec *rules = &rule_lists[shares_tmp];
+	__free byte_vec encoded = {};
+	union reply reply;
+	int ret = 0;
+
+	if (!rules->count) {
+		__cleanup(boundary_release) struct boundary boundary = {};
+
+		ret = boundary_transparent(&boundary, shares_tmp, error);
+		if (ret)
+			return ret;
+		rules_encode(&boundary.rules, rules);
+	}
+	/* For the cells that are started within it. */
+	vec_push(&terms.values, { VARIABLE_WORKSPACE,
+				  variable_path(&parent->boundary.values, VARIABLE_WORKSPACE) });
+	memset(terms.limits, 0xff, sizeof(terms.limits));
+	terms.limits[LIMIT_TIMEOUT] = timeout;
+	terms_encode(&terms, &encoded);
+	terms_release(&terms);
+
+	ret = client_call(client,
+			  &(struct request){ REQUEST_CREATE, within,
+					     .create = { wire_from(rules), wire_from(&encoded) } },
+			  &reply, error);
+	if (!ret)
+		*admission = reply.admission;
+	return ret;
 }
 
 void launch_release(struct launch *launch)

@@ -38,6 +38,9 @@ struct launch_plan {
 /* Release it even on failure. */
 int launch_create(struct launch *launch, const struct launch_plan *plan, char **error);
 int launch_existing(struct launch *launch, enum request_kind kind, const char *cell, char **error);
+/* Makes a cell within @parent's that has no rules of its own, and that @client then holds. */
+int launch_create_job(const struct launch *parent, struct client *client, bool shares_tmp,
+		      uint64_t timeout, struct admission *admission, char **error);
 void launch_release(struct launch *launch);
 /* Once the cell has ended. */
 void launch_remove_tmp(const struct launch *launch);

@@ -17,7 +17,6 @@
 #include "libcordon/command.h"
 #include "libcordon/inspection.h"
 #include "mcp/core/engine.h"
-#include "policy/resolve/build.h"
 #include "policy/resolve/program.h"
 
 #define STREAMS	   3
@@ -176,41 +175,6 @@ void job_free(struct job *job)
 	free(job);
 }
 
-static int make_cell(struct job *job, struct admission *admission, char **error)
-{
-	static byte_vec rule_lists[2];
-	const struct launch *parent = &job->plan.parent->launch;
-	byte_vec *rules = &rule_lists[job->plan.shares_tmp];
-	struct terms terms = { "", parent->boundary.name, "", .capabilities = UINT64_MAX };
-	__free byte_vec encoded = {};
-	union reply reply;
-	int ret = 0;
-
-	if (!rules->count) {
-		__cleanup(boundary_release) struct boundary boundary = {};
-
-		ret = boundary_transparent(&boundary, job->plan.shares_tmp, error);
-		if (ret)
-			return ret;
-		rules_encode(&boundary.rules, rules);
-	}
-	/* For the cells that are started within it. */
-	vec_push(&terms.values, { VARIABLE_WORKSPACE,
-				  variable_path(&parent->boundary.values, VARIABLE_WORKSPACE) });
-	memset(terms.limits, 0xff, sizeof(terms.limits));
-	terms.limits[LIMIT_TIMEOUT] = job->plan.timeout;
-	terms_encode(&terms, &encoded);
-	terms_release(&terms);
-
-	ret = client_call(&job->client,
-			  &(struct request){ REQUEST_CREATE, job->plan.parent->id,
-					     .create = { wire_from(rules), wire_from(&encoded) } },
-			  &reply, error);
-	if (!ret)
-		*admission = reply.admission;
-	return ret;
-}
-
 /* The parent cell's launch, turned into that of the job's cell. Only for the child. */
 static struct launch *adapt_launch(const struct job *job, struct admission admission)
 {
@@ -310,7 +274,8 @@ struct job *job_start(const struct job_plan *plan, struct client *client, char *
 	*client = (struct client){};
 	LIST_INSERT_HEAD(&jobs, job, link);
 
-	ret = make_cell(job, &job->admission, error);
+	ret = launch_create_job(&plan->parent->launch, &job->client, plan->shares_tmp,
+				plan->timeout, &job->admission, error);
 	if (!ret && (open_streams(job) || (job->pid = spawn_function(run_child, job)) < 0))
 		ret = fail(error, errno, "cannot start a process: %m");
 	for (int which = 0; which < STREAMS; which++)
