@@ -169,7 +169,7 @@ build/srt/complete:
 
 bench:
 	@qemu-test/install-packages bench
-	@$(MAKE) -sj$(shell nproc) all $(BENCH_TOOLS) $(TEST_TOOLS) $(patsubst %,build/%/complete,apparmor runtimes sinks srt) build/node/bin/node
+	@$(MAKE) -sj$(shell nproc) all $(BENCH_TOOLS) $(TEST_TOOLS) $(patsubst %,build/%/complete,apparmor npm-agents runtimes sinks srt) build/node/bin/node
 	@selftests/bench/run $(BENCH_FLAGS)
 
 FUZZ_SECONDS ?= 300

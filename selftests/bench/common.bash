@@ -7,6 +7,8 @@ workspace=/home/agent/app
 # A file in the workspace's own directory is 4 deep, so the shallowest case has a workspace of its own.
 declare -A files=([3]=/srv/app/main.c [7]=$workspace/src/server/routes/index.js
 	[12]=$workspace/node_modules/express/node_modules/debug/src/lib/util/format/index.js)
+# shellcheck disable=SC2034 # for those that source this
+bubblewrap=(bwrap --ro-bind / / --bind "$workspace" "$workspace" --dev /dev --proc /proc --tmpfs /tmp --unshare-all)
 
 give_up() {
 	echo "bench: $1" >&2
@@ -28,6 +30,12 @@ record() {
 make_files() {
 	for depth in "${!files[@]}"; do install -D /dev/null "${files[$depth]}"; done
 	echo text >/srv/forbidden
+}
+
+# install_node PREFIX: one that is new enough for srt, with the libraries that came with it.
+install_node() {
+	install -Dt "$1/bin" "$top/build/node/bin/node"
+	ldd "$top/build/node/bin/node" | grep -o "${top}[^ ]*" | xargs install -Dt "$1/lib"
 }
 
 # start_download_server COMMAND...: one veth away, known by its address and as files.test.

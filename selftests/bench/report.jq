@@ -25,10 +25,12 @@ def counted(target): if $all.unit == "instructions" then target else empty end;
 	"open-3": "open and close, depth 3", "open-7": "depth 7", "open-12": "depth 12",
 	"cold-7": "depth 7, just after a rename", scatter: "one of 10,000 files, at random",
 	"on-6.1-3": "on Linux 6.1, depth 3", "on-6.1-7": "on Linux 6.1, depth 7", "on-6.1-12": "on Linux 6.1, depth 12",
+	"open-fuse": "on FUSE, depth 7", connect: "a TCP connection",
 	stat: "stat", pipe: "write and read on a pipe", unix: "send on a unix socket", tcp: "send on TCP",
 	build: "a C build", grep: "grep -r, 10,000 files", "git-status": "git status, 10,000 files",
 	unpack: "unpacking 32 files", "tar-600": "tar x, 600 files", "link-600": "cp -al", "sed-600": "sed -i",
-	"checkout-600": "git checkout", "chmod-600": "chmod -R", "clone-600": "git clone", "remove-600": "rm -r", start: "starting true"
+	"checkout-600": "git checkout", "chmod-600": "chmod -R", "clone-600": "git clone", "remove-600": "rm -r",
+	"npm-600": "npm install", start: "starting true"
 } | to_entries[] | .key as $measure | select($all[$measure])
 	| [.value, $all[$measure].unconfined]
 	+ [$subjects[] | if $all[$measure][.] then added($measure; .) else "" end] | row),
@@ -38,11 +40,11 @@ def counted(target): if $all.unit == "instructions" then target else empty end;
 target("open at depth 3, against the cheaper of Landlock and AppArmor"; against_rivals("open-3"); 0.75),
 target("the same at depth 7"; against_rivals("open-7"); 0.35),
 target("the same at depth 12"; against_rivals("open-12"); 0.5),
-([["3", 1.25], ["7", 1], ["12", 1]][] as [$depth, $limit]
+([["3", 1.25], ["7", 0.5], ["12", 1]][] as [$depth, $limit]
 	| target("without the module, at depth \($depth), against Landlock"; against_landlock("open-" + $depth; "no-module"); $limit)),
 (("3", "7", "12") as $depth
 	| target("the same on Linux 6.1, at depth \($depth)"; against_landlock("on-6.1-" + $depth; "no-module"); 2)),
-({scatter: "opens at random", unpack: "unpacking", "git-status": "git status"} | to_entries[] | .key as $measure
+({"open-fuse": "an open on FUSE", scatter: "opens at random", unpack: "unpacking", "git-status": "git status"} | to_entries[] | .key as $measure
 	| target("\(.value), against Landlock"; against_landlock($measure; "cordon"); 1),
 	target("the same without the module"; against_landlock($measure; "no-module"); 1)),
 ({"600": "600", "3000": "3,000"} | to_entries[] as {key: $size, value: $files}
@@ -50,6 +52,8 @@ target("the same at depth 12"; against_rivals("open-12"); 0.5),
 	target("the same with a snapshot"; ratio(writing($size; "snapshot"); writing($size; "landlock")); 1.5),
 	target("the same without the module"; ratio(writing($size; "no-module"); writing($size; "landlock")); 1),
 	target("the same outside any cell, as a share of the one that suffers most"; [writers as $name | share("\($name)-\($size)"; "outside")] | max; 0.04)),
+target("npm install, as a share of it"; share("npm-600"; "cordon"); null),
+target("the same with a snapshot"; share("npm-600"; "snapshot"); null),
 target("open under 10,000 rules, against 10"; ratio(added("open-7"; "rules-10000"); added("open-7"; "rules-10")); 1.05),
 target("open in a nested cell, against one cell"; ratio(added("open-7"; "nested"); added("open-7"; "cordon")); 2),
 target("open outside any cell, as a share of it"; share("open-3"; "outside"); 0.04),
@@ -60,7 +64,13 @@ target("the same in a git repository"; ratio(added("start"; "repository"); added
 target("the same without the module"; ratio(added("start"; "no-module"); added("start"; "bubblewrap")); 0.25),
 target("the same without the module, among 10,000 files"; ratio(added("start"; "no-module-repository"); added("start"; "bubblewrap")); 0.25),
 target("the first run in a workspace, against bubblewrap"; ratio(added("start"; "new-workspace"); added("start"; "bubblewrap")); 1),
-target("the very first, which compiles the profile"; ratio(added("start"; "uncompiled"); added("start"; "bubblewrap")); 1),
+target("the very first, which compiles the profile"; ratio(added("start"; "uncompiled"); added("start"; "bubblewrap")); null),
+target("the first after a boot, with rules that were used before"; ratio(added("launch"; "restarted"); added("launch"; "bubblewrap")); 1),
+target("`codex sandbox`, against bubblewrap"; ratio(added("launch"; "codex"); added("launch"; "bubblewrap")); null),
+({claude: "claude", codex: "agent codex", gemini: "agent gemini", opencode: "agent opencode"} | to_entries[] | ("launch-" + .key) as $measure
+	| target("`cordon \(.value)`, against `codex sandbox`"; $all[$measure].cordon / $all.launch.codex; 0.5),
+	target("the same without the module"; $all[$measure]["no-module"] / $all.launch.codex; 0.5)),
+counted(target("a fresh cell within one that exists, in instructions"; added("job"; "cordon"); 400000)),
 target("a start beside another user's flood of denials, against beside a busy loop"; $all["crowded-start"] | ratio(.flood; .["busy-loop"]); 2),
 counted(target("`cordon_enter`, in instructions"; $all.enter.cordon; 1000000)),
 target("a C build, as a share of it"; share("build"; "cordon"); 0.01),

@@ -204,6 +204,13 @@ lost() {
 	says "1  $PWD/report.txt (create)"
 }
 
+@test "a new file is recorded once, whatever the length of its name" {
+	names=$(for length in {1..40}; do printf "%s\n" "$(printf %.${length}s abcdefghijklmnopqrstuvwxyz0123456789ABCD)"; done)
+	# A name that was looked for first reaches two hooks.
+	cell --name lengths -- sh -c 'for name; do [ -e "$name" ] || : >"$name"; done' sh $names
+	same "$(cordon audit --cell lengths --json | jq -r --arg in "$PWD/" 'select(.op == "change") | .object | ltrimstr($in)')" "$names"
+}
+
 @test "events say who, where and from what, and the tree how each process ended" {
 	bash -c 'echo 1000 >/proc/self/loginuid; exec setpriv --reuid=1000 --regid=1000 --clear-groups "$@"' - \
 		cordon run -q --name family -- sh -c 'cd closed; (cat ~/.ssh/id_ed25519; :); sh -c "kill -TERM \$\$"; exit 3' || true

@@ -112,6 +112,25 @@ teardown() {
 	cell -- true
 }
 
+# bats test_tags=slow
+@test "after a boot, the rules that were used lately are compiled before they are needed" {
+	rm -f /var/lib/cordon/recent/*
+	for name in oldest one two three; do cell --allow "read=/srv/$name" -- true; done
+	recent=(/var/lib/cordon/recent/*)
+	same ${#recent[@]} 3
+	echo damaged >/var/lib/cordon/recent/1000-damaged
+	shut_down
+	start_daemon
+	PATIENCE=300 eventually eval '(($(daemon_figure compilations) == 3))'
+	not test -e /var/lib/cordon/recent/1000-damaged
+	mkdir -p /srv/three
+	cell --allow read=/srv/three -- ls /srv/three
+	exits 2 cell --allow read=/srv/two -- ls /srv/three
+	same "$(daemon_figure compilations)" 3
+	cell --allow read=/srv/oldest -- true
+	same "$(daemon_figure compilations)" 4
+}
+
 @test "the daemon reads no file for a caller" {
 	(umask 077 && echo '{"extends": ["workspace"], "secret": 1}' >/tmp/private.json)
 	exits 125 cell -p /tmp/private.json -- true

@@ -180,7 +180,7 @@ load review
 	outside 'mkdir -p ~/store node_modules/a .venv/lib/site-packages; echo stored | tee ~/store/{js,py} >/dev/null
 		ln ~/store/js node_modules/a/index.js; ln ~/store/py .venv/lib/site-packages/a.py'
 	for file in node_modules/a/index.js .venv/lib/site-packages/a.py; do
-		for attempt in "echo x >>$file" "truncate -s0 $file" "chmod 0 $file"; do
+		for attempt in "echo x >>$file" "truncate -s0 $file" "chmod 0 $file" "touch -c -d 2001-01-01 $file"; do
 			exits 1 cell -- bash -c "$attempt"
 			says "Permission denied"
 			says "move it into place"

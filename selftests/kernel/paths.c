@@ -370,6 +370,39 @@ static void half_of_a_rename_is_never_seen(void)
 		     read_while_never_allowed, profile);
 }
 
+static int change_while_never_allowed(void)
+{
+	__free char *path = format("/proc/self/fd/%d", held);
+
+	for (int round = 0; round < RACE_ROUNDS; round++) {
+		if (!futimens(held, NULL) || errno != EACCES ||
+		    !linkat(AT_FDCWD, path, AT_FDCWD, "b/one", AT_SYMLINK_FOLLOW) || errno != EXDEV)
+			return EBADMSG;
+	}
+	return 0;
+}
+
+ACTION(touch_held, futimens(held, NULL))
+
+static void half_of_a_rename_lets_no_change_through(void)
+{
+	static const char profile[] = PROFILE(
+		"\"allow\": {\"write\": [\"a/two\", \"b/one\"], \"exec\": [\".\"]}, \"quiet\": {\"write\": [\".\"]}");
+
+	start("/tmp");
+	make_file("a/two", "public", 0666);
+	make_directories("b");
+	held = must_work(open("a/two", O_RDONLY));
+	allowed(profile, touch_held, NULL, NULL);
+	allowed(profile, link_first, "a/two", "b/one");
+	must_work(unlink("b/one"));
+	must_work(rename("a/two", "a/one"));
+	first = "a/one";
+	second = "b/two";
+	race_against((struct trial){ user, UNCONFINED, workspace, NULL, move_forever },
+		     change_while_never_allowed, profile);
+}
+
 static int read_steadily(void)
 {
 	for (int round = 0; round < RACE_ROUNDS; round++) {
@@ -463,6 +496,7 @@ static const struct row {
 	ROW(racing_a_symlink_gains_nothing),
 	ROW(racing_a_rename_gains_nothing),
 	ROW(half_of_a_rename_is_never_seen),
+	ROW(half_of_a_rename_lets_no_change_through),
 	ROW(renames_elsewhere_cause_no_denial),
 	ROW(fast_path_and_full_walk_agree_with_the_model),
 };

@@ -315,7 +315,8 @@ static int start(char **error)
 	if (ret)
 		return ret;
 	endpoints_retry();
-	recent_compile();
+	if (!kernel.adopted)
+		recent_compile();
 	return 0;
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The rules that cells had lately are compiled when the daemon starts, so that the first cell after
- * a boot need not wait. Only rules are stored, so no table outlasts the compiler that made it.
+ * The rules that cells had lately are compiled after a boot, so that the first cell need not
+ * wait. Only rules are stored, so no table outlasts the compiler that made it.
  */
 #ifndef CORDON_DAEMON_CELL_RECENT_H
 #define CORDON_DAEMON_CELL_RECENT_H
