@@ -24,7 +24,7 @@ HOSTCC ?= cc
 CLANG ?= $(if $(shell command -v clang-19),clang-19,clang)
 BPFTOOL ?= $(firstword $(wildcard /usr/sbin/bpftool) bpftool)
 PKG_CONFIG ?= pkg-config
-PACKAGES := json-c libbpf libcurl libevent libgit2 libidn2 libkmod libnl-genl-3.0 libseccomp libssl libsystemd nettle hogweed
+PACKAGES := json-c libbpf libcurl libevent libgit2 libidn2 libkmod libnghttp2 libnl-genl-3.0 libseccomp libssl libsystemd nettle hogweed zlib
 libs = $(shell $(PKG_CONFIG) --libs $1)
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 
@@ -123,7 +123,7 @@ build/cordon-unbound: $(call objects,$(call tree,services/unbound))
 
 build/cordon-proxy: $(call objects,$(call tree,services/proxy services/gate/parse) \
 		$(addprefix userland-ctl/services/gate/,stream.c listeners.c upstream.c lookup.c)) $(ARCHIVES)
-	$(DYNAMIC) $(call libs,libcurl libssl libcrypto libseccomp) $(JSON_LIBS) $(NAME_LIBS) $(HASH_LIBS)
+	$(DYNAMIC) $(call libs,libcurl libssl libcrypto libnghttp2 libseccomp zlib) $(JSON_LIBS) $(NAME_LIBS) $(HASH_LIBS)
 
 build/cordon-router: $(call objects,$(call tree,services/router)) $(ARCHIVES)
 	$(DYNAMIC) $(call libs,libevent_core libevent_openssl libssl libcrypto libseccomp) $(JSON_LIBS) $(NAME_LIBS) $(HASH_LIBS)

@@ -144,7 +144,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 sanitized = $(patsubst %.c,build/sanitized/%.o,$1)
 build/sanitized/pure.a: $(call sanitized,$(call tree,$(LIBRARIES) services/*/parse services/proxy/meter workspace/review/parse mcp/parse containers/parse cli/import daemon/core) build/shipped.c \
 	$(addprefix userland-ctl/cli/trail/,filter.c users.c ocsf.c) \
-	$(addprefix userland-ctl/daemon/,cell/cell.c cell/team.c cell/denial_summary.c control/caller.c bindings/bindings.c bindings/compare.c))
+	$(addprefix userland-ctl/daemon/,net/branches.c cell/cell.c cell/team.c cell/denial_summary.c control/caller.c bindings/bindings.c bindings/compare.c))
 
 build/sanitized/%.o: %.c build/flags
 	@mkdir -p $(@D)
@@ -154,11 +154,11 @@ build/selftests/unit/daemon: UNIT_FLAGS := -levent_core -Wl,--wrap=read_file,--w
 $(UNIT_TESTS): build/%: build/sanitized/%.o \
 		$(call sanitized,selftests/support/testing.c selftests/support/model.c) build/sanitized/pure.a
 	@mkdir -p $(@D)
-	$(CLANG) $(SANITIZE) $^ $(UNIT_FLAGS) -lcmocka $(JSON_LIBS) $(NAME_LIBS) $(SIGNATURE_LIBS) $(HASH_LIBS) -o $@
+	$(CLANG) $(SANITIZE) $^ $(UNIT_FLAGS) -lcmocka $(JSON_LIBS) $(NAME_LIBS) $(SIGNATURE_LIBS) $(HASH_LIBS) -lz -o $@
 
 $(FUZZERS): build/%: build/sanitized/%.o build/sanitized/pure.a
 	@mkdir -p $(@D)
-	$(CLANG) $(SANITIZE) -fsanitize=fuzzer $^ $(JSON_LIBS) $(NAME_LIBS) $(SIGNATURE_LIBS) $(HASH_LIBS) -o $@
+	$(CLANG) $(SANITIZE) -fsanitize=fuzzer $^ $(JSON_LIBS) $(NAME_LIBS) $(SIGNATURE_LIBS) $(HASH_LIBS) -lz -o $@
 
 build/apparmor/complete:
 	selftests/unpack-packages $(@D) apparmor

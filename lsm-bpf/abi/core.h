@@ -53,6 +53,8 @@ enum cordon_op {
 			    "new_networks" */
 	CORDON_OP_COMMAND,
 	CORDON_OP_REQUEST,
+	CORDON_OP_PUSH,
+	CORDON_OP_GRAPHQL,
 	CORDON_OPS
 };
 
@@ -60,7 +62,7 @@ enum cordon_op {
 	"list", "read", "load", "exec", "write", "delete", "connect", "listen", "tool", "rename", \
 		"link", "ioctl", "socket", "signal", "trace", "adjust", "fork", "capability",     \
 		"ipc", "key", "mount", "userns", "cgroup", "bpf", "perf", "io_uring", "exit",     \
-		"empty", "command", "request"
+		"empty", "command", "request", "push", "graphql"
 
 #define CORDON_RIGHTS	   8
 #define CORDON_RIGHT(name) (1U << CORDON_OP_##name)

@@ -42,12 +42,75 @@ ANA='{"login": "ana"}'
 	start_job -p workspace -p github-push
 	order 'git push -q origin HEAD:new'
 	next_question
-	[[ $question == *'"POST github.com/acme/app.git/git-receive-pack"'* ]]
+	[[ $question == *'"create github.com/acme/app refs/heads/new"'* ]]
 	agent cordon answer "$id" allow
 	result
 	same "$(git -C "$NET"/acme/app.git rev-parse new)" "$(agent git rev-parse HEAD)"
 	unset GITHUB_TOKEN
 	same "$(cell -p workspace -p github-read -- bash -c 'curl -sS "https://api.github.com/public/$GH_TOKEN"')" "GET /public/"
+}
+
+@test "a file is read again when it changes, and a command when its time has come" {
+	outside 'mkdir ~/keys; echo old-file-value >~/keys/file; echo old-command-value >~/for-command'
+	start_job --allow connect=api.test -p workspace -p '{"credentials": {"FILED": {"hosts": ["api.test"], "file": "~/keys/file"},
+		"RUN": {"hosts": ["api.test"], "command": "cat ~/for-command", "refresh": "1s"}}}'
+	sends() {
+		in_job 'curl -sS -H "Authorization: $FILED $RUN" https://api.test/public' >/dev/null
+		[[ $(tail -n1 "$NET"/hub.log) == *" $1" ]]
+	}
+	sends "old-file-value old-command-value"
+	outside 'echo new-file-value >~/keys/draft; mv ~/keys/draft ~/keys/file; echo new-command-value >~/for-command'
+	eventually sends "new-file-value new-command-value"
+
+	outside 'echo short >~/keys/file'
+	eventually eval 'cordon audit --cell $job | grep -q "refresh FILED.*the old value stays: the value of FILED must be"'
+	kill_daemon
+	outside 'echo third-file-value >~/keys/file'
+	start_daemon
+	PATIENCE=200 eventually sends "third-file-value new-command-value"
+	agent cordon kill job
+	eventually not pgrep -x cordon-refresh
+}
+
+@test "a placeholder in a query or a path is replaced where the profile says so, and otherwise named" {
+	exits 0 with_token 'curl -sS "https://api.test/public?key=$TOKEN" "https://api.test/public/bot$TOKEN/x"'
+	says 'its query has the placeholder of TOKEN, which is replaced only in headers; give the credential "in": ["query"]'
+	says 'its path has the placeholder of TOKEN'
+	hub_saw ""
+	exits 0 with_token 'curl -sS "https://api.test/public?key=$TOKEN" "https://api.test/public/bot$TOKEN/x" "http://api.test/public?key=$TOKEN"' \
+		-p workspace -p '{"credentials": {"TOKEN": {"hosts": ["api.test"], "in": ["query"]}}}'
+	says "GET /public?key=$STARS"
+	says 'its path has the placeholder of TOKEN'
+	[[ $(<"$NET"/hub.log) == "GET api.test/public?key=real%2FSecret%2B0123456789abcdef -"$'\n'"GET api.test/public?key=cordon_placeholder_"* ]]
+	TOKEN=$SECRET exits 0 cell --allow connect=api.test -p workspace -p '{"credentials": {"TOKEN": {"hosts": ["api.test"], "in": ["path"]}}}' \
+		-- sh -c 'curl -sS "https://api.test/public/bot$TOKEN/x"'
+	grep -qx 'GET api.test/public/botreal%2FSecret%2B0123456789abcdef/x -' "$NET"/hub.log
+	not grep -q Secret /var/log/cordon/audit.jsonl
+}
+
+# bats test_tags=slow
+@test "AWS's client signs with a placeholder, and the server gets a signature of the real key" {
+	export AWS_ACCESS_KEY_ID=AKIDEXAMPLE AWS_SECRET_ACCESS_KEY=$SECRET AWS_DEFAULT_REGION=eu-west-1
+	cp "$BATS_TEST_DIRNAME/aws.py" .
+	exits 0 cell --allow connect=api.test --allow 'env=AWS_*' -p workspace \
+		-p '{"credentials": {"AWS_SECRET_ACCESS_KEY": {"hosts": ["api.test"], "sign": "aws"}}}' -- \
+		bash -c '/usr/bin/python3 aws.py; curl -sS -H "Authorization: $AWS_SECRET_ACCESS_KEY" https://api.test/public'
+	same "$output" $'200 200 200\n403 403 403\nGET /public'
+	not grep -qF "$SECRET" "$NET"/hub.log
+}
+
+@test "git needs no helper for a credential's host, and wget trusts the proxy" {
+	rm -rf "$NET"/acme && mkdir "$NET"/acme && cp -r "$NET"/repository.git "$NET"/acme/app.git
+	exits 0 with_token 'git clone -q https://api.test/acme/app.git; wget -qO- --header "Authorization: $TOKEN" https://api.test/user'
+	same "$output" "$ANA"
+	test -d app/.git
+}
+
+# bats test_tags=slow
+@test "Java trusts the proxy" {
+	echo 'class Get { public static void main(String[] url) throws Exception { new java.net.URL(url[0]).openStream().transferTo(System.out); } }' >Get.java
+	exits 0 with_token 'java -XX:TieredStopAtLevel=1 -Xshare:auto Get.java https://api.test/public' -p workspace -p java
+	says "GET /public"
 }
 
 @test "the value is in no variable, file or memory that the cell can read, and in no event" {

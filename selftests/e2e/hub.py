@@ -18,8 +18,11 @@ import urllib.parse
 import zipfile
 import zlib
 
+import forge
+
 ADDRESS = "10.9.0.4"
-NAMES = ("api.test", "elsewhere.test", "forged.test", "misnamed.test", "github.com", "api.github.com")
+NAMES = ("api.test", "elsewhere.test", "forged.test", "misnamed.test", "github.com", "api.github.com", "gitlab.com",
+         "git.corp.test")
 TOKEN = "real/Secret+0123456789abcdef"
 
 
@@ -56,7 +59,7 @@ def frame(first, payload):
     return bytes([first]) + size + payload
 
 
-class Hub(http.server.BaseHTTPRequestHandler):
+class Hub(forge.Forge, http.server.BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     context = context_from("site.pem")
     context.sni_callback = choose_certificate
@@ -81,14 +84,16 @@ class Hub(http.server.BaseHTTPRequestHandler):
         self.close_connection = True
         return False
 
-    def read_body(self):
+    def read_parts(self):
         if not self.headers["Transfer-Encoding"]:
-            return self.rfile.read(int(self.headers["Content-Length"] or 0))
-        parts = []
+            yield self.rfile.read(int(self.headers["Content-Length"] or 0))
+            return
         while size := int(self.rfile.readline(), 16):
-            parts.append(self.rfile.read(size + 2)[:-2])
+            yield self.rfile.read(size + 2)[:-2]
         self.rfile.readline()
-        return b"".join(parts)
+
+    def read_body(self):
+        return b"".join(self.read_parts())
 
     def reply(self, body, status=200, **headers):
         self.send_response(status)
@@ -107,11 +112,13 @@ class Hub(http.server.BaseHTTPRequestHandler):
         self.wfile.write(b"0\r\n\r\n")
 
     def serve(self):
-        self.login = self.headers["Authorization"] or "-"
+        self.login = self.headers["Authorization"] or self.headers["Private-Token"] or "-"
         if self.login.startswith("Basic "):
             self.login = base64.b64decode(self.login[6:]).decode()
         with open("hub.log", "a") as log:
             print(self.command, self.headers["Host"] + self.path, self.login, file=log)
+        if self.path == "/acme/sink.git/git-receive-pack":
+            return self.count_push()
         self.body = self.read_body()
         kind, _, self.rest = self.path[1:].partition("/")
         if hasattr(Hub, "open_" + kind):
@@ -136,18 +143,20 @@ class Hub(http.server.BaseHTTPRequestHandler):
         page = b'<a href="lib-1.0-py3-none-any.whl">lib-1.0-py3-none-any.whl</a>'
         self.reply(wheel() if self.rest.endswith(".whl") else page, Content_Type="text/html")
 
-    def private_acme(self):
-        path, _, query = self.path.partition("?")
-        variables = {"GIT_PROJECT_ROOT": os.getcwd(), "GIT_HTTP_EXPORT_ALL": "1", "REMOTE_USER": "ana",
-                     "PATH_INFO": path, "QUERY_STRING": query, "REQUEST_METHOD": self.command,
-                     "PATH": os.environ["PATH"], "CONTENT_TYPE": self.headers["Content-Type"] or "",
-                     "HTTP_CONTENT_ENCODING": self.headers["Content-Encoding"] or ""}
-        output = subprocess.run(["git", "http-backend"], input=self.body, env=variables, stdout=subprocess.PIPE).stdout
-        head, _, body = output.partition(b"\r\n\r\n")
-        self.reply(body, **dict(line.split(": ") for line in head.decode().split("\r\n")))
-
     def open_public(self):
         self.reply(f"{self.command} {self.path}\n".encode())
+
+    def open_signed(self):
+        from botocore import auth, awsrequest, credentials
+
+        claim = dict(part.strip().split("=", 1) for part in self.login.partition(" ")[2].split(","))
+        key, _, region, service, _ = claim["Credential"].split("/")
+        headers = {name: self.headers[name] for name in claim["SignedHeaders"].split(";")}
+        request = awsrequest.AWSRequest(self.command, "https://api.test" + self.path, headers, self.body)
+        request.context["timestamp"] = self.headers["X-Amz-Date"]
+        signer = (auth.S3SigV4Auth if service == "s3" else auth.SigV4Auth)(credentials.Credentials(key, TOKEN), service, region)
+        is_right = claim["Signature"] == signer.signature(signer.string_to_sign(request, signer.canonical_request(request)), request)
+        self.reply(b"{}" if service != "s3" else b"", 200 if is_right else 403, X_Amzn_Errortype=None if is_right else "BadSignature")
 
     def open_sum(self):
         self.reply(f"{len(self.body)} {hashlib.sha256(self.body).hexdigest()}\n".encode())

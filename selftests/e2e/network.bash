@@ -23,7 +23,7 @@ lay_cables() {
 
 make_certificates() {
 	local key=(-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2)
-	local hub=DNS:api.test,DNS:elsewhere.test,DNS:github.com,DNS:api.github.com
+	local hub=DNS:api.test,DNS:elsewhere.test,DNS:github.com,DNS:api.github.com,DNS:gitlab.com,DNS:git.corp.test
 	openssl req -x509 "${key[@]}" -subj /CN=authority -keyout ca.key -out ca.pem
 	openssl req -x509 "${key[@]}" -subj /CN=site -CA ca.pem -CAkey ca.key -keyout site.key -out site.crt \
 		-addext basicConstraints=CA:false -addext subjectAltName=DNS:good.test,DNS:other.test,DNS:listed.test,IP:10.9.0.2,"$hub"

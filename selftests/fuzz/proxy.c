@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "fuzz/fuzz.h"
+#include "policy/rules/credentials.h"
 #include "policy/rules/target.h"
 #include "services/gate/parse/http.h"
 #include "services/proxy/parse/frames.h"
@@ -76,8 +77,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	__cleanup(head_release) struct head reply = {};
 	__free byte_vec text = fuzz_bytes(data, size);
 
-	secrets_add(&secrets, "inner", "xyabab");
-	secrets_add(&secrets, "place", SECRET);
+	secrets_add(&secrets, (struct secret){ "inner", "xyabab" });
+	secrets_add(&secrets, (struct secret){ "place", SECRET, "TOKEN", CREDENTIAL_IN_QUERY });
 	check_request(wire_from(&text), &secrets);
 	check_body(wire_from(&text), &secrets);
 	check_frames(wire_from(&text), &secrets);

@@ -7,7 +7,7 @@
 #include "policy/command/line.h"
 #include "policy/rules/named_rights.h"
 #include "policy/rules/network.h"
-#include "policy/rules/target.h"
+#include "policy/rules/operation.h"
 #include "policy/secret/scan.h"
 
 const char *describe_op(enum cordon_op op)
@@ -105,8 +105,8 @@ char *describe_key(enum right right, const char *key)
 {
 	if (right == RIGHT_COMMANDS)
 		return command_text(key);
-	if (right == RIGHT_REQUESTS)
-		return request_text(key);
+	if (right_is_proxied(right))
+		return operation_text(key);
 	if (right_is_named(right))
 		return copy_string(key + 1);
 	if (right == RIGHT_CONNECT || right == RIGHT_LISTEN)
@@ -154,6 +154,8 @@ char *describe_object(const struct denial *denial)
 		return format("family %" PRIu64, denial->number);
 	case CORDON_OP_COMMAND:
 	case CORDON_OP_REQUEST:
+	case CORDON_OP_PUSH:
+	case CORDON_OP_GRAPHQL:
 		return *denial->object ?
 			       blanked(describe_key(op_right(denial->op), denial->object)) :
 			       copy_string("-");

@@ -15,6 +15,8 @@
 #define AUTHORITY_DIR	 RUN_DIR "/ca"
 #define AUTHORITY_FILE	 AUTHORITY_DIR "/cordon.pem"
 #define BUNDLE_FILE	 AUTHORITY_DIR "/bundle.pem" /* that, and all that the host trusts */
+#define KEY_STORE_FILE	 AUTHORITY_DIR "/bundle.jks" /* the same for Java */
+#define WGETRC_FILE	 AUTHORITY_DIR "/wgetrc"
 #define CONTAINER_DIR	 RUN_DIR "/containers"
 #define BUNDLE_DIR	 CONTAINER_DIR "/bundles"
 #define POD_DIR		 CONTAINER_DIR "/pods"
@@ -28,6 +30,7 @@
 #define REVIEW_DIR	 STATE_DIR "/review"
 #define RECORDING_DIR	 STATE_DIR "/recordings"
 #define SNAPSHOT_DIR	 STATE_DIR "/snapshots"
+#define BRANCH_DIR	 STATE_DIR "/branches"
 #define RECENT_DIR	 STATE_DIR "/recent"
 #define BINDINGS_FILE	 STATE_DIR "/bindings"
 #define TRIAL_FILE	 STATE_DIR "/bindings.trial"

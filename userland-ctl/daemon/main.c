@@ -110,7 +110,7 @@ static void make_directories(void)
 		{ RUN_DIR, 0755 },	{ CELL_RECORD_DIR, 0700 }, { RULES_DIR, 0700 },
 		{ STATE_DIR, 0755 },	{ CELL_TMP_DIR, 0711 },	   { SPENDING_DIR, 0700 },
 		{ LEDGER_DIR, 0700 },	{ REVIEW_DIR, 0711 },	   { RECORDING_DIR, 0700 },
-		{ SNAPSHOT_DIR, 0711 }, { RECENT_DIR, 0700 },
+		{ SNAPSHOT_DIR, 0711 }, { RECENT_DIR, 0700 },	   { BRANCH_DIR, 0700 },
 	};
 	static size_t made;
 

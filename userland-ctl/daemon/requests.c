@@ -201,6 +201,7 @@ static const struct {
 	[REQUEST_QUESTIONS] = { handle_questions, false },
 	[REQUEST_ANSWER] = { handle_answer, false },
 	[REQUEST_AMEND] = { handle_amend, false },
+	[REQUEST_REFRESH] = { handle_refresh, false },
 	[REQUEST_EXPLAIN] = { handle_explain, false },
 	[REQUEST_TOOL] = { handle_tool, false },
 	[REQUEST_OFFERS] = { handle_offers, false },

@@ -15,5 +15,6 @@ int handle_await(struct call *call);
 int handle_release(struct call *call);
 int handle_freeze(struct call *call);
 int handle_renew(struct call *call);
+int handle_refresh(struct call *call);
 
 #endif

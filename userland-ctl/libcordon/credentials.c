@@ -89,8 +89,19 @@ static void trim(char *text)
 	memmove(text, text + start, end - start + 1);
 }
 
+int credential_read(const struct boundary *boundary, const struct credential *credential,
+		    char **value, char **error)
+{
+	int ret = *credential->file ? read_token(credential->file, value, error) :
+				      run_command(boundary, credential, value, error);
+
+	if (!ret)
+		trim(*value);
+	return ret;
+}
+
 /* Fails with ENOENT if there is none. Within a cell, the variable has that cell's placeholder. */
-static int find_value(const struct boundary *boundary, const struct credential *credential,
+static int find_value(const struct boundary *boundary, struct credential *credential,
 		      const struct launch_plan *plan, bool is_nested, char **value, char **error)
 {
 	const char *given = find_variable(&plan->variables, credential->name) ?:
@@ -100,12 +111,11 @@ static int find_value(const struct boundary *boundary, const struct credential *
 
 	if (!given && (is_nested || (!*credential->file && !*credential->command)))
 		given = getenv(credential->name);
+	credential->is_read_anew = !given && (*credential->file || credential->refresh);
 	if (given)
 		*value = copy_string(given);
-	else if (*credential->file)
-		ret = read_token(credential->file, value, error);
-	else if (*credential->command)
-		ret = run_command(boundary, credential, value, error);
+	else if (*credential->file || *credential->command)
+		ret = credential_read(boundary, credential, value, error);
 	else if (!(*value = logins_find_key(boundary, credential->name)))
 		return fail(error, ENOENT,
 			    "no variable of that name is set, and no masked file has that key");
@@ -189,4 +199,53 @@ void credentials_hide(struct launch *launch, string_vec *texts)
 						launch->boundary.credentials.items[i].placeholder));
 		}
 	}
+}
+
+static void append_git_setting(byte_vec *out, const char *key, const char *value)
+{
+	__free char *quoted = text_replace(value, "'", "'\\''");
+
+	bytes_printf(out, "%s'%s=%s'", out->count ? " " : "", key, quoted);
+}
+
+/* The empty helper first, so that git uses none of the user's own. */
+static void append_git_host(byte_vec *out, const struct credential *credential, const char *given)
+{
+	__free char *host = copy_string(given), *key = NULL, *helper = NULL;
+
+	if (text_ends_with(host, ":443"))
+		*strrchr(host, ':') = '\0';
+	if (host[strspn(host, VARIABLE_NAME_CHARACTERS ":")])
+		return;
+	key = format("credential.https://%s.helper", host);
+	helper = format(
+		"!f() { test -z \"$%s\" || printf 'username=%s\\npassword=%%s\\n' \"$%s\"; }; f",
+		credential->name, *credential->git_user ? credential->git_user : "oauth2",
+		credential->name);
+	append_git_setting(out, key, "");
+	append_git_setting(out, key, helper);
+	for (int form = 0; *credential->git_user && form < 2; form++) {
+		__free char *instead = format("url.https://%s/.insteadOf", host);
+		__free char *ssh = format(
+			form ? "ssh://git@%.*s/" : "git@%.*s:", (int)strcspn(host, ":"), host);
+
+		append_git_setting(out, instead, ssh);
+	}
+}
+
+char *credentials_for_git(const struct boundary *boundary)
+{
+	byte_vec out = {};
+
+	/* The last helper for a host is the one that git uses. */
+	for (int pass = 0; pass < 2; pass++) {
+		vec_for_each(credential, &boundary->credentials) {
+			if (!!*credential->git_user != pass || credential->only_reads ||
+			    credential->uses)
+				continue;
+			vec_for_each(host, &credential->hosts)
+				append_git_host(&out, credential, *host);
+		}
+	}
+	return out.items;
 }

@@ -19,4 +19,12 @@ int trust_prepare(const struct launch *launch, char **error);
 /* Adds the variables that make programs trust the proxy. */
 void trust_list(struct launch *launch, string_vec *variables);
 
+/* From its file or its command. */
+int credential_read(const struct boundary *boundary, const struct credential *credential,
+		    char **value, char **error);
+/* Words for $GIT_CONFIG_PARAMETERS that give git the placeholders, or NULL. */
+char *credentials_for_git(const struct boundary *boundary);
+/* An option for $JAVA_TOOL_OPTIONS, or NULL. */
+const char *trust_for_java(const struct launch *launch);
+
 #endif

@@ -14,6 +14,8 @@
 #include "config/load.h"
 #include "libcordon/consent.h"
 #include "libcordon/inspection.h"
+#include "libcordon/refresh.h"
+#include "policy/match/decide.h"
 #include "policy/parse/template.h"
 #include "policy/resolve/build.h"
 #include "proto/boundary.h"
@@ -116,7 +118,7 @@ int launch_create(struct launch *launch, const struct launch_plan *plan, char **
 		if (strchr(*variable, '='))
 			vec_push(&launch->variables, *variable);
 	}
-	return plan->attach ? 0 : trust_prepare(launch, error);
+	return plan->attach ? 0 : trust_prepare(launch, error) ?: refresh_start(launch, error);
 }
 
 int launch_existing(struct launch *launch, enum request_kind kind, const char *cell, char **error)
@@ -247,8 +249,26 @@ static void add_gateway(struct launch *launch, string_vec *variables)
 	}
 }
 
+/* To what the profile sets, or else to what it lets the cell inherit. */
+static void add_words(struct launch *launch, string_vec *variables, const char *name,
+		      const char *words)
+{
+	__free char *start = format("%s=", name), *key = format("%c%s", KEY_ENVIRONMENT, name);
+	const char *before = words ? getenv(name) : NULL;
+
+	if (before && decide(&launch->boundary, RIGHT_ENV, key, NULL).outcome != OUTCOME_ALLOW)
+		before = NULL;
+	vec_for_each(variable, variables)
+		before = text_after(*variable, start) ?: before;
+	if (words)
+		vec_push(variables, arena_keep(&launch->boundary.arena,
+					       format("%s%s%s%s", start, before ?: "",
+						      before && *before ? " " : "", words)));
+}
+
 int launch_variables(struct launch *launch, string_vec *variables, char **error)
 {
+	__free char *for_git = credentials_for_git(&launch->boundary);
 	struct arena *arena = &launch->boundary.arena;
 
 	vec_push(variables, arena_keep(arena, format("TMPDIR=%s", launch->admission.tmp)));
@@ -266,6 +286,8 @@ int launch_variables(struct launch *launch, string_vec *variables, char **error)
 	}
 	vec_push_all(variables, &launch->variables);
 	credentials_list(launch, variables);
+	add_words(launch, variables, "GIT_CONFIG_PARAMETERS", for_git);
+	add_words(launch, variables, "JAVA_TOOL_OPTIONS", trust_for_java(launch));
 	vec_push(variables,
 		 arena_keep(arena, format("CORDON_CELL=%" PRIu64, launch->admission.id)));
 	return 0;

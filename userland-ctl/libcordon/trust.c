@@ -24,6 +24,7 @@ static const struct trust_variable {
 	{ "CARGO_HTTP_CAINFO", BUNDLE_FILE },
 	{ "AWS_CA_BUNDLE", BUNDLE_FILE },
 	{ "PIP_CERT", BUNDLE_FILE },
+	{ "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH", BUNDLE_FILE },
 	{ "DENO_CERT", AUTHORITY_FILE },
 	{ "NIX_SSL_CERT_FILE" },
 	/* A "cafile" in an npmrc would otherwise hide the proxy's. */
@@ -58,7 +59,7 @@ int trust_prepare(const struct launch *launch, char **error)
 {
 	int ret = 0;
 
-	if (!rules_have(&launch->boundary.rules, RIGHT_REQUESTS))
+	if (!rules_inspect(&launch->boundary.rules))
 		return 0;
 	for (size_t i = 0; !ret && i < ARRAY_SIZE(variables); i++) {
 		const char *own = getenv(variables[i].name), *added = AUTHORITY_FILE;
@@ -75,8 +76,9 @@ int trust_prepare(const struct launch *launch, char **error)
 
 void trust_list(struct launch *launch, string_vec *list)
 {
-	if (!rules_have(&launch->boundary.rules, RIGHT_REQUESTS))
+	if (!rules_inspect(&launch->boundary.rules))
 		return;
+	vec_push(list, "SYSTEM_WGETRC=" WGETRC_FILE);
 	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
 		__free char *merged = merged_path(launch, &variables[i]);
 		const char *file = launch->admission.is_bound || access(merged, F_OK) ?
@@ -87,4 +89,11 @@ void trust_list(struct launch *launch, string_vec *list)
 			vec_push(list, arena_keep(&launch->boundary.arena,
 						  format("%s=%s", variables[i].name, file)));
 	}
+}
+
+const char *trust_for_java(const struct launch *launch)
+{
+	return rules_inspect(&launch->boundary.rules) ?
+		       "-Djavax.net.ssl.trustStore=" KEY_STORE_FILE :
+		       NULL;
 }

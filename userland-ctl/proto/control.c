@@ -27,6 +27,9 @@ DEFINE_REQUEST(answer, FIELD_NUMBER(answer.question), FIELD_NUMBER(answer.yes),
 	       FIELD_NUMBER(answer.always));
 DEFINE_REQUEST(amend, FIELD_BLOB(amend.rule, SIZE_MAX),
 	       FIELD_MESSAGES(amend.members, CORDON_MAX_CELLS, member_rule));
+DEFINE_REQUEST(refresh, FIELD_SHORT_STRING(refresh.name, MAX_CREDENTIAL_NAME),
+	       FIELD_SHORT_STRING(refresh.value, MAX_CREDENTIAL_LENGTH),
+	       FIELD_STRING(refresh.failure));
 DEFINE_REQUEST(explain, FIELD_UP_TO(explain.right, RIGHT_COUNT - 1),
 	       FIELD_SHORT_STRING(explain.key, MAX_PATTERN_LENGTH));
 DEFINE_REQUEST(tool, FIELD_STRING(tool.name),
@@ -78,6 +81,7 @@ static const struct {
 	[REQUEST_FREEZE] = { no_fields, no_fields },
 	[REQUEST_THAW] = { no_fields, no_fields },
 	[REQUEST_RENEW] = { no_fields, no_fields },
+	[REQUEST_REFRESH] = { refresh_fields, no_fields },
 	[REQUEST_TRAIL] = { cursor_fields, trail_reply_fields },
 	[REQUEST_SPAN] = { span_fields, span_reply_fields },
 	[REQUEST_QUESTIONS] = { no_fields, questions_reply_fields },

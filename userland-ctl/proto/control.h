@@ -36,6 +36,7 @@ enum request_kind {
 	REQUEST_FREEZE,
 	REQUEST_THAW,
 	REQUEST_RENEW,
+	REQUEST_REFRESH, /* one of the cell's credentials */
 	REQUEST_TRAIL,
 	REQUEST_SPAN,
 	REQUEST_QUESTIONS,
@@ -89,6 +90,12 @@ struct amend_request {
 	VEC(struct member_rule) members; /* if the whole binding is meant */
 };
 
+struct refresh_request {
+	const char *name;
+	const char *value;
+	const char *failure; /* why there is none, or "" */
+};
+
 struct recording_request {
 	uint64_t cell;
 	uint64_t born;		 /* tells it from a cell of another boot with the same id */
@@ -117,6 +124,7 @@ struct request {
 	union {
 		struct create_request create;
 		struct amend_request amend;
+		struct refresh_request refresh;
 		struct recording_request recording;
 		struct container_request container;
 		struct cursor cursor;

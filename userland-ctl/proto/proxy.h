@@ -12,15 +12,21 @@
 #define PROXY_CHANNEL_FD  (SERVICE_FIRST_FD + 1)
 #define PROXY_HANDOVER_FD (SERVICE_FIRST_FD + 2)
 /* A question is withdrawn if the proxy does not ask after it for some time. */
-#define PROXY_POLL_MS 100
+#define PROXY_POLL_MS	  100
+#define MAX_COMMIT_LENGTH 64
 
 enum proxy_request_kind {
-	PROXY_AUTHORITY,  /* its certificate and its key, as PEM */
-	PROXY_JUDGE,	  /* may the flow make the request in @key? */
-	PROXY_AWAIT,	  /* has the request with this @number been answered? */
+	PROXY_AUTHORITY, /* its certificate and its key, as PEM */
+	PROXY_ADMIT,  /* may the flow make the request in @key? PROXY_READ_BODY may come instead. */
+	PROXY_SCREEN, /* is @key not denied outright? Only a no is recorded. */
+	PROXY_JUDGE,  /* is it allowed? */
+	PROXY_AWAIT,  /* has the request with this @number been answered? */
 	PROXY_AMBIGUOUS,  /* the flow's request is being refused unjudged */
 	PROXY_CREDENTIAL, /* the one with this @number for the flow's host, from the innermost cell
 			     on */
+	/* For these, @key names a branch, and @commit is in hex. */
+	PROXY_RECALL,	/* did a cell make the branch, and leave it at that commit? */
+	PROXY_REMEMBER, /* it is there now; with no @number, only if a cell made it */
 };
 
 struct proxy_request {
@@ -29,6 +35,7 @@ struct proxy_request {
 	uint64_t number;
 	struct cordon_flow flow;
 	char key[CORDON_PATH_MAX];
+	char commit[MAX_COMMIT_LENGTH + 1];
 };
 
 enum proxy_answer {
@@ -36,11 +43,13 @@ enum proxy_answer {
 	PROXY_YES,
 	PROXY_NO,
 	PROXY_PENDING,
+	PROXY_READ_BODY, /* its operations are to be judged, and @number is an enum body */
 };
 
 struct proxy_reply {
 	enum proxy_answer answer;
-	uint64_t number; /* of a request that is pending */
+	uint64_t number; /* of a request that is pending, or a credential's uses */
+	char name[MAX_CREDENTIAL_NAME + 1];
 	char placeholder[MAX_CREDENTIAL_LENGTH + 1];
 	char text[MAX_CREDENTIAL_LENGTH + 1]; /* what was asked for, or why not */
 };

@@ -17,7 +17,9 @@ static DEFINE_MESSAGE(snapshot_settings, FIELD_UP_TO(mode, SNAPSHOT_MODES - 1),
 		FIELD_SHORT_STRING(file, CORDON_PATH_MAX - 1), FIELD_STRING(command), \
 		FIELD_NUMBER(is_optional), FIELD_SHORT_STRING(placeholder, MAX_CREDENTIAL_LENGTH)
 static DEFINE_FIELDS(stored_credential, struct credential, STORED_CREDENTIAL);
-static DEFINE_MESSAGE(credential, STORED_CREDENTIAL, FIELD_NUMBER(only_reads));
+static DEFINE_MESSAGE(credential, STORED_CREDENTIAL, FIELD_NUMBER(only_reads),
+		      FIELD_UP_TO(uses, CREDENTIAL_USES), FIELD_STRING(git_user),
+		      FIELD_NUMBER(refresh));
 
 #define FIRST_TERMS                                                                             \
 	FIELD_STRING(name), FIELD_STRING(profile), FIELD_STRING(workdir),                       \

@@ -38,7 +38,7 @@ static struct rule *make_rule(struct boundary *boundary, enum verb verb, const c
 			      bool is_for_team, char **error)
 {
 	struct rule model = { verb, .layer = MAX_LAYERS, .origin = { "the command line" } }, *rule;
-	bool inspects = rules_have(&boundary->rules, RIGHT_REQUESTS);
+	bool inspects = rules_inspect(&boundary->rules);
 
 	if (boundary_add_flag(boundary, model, flag, error) || symlinks_resolve(boundary, error))
 		return NULL;
@@ -48,7 +48,7 @@ static struct rule *make_rule(struct boundary *boundary, enum verb verb, const c
 	if (!right_is_live(rule->right))
 		set_error(error, "\"%s\" is settled when a cell starts, and cannot be changed",
 			  right_names[rule->right]);
-	else if (rule->right == RIGHT_REQUESTS && !inspects)
+	else if (right_is_proxied(rule->right) && !inspects)
 		set_error(
 			error,
 			"the cell started with no rule on requests, so its programs would not trust the proxy");

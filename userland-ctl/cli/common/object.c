@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "policy/parse/request_rule.h"
+#include "policy/parse/operation_rule.h"
 #include "policy/parse/template.h"
 #include "policy/resolve/program.h"
 #include "policy/resolve/symlinks.h"
@@ -40,8 +40,8 @@ int object_key(const struct boundary *boundary, enum right right, const char *ob
 		return fail(error, EINVAL, "the object is empty");
 	if (right == RIGHT_COMMANDS)
 		return command_line_from_text(object, key, error);
-	if (right == RIGHT_REQUESTS)
-		return request_key_from_text(object, key, error);
+	if (right_is_proxied(right))
+		return proxied_key_from_text(right, object, key, error);
 	if (right_is_named(right))
 		return named_right_key(right, object, key, error);
 	if (right != RIGHT_CONNECT && right != RIGHT_LISTEN)

@@ -10,7 +10,7 @@
 #include "config/binding.h"
 #include "config/load.h"
 #include "policy/analyze/warnings.h"
-#include "policy/parse/request_rule.h"
+#include "policy/parse/operation_rule.h"
 #include "policy/rules/named_rights.h"
 #include "policy/rules/network.h"
 
@@ -54,9 +54,11 @@ void draft_note_use(struct draft *draft, json_object *event, use_vec *uses)
 			vec_push(uses, { RIGHT_TOOLS, arena_keep(&draft->arena, take(key)) });
 		return;
 	}
-	if (!strcmp(event_text(event, "op"), describe_op(CORDON_OP_REQUEST))) {
-		if (!request_key_from_text(object, &key, &error))
-			vec_push(uses, { RIGHT_REQUESTS, arena_keep(&draft->arena, take(key)) });
+	for (enum cordon_op op = CORDON_OP_REQUEST; op < CORDON_OPS; op++) {
+		if (strcmp(event_text(event, "op"), describe_op(op)))
+			continue;
+		if (!proxied_key_from_text(op_right(op), object, &key, &error))
+			vec_push(uses, { op_right(op), arena_keep(&draft->arena, take(key)) });
 		return;
 	}
 	if (text_after(object, CORDON_GATEWAY_HOST ":")) {

@@ -126,7 +126,7 @@ static int provide(struct container *container, struct launch *launch,
 	terms_decode(&resolved->terms, &terms);
 	launch->boundary = terms_view(&terms, &rules);
 	launch->boundary.uid = container->user;
-	provisions->needs_authority |= rules_have(&rules, RIGHT_REQUESTS);
+	provisions->needs_authority |= rules_inspect(&rules);
 	ret = launch_variables(launch, &variables, error);
 	vec_for_each(variable, &variables) {
 		if (is_for_containers(*variable))

@@ -108,7 +108,7 @@ int revision_place(struct revision *revision, struct wire rules, struct wire enc
 	bytes_append(&revision->secrets, secrets.next ?: "", secrets.left);
 	if (secrets_read(&terms.credentials, &revision->secrets, error))
 		return -ENOKEY;
-	if (rules_have(&written, RIGHT_REQUESTS) && proxy_prepare(error))
+	if (rules_inspect(&written) && proxy_prepare(error))
 		return -ENOKEY;
 	add_amendments(revision, &written, &amended);
 	vec_push(&terms.values, { VARIABLE_TMP, revision->cell->tmp });

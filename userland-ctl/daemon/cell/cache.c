@@ -86,7 +86,7 @@ const rule_vec *ruleset_rules(struct ruleset *ruleset)
 		ruleset->reviews |= rule->verb == VERB_REVIEW;
 		ruleset->restricts_commands |=
 			rule->right == RIGHT_COMMANDS && rule_restricts(rule);
-		ruleset->inspects |= rule->right == RIGHT_REQUESTS;
+		ruleset->inspects |= right_is_proxied(rule->right);
 		ruleset->spares_known |= rule->qualifier == UNLESS_KNOWN;
 		ruleset->rules_size += rule->patterns.capacity * sizeof(struct pattern) +
 				       rule->exceptions.capacity * sizeof(char *);

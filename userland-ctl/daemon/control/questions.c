@@ -368,7 +368,7 @@ static bool list_keys(struct asked_keys *asked)
 	if (open->question.right == RIGHT_COMMANDS)
 		return command_line_read(open->text.key, &asked->visitor);
 	arena_keep(&asked->keys, copy_string(open->text.key));
-	if (open->question.right == RIGHT_REQUESTS && strstr(open->text.key, "%2F"))
+	if (right_is_proxied(open->question.right) && strstr(open->text.key, "%2F"))
 		arena_keep(&asked->keys, request_second_reading(open->text.key));
 	return true;
 }

@@ -3,9 +3,13 @@
 
 #include <stdio.h>
 
+#include "audit/describe.h"
 #include "daemon/control/judgement.h"
 #include "daemon/kernel/secrets.h"
+#include "daemon/net/branches.h"
 #include "daemon/net/flow.h"
+#include "policy/match/match.h"
+#include "policy/rules/operation.h"
 #include "policy/rules/target.h"
 
 /* Its client has gone, if the proxy has not asked after a request for so long. */
@@ -18,6 +22,7 @@ struct inspection {
 	struct cordon_flow flow;
 	uint64_t number;
 	enum cordon_cause answer;
+	bool only_screens;
 	struct event *timer;
 };
 
@@ -44,12 +49,13 @@ static enum proxy_answer judge(struct inspection *inspection, struct proxy_reply
 
 	for (size_t i = 0; !cause && i < judgement->confines.count; i++)
 		cause = judgement_screen(judgement, judgement->confines.cells[i]);
-	cause = cause ?: judgement_conclude(judgement, inspection->answer);
+	if (!cause && !inspection->only_screens)
+		cause = judgement_conclude(judgement, inspection->answer);
 	if (!cause || cause == CORDON_ASKED)
 		return cause ? PROXY_PENDING : PROXY_YES;
-	request = request_text(judgement->key);
-	snprintf(reply->text, sizeof(reply->text), "denied request %s: %s", request,
-		 judgement->why);
+	request = operation_text(judgement->key);
+	snprintf(reply->text, sizeof(reply->text), "denied %s %s: %s",
+		 describe_op(judgement->event.op), request, judgement->why);
 	return PROXY_NO;
 }
 
@@ -78,9 +84,12 @@ static void on_abandoned(int fd, short what, void *inspection)
 
 static bool find_cells(struct judgement *judgement, const struct cordon_flow *flow)
 {
-	judgement->event = (struct cordon_event){
-		.label = flow->label, .pid = flow->pid, .uid = flow->uid, .op = CORDON_OP_REQUEST
-	};
+	judgement->event =
+		(struct cordon_event){ .label = flow->label,
+				       .pid = flow->pid,
+				       .uid = flow->uid,
+				       .op = CORDON_OP_REQUEST + operation_right(judgement->key) -
+					     RIGHT_REQUESTS };
 	judgement->innermost = flow_cells(flow, &judgement->confines);
 	return judgement->innermost && judgement->innermost->stage == STAGE_LIVE;
 }
@@ -105,13 +114,73 @@ static enum proxy_answer begin(const struct proxy_request *request, struct proxy
 	struct inspection *inspection = zalloc(sizeof(*inspection));
 
 	*inspection = (struct inspection){
-		{ { "", on_answer }, RIGHT_REQUESTS, outcome_in, copy_string(request->key) },
+		{ { "", on_answer },
+		  operation_right(request->key),
+		  outcome_in,
+		  copy_string(request->key) },
 		.flow = request->flow,
-		.number = ++kernel.state->last_serial
+		.number = ++kernel.state->last_serial,
+		.only_screens = request->kind == PROXY_SCREEN,
 	};
 	inspection->timer = must(evtimer_new(events, on_abandoned, inspection));
 	LIST_INSERT_HEAD(&pending, inspection, link);
 	return proceed(inspection, reply);
+}
+
+static enum body body_named_by(const struct rule *rule, const char *key, const char *second)
+{
+	vec_for_each(pattern, &rule->patterns) {
+		size_t length;
+		enum body body = operation_body(pattern->glob, &length);
+		__free char *glob = body ? must(strndup(pattern->glob, length)) : NULL;
+
+		if (glob && (glob_matches(glob, key) || (second && glob_matches(glob, second))))
+			return body;
+	}
+	return BODY_OPAQUE;
+}
+
+/* A body is read only where some cell has a rule on what it may hold. */
+static enum proxy_answer admit(const struct proxy_request *request, struct proxy_reply *reply)
+{
+	__free char *second = request_second_reading(request->key);
+	struct confines confines;
+
+	if (!flow_cells(&request->flow, &confines))
+		return PROXY_FAILED;
+	for (size_t i = 0; i < confines.count; i++) {
+		const rule_vec *rules = ruleset_rules(confines.cells[i]->placement.table->ruleset);
+
+		/* Its rules were lost, and only its automaton is left. */
+		if (!rules->count &&
+		    cell_in_kernel(confines.cells[i])->flags & CORDON_CELL_INSPECTS)
+			return PROXY_FAILED;
+		vec_for_each(rule, rules) {
+			enum body body = right_is_proxied(rule->right) ?
+						 body_named_by(rule, request->key, second) :
+						 BODY_OPAQUE;
+
+			/* One body cannot be read in two ways. */
+			if (body && reply->number && reply->number != body)
+				return PROXY_FAILED;
+			reply->number = body ?: reply->number;
+		}
+	}
+	return reply->number ? PROXY_READ_BODY : begin(request, reply);
+}
+
+static enum proxy_answer answer_on_branch(const struct proxy_request *request)
+{
+	struct confines confines;
+	const struct cell *cell = flow_cells(&request->flow, &confines);
+
+	if (!cell)
+		return PROXY_FAILED;
+	if (request->kind == PROXY_RECALL)
+		return branch_is_own(request->flow.uid, request->key, request->commit) ? PROXY_YES :
+											 PROXY_NO;
+	branch_note(request->flow.uid, request->key, request->commit, request->number);
+	return PROXY_YES;
 }
 
 static enum proxy_answer resume(uint64_t number, struct proxy_reply *reply)
@@ -153,6 +222,8 @@ static enum proxy_answer find_credential(const struct proxy_request *request,
 				continue;
 			snprintf(reply->placeholder, sizeof(reply->placeholder), "%s",
 				 credential->placeholder);
+			snprintf(reply->name, sizeof(reply->name), "%s", credential->name);
+			reply->number = credential->uses;
 			secrets_find(confines.cells[i]->id, credential->name, reply->text);
 			return PROXY_YES;
 		}
@@ -163,8 +234,13 @@ static enum proxy_answer find_credential(const struct proxy_request *request,
 void inspection_answer(struct proxy_request *request, struct proxy_reply *reply)
 {
 	request->key[sizeof(request->key) - 1] = request->flow.name[CORDON_NAME_MAX] = '\0';
-	if (request->kind == PROXY_JUDGE && *request->key == KEY_REQUEST)
+	request->commit[MAX_COMMIT_LENGTH] = '\0';
+	if (request->kind == PROXY_ADMIT && *request->key == KEY_REQUEST)
+		reply->answer = admit(request, reply);
+	else if (request->kind <= PROXY_JUDGE && *request->key == KEY_REQUEST)
 		reply->answer = begin(request, reply);
+	else if (request->kind == PROXY_RECALL || request->kind == PROXY_REMEMBER)
+		reply->answer = answer_on_branch(request);
 	else if (request->kind == PROXY_AWAIT)
 		reply->answer = resume(request->number, reply);
 	else if (request->kind == PROXY_AMBIGUOUS)

@@ -12,6 +12,7 @@
 #include "daemon/kernel/secrets.h"
 #include "daemon/net/flow.h"
 #include "daemon/net/inspection.h"
+#include "daemon/net/key_store.h"
 #include "daemon/supervisor/channel.h"
 #include "daemon/supervisor/services.h"
 
@@ -66,6 +67,17 @@ static int make_authority(char **error)
 	return secrets_store(SECRETS_OF_PROXY, wire_from(&pair), error);
 }
 
+/* For the clients that no variable can point to a file of PEM. */
+static int publish_for_others(const char *bundle)
+{
+	static const char wgetrc[] = "ca_certificate = " BUNDLE_FILE "\n";
+	__free byte_vec key_store = {};
+
+	key_store_from_pem(bundle, &key_store);
+	return update_file(KEY_STORE_FILE, key_store.items, key_store.count, 0644) ?:
+		       update_file(WGETRC_FILE, wgetrc, strlen(wgetrc), 0644);
+}
+
 /* The bundle is kept up with the host's. */
 static int publish_authority(const char *pem, char **error)
 {
@@ -85,6 +97,7 @@ static int publish_authority(const char *pem, char **error)
 		ret = read_file(store, MAX_TRUST_STORE_SIZE, &bundle);
 	bytes_printf(&bundle, "\n%.*s", (int)length, pem);
 	ret = ret ?: update_file(AUTHORITY_FILE, pem, length, 0644);
+	ret = ret ?: publish_for_others(bundle.items);
 	ret = ret ?: update_file(BUNDLE_FILE, bundle.items, bundle.count, 0644);
 	if (ret)
 		return fail_on(error, ret, "cannot write " BUNDLE_FILE);

@@ -12,6 +12,7 @@
 #include "policy/match/decide.h"
 #include "policy/rules/hostname.h"
 #include "policy/rules/named_rights.h"
+#include "policy/rules/operation.h"
 #include "policy/rules/target.h"
 
 #define MAX_VISITS (1 << 21)
@@ -44,6 +45,11 @@ enum shape {
 	SHAPE_SEGMENT,
 	SHAPE_METHOD_START,
 	SHAPE_METHOD,
+	SHAPE_OPERATION_START,
+	SHAPE_BODY,
+	SHAPE_WORD, /* of an operation */
+	SHAPE_NEXT_WORD,
+	SHAPE_OPERATION,
 	SHAPE_ADDRESS,		 /* plus the number of digits still to come */
 	SHAPE_OF_REQUEST = 0x80, /* added to those of a name and its port */
 };
@@ -113,8 +119,31 @@ static uint8_t next_in_command(uint8_t shape, uint8_t byte)
 	}
 }
 
+static uint8_t next_in_operation(uint8_t shape, uint8_t byte)
+{
+	switch (shape) {
+	case SHAPE_OPERATION_START:
+		return byte == KEY_OPERATION ? SHAPE_BODY : SHAPE_INVALID;
+	case SHAPE_BODY:
+		return byte == BODY_PUSH || byte == BODY_LFS || byte == BODY_GRAPHQL ||
+				       byte == BODY_COMMENT ?
+			       SHAPE_WORD :
+			       SHAPE_INVALID;
+	case SHAPE_WORD:
+		return byte == '/' ? SHAPE_NEXT_WORD : byte > ' ' ? shape : SHAPE_INVALID;
+	case SHAPE_NEXT_WORD:
+		if (byte == KEY_END)
+			return SHAPE_OPERATION;
+		return byte > ' ' && byte != '/' ? SHAPE_WORD : SHAPE_INVALID;
+	default:
+		return SHAPE_INVALID;
+	}
+}
+
 static uint8_t next_in_request(uint8_t shape, uint8_t byte)
 {
+	if (shape == SHAPE_METHOD && byte == '/')
+		return SHAPE_OPERATION_START;
 	if (shape >= SHAPE_METHOD_START)
 		return byte >= 'A' && byte <= 'Z' ? SHAPE_METHOD : SHAPE_INVALID;
 	if (byte == '/')
@@ -137,6 +166,8 @@ static uint8_t next_shape(uint8_t shape, uint8_t byte)
 		return next_in_command(shape, byte);
 	case SHAPE_SEGMENT_START ... SHAPE_METHOD:
 		return next_in_request(shape, byte);
+	case SHAPE_OPERATION_START ... SHAPE_OPERATION:
+		return next_in_operation(shape, byte);
 	case SHAPE_ROOT:
 		return shape_of_start(byte);
 	case SHAPE_SLASH:
@@ -175,7 +206,7 @@ static uint8_t excess_at(struct search *search, const struct visit *visit)
 {
 	static const uint8_t complete[] = { SHAPE_ROOT,	  SHAPE_PATH,	 SHAPE_ABSTRACT,
 					    SHAPE_NAME,	  SHAPE_ADDRESS, SHAPE_OPERAND,
-					    SHAPE_OPTION, SHAPE_METHOD };
+					    SHAPE_OPTION, SHAPE_METHOD,	 SHAPE_OPERATION };
 	uint32_t had, has, covered;
 
 	if (!memchr(complete, visit->shape, sizeof(complete)))
@@ -250,6 +281,10 @@ static void follow_all(struct search *search, const struct visit *from, uint8_t 
 		byte_set_add(&bytes, ':');
 	if (from->shape == SHAPE_SEGMENT_START)
 		byte_set_add(&bytes, KEY_METHOD);
+	if (from->shape == SHAPE_WORD)
+		byte_set_add(&bytes, '/');
+	if (from->shape == SHAPE_NEXT_WORD)
+		byte_set_add(&bytes, KEY_END);
 	if (from->shape == SHAPE_WORD_START) {
 		byte_set_add(&bytes, CORDON_KEY_OPERAND);
 		byte_set_add(&bytes, '-');
@@ -302,7 +337,7 @@ static void record_request(struct search *search, const char *key)
 	if (verdict_attainable(
 		    dfa_verdict(first, dfa_run(first, dfa_start(first, VIEW_EXACT), host))) &
 	    CORDON_RIGHT(CONNECT))
-		record(search, RIGHT_REQUESTS, key);
+		record(search, operation_right(key), key);
 }
 
 static void record_all(struct search *search, const struct visit *visit, uint8_t excess)
@@ -369,8 +404,7 @@ int compare_rules(const struct boundary *first, const struct boundary *second,
 	struct visit start = { .shape = SHAPE_ROOT };
 	int ret;
 
-	search.has_requests = rules_have(&first->rules, RIGHT_REQUESTS) ||
-			      rules_have(&second->rules, RIGHT_REQUESTS);
+	search.has_requests = rules_inspect(&first->rules) || rules_inspect(&second->rules);
 	ret = dfa_init(&search.dfas[0], &first->rules, &first->values, error);
 	ret = ret ?: dfa_init(&search.dfas[1], &second->rules, &second->values, error);
 	ret = ret ?: compare_capabilities(&search, first, error);

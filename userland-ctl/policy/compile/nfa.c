@@ -363,7 +363,7 @@ static int add_implications(struct builder *builder, const struct rule *rule)
 	if (rule->right == RIGHT_CONNECT && opens)
 		return add_hosts(builder, rule, CORDON_KEY_NAME, KEY_REQUEST,
 				 (struct effect){ .is_reachable = true });
-	if (rule->right != RIGHT_REQUESTS || (!opens && rule->verb != VERB_DENY))
+	if (!right_is_proxied(rule->right) || (!opens && rule->verb != VERB_DENY))
 		return 0;
 	ret = add_hosts(builder, rule, KEY_REQUEST, CORDON_KEY_NAME, on_host);
 	if (ret || rule->verb != VERB_ALLOW)
@@ -437,7 +437,7 @@ int nfa_build(struct nfa *nfa, const rule_vec *rules, const variable_vec *values
 	};
 	int ret = classify_layers(&builder, rules);
 	/* With @values it may be compared with one that has some. */
-	bool has_requests = values || rules_have(rules, RIGHT_REQUESTS);
+	bool has_requests = values || rules_inspect(rules);
 	bool needs_places = false;
 
 	vec_extend(&nfa->nodes, 1);

@@ -146,7 +146,7 @@ static const struct rule *find(struct query *query, enum verb verb, bool offerin
 static const struct rule *find_for_host(struct query *query, const char *host, bool lists)
 {
 	vec_for_each(rule, &query->boundary->rules) {
-		if (rule->right != RIGHT_REQUESTS ||
+		if (!right_is_proxied(rule->right) ||
 		    !(lists ? rule->verb == VERB_ALLOW : rule_opens(rule)))
 			continue;
 		vec_for_each(pattern, &rule->patterns) {
@@ -316,14 +316,14 @@ static struct decision decide_request(const struct boundary *boundary, const cha
 struct decision decide(const struct boundary *boundary, enum right right, const char *key,
 		       uint64_t *effort)
 {
-	__free char *second = right == RIGHT_REQUESTS ? request_second_reading(key) : NULL;
+	__free char *second = right_is_proxied(right) ? request_second_reading(key) : NULL;
 	uint64_t unlimited = UINT64_MAX;
 	struct decision decision;
 
 	effort = effort ?: &unlimited;
 	if (right == RIGHT_COMMANDS && *key == CORDON_KEY_COMMAND_LINE)
 		return decide_command(boundary, key, effort);
-	if (right != RIGHT_REQUESTS)
+	if (!right_is_proxied(right))
 		return decide_key(boundary, right, key, effort);
 	decision = decide_request(boundary, key, effort);
 	return second ? stricter(decision, decide_request(boundary, second, effort)) : decision;
@@ -335,7 +335,7 @@ struct decision decide_without_denies(const struct boundary *boundary, enum righ
 	__cleanup(query_release) struct query query = query_new(boundary, right, key, effort);
 	struct decision decision;
 
-	if (right == RIGHT_REQUESTS)
+	if (right_is_proxied(right))
 		return decide(boundary, right, key, effort);
 	decision = weigh(&query, false);
 	*effort = query.effort;

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "policy/parse/flags.h"
+#include "policy/parse/forge.h"
 #include "policy/parse/template.h"
 
 static bool is_list_of_strings(json_object *value)
@@ -26,10 +27,14 @@ static int read_hosts(struct boundary *boundary, struct credential *credential, 
 	if (!is_list_of_strings(value))
 		return fail(error, EINVAL,
 			    "\"hosts\" must be a list, such as [\"api.github.com\"]");
-	for (size_t i = 0; !ret && i < json_object_array_length(value); i++)
-		ret = credential_add_host(
-			boundary, credential,
-			json_object_get_string(json_object_array_get_idx(value, i)), error);
+	for (size_t i = 0; !ret && i < json_object_array_length(value); i++) {
+		__free char *host = forge_expand_hosts(
+			&boundary->forges,
+			json_object_get_string(json_object_array_get_idx(value, i)));
+
+		credential->has_unset_host |= !host;
+		ret = host ? credential_add_host(boundary, credential, host, error) : 0;
+	}
 	return ret;
 }
 
@@ -79,6 +84,57 @@ static int read_optional(struct boundary *boundary, struct credential *credentia
 		       fail(error, EINVAL, "\"optional\" must be true or false");
 }
 
+static int read_places(struct boundary *boundary, struct credential *credential, json_object *value,
+		       char **error)
+{
+	bool is_sound = is_list_of_strings(value);
+
+	for (size_t i = 0; is_sound && i < json_object_array_length(value); i++) {
+		const char *place = json_object_get_string(json_object_array_get_idx(value, i));
+
+		is_sound = ONE_OF(place, "query", "path");
+		credential->uses |= *place == 'q' ? CREDENTIAL_IN_QUERY : CREDENTIAL_IN_PATH;
+	}
+	return is_sound ?
+		       0 :
+		       fail(error, EINVAL, "\"in\" must be a list of \"query\", \"path\" or both");
+}
+
+static int read_sign(struct boundary *boundary, struct credential *credential, json_object *value,
+		     char **error)
+{
+	credential->uses |= CREDENTIAL_SIGNS;
+	return strcmp(json_object_get_string(value) ?: "", "aws") ?
+		       fail(error, EINVAL, "\"sign\" must be \"aws\"") :
+		       0;
+}
+
+static int read_git(struct boundary *boundary, struct credential *credential, json_object *value,
+		    char **error)
+{
+	const char *user =
+		json_object_is_type(value, json_type_string) ? json_object_get_string(value) : "";
+
+	if (!*user || user[strspn(user, VARIABLE_NAME_CHARACTERS "@+")])
+		return fail(
+			error, EINVAL,
+			"\"git\" must be the user name that goes with the token, such as \"oauth2\"");
+	credential->git_user = boundary_keep(boundary, user);
+	return 0;
+}
+
+static int read_refresh(struct boundary *boundary, struct credential *credential,
+			json_object *value, char **error)
+{
+	if (!json_object_is_type(value, json_type_string) ||
+	    amount_parse(LIMIT_TIMEOUT, "refresh", json_object_get_string(value),
+			 &credential->refresh, error) ||
+	    credential->refresh < 1000 || credential->refresh > INT32_MAX)
+		return fail(error, EINVAL,
+			    "\"refresh\" must be a time from \"1s\" to \"24d\", such as \"30m\"");
+	return 0;
+}
+
 static int read_member(struct boundary *boundary, struct credential *credential, const char *key,
 		       json_object *value, char **error)
 {
@@ -86,10 +142,10 @@ static int read_member(struct boundary *boundary, struct credential *credential,
 		const char *name;
 		int (*read)(struct boundary *boundary, struct credential *credential,
 			    json_object *value, char **error);
-	} keys[] = { { "hosts", read_hosts },
-		     { "file", read_path },
-		     { "command", read_command },
-		     { "optional", read_optional } };
+	} keys[] = { { "hosts", read_hosts },	  { "file", read_path },
+		     { "command", read_command }, { "optional", read_optional },
+		     { "in", read_places },	  { "sign", read_sign },
+		     { "git", read_git },	  { "refresh", read_refresh } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
 		if (!strcmp(key, keys[i].name))
@@ -116,6 +172,10 @@ static int read_credential(struct boundary *boundary, struct credential *credent
 	if (*credential->file && *credential->command)
 		return blame(fail(error, EINVAL, "give \"file\" or \"command\", and not both"),
 			     credential->origin, error);
+	if (credential->uses & CREDENTIAL_SIGNS && credential->uses != CREDENTIAL_SIGNS)
+		return blame(
+			fail(error, EINVAL, "a key that signs is never sent, so it has no \"in\""),
+			credential->origin, error);
 	return 0;
 }
 
@@ -133,6 +193,8 @@ int credentials_read(struct boundary *boundary, const char *file, unsigned int l
 		if (ret)
 			return ret;
 		credential->layer = layer;
+		boundary->credentials.count -=
+			credential->has_unset_host && !credential->hosts.count;
 	}
 	return 0;
 }
@@ -171,6 +233,11 @@ static int check_consent(const struct credential *credential, const struct optio
 		return fail(
 			error, EPERM,
 			"a profile in the workspace cannot have a \"file\" or a \"command\"; move it to ~/.config/cordon/profiles");
+	if (credential->uses & (CREDENTIAL_IN_QUERY | CREDENTIAL_IN_PATH) &&
+	    credential->is_in_workspace)
+		return fail(
+			error, EPERM,
+			"a profile in the workspace cannot have \"in\"; move it to ~/.config/cordon/profiles");
 	if (!is_passed(options, credential->name))
 		return fail(
 			error, EPERM,
@@ -194,6 +261,9 @@ static void merge(credential_vec *merged, struct credential *later)
 			free(known->hosts.items);
 			known->hosts = later->hosts;
 		}
+		known->uses = later->uses ?: known->uses;
+		known->refresh = later->refresh ?: known->refresh;
+		known->git_user = *later->git_user ? later->git_user : known->git_user;
 		known->is_optional = later->is_optional;
 		return;
 	}
@@ -207,6 +277,10 @@ static int check_whole(struct boundary *boundary, struct credential *credential,
 		return fail(error, EINVAL,
 			    "%s has no hosts; give them as in --credential %s=api.example.com",
 			    credential->name, credential->name);
+	if (credential->refresh && !*credential->command)
+		return fail(
+			error, EINVAL,
+			"\"refresh\" is for a \"command\"; a \"file\" is read again whenever it changes");
 	if (options->whom != FOR_BOUND_USER)
 		return 0;
 	/* A user could put a link to any file of root's beneath a variable. */

@@ -73,6 +73,8 @@ int boundary_add_patterns(struct boundary *boundary, struct rule *rule, const ch
 		ret = command_add_patterns(boundary, rule, text, error);
 		break;
 	case RIGHT_REQUESTS:
+	case RIGHT_PUSHES:
+	case RIGHT_GRAPHQL:
 		ret = request_add_patterns(boundary, rule, text, except, error);
 		break;
 	default:

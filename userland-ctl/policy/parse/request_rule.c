@@ -5,8 +5,11 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "policy/parse/forge.h"
+#include "policy/parse/operation_rule.h"
 #include "policy/rules/glob.h"
 #include "policy/rules/network.h"
+#include "policy/rules/operation.h"
 #include "policy/rules/target.h"
 
 #define EXAMPLE "GET api.github.com/repos/**"
@@ -77,51 +80,87 @@ static bool has_dots(const char *path)
 	return strstr(path, "/./") || strstr(path, "/../");
 }
 
-static int add_request(struct boundary *boundary, struct rule *rule, const char *text,
-		       bool any_case, char **error)
+int request_rule_add(const struct request_target *to, const char *path, const char *method,
+		     const char *operation, char **error)
 {
-	__cleanup(parts_release) struct parts parts = {};
 	__cleanup(arena_release) struct arena arena = {};
 	__free string_vec hosts = {};
 	__free byte_vec rest = {};
-	int ret = split(text, &parts, error);
+	int ret = network_name_patterns(to->host, &arena, &hosts, error);
 
-	if (!ret && strchr(parts.path, '?') && strchr(strchr(parts.path, '?'), '='))
-		return fail(error, EINVAL,
-			    "a rule cannot name a query, and ? stands for one character");
-	ret = ret ?: network_name_patterns(parts.host, &arena, &hosts, error);
-	ret = ret ?: append_path(&rest, parts.path, any_case, error);
+	ret = ret ?: append_path(&rest, path, to->restricts, error);
 	if (ret)
 		return ret;
 	if (has_dots(rest.items))
 		return fail(error, EINVAL, "no request can have . or .. in its path");
-	bytes_printf(&rest, "%c%s", KEY_METHOD, parts.method);
+	bytes_printf(&rest, "%c%s%s", KEY_METHOD, method, operation);
 	for (size_t i = 0; !ret && i < hosts.count; i++) {
 		__free char *glob = format("%c%s%s", KEY_REQUEST, hosts.items[i] + 1, rest.items);
 		__free char *second = request_second_reading(glob);
 
-		ret = boundary_add_pattern(boundary, rule, (struct pattern){ .glob = glob }, error);
+		ret = boundary_add_pattern(to->boundary, to->rule, (struct pattern){ .glob = glob },
+					   error);
 		if (!ret && second)
-			ret = boundary_add_pattern(boundary, rule,
+			ret = boundary_add_pattern(to->boundary, to->rule,
 						   (struct pattern){ .glob = second }, error);
 	}
 	return ret;
 }
 
-int request_add_patterns(struct boundary *boundary, struct rule *rule, const char *text,
+/* What holds for a fetch holds for its large files. */
+static int add_downloads(const struct request_target *to, const struct parts *parts, char **error)
+{
+	__free char *path = NULL, *operation = operation_key("", BODY_LFS, "download", "*");
+
+	if (strcmp(parts->method, "POST") || !text_ends_with(parts->path, FETCH_PATH))
+		return 0;
+	path = format("%.*s" LFS_PATH, (int)(strlen(parts->path) - strlen(FETCH_PATH)),
+		      parts->path);
+	return request_rule_add(to, path, "POST", operation, error);
+}
+
+static int add_request(struct request_target *to, const char *text, char **error)
+{
+	__cleanup(parts_release) struct parts parts = {};
+	int ret = split(text, &parts, error);
+
+	if (!ret && strchr(parts.path, '?') && strchr(strchr(parts.path, '?'), '='))
+		return fail(error, EINVAL,
+			    "a rule cannot name a query, and ? stands for one character");
+	to->host = parts.host;
+	ret = ret ?: request_rule_add(to, parts.path, parts.method, "", error);
+	return ret ?: add_downloads(to, &parts, error);
+}
+
+int request_add_expanded(struct boundary *boundary, struct rule *rule, const char *text,
 			 bool except, char **error)
 {
+	struct request_target to = { boundary, rule, .restricts = rule_restricts(rule) != except };
 	__cleanup(arena_release) struct arena arena = {};
 	__free char *marked = format("%c%s", KEY_REQUEST, text);
 	__free string_vec choices = {};
-	int ret = strstr(text, "${") ?
-			  fail(error, EINVAL, "a rule on requests cannot have a variable") :
-			  glob_expand(marked, &arena, &choices, error);
+	int ret = 0;
 
+	if (rule->right != RIGHT_REQUESTS)
+		return operation_add_patterns(&to, text, error);
+	ret = glob_expand(marked, &arena, &choices, error);
 	for (size_t i = 0; !ret && i < choices.count; i++)
-		ret = add_request(boundary, rule, choices.items[i] + 1,
-				  rule_restricts(rule) != except, error);
+		ret = add_request(&to, choices.items[i] + 1, error);
 	return ret;
+}
+
+/* One that has variables is only tried with examples, and gets its patterns later. */
+int request_add_patterns(struct boundary *boundary, struct rule *rule, const char *text,
+			 bool except, char **error)
+{
+	__cleanup(boundary_release) struct boundary trial = {};
+	__cleanup(rule_release) struct rule model = { rule->verb, rule->right };
+	__free char *example = NULL;
+
+	if (!strstr(text, "${"))
+		return request_add_expanded(boundary, rule, text, except, error);
+	return forge_example(text, &example, error) ?:
+		       request_add_expanded(&trial, &model, example, except, error);
 }
 
 int request_key_from_text(const char *text, char **key, char **error)

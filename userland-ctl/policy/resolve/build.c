@@ -9,6 +9,7 @@
 #include "policy/parse/flags.h"
 #include "policy/parse/path.h"
 #include "policy/parse/pattern.h"
+#include "policy/resolve/forges.h"
 #include "policy/resolve/logins.h"
 #include "policy/resolve/protected.h"
 #include "policy/resolve/source.h"
@@ -175,7 +176,7 @@ static int prepare_inspection(struct boundary *boundary, const struct options *o
 		ret = logins_add(boundary, error);
 	for (size_t i = 0; !ret && i < boundary->credentials.count; i++)
 		ret = protect_credential(boundary, &boundary->credentials.items[i], error);
-	return ret || !rules_have(&boundary->rules, RIGHT_REQUESTS) ?
+	return ret || !rules_inspect(&boundary->rules) ?
 		       ret :
 		       boundary_add_text_rule(boundary, &model, error);
 }
@@ -249,6 +250,7 @@ int boundary_build(struct boundary *boundary, const struct options *options, con
 	ret = variables_find_roots(boundary, options, error);
 	if (ret)
 		return ret;
+	forges_find_hosts(boundary, options);
 	layers = profiles_load(boundary, options, source_find, error);
 	if (layers < 0)
 		return layers;
@@ -268,6 +270,7 @@ int boundary_build(struct boundary *boundary, const struct options *options, con
 		ret = ret ?: variables_find_rest(boundary, options, error);
 		ret = ret ?: symlinks_resolve(boundary, error);
 	}
+	ret = ret ?: forges_expand_rules(boundary, error);
 	boundary->mode = options->mode;
 	if (options->mode == MODE_LEARN)
 		prepare_to_learn(boundary);

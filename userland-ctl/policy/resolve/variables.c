@@ -14,6 +14,7 @@
 #include "policy/parse/agent_home.h"
 #include "policy/parse/path.h"
 #include "policy/parse/template.h"
+#include "policy/resolve/forges.h"
 #include "policy/resolve/git.h"
 #include "policy/resolve/personal.h"
 #include "policy/resolve/program.h"
@@ -193,7 +194,7 @@ static uint32_t mentioned(const struct boundary *boundary)
 	}
 	vec_for_each(setting, &boundary->settings)
 		variables |= mentioned_in(setting->value);
-	return variables;
+	return variables | (forges_need_remotes(boundary) ? BIT(GIT_DIR) | BIT(REPOSITORY) : 0);
 }
 
 static bool reviews(const struct boundary *boundary)

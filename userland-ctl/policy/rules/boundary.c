@@ -106,6 +106,7 @@ void boundary_release(struct boundary *boundary)
 	free(boundary->values.items);
 	free(boundary->settings.items);
 	free(boundary->logins.items);
+	free(boundary->forges.remotes.items);
 	free(boundary->exposures.items);
 	credentials_release(&boundary->credentials);
 	snapshot_settings_release(&boundary->snapshot);

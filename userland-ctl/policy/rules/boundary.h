@@ -58,6 +58,13 @@ struct exposure {
 	const char *setting; /* blanked */
 };
 
+/* The values of the variables in rules on requests. */
+struct forges {
+	const char *github; /* a company's own host, or NULL */
+	const char *gitlab;
+	string_vec remotes; /* of the workspace, each as HOST/PATH */
+};
+
 struct boundary {
 	struct arena arena;
 	const char *name;
@@ -75,6 +82,7 @@ struct boundary {
 	string_vec logins; /* files that name hosts and their credentials; may hold ${...} */
 	/* Secrets in git's configuration, which has to stay readable. */
 	VEC(struct exposure) exposures;
+	struct forges forges;
 	struct wire commits; /* see git_find_commits() */
 	const char *workdir;
 	uint64_t limits[LIMIT_COUNT];

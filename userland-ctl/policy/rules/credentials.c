@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 
 #include "base/text.h"
 #include "policy/rules/network.h"
@@ -20,8 +21,12 @@ struct credential *credential_add(struct boundary *boundary, const char *name, s
 		return NULL;
 	}
 	credential = vec_extend(&boundary->credentials, 1);
-	*credential = (struct credential){ boundary_keep(boundary, name), .file = "", .command = "",
-					   .placeholder = "", .origin = origin };
+	*credential = (struct credential){ boundary_keep(boundary, name),
+					   .file = "",
+					   .command = "",
+					   .git_user = "",
+					   .placeholder = "",
+					   .origin = origin };
 	return credential;
 }
 
@@ -80,6 +85,17 @@ void credentials_flatten(const credential_vec *credentials, byte_vec *out)
 		bytes_append_string(out, "]");
 		append_member(out, "file", credential->file);
 		append_member(out, "command", credential->command);
+		append_member(out, "git", credential->git_user);
+		append_member(out, "sign", credential->uses & CREDENTIAL_SIGNS ? "aws" : "");
+		if (credential->refresh)
+			bytes_printf(out, ", \"refresh\": \"%" PRIu64 "s\"",
+				     credential->refresh / 1000);
+		if (credential->uses & (CREDENTIAL_IN_QUERY | CREDENTIAL_IN_PATH))
+			bytes_printf(
+				out, ", \"in\": [%s]",
+				!(credential->uses & CREDENTIAL_IN_PATH) ? "\"query\"" :
+				credential->uses & CREDENTIAL_IN_QUERY	 ? "\"query\", \"path\"" :
+									   "\"path\"");
 		bytes_append_string(out, credential->is_optional ? ", \"optional\": true }" : " }");
 	}
 	bytes_append_string(out, credentials->count ? "\n  },\n" : "");

@@ -14,6 +14,12 @@
 #define MIN_CREDENTIAL_LENGTH 8
 #define MAX_CREDENTIAL_LENGTH 8192
 
+/* Where a value may go, besides headers. */
+#define CREDENTIAL_IN_QUERY 0x1
+#define CREDENTIAL_IN_PATH  0x2
+#define CREDENTIAL_SIGNS    0x4 /* AWS's requests, and then it goes nowhere */
+#define CREDENTIAL_USES	    0x7
+
 struct boundary;
 
 /* Absent strings are empty. */
@@ -22,6 +28,9 @@ struct credential {
 	string_vec hosts;
 	const char *file;
 	const char *command;
+	const char *git_user; /* if git is to reach its hosts over HTTPS */
+	uint64_t refresh;     /* the milliseconds after which its @command runs again, or 0 */
+	uint32_t uses;
 	bool is_optional;
 	bool only_reads;	 /* it goes into GET and HEAD requests alone */
 	const char *placeholder; /* empty until it is known to have a value */
@@ -30,6 +39,8 @@ struct credential {
 	const char *value; /* if a file of logins has given it, or NULL */
 	struct origin origin;
 	unsigned int layer;
+	bool is_read_anew;	/* its value came from its @file or its @command */
+	bool has_unset_host;	/* one that it names has no value */
 	bool has_variable;	/* in its @file */
 	bool is_in_workspace;	/* its profile is */
 	bool is_from_workspace; /* or only a profile there has led to it */

@@ -24,8 +24,9 @@ const struct qualifier_syntax qualifiers[QUALIFIERS] = {
 };
 
 const char *const right_names[RIGHT_COUNT] = {
-	"list",	 "read", "load",	 "exec",   "write", "delete",	"connect",  "listen",
-	"tools", "env",	 "capabilities", "models", "own",   "commands", "requests",
+	"list",	   "read",     "load",	   "exec",   "write",	     "delete",
+	"connect", "listen",   "tools",	   "env",    "capabilities", "models",
+	"own",	   "commands", "requests", "pushes", "graphql",
 };
 
 const char *const verb_names[VERB_COUNT] = { "allow", "deny",	   "lift",  "quiet",
@@ -110,6 +111,11 @@ char *origin_text(const struct origin *origin)
 	bytes_append_string(&text, origin->file);
 	bytes_append_string(&text, origin->line ? first : "");
 	return text.items;
+}
+
+bool rules_inspect(const rule_vec *rules)
+{
+	return vec_find(rule, rules, right_is_proxied(rule->right));
 }
 
 bool rules_have(const rule_vec *rules, enum right right)

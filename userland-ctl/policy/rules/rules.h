@@ -42,6 +42,8 @@ enum right {
 	RIGHT_OWN, /* no bit of a verdict, but a condition in it */
 	RIGHT_COMMANDS,
 	RIGHT_REQUESTS,
+	RIGHT_PUSHES,
+	RIGHT_GRAPHQL,
 	RIGHT_COUNT
 };
 
@@ -152,6 +154,12 @@ static inline bool right_is_named(enum right right)
 	return right >= RIGHT_TOOLS && right != RIGHT_OWN;
 }
 
+/* Whether the proxy judges it. Its keys then begin with KEY_REQUEST. */
+static inline bool right_is_proxied(enum right right)
+{
+	return right >= RIGHT_REQUESTS;
+}
+
 /* Whether it is judged while the cell runs, and so can be asked for and granted. */
 static inline bool right_is_live(enum right right)
 {
@@ -168,7 +176,7 @@ static inline enum right op_right(enum cordon_op op)
 {
 	if (op <= CORDON_OP_TOOL)
 		return (enum right)op;
-	return op == CORDON_OP_COMMAND ? RIGHT_COMMANDS : RIGHT_REQUESTS;
+	return (enum right)(op - CORDON_OP_COMMAND + RIGHT_COMMANDS);
 }
 
 /* The verdict bit that stands for @right. */
@@ -224,6 +232,8 @@ static inline int blame(int ret, struct origin origin, char **error)
 }
 
 bool rules_have(const rule_vec *rules, enum right right);
+/* Whether they make some host inspected. */
+bool rules_inspect(const rule_vec *rules);
 
 void rule_release(struct rule *rule);
 void rules_release(rule_vec *rules);

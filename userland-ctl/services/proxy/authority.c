@@ -84,11 +84,11 @@ int authority_print_new(char **error)
 	return 0;
 }
 
-/* A client that offers HTTP/2 as well falls back. */
+/* HTTP/2 costs more here and has no WebSocket, so it is for clients that offer nothing else. */
 static int choose_protocol(SSL *session, const unsigned char **chosen, unsigned char *length,
 			   const unsigned char *offered, unsigned int size, void *unused)
 {
-	static const unsigned char known[] = "\x08http/1.1\x08http/1.0";
+	static const unsigned char known[] = "\x08http/1.1\x08http/1.0\x02h2";
 
 	if (SSL_select_next_proto((unsigned char **)chosen, length, known, sizeof(known) - 1,
 				  offered, size) == OPENSSL_NPN_NEGOTIATED)

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 
 #include "base/clock.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "services/gate/stream.h"
 #include "services/proxy/authority.h"
@@ -38,6 +39,25 @@ void downstream_open(struct downstream *client, int fd)
 	socket_tune(fd);
 }
 
+/* Most programs that do not trust a certificate only hang up. */
+static int explain_handshake(char **error)
+{
+	unsigned long code = ERR_get_error();
+	int reason = ERR_GET_REASON(code);
+
+	if (reason == SSL_R_NO_APPLICATION_PROTOCOL)
+		return fail(
+			error, EPROTO,
+			"the program offers no version of HTTP, so its requests cannot be inspected");
+	if (reason == SSL_R_UNSUPPORTED_PROTOCOL || reason == SSL_R_NO_SHARED_CIPHER)
+		return fail(error, EPROTO,
+			    "the program's TLS is older than 1.2, or has no cipher for ECDSA");
+	return fail(error, EPROTO,
+		    "the program gave up TLS with the proxy (%s); it must trust " AUTHORITY_FILE
+		    ", and pin no certificate",
+		    ERR_reason_error_string(code) ?: "it hung up");
+}
+
 int downstream_pass_for(struct downstream *client, const char *host, char **error)
 {
 	uint8_t first;
@@ -53,12 +73,19 @@ int downstream_pass_for(struct downstream *client, const char *host, char **erro
 	while ((ret = tls_result(client, SSL_accept(client->tls))) == -EAGAIN &&
 	       await(client, client->patience))
 		;
-	if (ret > 0)
-		return 0;
-	return fail(
-		error, EPROTO,
-		"the program gave up TLS with the proxy (%s); it must trust $SSL_CERT_FILE, and speak HTTP/1.1",
-		ERR_reason_error_string(ERR_get_error()) ?: "it hung up");
+	client->is_secure = ret > 0;
+	return ret > 0 ? 0 : explain_handshake(error);
+}
+
+bool downstream_is_http2(const struct downstream *client)
+{
+	const unsigned char *protocol = NULL;
+	unsigned int length = 0;
+
+	if (client->tls)
+		SSL_get0_alpn_selected(client->tls, &protocol, &length);
+	return wire_equals((struct wire){ (const char *)protocol, length },
+			   (struct wire){ "h2", 2 });
 }
 
 /* To close a socket that has unread input resets it, and the client may lose its reply. */

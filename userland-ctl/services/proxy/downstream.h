@@ -12,6 +12,8 @@ struct downstream {
 	int patience;	  /* in milliseconds */
 	const char *host; /* that its requests must name, or NULL */
 	SSL *tls;	  /* NULL for plain HTTP */
+	bool is_secure;	  /* the program speaks TLS, here or to services/proxy/http2.c */
+	bool is_stream;	  /* the latter, and so it may send and receive at once */
 	short awaits;	  /* what to poll for, after EAGAIN */
 	byte_vec input;	  /* read, and from @used on not yet used */
 	size_t used;
@@ -20,6 +22,7 @@ struct downstream {
 void downstream_open(struct downstream *client, int fd);
 /* Ends the client's TLS as @host, if it begins with that. */
 int downstream_pass_for(struct downstream *client, const char *host, char **error);
+bool downstream_is_http2(const struct downstream *client);
 /* With @in_order, it lets the client see that nothing is missing, and read all that was sent. */
 void downstream_close(struct downstream *client, bool in_order);
 

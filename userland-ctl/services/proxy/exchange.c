@@ -16,6 +16,7 @@ static void exchange_release(struct exchange *exchange)
 		exchange->filter->release(exchange);
 	request_head_release(&exchange->request);
 	secrets_release(&exchange->secrets);
+	free(exchange->ahead.items);
 	for (struct curl_slist *field = exchange->fields; field; field = field->next)
 		explicit_bzero(field->data, strlen(field->data));
 	curl_slist_free_all(exchange->fields);
@@ -24,6 +25,8 @@ static void exchange_release(struct exchange *exchange)
 static const char *status_text(int status)
 {
 	switch (status) {
+	case 200:
+		return "OK";
 	case 400:
 		return "Bad Request";
 	case 402:
@@ -69,7 +72,7 @@ void exchange_add_field(struct exchange *exchange, const char *name, const char 
 }
 
 /* libcurl frames the bytes anew, so no server reads the client's framing. */
-ssize_t exchange_read_body(struct exchange *exchange, char *buffer, size_t room)
+static ssize_t read_from_client(struct exchange *exchange, char *buffer, size_t room, bool waits)
 {
 	struct downstream *client = exchange->client;
 
@@ -81,14 +84,18 @@ ssize_t exchange_read_body(struct exchange *exchange, char *buffer, size_t room)
 		bool is_data = exchange_body_is_at_data(exchange);
 		struct wire bytes = downstream_unused(client);
 		struct finding finding = {};
+		ssize_t got;
 
 		bytes.left = is_data ? MIN(bytes.left, room) : bytes.left;
 		if (bytes.left)
 			inspect(&exchange->body, bytes, &finding);
 		if (finding.fault)
 			return -EPROTO;
-		if (!finding.size && !downstream_read(client))
-			return -EPIPE;
+		got = finding.size ? 1 :
+		      waits	   ? downstream_read(client) :
+				     downstream_try_read(client);
+		if (got <= 0)
+			return got == -EAGAIN ? got : -EPIPE;
 		client->used += finding.size;
 		if (is_data && finding.size) {
 			memcpy(buffer, bytes.next, finding.size);
@@ -96,6 +103,29 @@ ssize_t exchange_read_body(struct exchange *exchange, char *buffer, size_t room)
 		}
 	}
 	return 0;
+}
+
+ssize_t exchange_read_body(struct exchange *exchange, char *buffer, size_t room, bool waits)
+{
+	size_t size = MIN(room, exchange->ahead.count - exchange->ahead_sent);
+
+	if (!size)
+		return read_from_client(exchange, buffer, room, waits);
+	memcpy(buffer, exchange->ahead.items + exchange->ahead_sent, size);
+	exchange->ahead_sent += size;
+	return (ssize_t)size;
+}
+
+int exchange_read_ahead(struct exchange *exchange, size_t size)
+{
+	char chunk[16 << 10];
+	ssize_t got = 0;
+
+	bytes_append(&exchange->ahead, "", 0);
+	while (exchange->ahead.count < size &&
+	       (got = read_from_client(exchange, chunk, sizeof(chunk), true)) > 0)
+		bytes_append(&exchange->ahead, chunk, got);
+	return (int)MIN(got, 0);
 }
 
 void exchange_append_reply(const struct exchange *exchange, const struct head *reply,
@@ -136,6 +166,8 @@ static int read_request(struct exchange *exchange, char **error)
 	}
 	client->used += finding.size;
 	request_head_interpret(&exchange->request);
+	exchange->body_size =
+		exchange->body.phase == PHASE_CHUNK_SIZE ? -1 : (int64_t)exchange->body.left;
 	if (client->host && strcmp(finding.site, client->host))
 		return fail(error, EINVAL, "its Host is %s, on a connection to %s", finding.site,
 			    client->host);

@@ -20,6 +20,9 @@ struct exchange {
 	struct server *server;
 	struct request_head request;
 	struct inspector body; /* how far the request's body has been read */
+	int64_t body_size;     /* or -1 for chunks */
+	byte_vec ahead;	       /* the start of the body, if the filter has read it */
+	size_t ahead_sent;
 
 	/* The filter's say in what is sent on. */
 	struct curl_slist *fields;
@@ -68,8 +71,11 @@ struct filter {
 bool exchanges_serve(const struct filter *filter, const struct stream *stream,
 		     struct downstream *client);
 
-/* The next bytes of the request's body: how many, 0 at its end, or -EPROTO for bad framing. */
-ssize_t exchange_read_body(struct exchange *exchange, char *buffer, size_t room);
+/* The next bytes of the request's body: how many, 0 at its end, -EPROTO for bad framing, or
+ * -EAGAIN. */
+ssize_t exchange_read_body(struct exchange *exchange, char *buffer, size_t room, bool waits);
+/* Adds to @ahead until it has @size bytes, or all. Returns a negative errno. */
+int exchange_read_ahead(struct exchange *exchange, size_t size);
 void exchange_add_field(struct exchange *exchange, const char *name, const char *value);
 /* The proxy's own reply. */
 enum sequel exchange_refuse(struct exchange *exchange, int status, const char *why);

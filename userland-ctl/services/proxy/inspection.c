@@ -6,19 +6,9 @@
 #include "services/gate/upstream.h"
 #include "services/proxy/exchange.h"
 #include "services/proxy/filters.h"
-
-static enum proxy_answer judge(const struct exchange *exchange, struct proxy_reply *reply)
-{
-	struct proxy_request request = { PROXY_JUDGE, .flow = exchange->stream->claim.flow };
-
-	snprintf(request.key, sizeof(request.key), "%s", exchange->request.key);
-	while (proxy_ask(&request, reply) == PROXY_PENDING &&
-	       !downstream_is_gone(exchange->client, PROXY_POLL_MS)) {
-		request.kind = PROXY_AWAIT;
-		request.number = reply->number;
-	}
-	return reply->answer;
-}
+#include "services/proxy/http2.h"
+#include "services/proxy/signing.h"
+#include "services/proxy/verdicts.h"
 
 static bool fetch_secrets(struct exchange *exchange, struct proxy_reply *reply)
 {
@@ -28,7 +18,8 @@ static bool fetch_secrets(struct exchange *exchange, struct proxy_reply *reply)
 					 .flow = exchange->stream->claim.flow };
 
 	for (; proxy_ask(&request, reply) == PROXY_YES; request.number++)
-		secrets_add(&exchange->secrets, reply->placeholder, reply->text);
+		secrets_add(&exchange->secrets, (struct secret){ reply->placeholder, reply->text,
+								 reply->name, reply->number });
 	return reply->answer == PROXY_NO;
 }
 
@@ -36,63 +27,65 @@ static bool fetch_secrets(struct exchange *exchange, struct proxy_reply *reply)
 static bool is_sent_on(const struct exchange *exchange, const char *name)
 {
 	return !field_is_of_hop(&exchange->request.head, name) &&
-	       (!exchange->secrets.values.count || (strcasecmp(name, "Accept-Encoding") &&
-						    strcasecmp(name, "Sec-WebSocket-Extensions")));
+	       ((!exchange->secrets.values.count && !exchange->filter->on_body) ||
+		(strcasecmp(name, "Accept-Encoding") &&
+		 strcasecmp(name, "Sec-WebSocket-Extensions")));
 }
 
-static bool choose_fields(struct exchange *exchange)
+/* The server's TLS is verified before anything is sent. Without TLS, no value is. */
+static int choose_fields(struct exchange *exchange, char **why)
 {
+	__cleanup(head_release) struct head sent = {};
+	bool is_secure = exchange->client->is_secure;
 	size_t size = 0;
+	int status;
 
+	if (is_secure &&
+	    secrets_insert_in_target(&exchange->secrets, &exchange->request.target, why))
+		return refusal(why, 400, "cannot send the request: %s", *why);
 	vec_for_each(field, &exchange->request.head.fields) {
-		/* The server's TLS is verified before anything is sent. */
-		__free char *value =
-			exchange->client->tls ?
-				secrets_insert(&exchange->secrets, field->name, field->value) :
-				copy_string(field->value);
+		const char *value = arena_keep(
+			&sent.arena,
+			is_secure ? secrets_insert(&exchange->secrets, field->name, field->value) :
+				    copy_string(field->value));
 
 		size += value ? strlen(value) : 0;
 		if (!value || size > 2 * MAX_INSPECTED || strpbrk(value, "\r\n"))
-			return false;
+			return refusal(
+				why, 400,
+				"cannot send the request: with the credentials in them, its headers are too long");
 		if (is_sent_on(exchange, field->name))
-			exchange_add_field(exchange, field->name, value);
+			vec_push(&sent.fields, { field->name, value });
 	}
-	return true;
+	status = is_secure ? signing_renew(exchange, &sent, why) : 0;
+	vec_for_each(field, &sent.fields)
+		exchange_add_field(exchange, field->name, field->value);
+	return status;
 }
 
-static int refuse_ambiguous(const struct exchange *exchange, const char *flaw, char **why)
-{
-	struct proxy_reply reply;
-
-	proxy_ask(&(struct proxy_request){ PROXY_AMBIGUOUS, .flow = exchange->stream->claim.flow },
-		  &reply);
-	set_error(why, "refused a request that could be read in more than one way: %s", flaw);
-	return 400;
-}
+static const struct filter for_pushes;
 
 static int admit(struct exchange *exchange, const char *flaw, char **why)
 {
 	const struct cordon_flow *flow = &exchange->stream->claim.flow;
 	__free char *host = format("%c%s:%04x", CORDON_KEY_NAME, flow->name, flow->to.port);
 	struct proxy_reply reply;
+	int status;
 
 	if (flaw || request_head_normalise(&exchange->request, host, flow->to.port, why))
-		return refuse_ambiguous(exchange, flaw ?: *why, why);
+		return verdict_ambiguous(exchange, flaw ?: *why, why);
 	if (exchange->request.is_websocket && exchange_has_more_body(exchange))
-		return refuse_ambiguous(exchange, "it has a body, and asks for a WebSocket", why);
-	if (judge(exchange, &reply) == PROXY_PENDING)
-		return -EPIPE;
-	if (reply.answer == PROXY_NO)
-		return refusal(why, 403, "%s", reply.text);
-	if (reply.answer != PROXY_YES || !fetch_secrets(exchange, &reply))
+		return verdict_ambiguous(exchange, "it has a body, and asks for a WebSocket", why);
+	status = verdict_obtain(exchange, why);
+	if (status)
+		return status;
+	if (verdict_is_on_push(exchange))
+		exchange->filter = &for_pushes;
+	if (!fetch_secrets(exchange, &reply))
 		return refusal(
 			why, 503,
 			"cannot judge the request: the cell has ended, or cordond does not answer");
-	if (!choose_fields(exchange))
-		return refusal(
-			why, 400,
-			"cannot send the request: with the credentials in them, its headers are too long");
-	return 0;
+	return choose_fields(exchange, why);
 }
 
 static curl_socket_t open_socket(void *context, curlsocktype purpose, struct curl_sockaddr *address)
@@ -116,7 +109,7 @@ static bool route(struct exchange *exchange)
 	/* So that libcurl resolves nothing. It never connects there either. */
 	static struct curl_slist nowhere = { "::127.0.0.1:" };
 	const struct cordon_flow *flow = &exchange->stream->claim.flow;
-	__free char *url = format("%s://%s:%u/", exchange->client->tls ? "https" : "http",
+	__free char *url = format("%s://%s:%u/", exchange->client->is_secure ? "https" : "http",
 				  flow->name, flow->to.port);
 	CURL *curl = exchange->server->curl;
 
@@ -134,6 +127,10 @@ static const char *refuse(const struct exchange *exchange, int status, const cha
 {
 	__free char *printable = text_printable(why), *message = format("Cordon %s", printable);
 
+	if (status == 200) {
+		verdict_append_report(exchange, message, body);
+		return "Content-Type: application/x-git-receive-pack-result\r\n";
+	}
 	if (!strstr(head_find(&exchange->request.head, "Accept") ?: "", "json")) {
 		bytes_printf(body, "%s\n", message);
 		return "Content-Type: text/plain; charset=utf-8\r\n";
@@ -162,16 +159,35 @@ static char *on_failure(struct exchange *exchange, CURLcode code)
 	return format("cannot get a reply from %s: %s", flow->name, why);
 }
 
+static const struct filter for_pushes = { admit,      route,
+					  refuse,     .on_body = verdict_follow_report,
+					  on_failure, verdict_release };
+
+static const struct filter for_requests = { admit, route, refuse, .on_failure = on_failure,
+					    verdict_release };
+
+/* The requests of a connection in HTTP/2, each of which comes here as one of HTTP/1.1. */
+static bool serve_streams(struct stream *stream)
+{
+	struct downstream client;
+
+	downstream_open(&client, stream->client);
+	client.host = stream->claim.flow.name;
+	client.is_secure = client.is_stream = true;
+	return exchanges_serve(&for_requests, stream, &client);
+}
+
 bool inspection_serve(struct stream *stream)
 {
-	static const struct filter filter = { admit, route, refuse, .on_failure = on_failure };
 	const struct cordon_flow *flow = &stream->claim.flow;
 	__free char *error = NULL;
 	struct downstream client;
 
 	downstream_open(&client, stream->client);
 	if (!downstream_pass_for(&client, flow->name, &error))
-		return exchanges_serve(&filter, stream, &client);
+		return downstream_is_http2(&client) ?
+			       http2_serve(stream, &client, serve_streams) :
+			       exchanges_serve(&for_requests, stream, &client);
 	gate_ask_about(flow, GATE_OUTCOME, error);
 	downstream_close(&client, false);
 	return true;

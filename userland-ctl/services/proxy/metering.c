@@ -132,7 +132,7 @@ static int read_body(struct exchange *exchange, byte_vec *body, char **why)
 
 	bytes_append(body, "", 0);
 	while (body->count + exchange->body.left <= MAX_JSON_SIZE &&
-	       (size = exchange_read_body(exchange, buffer, sizeof(buffer))) > 0)
+	       (size = exchange_read_body(exchange, buffer, sizeof(buffer), true)) > 0)
 		bytes_append(body, buffer, size);
 	if (size == -EPROTO)
 		return refusal(why, 400, "cannot read the request: its chunks are malformed");
@@ -159,7 +159,7 @@ static void choose_fields(struct exchange *exchange, const struct metered_call *
 	if (call->parsed.body)
 		exchange_add_field(exchange, "Content-Type", "application/json");
 	exchange_add_field(exchange, key_fields[api], key);
-	secrets_add(&exchange->secrets, key_fields[api], call->upstream->key);
+	secrets_add(&exchange->secrets, (struct secret){ key_fields[api], call->upstream->key });
 }
 
 static int reserve(struct exchange *exchange, struct metered_call *call, char **why)

@@ -42,9 +42,9 @@ static CURLcode use_trust_store(CURL *curl, void *tls, void *unused)
 
 bool server_reset(struct server *server)
 {
-
 	CURL *curl = server->curl = server->curl ?: must(curl_easy_init());
 
+	server->pool = server->pool ?: must(curl_multi_init());
 	curl_easy_reset(curl);
 	*server->trouble = '\0';
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, server->trouble);
@@ -61,4 +61,5 @@ bool server_reset(struct server *server)
 void server_release(struct server *server)
 {
 	curl_easy_cleanup(take(server->curl));
+	curl_multi_cleanup(take(server->pool));
 }

@@ -10,6 +10,7 @@
 /* It keeps its connection from one request to the next, and makes another if that is lost. */
 struct server {
 	CURL *curl;
+	CURLM *pool;
 	char trouble[CURL_ERROR_SIZE];
 };
 

@@ -18,11 +18,13 @@ struct transfer {
 	struct exchange *exchange;
 	struct blanker blanker;
 	byte_vec head; /* of the reply, as far as it has come */
+	byte_vec trailer;
 	byte_vec filtered;
 	byte_vec out;
 	bool is_replying;
 	bool has_lost_client;
-	bool is_chunked;   /* on its way to the client */
+	bool is_chunked; /* on its way to the client */
+	bool awaits_body;
 	bool has_bad_body; /* the request */
 	bool was_dropped;  /* by the server, which may have acted on it */
 	uint64_t checked;
@@ -32,6 +34,7 @@ static void transfer_release(struct transfer *transfer)
 {
 	blanker_release(&transfer->blanker);
 	free(transfer->head.items);
+	free(transfer->trailer.items);
 	free(transfer->filtered.items);
 	free(transfer->out.items);
 }
@@ -39,9 +42,13 @@ static void transfer_release(struct transfer *transfer)
 static size_t read_body(char *buffer, size_t one, size_t room, void *context)
 {
 	struct transfer *transfer = context;
-	ssize_t size = exchange_read_body(transfer->exchange, buffer, room);
+	ssize_t size = exchange_read_body(transfer->exchange, buffer, room,
+					  !transfer->exchange->client->is_stream);
 
 	transfer->has_bad_body = size == -EPROTO;
+	transfer->awaits_body = size == -EAGAIN;
+	if (transfer->awaits_body)
+		return CURL_READFUNC_PAUSE;
 	return size < 0 ? CURL_READFUNC_ABORT : size;
 }
 
@@ -62,7 +69,8 @@ static void append_framing(struct transfer *transfer, const struct head *reply, 
 	bool has_body = status != 204 && status != 304 && strcmp(exchange->request.method, "HEAD");
 	uint64_t length;
 
-	if (!is_decoded && has_one_length(reply, &length))
+	if (!is_decoded && !(has_body && exchange->client->is_stream) &&
+	    has_one_length(reply, &length))
 		bytes_printf(&transfer->out, "Content-Length: %" PRIu64 "\r\n", length);
 	else
 		transfer->is_chunked = has_body && !exchange->request.is_old;
@@ -100,14 +108,17 @@ static bool begin_reply(struct transfer *transfer, int status)
 	return deliver(transfer, wire_from(&transfer->out));
 }
 
-/* Interim replies and trailers come here too, and go no further. */
+/* Interim replies come here too, and go no further. Only a stream gets the trailer. */
 static size_t take_head_line(char *line, size_t one, size_t size, void *context)
 {
 	struct transfer *transfer = context;
 	int status;
 
-	if (transfer->is_replying)
-		return size;
+	if (transfer->is_replying) {
+		bytes_append(&transfer->trailer, line,
+			     transfer->exchange->client->is_stream && size > 2 ? size : 0);
+		return transfer->trailer.count > MAX_REPLY_HEAD ? 0 : size;
+	}
 	bytes_append(&transfer->head, line, size);
 	if (transfer->head.count > MAX_REPLY_HEAD)
 		return 0;
@@ -146,8 +157,12 @@ static bool pass_on(struct transfer *transfer, struct wire bytes, bool is_last)
 		memcpy(out->items, size, start);
 		bytes_append_string(out, "\r\n");
 	}
-	if (is_last && transfer->is_chunked)
-		bytes_append_string(out, "0\r\n\r\n");
+	if (is_last && transfer->is_chunked) {
+		bytes_append_string(out, "0\r\n");
+		if (transfer->trailer.count)
+			blanker_feed(&transfer->blanker, wire_from(&transfer->trailer), true, out);
+		bytes_append_string(out, "\r\n");
+	}
 	return deliver(transfer, wire_from(out));
 }
 
@@ -170,7 +185,8 @@ static int check_client(void *context, curl_off_t size, curl_off_t got, curl_off
 		return 0;
 	transfer->checked = now_ms();
 	return downstream_is_gone(transfer->exchange->client, 0) &&
-	       !gate_ask_about(&transfer->exchange->stream->claim.flow, GATE_LIVES, NULL);
+	       (transfer->exchange->client->is_stream ||
+		!gate_ask_about(&transfer->exchange->stream->claim.flow, GATE_LIVES, NULL));
 }
 
 /* When a used connection dies, libcurl tries again on a new one. Only safe methods go twice. */
@@ -189,8 +205,7 @@ static int on_connected(void *context, char *far, char *near, int far_port, int 
 static bool set_body(struct transfer *transfer)
 {
 	const struct exchange *exchange = transfer->exchange;
-	curl_off_t length =
-		exchange->body.phase == PHASE_CHUNK_SIZE ? -1 : (curl_off_t)exchange->body.left;
+	curl_off_t length = exchange->body_size;
 	CURL *curl = exchange->server->curl;
 
 	if (exchange->new_body.next)
@@ -234,6 +249,10 @@ static bool set_up(struct transfer *transfer)
 							  "Expect: 100-continue" :
 							  "Expect:"));
 	exchange->fields = must(curl_slist_append(exchange->fields, "Accept:"));
+	if (exchange->client->is_stream) {
+		exchange->fields = must(curl_slist_append(exchange->fields, "TE: trailers"));
+		curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_2TLS);
+	}
 	curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, take_head_line);
 	curl_easy_setopt(curl, CURLOPT_HEADERDATA, transfer);
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
@@ -248,13 +267,37 @@ static bool set_up(struct transfer *transfer)
 	       !curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, exchange->request.method);
 }
 
+/* As curl_easy_perform(), but the reply goes on while the client has no more of its body. */
+static CURLcode perform(struct transfer *transfer)
+{
+	struct server *server = transfer->exchange->server;
+	CURLcode code = CURLE_FAILED_INIT;
+	const CURLMsg *end;
+	int running;
+
+	curl_multi_add_handle(server->pool, server->curl);
+	while (!curl_multi_perform(server->pool, &running) && running) {
+		struct curl_waitfd client = { transfer->exchange->client->fd, CURL_WAIT_POLLIN };
+
+		curl_multi_poll(server->pool, &client, transfer->awaits_body, CHECK_MS, NULL);
+		if (transfer->awaits_body &&
+		    (client.revents || downstream_is_gone(transfer->exchange->client, 0))) {
+			transfer->awaits_body = false;
+			curl_easy_pause(server->curl, CURLPAUSE_CONT);
+		}
+	}
+	end = curl_multi_info_read(server->pool, &running);
+	code = end ? end->data.result : code;
+	curl_multi_remove_handle(server->pool, server->curl);
+	return code;
+}
+
 enum sequel exchange_forward(struct exchange *exchange)
 {
 	__cleanup(transfer_release) struct transfer transfer = { exchange,
 								 { &exchange->secrets },
 								 .checked = now_ms() };
-	CURLcode code =
-		set_up(&transfer) ? curl_easy_perform(exchange->server->curl) : CURLE_FAILED_INIT;
+	CURLcode code = set_up(&transfer) ? perform(&transfer) : CURLE_FAILED_INIT;
 	__free char *why = NULL;
 
 	if (!code && transfer.is_replying) {

@@ -243,7 +243,9 @@ void http_read_framing(struct inspector *inspector, struct wire data, struct fin
 
 int http_status(const char *head)
 {
-	const char *code = text_after(head, "HTTP/1.0 ") ?: text_after(head, "HTTP/1.1 ");
+	const char *code = text_after(head, "HTTP/1.0 ")	 ?:
+				   text_after(head, "HTTP/1.1 ") ?:
+								   text_after(head, "HTTP/2 ");
 
 	return code && strspn(code, "0123456789") == 3 ? (int)strtol(code, NULL, 10) : 0;
 }

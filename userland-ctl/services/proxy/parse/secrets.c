@@ -2,10 +2,12 @@
 #include "services/proxy/parse/secrets.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <sys/param.h>
 
 #include "base/base64.h"
 #include "base/text.h"
+#include "policy/rules/credentials.h"
 
 #define BASIC		 "Basic "
 #define MAX_VALUE_LENGTH (64 << 10)
@@ -49,12 +51,16 @@ static char *in_json(const char *value, const char *escaped)
 	return text.items;
 }
 
-void secrets_add(struct secrets *secrets, const char *placeholder, const char *value)
+void secrets_add(struct secrets *secrets, struct secret secret)
 {
-	if (!*placeholder || !*value)
+	const char *value = secret.value;
+
+	if (!*secret.placeholder || !*value)
 		return;
-	vec_push(&secrets->placeholders, arena_keep(&secrets->arena, copy_string(placeholder)));
-	vec_push(&secrets->values, arena_keep(&secrets->arena, copy_string(value)));
+	vec_push(&secrets->values,
+		 { arena_keep(&secrets->arena, copy_string(secret.placeholder)),
+		   arena_keep(&secrets->arena, copy_string(value)),
+		   arena_keep(&secrets->arena, copy_string(secret.name ?: "")), secret.uses });
 	add_spelling(secrets, copy_string(value));
 	for (size_t shift = 0; shift < 3; shift++)
 		add_spelling(secrets, in_base64(value, shift));
@@ -69,7 +75,6 @@ void secrets_release(struct secrets *secrets)
 	vec_for_each(block, &secrets->arena.blocks)
 		explicit_bzero(*block, strlen(*block));
 	arena_release(&secrets->arena);
-	free(secrets->placeholders.items);
 	free(secrets->values.items);
 	free(secrets->spellings.items);
 	*secrets = (struct secrets){};
@@ -88,15 +93,15 @@ static char *replace_all(const struct secrets *secrets, const char *text)
 {
 	char *result = copy_string(text);
 
-	for (size_t i = 0; i < secrets->values.count; i++) {
-		const char *placeholder = secrets->placeholders.items[i],
-			   *value = secrets->values.items[i];
+	vec_for_each(secret, &secrets->values) {
 		__free char *former = result;
 
-		if (strlen(former) + count_in(former, placeholder) * strlen(value) >
+		if (strlen(former) + count_in(former, secret->placeholder) * strlen(secret->value) >
 		    MAX_VALUE_LENGTH)
 			return NULL;
-		result = text_replace(former, placeholder, value);
+		result = secret->uses & CREDENTIAL_SIGNS ?
+				 take(former) :
+				 text_replace(former, secret->placeholder, secret->value);
 	}
 	return result;
 }
@@ -113,6 +118,61 @@ char *secrets_insert(const struct secrets *secrets, const char *name, const char
 		return replace_all(secrets, value);
 	encoded = base64_encode(real);
 	return format(BASIC "%s", encoded);
+}
+
+/* Clients differ in how they escape a placeholder. */
+static int insert_in_part(const struct secret *secret, unsigned int place, char **part,
+			  char **error)
+{
+	__free char *upper = in_url(secret->placeholder, true),
+		    *lower = in_url(secret->placeholder, false),
+		    *value = in_url(secret->value, true);
+	const char *const spellings[] = { secret->placeholder, upper, lower };
+
+	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
+		size_t count = count_in(*part, spellings[i]);
+		__free char *former = NULL;
+
+		if (!count)
+			continue;
+		if (!(secret->uses & place))
+			return fail(
+				error, EPERM,
+				"its %s has the placeholder of %s, which is replaced only in headers; give the credential \"in\": [\"%s\"]",
+				place == CREDENTIAL_IN_PATH ? "path" : "query", secret->name,
+				place == CREDENTIAL_IN_PATH ? "path" : "query");
+		if (strlen(*part) + count * strlen(value) > MAX_VALUE_LENGTH)
+			return fail(error, E2BIG,
+				    "with the credentials in it, its target is too long");
+		former = *part;
+		*part = text_replace(former, spellings[i], value);
+		break;
+	}
+	return 0;
+}
+
+int secrets_insert_in_target(const struct secrets *secrets, char **target, char **error)
+{
+	__free char *path = must(strndup(*target, strcspn(*target, "?"))),
+		    *query = copy_string(strchrnul(*target, '?'));
+	int ret = 0;
+
+	vec_for_each(secret, &secrets->values) {
+		ret = ret ?: insert_in_part(secret, CREDENTIAL_IN_PATH, &path, error);
+		ret = ret ?: insert_in_part(secret, CREDENTIAL_IN_QUERY, &query, error);
+	}
+	free(*target);
+	*target = format("%s%s", path, query);
+	return ret;
+}
+
+const char *secrets_signing_key(const struct secrets *secrets, const struct secret *secret)
+{
+	const struct secret *last = secret;
+
+	while (++secret < secrets->values.items + secrets->values.count)
+		last = strcmp(secret->placeholder, last->value) ? last : secret;
+	return last->uses & CREDENTIAL_SIGNS ? last->value : NULL;
 }
 
 /* How much of the end of @text is the start of @spelling, if that is more than @known. */

@@ -5,19 +5,30 @@
 
 #include "base/wire.h"
 
+struct secret {
+	const char *placeholder;
+	const char *value;
+	const char *name;
+	unsigned int uses; /* see policy/rules/credentials.h */
+};
+
 struct secrets {
 	struct arena arena;
-	string_vec placeholders;
-	string_vec values;
+	VEC(struct secret) values;
 	string_vec spellings; /* of the values, as a server might echo them */
 };
 
 /* Later ones also replace what earlier ones have put in. */
-void secrets_add(struct secrets *secrets, const char *placeholder, const char *value);
+void secrets_add(struct secrets *secrets, struct secret secret);
 void secrets_release(struct secrets *secrets);
 
 /* The @value of the header @name, with each placeholder replaced. NULL if it would be too long. */
 char *secrets_insert(const struct secrets *secrets, const char *name, const char *value);
+
+/* The same for a request's @target. Fails on a placeholder that may not be replaced there. */
+int secrets_insert_in_target(const struct secrets *secrets, char **target, char **error);
+/* The key that signs in place of the placeholder of this one, or NULL. */
+const char *secrets_signing_key(const struct secrets *secrets, const struct secret *secret);
 
 /* For one stream. Each byte of a secret becomes a star, so no length changes. */
 struct blanker {

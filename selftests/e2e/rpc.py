@@ -1,0 +1,50 @@
+"""A server and a client of gRPC, with plain bytes for messages: rpc.py serve DIRECTORY | call"""
+import concurrent.futures
+import os
+import pathlib
+import queue
+import sys
+
+import grpc
+
+
+def once(request, context):
+    login = dict(context.invocation_metadata())["authorization"]
+    context.set_trailing_metadata([("seen", login)])
+    return b"%d %s" % (len(request), b"ana" if login.startswith("real/") else b"nobody")
+
+
+def serve(directory):
+    server = grpc.server(concurrent.futures.ThreadPoolExecutor(4))
+    methods = {"Once": grpc.unary_unary_rpc_method_handler(once), "Forbidden": grpc.unary_unary_rpc_method_handler(once),
+               "Both": grpc.stream_stream_rpc_method_handler(lambda requests, context: requests)}
+    server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler("test.Echo", methods)])
+    pair = [(directory / name).read_bytes() for name in ("site.key", "site.crt")]
+    server.add_secure_port("10.9.0.4:8444", grpc.ssl_server_credentials([pair]))
+    server.start()
+    (directory / "rpc.ready").touch()
+    server.wait_for_termination()
+
+
+def call():
+    channel = grpc.secure_channel("api.test:8444", grpc.ssl_channel_credentials())
+    options = {"metadata": [("authorization", os.environ["TOKEN"])], "timeout": 120}
+    reply, outcome = channel.unary_unary("/test.Echo/Once").with_call(bytes(300_000), **options)
+    print("once:", reply.decode(), dict(outcome.trailing_metadata())["seen"])
+
+    # Each is sent only when the one before has come back.
+    requests, heard = queue.Queue(), []
+    replies = channel.stream_stream("/test.Echo/Both")(iter(requests.get, None), **options)
+    for word in b"one", b"two", b"three":
+        requests.put(word)
+        heard.append(next(replies).decode())
+    requests.put(None)
+    print("both:", *heard, *replies)
+
+    calls = [channel.unary_unary("/test.Echo/Once").future(bytes(size), **options) for size in range(20)]
+    print("at once:", sum(one.result() == b"%d ana" % size for size, one in enumerate(calls)))
+    for name in "Missing", "Forbidden":
+        print(name.lower() + ":", channel.unary_unary("/test.Echo/" + name).future(b"", **options).code().name)
+
+
+serve(pathlib.Path(sys.argv[2])) if sys.argv[1] == "serve" else call()
