@@ -25,10 +25,56 @@ asks() {
 	for request in 'POST api.github.com/graphql' 'DELETE api.github.com/repos/a/b' 'GET github.com:80/' 'POST github.com/a/b/git-receive-pack'; do
 		denies -p workspace -p github-read requests "$request"
 	done
-	asks -p workspace -p github-push requests 'POST github.com/a/b/git-receive-pack'
+	asks -p workspace -p github-push pushes 'create github.com/a/b refs/heads/c'
 	denies -p workspace -p github-push requests 'PUT api.github.com/repos/a/b/contents/c'
 	allows -p workspace -p github-read connect github.com:443
 	denies -p workspace -p github-read connect github.com:22
+}
+
+@test "github-pr and gitlab-mr follow the workspace's remotes, however those are written" {
+	git init -q .
+	git remote add a git@github.com:acme/app.git
+	git remote add b https://me@GitHub.com/me/fork/
+	git remote add c ssh://git@gitlab.com:22/group/sub/app
+	for push in 'create github.com/acme/app refs/heads/a/b' 'update-own github.com/me/fork refs/heads/a' 'upload github.com/acme/app refs/heads/main'; do
+		allows -p workspace -p github-pr pushes "$push"
+	done
+	for push in 'update github.com/acme/app refs/heads/a' 'delete github.com/acme/app refs/heads/a' 'create github.com/acme/app refs/tags/a' \
+		'create github.com/group/app refs/heads/a' 'upload github.com/a/b refs/heads/a'; do
+		asks -p workspace -p github-pr pushes "$push"
+	done
+	allows -p workspace -p github-pr graphql 'mutation api.github.com createPullRequest'
+	asks -p workspace -p github-pr graphql 'mutation api.github.com mergePullRequest'
+	denies -p workspace -p github-pr graphql 'mutation api.github.com updateRef'
+	denies -p workspace -p github-pr connect gitlab.com:443
+	allows -p workspace -p gitlab-mr pushes 'create gitlab.com/group/sub/app refs/heads/a'
+	allows -p workspace -p gitlab-mr requests 'POST gitlab.com/api/v4/projects/group%2Fsub%2Fapp/merge_requests'
+	denies -p workspace -p gitlab-mr requests 'POST gitlab.com/api/v4/projects/1/repository/files/merge_requests'
+	asks -p workspace -p gitlab-mr pushes 'action gitlab.com/group/sub/app merge'
+	GITLAB_HOST=https://git.example.com/ denies -p workspace -p gitlab-mr connect gitlab.com:443
+}
+
+@test "a bad rule on pushes or GraphQL says what is wrong" {
+	while IFS='|' read -r rule message; do
+		exits 1 cordon check "{\"allow\": {\"${rule%%=*}\": [\"${rule#*=}\"]}}"
+		says "$message"
+	done <<-'EOF'
+		pushes=create a.test/b|write three words
+		pushes=creat a.test/b refs/c|did you mean "create"
+		pushes=update a.test/b main|as in refs/heads/main
+		pushes=update a.test refs/c|give a repository
+		pushes=update https://a.test/b refs/c|leave out the scheme
+		pushes=update a.test/${HOME} refs/c|the only variables here
+		graphql=mutate a.test b|did you mean "mutation"
+	EOF
+}
+
+@test "diff sees a wider push and a field that is no longer denied" {
+	exits 1 cordon diff '{"allow": {"pushes": ["create a.test/b refs/heads/x/*"]}}' '{"allow": {"pushes": ["create a.test/b refs/heads/**"]}}'
+	says "pushes"
+	exits 0 cordon diff '{"allow": {"pushes": ["* a.test/b *"]}}' '{"allow": {"pushes": ["create a.test/b refs/heads/x"]}}'
+	exits 1 cordon diff '{"allow": {"connect": ["a.test"]}, "deny": {"graphql": ["mutation a.test merge"]}}' '{"allow": {"connect": ["a.test"]}}'
+	says "mutation a.test merge"
 }
 
 @test "diff sees a command that is no longer denied, a wider request and a new credential" {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which operations the proxy finds in a body, and which branches the daemon takes for a cell's. */
+#include <unistd.h>
+
 #include "daemon/net/branches.h"
 #include "services/proxy/parse/graphql.h"
 #include "services/proxy/parse/push.h"
@@ -87,6 +89,10 @@ static const struct graphql_row {
 	  "{'query': '{a}', '_json': [" QUERY("mutation{b}") "]}" },
 	{ "two queries", FAULT, "{'query': '{a}', 'query': 'mutation{b}'}" },
 	{ "a second in capitals", FAULT, "{'query': '{a}', 'Query': 'mutation{b}'}" },
+	{ "a NUL in a key", FAULT,
+	  "{'query': 'query A {a} mutation B {b}', 'operationName\\u0000': 'A'}" },
+	{ "colons and NULs in values", "query a ",
+	  "{'variables': {'b': ['\\u0000', {'c': 'd:\\':'}]}, 'query': '{a}'}" },
 	{ "a NUL", FAULT, QUERY("{a}\\u0000 mutation{b}") },
 	{ "a schema", FAULT, QUERY("type Q { a: Int } { a }") },
 };

@@ -33,7 +33,8 @@ bool add_masked_variable(const struct item *item, const char *name, json_object 
 	struct conversion *conversion = item->conversion;
 	json_object *hosts = json_member(entry, "injectHosts") ?: allowed_domains(conversion);
 	/* There too, a variable that is not set is skipped. */
-	struct credential credential = { name, .file = "", .command = "", .is_optional = true };
+	struct credential credential = { name, .file = "", .command = "", .git_user = "",
+					 .is_optional = true };
 
 	for (size_t i = 0;
 	     json_object_is_type(hosts, json_type_array) && i < json_object_array_length(hosts);

@@ -86,7 +86,8 @@ static int find_verbs(const struct words *words, unsigned int *verbs, char **err
 /* Some servers keep their refs where letter case is ignored. */
 static const char *spell_name(struct words *words, bool any_case)
 {
-	const char *name = strcmp(words->name, "*") ? words->name : "**", *at = name;
+	__free char *name = format("/%s", strcmp(words->name, "*") ? words->name : "**");
+	const char *at = name;
 	byte_vec glob = {};
 	struct token token;
 
@@ -97,7 +98,7 @@ static const char *spell_name(struct words *words, bool any_case)
 		else
 			bytes_append(&glob, start, at - start);
 	}
-	return arena_keep(&words->arena, glob.items) ?: "";
+	return (char *)arena_keep(&words->arena, glob.items) + 1;
 }
 
 static int add(const struct request_target *to, const char *start, const char *end,

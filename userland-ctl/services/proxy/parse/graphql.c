@@ -322,11 +322,10 @@ static int read_request(json_object *request, struct operations *operations, cha
 int graphql_read(struct wire body, struct operations *operations, char **error)
 {
 	__json json_object *top = NULL;
-	const char *why;
-	int ret = 0;
+	int ret = body_parse_json(body, &top, error);
 
-	if (json_parse_strictly(body, &top, &why))
-		return fail(error, EINVAL, "its JSON cannot be read: %s", why);
+	if (ret)
+		return ret;
 	if (!json_length(top))
 		return read_request(top, operations, error);
 	json_for_each(request, top)

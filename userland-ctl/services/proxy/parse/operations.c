@@ -37,13 +37,58 @@ void operations_release(struct operations *operations)
 	free(operations->list.items);
 }
 
+static size_t count_members(json_object *value)
+{
+	size_t count = 0;
+
+	json_for_each(item, value)
+		count += count_members(item);
+	if (json_is_object(value)) {
+		json_object_object_foreach(value, key, member) {
+			count += 1 + count_members(member);
+			(void)key;
+		}
+	}
+	return count;
+}
+
+/* SIZE_MAX if one has a NUL, at which json-c would cut it. */
+static size_t count_keys(struct wire text)
+{
+	bool in_string = false, has_nul = false;
+	size_t count = 0;
+
+	for (size_t at = 0; at < text.left; at++) {
+		if (text.next[at] == '"') {
+			in_string = !in_string;
+			has_nul &= !in_string;
+		} else if (in_string && text.next[at] == '\\') {
+			has_nul |= text.left - ++at > 5 && !memcmp(text.next + at, "u0000", 5);
+		} else if (!in_string && text.next[at] == ':') {
+			if (has_nul)
+				return SIZE_MAX;
+			count++;
+		}
+	}
+	return count;
+}
+
+int body_parse_json(struct wire body, json_object **top, char **error)
+{
+	const char *why;
+
+	if (json_parse_strictly(body, top, &why))
+		return fail(error, EINVAL, "its JSON cannot be read: %s", why);
+	if (count_members(*top) != count_keys(body))
+		return fail(error, EINVAL, "its JSON has a key twice, or one with a NUL");
+	return 0;
+}
+
 static int read_object(struct wire body, json_object **top, char **error)
 {
-	const char *why = "it is no object";
+	int ret = body_parse_json(body, top, error);
 
-	if (json_parse_strictly(body, top, &why) || !json_is_object(*top))
-		return fail(error, EINVAL, "its JSON cannot be read: %s", why);
-	return 0;
+	return ret || json_is_object(*top) ? ret : fail(error, EINVAL, "its JSON is no object");
 }
 
 int lfs_batch_read(struct wire body, struct operations *operations, char **error)

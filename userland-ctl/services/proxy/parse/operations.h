@@ -3,6 +3,7 @@
 #ifndef CORDON_SERVICES_PROXY_PARSE_OPERATIONS_H
 #define CORDON_SERVICES_PROXY_PARSE_OPERATIONS_H
 
+#include "base/json.h"
 #include "base/wire.h"
 
 #define MAX_OPERATIONS	    4096
@@ -27,6 +28,7 @@ int operations_add(struct operations *operations, struct operation operation, ch
 void operations_release(struct operations *operations);
 
 /* These fail if a server could read the body in another way. */
+int body_parse_json(struct wire body, json_object **top, char **error);
 int lfs_batch_read(struct wire body, struct operations *operations, char **error);
 int comment_read(struct wire body, struct operations *operations, char **error);
 

@@ -23,11 +23,12 @@ enum packet {
 static enum packet take_packet(struct wire *in, struct wire *line)
 {
 	uint8_t digits[SIZE_DIGITS / 2];
+	char hex[SIZE_DIGITS + 1] = "";
 	size_t size;
 
 	if (in->left < SIZE_DIGITS)
 		return PACKET_SHORT;
-	if (!text_from_hex(digits, in->next, sizeof(digits)))
+	if (!text_from_hex(digits, memcpy(hex, in->next, SIZE_DIGITS), sizeof(digits)))
 		return PACKET_BAD;
 	size = digits[0] << 8 | digits[1];
 	if (size && size <= SIZE_DIGITS)
