@@ -216,6 +216,7 @@ install: all
 	install -Dm644 -t $(DESTDIR)$(LIBDIR)/pkgconfig build/cordon.pc
 	install -Dm644 -t $(DESTDIR)$(INCLUDEDIR) userland-ctl/libcordon/cordon.h
 	install -Dm644 -t $(DESTDIR)$(DATADIR)/cordon policies/*.json build/rsyslog.conf
+	install -Dm644 -t $(DESTDIR)$(DATADIR)/cordon/providers providers/*.json
 	for file in $(wildcard agents/*.json agents/*/*); do install -Dm644 $$file $(DESTDIR)$(DATADIR)/cordon/$$file; done
 	for name in $(notdir $(wildcard wrappers/*)); do install -D wrappers/$$name $(DESTDIR)$(DATADIR)/cordon/wrappers/$$name/$$name; done
 	install -Dm644 build/completions/cordon.bash $(DESTDIR)$(DATADIR)/bash-completion/completions/cordon

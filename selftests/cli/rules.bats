@@ -74,7 +74,7 @@ asks() {
 	says "pushes"
 	exits 0 cordon diff '{"allow": {"pushes": ["* a.test/b *"]}}' '{"allow": {"pushes": ["create a.test/b refs/heads/x"]}}'
 	exits 1 cordon diff '{"allow": {"connect": ["a.test"]}, "deny": {"graphql": ["mutation a.test merge"]}}' '{"allow": {"connect": ["a.test"]}}'
-	says "mutation a.test merge"
+	[[ $output == "graphql  mutation a.test"*" merge "* ]]
 }
 
 @test "diff sees a command that is no longer denied, a wider request and a new credential" {

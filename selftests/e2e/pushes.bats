@@ -32,7 +32,8 @@ asks() {
 	next_question
 	same "$(jq -r .object <<<"$question")" "$2"
 	agent cordon answer "$id" "$3"
-	run result
+	local status=0
+	output=$(result) || status=$?
 	[[ $3-$status == @(allow-0|deny-[1-9]*) ]]
 }
 

@@ -204,7 +204,7 @@ static int check_budgets(const char *config_dir, const struct boundary *boundary
 
 	if (view.limits[LIMIT_SPEND] == UNLIMITED)
 		view.limits[LIMIT_SPEND] = shared_limit(&boundary->shared, LIMIT_SPEND);
-	return providers_check_budget_in(config_dir, &view, error);
+	return providers_check_budget_in(config_dir, false, &view, error);
 }
 
 /* @options says for whom, and with which configuration. */

@@ -157,7 +157,7 @@ static int check_profile(struct endpoint *endpoint, struct endpoint_client *clie
 		protected_put(&endpoint->protected, *source, false);
 		file_append_state(*source, &client->sources);
 	}
-	return ret ?: providers_check_budget_in(options.config_dir, &boundary, error);
+	return ret ?: providers_check_budget_in(options.config_dir, false, &boundary, error);
 }
 
 /*

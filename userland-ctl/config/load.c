@@ -23,8 +23,10 @@ int boundary_load(struct boundary *boundary, const struct options *options, char
 	    providers_read(options->config_dir, &providers, &flaw) &&
 	    options->purpose == PURPOSE_CONFINE)
 		return fail(error, EINVAL, "%s; so its key could not be kept from this cell", flaw);
-	vec_for_each(provider, &providers)
-		vec_push(&keys, provider->key_file);
+	vec_for_each(provider, &providers) {
+		if (provider->key_file)
+			vec_push(&keys, provider->key_file);
+	}
 	return boundary_build(boundary, options, &keys, error);
 }
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "base/files.h"
+#include "base/json.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "config/syntax/fields.h"
@@ -17,6 +18,8 @@
 
 static const char *const api_names[APIS] = { "anthropic", "openai", "gemini" };
 
+static const char *const cloud_names[CLOUDS] = { "", "azure", "bedrock", "vertex" };
+
 static const struct field fields[] = {
 	{ "api", json_type_string, offsetof(struct provider, api_name) },
 	{ "url", json_type_string, offsetof(struct provider, url) },
@@ -26,15 +29,21 @@ static const struct field fields[] = {
 	{ "prices", json_type_object, offsetof(struct provider, prices) },
 	{ "ca_file", json_type_string, offsetof(struct provider, ca_file) },
 	{ "harmless", json_type_array, offsetof(struct provider, harmless) },
+	{ "cloud", json_type_string, offsetof(struct provider, cloud_name) },
+	{ "own_keys", json_type_boolean, offsetof(struct provider, has_own_keys) },
+	{ "prices_of", json_type_string, offsetof(struct provider, prices_of) },
 	{},
 };
 
-#define NEEDED_FIELDS 3 /* the first ones */
+#define NEEDED_FIELDS 2 /* the first ones */
+
+static int check_price(const char *file, json_object *price, char **error);
 
 static int check_figure(const char *file, const char *name, json_object *value, char **error)
 {
 	static const char *const names[] = { "input",	    "output",	  "cache_read",
-					     "cache_write", "max_output", "premium" };
+					     "cache_write", "max_output", "premium",
+					     "above",	    "long",	  "id" };
 	const char *nearest = text_nearest(name, names, ARRAY_SIZE(names), sizeof(*names));
 	bool is_whole = json_object_is_type(value, json_type_int);
 	double figure = json_object_get_double(value);
@@ -42,7 +51,18 @@ static int check_figure(const char *file, const char *name, json_object *value, 
 	if (strcmp(name, nearest))
 		return reject_value(file, value, error, "unknown key \"%s\"; did you mean \"%s\"?",
 				    name, nearest);
-	if (!strcmp(name, "max_output") && (!is_whole || figure < 1 || figure > MAX_FIGURE))
+	if (!strcmp(name, "id"))
+		return json_object_is_type(value, json_type_string) ?
+			       0 :
+			       reject_value(file, value, error,
+					    "this must be a model's id, in quotes");
+	if (!strcmp(name, "long"))
+		return json_object_object_get(value, "above") ?
+			       check_price(file, value, error) :
+			       reject_value(
+				       file, value, error,
+				       "this is as in { \"above\": 200000, \"input\": 6, \"output\": 22.5 }");
+	if (ONE_OF(name, "max_output", "above") && (!is_whole || figure < 1 || figure > MAX_FIGURE))
 		return reject_value(file, value, error, "this must be a number of tokens");
 	if (!strcmp(name, "premium") && figure < 1)
 		return reject_value(file, value, error, "this must be a factor of 1 or more");
@@ -60,6 +80,19 @@ static int check_price(const char *file, json_object *price, char **error)
 				    "a price is as in { \"input\": 3, \"output\": 15 }");
 	json_object_object_foreach(price, name, value) {
 		if (check_figure(file, name, value, error))
+			return -EINVAL;
+	}
+	return 0;
+}
+
+int prices_check(const char *file, json_object *prices, char **error)
+{
+	if (!json_object_is_type(prices, json_type_object))
+		return reject_value(file, prices, error,
+				    "this must be an object, with a price for each model");
+	json_object_object_foreach(prices, model, price) {
+		(void)model;
+		if (check_price(file, price, error))
 			return -EINVAL;
 	}
 	return 0;
@@ -86,7 +119,14 @@ static int check_members(const char *file, const struct provider *provider, char
 			return reject_value(file, provider->top, error, "a provider needs \"%s\"",
 					    fields[i].name);
 	}
-	if (!provider->users && !provider->groups)
+	if (provider->has_own_keys &&
+	    (provider->key_file || provider->users || provider->groups || provider->cloud_name))
+		return reject_value(
+			file, provider->top, error,
+			"with \"own_keys\", a provider has no \"key_file\", \"users\", \"groups\" or \"cloud\"");
+	if (!provider->has_own_keys && !provider->key_file)
+		return reject_value(file, provider->top, error, "a provider needs \"key_file\"");
+	if (!provider->has_own_keys && !provider->users && !provider->groups)
 		return reject_value(file, provider->top, error,
 				    "a provider needs \"users\" or \"groups\"");
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
@@ -95,13 +135,8 @@ static int check_members(const char *file, const struct provider *provider, char
 		if (value && *json_object_get_string(value) != '/')
 			return reject_value(file, value, error, "this must be a path from /");
 	}
-	if (provider->prices) {
-		json_object_object_foreach(provider->prices, model, price) {
-			(void)model;
-			if (check_price(file, price, error))
-				return -EINVAL;
-		}
-	}
+	if (provider->prices && prices_check(file, provider->prices, error))
+		return -EINVAL;
 	return check_names(file, provider->users, error)	  ?:
 		       check_names(file, provider->groups, error) ?:
 		       check_names(file, provider->harmless, error);
@@ -114,6 +149,21 @@ int api_parse(const char *name, enum api *api, char **error)
 			return 0;
 	}
 	return fail(error, EINVAL, "\"api\" must be \"anthropic\", \"openai\" or \"gemini\"");
+}
+
+static int read_cloud(struct provider *provider, char **error)
+{
+	static const unsigned int apis[CLOUDS] = { ~0U, 1 << API_OPENAI, 1 << API_ANTHROPIC,
+						   1 << API_ANTHROPIC | 1 << API_GEMINI };
+
+	while (provider->cloud < CLOUDS &&
+	       strcmp(provider->cloud_name ?: "", cloud_names[provider->cloud]))
+		provider->cloud++;
+	if (provider->cloud == CLOUDS || !(apis[provider->cloud] >> provider->api & 1))
+		return fail(
+			error, EINVAL,
+			"\"cloud\" is \"azure\" for OpenAI's API, \"bedrock\" for Anthropic's, or \"vertex\" for Anthropic's or Gemini's");
+	return 0;
 }
 
 const char *api_version(enum api api)
@@ -145,7 +195,18 @@ static int read_url(struct provider *provider, char **error)
 	is_whole = provider->api == API_OPENAI ?
 			   strchrnul(host, '/') < url + length :
 			   text_after(url + length - strlen(version), version) != NULL;
-	provider->root = format("%.*s%s", length, url, is_whole ? "" : version);
+	if (provider->cloud == CLOUD_VERTEX && !strstr(url, "/locations/"))
+		return fail(
+			error, EINVAL,
+			"write the URL as in https://REGION-aiplatform.googleapis.com/v1/projects/PROJECT/locations/REGION");
+	if (provider->cloud == CLOUD_BEDROCK && !strstr(host, "bedrock-runtime"))
+		return fail(error, EINVAL,
+			    "write the URL as in https://bedrock-runtime.REGION.amazonaws.com");
+	if (provider->cloud == CLOUD_AZURE)
+		provider->root = format("%.*s/openai/v1", (int)(strchrnul(host, '/') - url), url);
+	else
+		provider->root =
+			format("%.*s%s", length, url, is_whole || provider->cloud ? "" : version);
 	return 0;
 }
 
@@ -172,6 +233,7 @@ int provider_parse(const char *file, struct wire text, struct provider *provider
 	ret = ret   ?:
 		      blame(api_parse(provider->api_name, &provider->api, error),
 			    origin_of(file, provider, "api"), error);
+	ret = ret ?: blame(read_cloud(provider, error), origin_of(file, provider, "cloud"), error);
 	return ret ?: blame(read_url(provider, error), origin_of(file, provider, "url"), error);
 }
 
@@ -212,9 +274,19 @@ static double figure_or(json_object *price, const char *name, double otherwise)
 	return value ? json_object_get_double(value) : otherwise;
 }
 
-bool provider_price(const struct provider *provider, const char *model, struct price *price)
+static double factor(json_object *price, json_object *dearer, const char *name)
 {
-	json_object *entry = json_object_object_get(provider->prices, model);
+	double usual = figure_or(price, name, 0);
+
+	return usual && figure_or(dearer, name, 0) > usual ? figure_or(dearer, name, 0) / usual : 1;
+}
+
+bool provider_price(const struct provider *provider, json_object *own_prices, const char *model,
+		    struct price *price)
+{
+	json_object *entry = json_object_object_get(own_prices, model) ?:
+				     json_object_object_get(provider->prices, model);
+	json_object *dearer = json_object_object_get(entry, "long");
 	double input = figure_or(entry, "input", 0);
 	double write = figure_or(entry, "cache_write", 1.25 * input);
 
@@ -228,13 +300,31 @@ bool provider_price(const struct provider *provider, const char *model, struct p
 		.hour_cache_write = write > 2 * input ? write : 2 * input,
 		.premium = figure_or(entry, "premium", DEFAULT_PREMIUM),
 		.max_output = (uint64_t)figure_or(entry, "max_output", DEFAULT_MAX_OUTPUT),
+		.long_above = (uint64_t)figure_or(dearer, "above", 0),
+		.long_input = factor(entry, dearer, "input"),
+		.long_output = factor(entry, dearer, "output"),
 	};
 	return entry;
 }
 
-int providers_read(const char *config_dir, provider_vec *providers, char **error)
+const char *provider_id_of(const struct provider *provider, const char *model)
 {
-	__free char *directory = format("%s/" PROVIDER_DIR, config_dir ?: CONFIG_DIR);
+	return json_member_string(json_member(provider->prices, model), "id") ?: model;
+}
+
+const char *provider_model_of(const struct provider *provider, const char *id)
+{
+	if (provider->prices) {
+		json_object_object_foreach(provider->prices, model, price) {
+			if (json_member_is(price, "id", id))
+				return model;
+		}
+	}
+	return id;
+}
+
+static int add_providers(const char *directory, provider_vec *providers, char **error)
+{
 	__cleanup(arena_release) struct arena arena = {};
 	__free string_vec files = {};
 	int ret = fields_files(directory, &arena, &files, error);
@@ -245,13 +335,25 @@ int providers_read(const char *config_dir, provider_vec *providers, char **error
 		struct provider provider = {};
 		int flaw = provider_read(*file, &provider, error);
 
-		if (flaw)
+		if (flaw || vec_find(known, providers, !strcmp(known->name, provider.name)))
 			provider_release(&provider);
 		else
 			vec_push(providers, provider);
 		ret = flaw ?: ret;
 	}
 	return ret;
+}
+
+int providers_read(const char *config_dir, provider_vec *providers, char **error)
+{
+	__free char *directory = format("%s/" PROVIDER_DIR, config_dir ?: CONFIG_DIR);
+
+	return add_providers(directory, providers, error);
+}
+
+int providers_add_shipped(provider_vec *providers, char **error)
+{
+	return add_providers(SHIPPED_PROVIDER_DIR, providers, error);
 }
 
 void providers_release(provider_vec *providers)
@@ -262,7 +364,8 @@ void providers_release(provider_vec *providers)
 	*providers = (provider_vec){};
 }
 
-int providers_check_budget_in(const char *config_dir, const struct boundary *boundary, char **error)
+int providers_check_budget_in(const char *config_dir, bool has_own_keys,
+			      const struct boundary *boundary, char **error)
 {
 	__cleanup(providers_release) provider_vec providers = {};
 
@@ -271,5 +374,8 @@ int providers_check_budget_in(const char *config_dir, const struct boundary *bou
 	/* One whose file is bad serves nobody. If that leaves none, it is the better reason. */
 	if (providers_read(config_dir, &providers, error) && !providers.count)
 		return -EINVAL;
+	/* Which of the shipped ones a cell gets depends on the keys that its launcher has. */
+	if (has_own_keys && !vec_find(provider, &providers, !provider->has_own_keys))
+		return 0;
 	return providers_check_budget(&providers, boundary, error);
 }

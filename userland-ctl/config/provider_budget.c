@@ -10,6 +10,8 @@
 
 #define MAX_EFFORT 4000000
 
+const char *const own_key_names[APIS] = { "=anthropic", "=openai", "=gemini" };
+
 bool provider_is_named(const struct provider *provider, const struct pattern *pattern)
 {
 	const char *glob = pattern->glob + (*pattern->glob == KEY_MODEL);
@@ -44,9 +46,11 @@ int providers_check_budget(const provider_vec *providers, const struct boundary 
 	if (boundary->limits[LIMIT_SPEND] == UNLIMITED)
 		return 0;
 	if (!providers->count)
-		return fail(error, EINVAL,
-			    "spend_usd would not bind: no provider is configured in " CONFIG_DIR
-			    "/" PROVIDER_DIR);
+		return fail(
+			error, EINVAL,
+			"spend_usd would not bind: no provider is configured in " CONFIG_DIR
+			"/" PROVIDER_DIR
+			", and there is no key of your own in ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY for a provider's usual address");
 	idle = find_idle_rule(providers, &boundary->rules);
 	if (idle)
 		return fail(error, EINVAL,

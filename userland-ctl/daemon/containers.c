@@ -77,7 +77,7 @@ static int check_budget(const struct revision *revision, char **error)
 
 	terms_decode(&encoded, &terms);
 	view = terms_view(&terms, ruleset_rules(revision->placement.table->ruleset));
-	return providers_check_budget(&provider_set.providers, &view, error);
+	return providers_prepare_for(NULL, &view, error);
 }
 
 static int set_profile(struct call *call, const struct confines *existing,

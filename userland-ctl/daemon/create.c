@@ -50,8 +50,12 @@ struct admission cell_admission(const struct cell *cell, bool with_ticket)
 				       .is_bound = cell->binding,
 				       .time_left = UNLIMITED };
 
-	for (enum api api = 0; api < APIS; api++)
-		admission.providers[api] = models_provider_for(cell, api);
+	for (enum api api = 0; api < APIS; api++) {
+		const struct provider *provider = models_provider_for(cell, api);
+
+		admission.providers[api] = provider ? provider->name : "";
+		admission.clouds[api] = provider ? provider->cloud : CLOUD_NONE;
+	}
 	if (with_ticket)
 		admission.ticket = cell_in_kernel(cell)->ticket;
 	for (; cell; cell = cell->parent) {
@@ -105,7 +109,7 @@ static int complete(struct creation *creation, char **error)
 	if (!connection || (cell->parent && cell->parent->stage != STAGE_LIVE))
 		return fail(error, ESRCH, "the caller's cell has ended");
 	hosts_refresh();
-	ret = providers_check_budget(&provider_set.providers, &view, error);
+	ret = providers_prepare_for(cell, &view, error);
 	if (!ret && creation->compilation.ruleset->inspects)
 		ret = proxy_prepare(error);
 	ret = ret ?: record_write(cell, &cell->placement, &cell->encoded_terms, error);
@@ -287,7 +291,7 @@ int create_cell(struct connection *connection, const struct caller *caller,
 	ret = ret ?: check_name(cell, error);
 	ret = ret ?: check_values(cell, error);
 	ret = ret ?: check_trail(cell, error);
-	if (!ret && cell->terms.credentials.count)
+	if (!ret && request->create.secrets.left)
 		ret = secrets_store(cell->id, request->create.secrets, error);
 	ret = ret ?: ruleset_get(creator, request->create.rules, &ruleset, error);
 	if (ret) {

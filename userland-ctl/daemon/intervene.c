@@ -195,27 +195,6 @@ int handle_renew(struct call *call)
 	return ret;
 }
 
-static int replace_secret(const struct cell *cell, const struct refresh_request *request,
-			  char **error)
-{
-	char value[MAX_CREDENTIAL_LENGTH + 1];
-	__free byte_vec pairs = {};
-	int ret = fail(error, ENOENT, "the cell has no credential %s", request->name);
-
-	vec_for_each(credential, &cell->terms.credentials) {
-		bool is_it = !strcmp(credential->name, request->name);
-
-		if (!secrets_find(cell->id, credential->name, value))
-			continue;
-		if (is_it)
-			ret = credential_check(credential, request->value, error);
-		wire_put_string(&pairs, credential->name);
-		wire_put_string(&pairs, is_it ? request->value : value);
-	}
-	ret = ret ?: secrets_check_size(pairs.count, error);
-	return ret ?: secrets_store(cell->id, wire_from(&pairs), error);
-}
-
 int handle_refresh(struct call *call)
 {
 	const struct refresh_request *request = &call->request->refresh;
@@ -229,7 +208,10 @@ int handle_refresh(struct call *call)
 	if (!caller_may_change(&call->caller, cell) || cell->binding)
 		return fail(&call->error, EPERM,
 			    "a cell can be changed only by its owner, from outside it");
-	ret = *request->failure ? 0 : replace_secret(cell, request, &call->error);
+	if (!*request->failure)
+		ret = credential_check(&(struct credential){ request->name }, request->value, &call->error) ?:
+			      secrets_replace(cell->id, request->name, request->value,
+					      &call->error);
 	if (ret || *request->failure)
 		entry.reason = reason =
 			format("the old value stays: %.512s", ret ? call->error : request->failure);

@@ -14,6 +14,7 @@
 #include "config/load.h"
 #include "libcordon/consent.h"
 #include "libcordon/inspection.h"
+#include "libcordon/own_keys.h"
 #include "libcordon/refresh.h"
 #include "policy/match/decide.h"
 #include "policy/parse/template.h"
@@ -41,9 +42,12 @@ static int load(struct launch *launch, const struct launch_plan *plan, byte_vec 
 	}
 	options.nested |= !!plan->within;
 	options.purpose = PURPOSE_CONFINE;
-	return boundary_load(&launch->boundary, &options, error)	 ?:
-		       consent_check(&launch->boundary, &options, error) ?:
-		       credentials_obtain(launch, plan, options.nested, secrets, error);
+	return boundary_load(&launch->boundary, &options, error)			?:
+		       consent_check(&launch->boundary, &options, error)		?:
+		       credentials_obtain(launch, plan, options.nested, secrets, error) ?:
+		       (options.nested || plan->attach || plan->is_for_caller ?
+				0 :
+				own_keys_obtain(&launch->boundary, secrets, error));
 }
 
 /* In a container, the daemon's files are not the caller's, nor the caller's the daemon's. */
@@ -232,6 +236,37 @@ const struct gateway_variables gateway_variables[APIS] = {
 	[API_GEMINI] = { "GOOGLE_GEMINI_BASE_URL", "", "GEMINI_API_KEY" },
 };
 
+/* By these, a cloud's own clients find the gateway. */
+static void add_cloud(struct launch *launch, enum api api, string_vec *variables)
+{
+	static const struct {
+		enum cloud cloud;
+		enum api api;
+		const char *name;
+		const char *path; /* NULL for a key */
+	} known[] = {
+		{ CLOUD_AZURE, API_OPENAI, "AZURE_OPENAI_ENDPOINT", "" },
+		{ CLOUD_AZURE, API_OPENAI, "AZURE_OPENAI_API_KEY" },
+		{ CLOUD_BEDROCK, API_ANTHROPIC, "AWS_ENDPOINT_URL_BEDROCK_RUNTIME", "" },
+		{ CLOUD_BEDROCK, API_ANTHROPIC, "ANTHROPIC_BEDROCK_BASE_URL", "" },
+		{ CLOUD_BEDROCK, API_ANTHROPIC, "AWS_BEARER_TOKEN_BEDROCK" },
+		{ CLOUD_VERTEX, API_ANTHROPIC, "ANTHROPIC_VERTEX_BASE_URL", "/v1" },
+		{ CLOUD_VERTEX, API_GEMINI, "GOOGLE_VERTEX_BASE_URL", "" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
+		if (known[i].api != api || known[i].cloud != launch->admission.clouds[api])
+			continue;
+		vec_push(variables,
+			 arena_keep(&launch->boundary.arena,
+				    known[i].path ?
+					    format("%s=http://" CORDON_GATEWAY_HOST "/%s%s",
+						   known[i].name, launch->admission.providers[api],
+						   known[i].path) :
+					    format("%s=" PLACEHOLDER_KEY, known[i].name)));
+	}
+}
+
 static void add_gateway(struct launch *launch, string_vec *variables)
 {
 	const struct gateway_variables *apis = gateway_variables;
@@ -246,6 +281,7 @@ static void add_gateway(struct launch *launch, string_vec *variables)
 						      apis[api].url, provider, apis[api].path)));
 		vec_push(variables, arena_keep(&launch->boundary.arena,
 					       format("%s=" PLACEHOLDER_KEY, apis[api].key)));
+		add_cloud(launch, api, variables);
 	}
 }
 

@@ -23,8 +23,8 @@
 #define GATEWAY_CHECK_FD SERVICE_FIRST_FD
 
 enum gateway_request_kind {
-	GATEWAY_START, /* the calls of the gateway before this one are over */
-
+	GATEWAY_START,	 /* the calls of the gateway before this one are over */
+	GATEWAY_PRICES,	 /* which has the flow's user given, for their own keys? */
 	GATEWAY_RESERVE, /* may the flow make this call? */
 	GATEWAY_SETTLE,
 };
@@ -65,6 +65,7 @@ struct gateway_reply {
 	bool under_budget;
 	struct proxy proxy;
 	char why[1024];
+	char key[MAX_CREDENTIAL_LENGTH + 1]; /* the user's own, or their prices */
 };
 
 /* Returns whether it is granted, which it is not if the daemon does not answer. */

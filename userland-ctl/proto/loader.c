@@ -13,14 +13,16 @@ DEFINE_MESSAGE(loader_request, FIELD_MESSAGES(likely, UINT32_MAX, likely_member)
 static DEFINE_MESSAGE(notice, FIELD_STRING(text), FIELD_NUMBER(is_certain));
 static DEFINE_MESSAGE(user_name, FIELD_NUMBER(uid), FIELD_SHORT_STRING(name, MAX_USER_NAME));
 
-static DEFINE_MESSAGE(provider, FIELD_STRING(name), FIELD_UP_TO(api, APIS - 1), FIELD_STRING(host),
-		      FIELD_STRING(host_key), FIELD_IDS(uids), FIELD_IDS(gids), FIELD_IDS(members),
-		      FIELD_STRINGS(priced, UINT32_MAX, SIZE_MAX));
+static DEFINE_MESSAGE(provider, FIELD_STRING(name), FIELD_UP_TO(api, APIS - 1),
+		      FIELD_UP_TO(cloud, CLOUDS - 1), FIELD_NUMBER(has_own_keys),
+		      FIELD_STRING(host), FIELD_STRING(host_key), FIELD_IDS(uids), FIELD_IDS(gids),
+		      FIELD_IDS(members), FIELD_STRINGS(priced, UINT32_MAX, SIZE_MAX));
 DEFINE_MESSAGE(loaded, FIELD_BLOB(config, SIZE_MAX), FIELD_STRING(config_flaw),
-	       FIELD_MESSAGES(providers, MAX_PROVIDERS, provider), FIELD_STRING(providers_flaw),
-	       FIELD_BLOB(gateway_config, SIZE_MAX), FIELD_STRING(bindings_flaw),
-	       FIELD_BLOB(bindings, SIZE_MAX), FIELD_BLOB(endpoints, SIZE_MAX),
-	       FIELD_BLOB(protected, SIZE_MAX), FIELD_MESSAGES(notices, UINT32_MAX, notice),
+	       FIELD_MESSAGES(providers, MAX_PROVIDERS + APIS, provider),
+	       FIELD_STRING(providers_flaw), FIELD_BLOB(gateway_config, SIZE_MAX),
+	       FIELD_STRING(bindings_flaw), FIELD_BLOB(bindings, SIZE_MAX),
+	       FIELD_BLOB(endpoints, SIZE_MAX), FIELD_BLOB(protected, SIZE_MAX),
+	       FIELD_MESSAGES(notices, UINT32_MAX, notice),
 	       FIELD_MESSAGES(users, UINT32_MAX, user_name),
 	       FIELD_OPTIONAL(container_name, MAX_ENGINE_NAME),
 	       FIELD_OPTIONAL(image, MAX_ENGINE_NAME));

@@ -14,6 +14,7 @@ DEFINE_REPLY(status, FIELD_MESSAGE(status, status));
 static DEFINE_MESSAGE(admission, FIELD_UP_TO(id, INT64_MAX), FIELD_UP_TO(slot, CORDON_SLOT_MASK),
 		      FIELD_NUMBER(ticket), FIELD_NUMBER(time_left), FIELD_NUMBER(user),
 		      FIELD_STRING(tmp), FIELD_NUMBER(is_bound), FIELD_NUMBER(needs_settling),
+		      FIELD_ARRAY(MESSAGE_NUMBER, clouds, CLOUDS - 1),
 		      FIELD_ARRAY(MESSAGE_STRING, providers, SIZE_MAX));
 DEFINE_REPLY(admission, FIELD_MESSAGE(admission, admission));
 DEFINE_REPLY(description, FIELD_MESSAGE(description.admission, admission),

@@ -31,6 +31,7 @@ struct admission {
 	const char *tmp;
 	bool is_bound;
 	bool needs_settling;
+	uint64_t clouds[APIS];
 	const char *providers[APIS]; /* that its variables are to lead to; or empty */
 };
 

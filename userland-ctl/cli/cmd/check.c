@@ -46,7 +46,7 @@ static int check_boundary(struct boundary *boundary, const char *subject, const 
 	int ret = boundary_encode(boundary, NULL, false, &rules, &terms, error);
 
 	ret = ret ?: judge_compiled(boundary, NULL, NULL, error);
-	ret = ret ?: providers_check_budget_in(config_dir, boundary, error);
+	ret = ret ?: providers_check_budget_in(config_dir, true, boundary, error);
 	if (ret)
 		set_error(error, "%s: %s", subject, *error);
 	return ret;

@@ -16,6 +16,7 @@
 #include "daemon/cell/team.h"
 #include "daemon/cell/verdicts.h"
 #include "daemon/control/caller.h"
+#include "daemon/kernel/secrets.h"
 #include "daemon/net/flow.h"
 
 #define MAX_OPEN_CALLS_PER_USER 512
@@ -83,19 +84,20 @@ static bool is_offered(const struct cell *cell, const struct provider *provider)
 	return offered;
 }
 
-const char *models_provider_for(const struct cell *cell, enum api api)
+const struct provider *models_provider_for(const struct cell *cell, enum api api)
 {
-	const char *name = "";
+	const struct provider *first = NULL;
 
 	/* If none lists the user, the gateway is still the one to say so. */
 	vec_for_each(provider, &provider_set.providers) {
 		if (provider->api != api || !is_offered(cell, provider))
 			continue;
-		if (provider_lists(provider, cell->user))
-			return provider->name;
-		name = *name ? name : provider->name;
+		if (provider_lists(provider, cell->user) ||
+		    provider_find_own_key(provider, cell, NULL))
+			return provider;
+		first = first ?: provider->has_own_keys ? NULL : provider;
 	}
-	return name;
+	return first;
 }
 
 static void record(const struct model_call *call, struct entry *entry)
@@ -233,7 +235,10 @@ static enum ruling judge(struct model_call *call, const struct gateway_request *
 	const struct confines *confines = &call->confines;
 	enum ruling ruling = RULING_GRANTED;
 
-	if (!provider_admits(provider, &call->by))
+	if (provider->has_own_keys && !provider_find_own_key(provider, call->cell, answer->key))
+		return refuse(call, call->cell, RULING_FORBIDDEN, "Cordon",
+			      "it was started with no key for this provider", answer);
+	if (!provider->has_own_keys && !provider_admits(provider, &call->by))
 		return refuse(
 			call, call->cell, RULING_FORBIDDEN, "Cordon",
 			provider->gids.count ?
@@ -387,6 +392,16 @@ static enum ruling settle_by_number(const struct gateway_request *request)
 	return RULING_UNAVAILABLE;
 }
 
+static enum ruling find_own_prices(const struct gateway_request *request,
+				   struct gateway_reply *answer)
+{
+	struct confines confines;
+
+	if (flow_cells(&request->flow, &confines))
+		secrets_find(confines.cells[0]->id, OWN_PRICES, answer->key);
+	return RULING_GRANTED;
+}
+
 void models_serve(struct gateway_request *request, struct gateway_reply *answer)
 {
 	request->model[sizeof(request->model) - 1] = '\0';
@@ -400,7 +415,9 @@ void models_serve(struct gateway_request *request, struct gateway_reply *answer)
 		models_give_up();
 		answer->ruling = RULING_GRANTED;
 		break;
-
+	case GATEWAY_PRICES:
+		answer->ruling = find_own_prices(request, answer);
+		break;
 	case GATEWAY_RESERVE:
 		answer->ruling = reserve(request, answer);
 		break;

@@ -3,6 +3,7 @@
 #ifndef CORDON_DAEMON_MODELS_H
 #define CORDON_DAEMON_MODELS_H
 
+#include "config/provider.h"
 #include "daemon/cell/cell.h"
 #include "proto/gateway.h"
 
@@ -12,6 +13,6 @@ void models_serve(struct gateway_request *request, struct gateway_reply *answer)
 void models_give_up(void);
 
 /* The name of the provider that the cell's variables for @api lead to, or "". */
-const char *models_provider_for(const struct cell *cell, enum api api);
+const struct provider *models_provider_for(const struct cell *cell, enum api api);
 
 #endif

@@ -11,6 +11,7 @@
 #include "daemon/broker/models.h"
 #include "daemon/kernel/kernel.h"
 #include "daemon/kernel/network.h"
+#include "daemon/kernel/secrets.h"
 #include "daemon/net/networks.h"
 #include "daemon/supervisor/channel.h"
 #include "daemon/supervisor/services.h"
@@ -58,13 +59,20 @@ static provider_vec copy_providers(provider_vec providers, struct arena *arena)
 	return copy.providers;
 }
 
+static bool has_keys(const provider_vec *providers)
+{
+	return vec_find(provider, providers, !provider->has_own_keys);
+}
+
 int provider_set_prepare(const struct loaded *loaded, struct provider_set *next, char **error)
 {
 	int ret = *loaded->providers_flaw ? fail(error, EINVAL, "%s", loaded->providers_flaw) : 0;
 
 	next->providers = copy_providers(loaded->providers, &next->arena);
 	bytes_append(&next->config, loaded->gateway_config.next, loaded->gateway_config.left);
-	return (next->providers.count ? check_keys(next, error) : 0) ?: ret;
+	if (!has_keys(&next->providers))
+		next->digest = digest_of(next->config.items, next->config.count);
+	return (has_keys(&next->providers) ? check_keys(next, error) : 0) ?: ret;
 }
 
 static void answer(void *request, void *reply)
@@ -130,6 +138,62 @@ static int start_gateway(void)
 	return 0;
 }
 
+/* Only a launcher outside every cell can bring one, or a cell could call with a stranger's key. */
+static const struct cell *key_holder(const struct cell *cell)
+{
+	return cell->enclosing[0] ? cell_by_id(cell->enclosing[0]) : cell;
+}
+
+bool provider_find_own_key(const struct provider *provider, const struct cell *cell,
+			   char key[MAX_CREDENTIAL_LENGTH + 1])
+{
+	const struct cell *holder = cell && provider->has_own_keys ? key_holder(cell) : NULL;
+	char unused[MAX_CREDENTIAL_LENGTH + 1];
+
+	/* What the administrator has set up for this user comes first. */
+	return holder && !holder->binding &&
+	       !vec_find(other, &provider_set.providers,
+			 other->api == provider->api && provider_lists(other, holder->user)) &&
+	       secrets_find(holder->id, own_key_names[provider->api], key ?: unused);
+}
+
+static bool has_own_key(const struct cell *cell)
+{
+	return cell->stage <= STAGE_LIVE && cell->placement.table &&
+	       cell->placement.table->ruleset->allows_models &&
+	       vec_find(provider, &provider_set.providers,
+			provider_find_own_key(provider, cell, NULL));
+}
+
+/* A host on which nobody calls a model does without the gateway. */
+static bool is_gateway_needed(void)
+{
+	for (struct cell *cell = NULL; (cell = cell_next(cell));) {
+		if (cell_in_kernel(cell)->flags & CORDON_CELL_MODELS && !cell->enclosing[0] &&
+		    vec_find(provider, &provider_set.providers,
+			     provider_find_own_key(provider, cell, NULL)))
+			return true;
+	}
+	return has_keys(&provider_set.providers);
+}
+
+int providers_prepare_for(const struct cell *cell, const struct boundary *boundary, char **error)
+{
+	__free provider_vec usable = {};
+	bool brings_key = cell && has_own_key(cell);
+	int ret;
+
+	vec_for_each(provider, &provider_set.providers) {
+		if (!provider->has_own_keys || (boundary->limits[LIMIT_SPEND] != UNLIMITED &&
+						provider_find_own_key(provider, cell, NULL)))
+			vec_push(&usable, *provider);
+	}
+	ret = providers_check_budget(&usable, boundary, error);
+	if (!ret && brings_key && !channel.readable)
+		ret = fail_on(error, start_gateway(), "cannot start the model gateway");
+	return ret;
+}
+
 void provider_set_apply(struct provider_set *next)
 {
 	bool stays = gateway.restart && !strcmp(next->digest.hex, provider_set.digest.hex);
@@ -140,7 +204,7 @@ void provider_set_apply(struct provider_set *next)
 	provider_set_release(&provider_set);
 	provider_set = *next;
 	*next = (struct provider_set){};
-	if (!stays && provider_set.providers.count)
+	if (!stays && is_gateway_needed())
 		ret = start_gateway();
 	if (ret)
 		log_line("cannot start the model gateway: %s", strerror(-ret));

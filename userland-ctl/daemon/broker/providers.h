@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 
 #include "audit/digest.h"
+#include "daemon/cell/cell.h"
 #include "daemon/core/daemon.h"
 #include "proto/loader.h"
 
@@ -23,6 +24,12 @@ int provider_set_prepare(const struct loaded *loaded, struct provider_set *next,
 /* Calls that are under way go on, unless a provider or a key has changed. */
 void provider_set_apply(struct provider_set *next);
 void provider_set_release(struct provider_set *old);
+
+/* For a new @cell, or NULL for a container's. Fails if it has a budget that would not bind. */
+int providers_prepare_for(const struct cell *cell, const struct boundary *boundary, char **error);
+/* Whether @cell has a key for a provider that has none. @key may be NULL. */
+bool provider_find_own_key(const struct provider *provider, const struct cell *cell,
+			   char key[MAX_CREDENTIAL_LENGTH + 1]);
 
 bool provider_admits(const struct provider *provider, const struct ucred *process);
 /* The same as far as it can be told without a process. */

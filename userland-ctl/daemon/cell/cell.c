@@ -276,8 +276,7 @@ static void cell_free(struct cell *cell)
 	record_remove(cell, &cell->placement);
 	placement_release(&cell->placement);
 	synthetics_release(cell);
-	if (cell->terms.credentials.count)
-		secrets_store(cell->id, (struct wire){}, NULL);
+	secrets_store(cell->id, (struct wire){}, NULL);
 	quota_refund(cell_creator(cell), RESOURCE_BYTES, cell->encoded_terms.count);
 
 	cells[cell->slot] = NULL;

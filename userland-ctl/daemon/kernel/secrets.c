@@ -47,3 +47,23 @@ bool secrets_find(uint64_t cell, const char *name, char value[MAX_CREDENTIAL_LEN
 	explicit_bzero(&secrets, sizeof(secrets));
 	return *value;
 }
+
+int secrets_replace(uint64_t cell, const char *name, const char *value, char **error)
+{
+	struct cordon_secrets secrets = {};
+	struct wire in = { secrets.bytes, sizeof(secrets) };
+	__free byte_vec pairs = {};
+	int ret;
+
+	bpf_map_lookup_elem(maps.secrets, &cell, &secrets);
+	for (const char *known; *(known = wire_string(&in, MAX_CREDENTIAL_NAME));) {
+		const char *text = wire_string(&in, MAX_CREDENTIAL_LENGTH);
+
+		wire_put_string(&pairs, known);
+		wire_put_string(&pairs, strcmp(known, name) ? text : value);
+	}
+	explicit_bzero(&secrets, sizeof(secrets));
+	/* A failure must leave the old ones. */
+	ret = secrets_check_size(pairs.count, error);
+	return ret ?: secrets_store(cell, wire_from(&pairs), error);
+}

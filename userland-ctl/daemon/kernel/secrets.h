@@ -11,6 +11,8 @@
 
 /* @pairs has names and values in turn, as fields of wire.h. With none, the cell's are dropped. */
 int secrets_store(uint64_t cell, struct wire pairs, char **error);
+/* If the cell has one of that name. */
+int secrets_replace(uint64_t cell, const char *name, const char *value, char **error);
 /* Fails if the cell has none of that name. */
 bool secrets_find(uint64_t cell, const char *name, char value[MAX_CREDENTIAL_LENGTH + 1]);
 

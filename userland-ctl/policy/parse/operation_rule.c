@@ -101,6 +101,21 @@ static const char *spell_name(struct words *words, bool any_case)
 	return (char *)arena_keep(&words->arena, glob.items) + 1;
 }
 
+/*
+ * A pattern covers what lies beneath it, so a ** at the end can go, which spares the automaton many
+ * states. A deny keeps it, since its exceptions may have to end where it does.
+ */
+static char *tail_for(const struct request_target *to, enum body body, const char *verb,
+		      const char *name)
+{
+	char *tail = operation_key("", body, verb, name);
+	const char end[] = { '/', '*', '*', '/', KEY_END, '\0' };
+
+	if (to->rule->verb != VERB_DENY && text_ends_with(tail, end))
+		tail[strlen(tail) - strlen(end)] = '\0';
+	return tail;
+}
+
 static int add(const struct request_target *to, const char *start, const char *end,
 	       const char *method, char *operation, char **error)
 {
@@ -133,8 +148,8 @@ static int add_repository(const struct request_target *to, const char *repositor
 	for (enum push_verb verb = 0; !ret && verb <= UPLOAD; verb++) {
 		if (verbs & BIT(verb))
 			ret = add(to, repository, verb == UPLOAD ? LFS_PATH : PUSH_PATH, "POST",
-				  operation_key("", verb == UPLOAD ? BODY_LFS : BODY_PUSH,
-						of_pushes.verbs[verb], name),
+				  tail_for(to, verb == UPLOAD ? BODY_LFS : BODY_PUSH,
+					   of_pushes.verbs[verb], name),
 				  error);
 	}
 	if (ret || to->restricts || rule_restricts(to->rule) || !rule_opens(to->rule))
@@ -151,7 +166,7 @@ static int add_actions(const struct request_target *to, const char *name, char *
 
 	for (size_t i = 0; !ret && i < ARRAY_SIZE(places); i++)
 		ret = add(to, ACTION_PATH, places[i], "POST",
-			  operation_key("", BODY_COMMENT, of_pushes.verbs[ACTION], name), error);
+			  tail_for(to, BODY_COMMENT, of_pushes.verbs[ACTION], name), error);
 	return ret;
 }
 
@@ -196,8 +211,7 @@ static int add_graphql(const struct request_target *to, struct words *words, uns
 	for (int verb = 0; of_graphql.verbs[verb]; verb++) {
 		for (int i = 0; !ret && verbs & BIT(verb) && i < 2 && paths[i]; i++)
 			ret = add(to, paths[i], "", to->restricts ? "*" : "POST",
-				  operation_key("", BODY_GRAPHQL, of_graphql.verbs[verb], name),
-				  error);
+				  tail_for(to, BODY_GRAPHQL, of_graphql.verbs[verb], name), error);
 	}
 	return ret;
 }

@@ -37,6 +37,15 @@ enum api {
 	APIS
 };
 
+/* Who serves an API in a way of its own. */
+enum cloud {
+	CLOUD_NONE,
+	CLOUD_AZURE,
+	CLOUD_BEDROCK,
+	CLOUD_VERTEX,
+	CLOUDS
+};
+
 /* A directory of the home that a variable has moved. Rules hold in both places. */
 struct relocation {
 	const char *from; /* what follows the ~ */

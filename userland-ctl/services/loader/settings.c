@@ -109,6 +109,9 @@ void load_settings(struct loaded *loaded, byte_vec *protected)
 					     ": \"notify\" names %s, which does not exist",
 				  config.notify) });
 	providers_read(CONFIG_DIR, &providers, &providers_flaw);
+	/* A bad file of the administrator's may be meant to take the place of one. */
+	if (!providers_flaw)
+		providers_add_shipped(&providers, &providers_flaw);
 	vec_for_each(provider, &providers) {
 		protected_put(protected, provider->ca_file, false);
 		if (look_up(provider, &providers_flaw))

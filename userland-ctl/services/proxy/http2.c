@@ -304,7 +304,7 @@ static bool receive(struct connection *connection)
 /* Returns whether the connection goes on. */
 static bool take_turn(struct connection *connection)
 {
-	bool has_input = SSL_pending(connection->client->tls);
+	bool has_input = connection->client->tls && SSL_pending(connection->client->tls);
 	__free VEC(struct pollfd) polled = {};
 
 	vec_for_each(one, &connection->calls) {

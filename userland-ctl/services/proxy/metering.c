@@ -2,11 +2,15 @@
 /* The filter for calls to models: each is reserved, sent on with the real key, and settled. */
 #include <errno.h>
 #include <fnmatch.h>
+#include <sys/socket.h>
 
 #include "base/text.h"
 #include "proto/gateway.h"
 #include "services/proxy/exchange.h"
 #include "services/proxy/filters.h"
+#include "services/proxy/http2.h"
+#include "services/proxy/login.h"
+#include "services/proxy/meter/cloud.h"
 #include "services/proxy/meter/meter.h"
 #include "services/proxy/meter/refusal.h"
 #include "services/proxy/meter/request.h"
@@ -30,9 +34,12 @@ static const char *const tiered_hosts[] = { "api.anthropic.com:*", "api.openai.c
 struct metered_call {
 	const struct exchange *exchange;
 	struct upstream *upstream;
-	char *target;
-	const char *path;  /* in that, after the version */
+	struct arena arena;
+	struct model_target target;
 	const char *query; /* or NULL */
+	const char *path;  /* as it is sent on, after the provider's root */
+	bool has_messages; /* the reply is a stream of Bedrock's */
+	byte_vec undecoded;
 	byte_vec body;
 	struct model_request parsed;
 	struct meter meter;
@@ -108,19 +115,21 @@ static bool is_plain(const char *path)
 static bool find_upstream(struct metered_call *call, const char *target)
 {
 	const char *authority = text_after(target, "http://");
-	char *rest = call->target = copy_string(authority ? strchrnul(authority, '/') : target);
+	char *rest = arena_keep(&call->arena,
+				copy_string(authority ? strchrnul(authority, '/') : target));
 
-	strsep(&rest, "?");
+	target = strsep(&rest, "?");
 	call->query = rest;
 	vec_for_each(upstream, &upstreams) {
-		__free char *prefix = format("/%s%s/", upstream->provider.name,
-					     api_version(upstream->provider.api));
+		const char *after =
+			*target == '/' ? text_after(target + 1, upstream->provider.name) : NULL;
 
-		if (!text_after(call->target, prefix))
+		if (!after || *after != '/')
 			continue;
 		call->upstream = upstream;
-		call->path = call->target + strlen(prefix) - 1;
-		return true;
+		if (!cloud_read_target(&upstream->provider, after, &call->arena, &call->target))
+			call->target.path = text_after(after, api_version(upstream->provider.api));
+		return call->target.path && *call->target.path == '/';
 	}
 	return false;
 }
@@ -145,21 +154,66 @@ static int read_body(struct exchange *exchange, byte_vec *body, char **why)
 
 static void choose_fields(struct exchange *exchange, const struct metered_call *call)
 {
-	static const char *const key_fields[APIS] = { [API_ANTHROPIC] = "X-Api-Key",
-						      [API_OPENAI] = "Authorization",
-						      [API_GEMINI] = "X-Goog-Api-Key" };
-	enum api api = call->upstream->provider.api;
-	__free char *key = format("%s%s", api == API_OPENAI ? "Bearer " : "", call->upstream->key);
+	bool has_betas_in_body = call->upstream->provider.cloud == CLOUD_BEDROCK;
 
 	vec_for_each(field, &exchange->request.head.fields) {
 		if (text_matches_any(field->name, request_headers, FNM_CASEFOLD) &&
-		    !(call->parsed.body && !strcasecmp(field->name, "Content-Type")))
+		    !(call->parsed.body && !strcasecmp(field->name, "Content-Type")) &&
+		    !(has_betas_in_body &&
+		      (!strncasecmp(field->name, "anthropic-", strlen("anthropic-")) ||
+		       !strcasecmp(field->name, "Accept"))))
 			exchange_add_field(exchange, field->name, field->value);
 	}
 	if (call->parsed.body)
 		exchange_add_field(exchange, "Content-Type", "application/json");
-	exchange_add_field(exchange, key_fields[api], key);
-	secrets_add(&exchange->secrets, (struct secret){ key_fields[api], call->upstream->key });
+}
+
+static bool set_way(CURL *curl, const struct metered_call *call);
+
+/* Once the call is allowed. */
+static int prepare(struct exchange *exchange, struct metered_call *call,
+		   const struct gateway_reply *answer, char **why)
+{
+	struct model_request *parsed = &call->parsed;
+	struct upstream *upstream = call->upstream;
+
+	if (answer->under_budget && may_default_to_premium(call))
+		model_request_pin_tier(parsed);
+	if (parsed->body)
+		model_request_complete(parsed, answer->under_budget);
+	call->path = arena_keep(&call->arena,
+				cloud_shape(&upstream->provider, call->target.path,
+					    head_find(&exchange->request.head, "anthropic-beta"),
+					    parsed));
+	if (!call->path)
+		return refusal(why, 404, "the gateway cannot make this call on %s",
+			       upstream->provider.cloud_name);
+	if (upstream->provider.cloud == CLOUD_VERTEX &&
+	    (!server_reset(exchange->server) || !set_way(exchange->server->curl, call) ||
+	     login_renew(upstream, exchange->server->curl, why)))
+		return refusal(why, 502, "cannot log in to Google for the provider \"%s\": %s",
+			       upstream->provider.name, *why ?: "libcurl fails");
+	exchange->new_body = wire_from(&call->body);
+	if (parsed->body) {
+		exchange->new_body.next = json_line(parsed->body);
+		exchange->new_body.left = strlen(exchange->new_body.next);
+	}
+	call->meter = (struct meter){ parsed->kind, .hides_usage = parsed->hides_usage };
+	/* Only the end of the reply says what it has cost. */
+	exchange->outlasts_client = true;
+	exchange->request.is_websocket = false;
+	choose_fields(exchange, call);
+	login_add_fields(exchange, upstream, upstream->key ?: answer->key, call->path);
+	return 0;
+}
+
+static json_object *fetch_own_prices(const struct exchange *exchange)
+{
+	struct gateway_request request = { GATEWAY_PRICES, exchange->stream->claim.flow };
+	struct gateway_reply answer;
+
+	return gateway_ask(&request, &answer) && *answer.key ? json_tokener_parse(answer.key) :
+							       NULL;
 }
 
 static int reserve(struct exchange *exchange, struct metered_call *call, char **why)
@@ -185,19 +239,7 @@ static int reserve(struct exchange *exchange, struct metered_call *call, char **
 
 	call->number = answer.call;
 	call->proxy = answer.proxy;
-	if (answer.under_budget && may_default_to_premium(call))
-		model_request_pin_tier(parsed);
-	exchange->new_body = wire_from(&call->body);
-	if (parsed->body) {
-		exchange->new_body.next = model_request_body(parsed, answer.under_budget);
-		exchange->new_body.left = strlen(exchange->new_body.next);
-	}
-	call->meter = (struct meter){ parsed->kind, .hides_usage = parsed->hides_usage };
-	/* Only the end of the reply says what it has cost. */
-	exchange->outlasts_client = true;
-	exchange->request.is_websocket = false;
-	choose_fields(exchange, call);
-	return 0;
+	return prepare(exchange, call, &answer, why);
 }
 
 static int admit(struct exchange *exchange, const char *flaw, char **why)
@@ -221,13 +263,15 @@ static int admit(struct exchange *exchange, const char *flaw, char **why)
 	status = read_body(exchange, &call->body, why);
 	if (status)
 		return status;
-	if (!is_known || !is_plain(call->path))
+	if (!is_known || !is_plain(call->target.path))
 		return refusal(
 			why, 404,
 			"the path must be /PROVIDER/v1/..., in plain characters, or for Gemini's API /PROVIDER/v1beta/...");
 	if (call->upstream->flaw)
 		return refusal(why, 503, "%s", call->upstream->flaw);
-	if (model_request_parse(&call->parsed, &call->upstream->provider, method, call->path,
+	if (call->upstream->provider.has_own_keys)
+		call->target.own_prices = fetch_own_prices(exchange);
+	if (model_request_parse(&call->parsed, &call->upstream->provider, method, &call->target,
 				wire_from(&call->body), why))
 		return 400;
 	return reserve(exchange, call, why);
@@ -251,6 +295,8 @@ static const char *query_to_send(const struct metered_call *call, const char *qu
 	const char *harmless = call->upstream->provider.api == API_GEMINI ? "alt=sse" : "beta=true";
 	__free char *copy = copy_string(query ?: "");
 
+	if (call->upstream->provider.cloud && call->upstream->provider.api != API_GEMINI)
+		return NULL;
 	if (!call->parsed.body)
 		return query;
 	for (char *rest = copy, *parameter; (parameter = strsep(&rest, "&"));) {
@@ -268,6 +314,12 @@ static bool set_certificates(CURL *curl, const byte_vec *certificates)
 					!curl_easy_setopt(curl, CURLOPT_CAINFO_BLOB, &blob));
 }
 
+static bool set_way(CURL *curl, const struct metered_call *call)
+{
+	return set_certificates(curl, &call->upstream->certificates) &&
+	       set_proxy(curl, &call->proxy);
+}
+
 static bool route(struct exchange *exchange)
 {
 	const struct metered_call *call = exchange->state;
@@ -283,9 +335,7 @@ static bool route(struct exchange *exchange)
 	curl_easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
 	/* When a used connection dies, nobody knows whether the call is to be paid for. */
 	curl_easy_setopt(curl, CURLOPT_FORBID_REUSE, 1L);
-	return !curl_easy_setopt(curl, CURLOPT_URL, url) &&
-	       set_certificates(curl, &call->upstream->certificates) &&
-	       set_proxy(curl, &call->proxy);
+	return !curl_easy_setopt(curl, CURLOPT_URL, url) && set_way(curl, call);
 }
 
 static const char *refuse(const struct exchange *exchange, int status, const char *why,
@@ -299,11 +349,15 @@ static const char *refuse(const struct exchange *exchange, int status, const cha
 static void on_head(struct exchange *exchange, struct head *reply)
 {
 	struct metered_call *call = exchange->state;
+	const char *type = head_find(reply, "Content-Type") ?: "";
 	size_t kept = 0;
 
-	call->meter.is_stream =
-		strcasestr(head_find(reply, "Content-Type") ?: "", "text/event-stream");
+	call->has_messages = strcasestr(type, "vnd.amazon.eventstream");
+	call->meter.is_stream = call->has_messages || strcasestr(type, "text/event-stream");
 	vec_for_each(field, &reply->fields) {
+		if (call->has_messages && !call->target.is_native &&
+		    !strcasecmp(field->name, "Content-Type"))
+			field->value = "text/event-stream";
 		if (strcasecmp(field->name, "Set-Cookie"))
 			reply->fields.items[kept++] = *field;
 	}
@@ -313,7 +367,19 @@ static void on_head(struct exchange *exchange, struct head *reply)
 static bool on_body(struct exchange *exchange, struct wire bytes, bool is_last, byte_vec *out)
 {
 	struct metered_call *call = exchange->state;
+	__free byte_vec events = {}, unused = {};
 
+	if (call->has_messages) {
+		bytes_append(&call->undecoded, bytes.next, bytes.left);
+		bytes_append(&events, "", 0);
+		if (!cloud_decode_events(&call->undecoded, &events))
+			return false;
+		if (call->target.is_native) {
+			bytes_append(out, bytes.next, bytes.left);
+			out = &unused;
+		}
+		bytes = wire_from(&events);
+	}
 	if (is_last)
 		meter_finish(&call->meter, out);
 	else if (!meter_feed(&call->meter, bytes, out))
@@ -349,17 +415,33 @@ static void release(struct exchange *exchange)
 	model_request_release(&call->parsed);
 	meter_release(&call->meter);
 	free(call->body.items);
-	free(call->target);
+	free(call->undecoded.items);
+	json_object_put(call->target.own_prices);
+	arena_release(&call->arena);
 }
 
-bool metering_serve(struct stream *stream)
+static const struct filter filter = { admit, route, refuse, on_head, on_body, on_failure, release };
+
+static bool serve_requests(struct stream *stream)
 {
-	static const struct filter filter = { admit,   route,	   refuse, on_head,
-					      on_body, on_failure, release };
 	struct downstream client;
 
 	downstream_open(&client, stream->client);
 	if (!stream->claim.yes)
 		client.patience = STRANGERS_PATIENCE_MS;
 	return exchanges_serve(&filter, stream, &client);
+}
+
+/* AWS's client for Node speaks HTTP/2, with no TLS here. */
+bool metering_serve(struct stream *stream)
+{
+	struct downstream client;
+	char start[3];
+
+	if (!stream->claim.yes ||
+	    recv(stream->client, start, sizeof(start), MSG_PEEK | MSG_WAITALL) != sizeof(start) ||
+	    memcmp(start, "PRI", sizeof(start)))
+		return serve_requests(stream);
+	downstream_open(&client, stream->client);
+	return http2_serve(stream, &client, serve_requests);
 }

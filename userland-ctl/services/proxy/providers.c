@@ -9,6 +9,7 @@
 #include "base/secret.h"
 #include "base/text.h"
 #include "proto/gateway.h"
+#include "services/proxy/login.h"
 
 /* Replies are searched for it, and a short one would be found in their text. */
 #define MIN_KEY_LENGTH	      8
@@ -20,14 +21,18 @@ static int read_key(struct upstream *upstream, char **error)
 {
 	const char *file = upstream->provider.key_file;
 	struct stat status;
-	int ret = secret_read(file, &upstream->key, &status, error);
+	int ret = file ? secret_read(file, &upstream->key, &status, error) : 0;
 
-	if (ret)
+	if (ret || !file)
 		return ret;
 	if (status.st_uid || status.st_mode & (S_IRWXG | S_IRWXO))
 		return fail(error, EPERM,
 			    "others can get at the key in %s; run chown root and chmod 600 on it",
 			    file);
+	if (upstream->provider.cloud == CLOUD_VERTEX ||
+	    (upstream->provider.cloud == CLOUD_BEDROCK &&
+	     (!*upstream->key || *upstream->key == '{')))
+		return login_read(upstream, error);
 	if (strlen(upstream->key) < MIN_KEY_LENGTH)
 		return fail(error, EINVAL,
 			    "%s must hold one key of %d or more characters, and no more", file,

@@ -7,7 +7,10 @@
 
 struct upstream {
 	struct provider provider;
-	char *key;
+	char *key;	    /* NULL if each user brings one */
+	json_object *login; /* a cloud's, from a key's file that is JSON */
+	char *token;	    /* Google's, for the login */
+	uint64_t token_expires;
 	byte_vec certificates; /* of its "ca_file" */
 	char *flaw;	       /* for which it cannot be called, or NULL */
 	bool has_shown_tiers;

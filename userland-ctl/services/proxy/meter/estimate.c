@@ -244,7 +244,8 @@ static void survey_other_models(struct estimate *estimate)
 	for (size_t i = 0; i < others->count; i++) {
 		struct price price;
 
-		if (!provider_price(estimate->provider, others->names[i], &price) ||
+		if (!provider_price(estimate->provider, estimate->parsed->own_prices,
+				    others->names[i], &price) ||
 		    price.input + price.output + price.cache_read + price.cache_write > 0)
 			unbound(estimate, "a second model beside", "model");
 	}

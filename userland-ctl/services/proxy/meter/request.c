@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/json.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "services/proxy/meter/estimate.h"
 #include "services/proxy/meter/gemini.h"
@@ -42,13 +43,21 @@ static enum call_kind kind_of(const struct provider *provider, const char *metho
 	return CALL_UNKNOWN;
 }
 
-static int read_body(struct model_request *parsed, enum api api, struct wire text, char **error)
+static int read_body(struct model_request *parsed, enum api api, const struct model_target *target,
+		     struct wire text, char **error)
 {
 	bool is_optional = parsed->kind == CALL_COUNT && api == API_OPENAI;
 	const char *why;
 
 	if (json_parse_strictly(text, &parsed->body, &why))
 		return fail(error, EINVAL, "cannot read the request: %s", why);
+	if (target->model && json_is_object(parsed->body)) {
+		parsed->betas = json_object_get(json_member(parsed->body, "anthropic_beta"));
+		json_object_object_del(parsed->body, "anthropic_beta");
+		json_object_object_del(parsed->body, "anthropic_version");
+		json_set(parsed->body, "model", json_from_text(target->model), "stream",
+			 target->streams ? json_object_new_boolean(true) : NULL);
+	}
 	if (api == API_GEMINI && json_is_object(parsed->body))
 		gemini_drop_own_model(parsed);
 	else if (api != API_GEMINI)
@@ -68,23 +77,32 @@ static int read_body(struct model_request *parsed, enum api api, struct wire tex
 }
 
 int model_request_parse(struct model_request *parsed, const struct provider *provider,
-			const char *method, const char *path, struct wire body, char **error)
+			const char *method, const struct model_target *target, struct wire body,
+			char **error)
 {
+	const char *path = target->path;
 	int ret;
 
+	parsed->own_prices = target->own_prices;
 	parsed->kind = kind_of(provider, method, path);
 	if (parsed->kind == CALL_UNKNOWN)
 		parsed->unbounded_by = format("%s %s%.100s cannot be metered", method,
 					      api_version(provider->api), path);
 	else if (provider->api == API_GEMINI && parsed->kind >= CALL_COUNT)
 		parsed->model = parsed->model_in_path = gemini_model_of(path);
-	ret = parsed->kind < CALL_COUNT ? 0 : read_body(parsed, provider->api, body, error);
+	ret = parsed->kind < CALL_COUNT ? 0 : read_body(parsed, provider->api, target, body, error);
 	if (ret || parsed->kind <= CALL_COUNT)
 		return ret;
 
-	parsed->is_priced = provider_price(provider, parsed->model, &parsed->price);
+	parsed->is_priced =
+		provider_price(provider, target->own_prices, parsed->model, &parsed->price);
 	if (parsed->is_priced)
 		estimate_worst(parsed, provider);
+	else if (provider->has_own_keys)
+		parsed->unbounded_by =
+			format("the prices of %.32s lack it; add it to ~/" USER_CONFIG_DIR
+			       "/" OWN_PRICES_FILE,
+			       provider->prices_of ?: "the provider");
 	else
 		parsed->unbounded_by =
 			format("it has no price in " PROVIDER_DIR "/%s.json", provider->name);
@@ -96,7 +114,7 @@ static bool is_true(json_object *object, const char *member)
 	return json_object_get_boolean(json_member(object, member));
 }
 
-const char *model_request_body(struct model_request *parsed, bool under_budget)
+void model_request_complete(struct model_request *parsed, bool under_budget)
 {
 	const char *limit = estimate_limit_member(parsed->kind);
 	json_object *body = parsed->body;
@@ -111,7 +129,6 @@ const char *model_request_body(struct model_request *parsed, bool under_budget)
 		parsed->hides_usage = !is_true(options, "include_usage");
 		json_set(options, "include_usage", json_object_new_boolean(true));
 	}
-	return json_line(body);
 }
 
 void model_request_pin_tier(struct model_request *parsed)
@@ -127,17 +144,23 @@ void model_request_pin_tier(struct model_request *parsed)
 void model_request_release(struct model_request *parsed)
 {
 	json_object_put(parsed->body);
+	json_object_put(parsed->betas);
 	free(parsed->model_in_path);
 	free(parsed->unbounded_by);
 }
 
 uint64_t cost_of(const struct usage *usage, const struct price *price, bool is_premium)
 {
-	double cost = (double)usage->input * price->input + (double)usage->output * price->output +
+	bool is_long = price->long_above && usage->input + usage->cache_read + usage->cache_write +
+							    usage->hour_cache_write >
+						    price->long_above;
+	double cost = (double)usage->input * price->input +
 		      (double)usage->cache_read * price->cache_read +
 		      (double)usage->cache_write * price->cache_write +
 		      (double)usage->hour_cache_write * price->hour_cache_write;
 
+	cost = cost * (is_long ? price->long_input : 1) +
+	       (double)usage->output * price->output * (is_long ? price->long_output : 1);
 	cost *= is_premium ? price->premium : 1;
 	/* Not quite 1, or the error in a price such as 0.3 would cost a millionth. */
 	return (uint64_t)MIN(cost + 0.9999, (double)MAX_LIMIT);
