@@ -44,9 +44,14 @@ __noinline int edit_is_repeated(u64 address, u64 cell, enum cordon_path_change c
 	hash = mix(mix(editing.secret ^ length, cell), (u64)parent);
 	hash = mix(hash, load(directory, i_ino) ^ (u64)load(directory, i_generation) << 32);
 	/* Names are aligned, and padded to whole words with anything. */
-	for (u32 done = 0; done < NAME_PREFIX && done < length; done += sizeof(u64)) {
-		u64 word = load_bytes(name + done, sizeof(u64));
+	for (u32 done = 0; done < NAME_PREFIX; done += sizeof(u64)) {
+		u64 word;
 
+		/* Or the two bounds become one, in which the verifier of 6.1 sees no end. */
+		barrier_var(length);
+		if (done >= length)
+			break;
+		word = load_bytes(name + done, sizeof(u64));
 		hash = mix(hash, length - done < sizeof(u64) ? word << (-length * 8 & 63) : word);
 	}
 

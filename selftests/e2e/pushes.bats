@@ -185,9 +185,9 @@ asks() {
 	cp "$BATS_TEST_DIRNAME/rpc.py" .
 	TOKEN=$SECRET exits 0 cell --credential TOKEN=api.test:8444 --allow 'requests=POST api.test:8444/test.Echo/{Once,Both,Missing}' \
 		-- /usr/bin/python3 rpc.py call
-	same "$output" "once: 300000 ana $STARS
+	says "once: 300000 ana $STARS
 both: one two three
 at once: 20
-missing: UNIMPLEMENTED
-forbidden: PERMISSION_DENIED"
+missing: UNIMPLEMENTED Method not found!
+forbidden: PERMISSION_DENIED Cordon denied request POST api.test:8444/test.Echo/Forbidden"
 }

@@ -44,7 +44,8 @@ def call():
     calls = [channel.unary_unary("/test.Echo/Once").future(bytes(size), **options) for size in range(20)]
     print("at once:", sum(one.result() == b"%d ana" % size for size, one in enumerate(calls)))
     for name in "Missing", "Forbidden":
-        print(name.lower() + ":", channel.unary_unary("/test.Echo/" + name).future(b"", **options).code().name)
+        failed = channel.unary_unary("/test.Echo/" + name).future(b"", **options)
+        print(name.lower() + ":", failed.code().name, failed.details())
 
 
 serve(pathlib.Path(sys.argv[2])) if sys.argv[1] == "serve" else call()

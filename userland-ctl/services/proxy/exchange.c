@@ -56,7 +56,7 @@ enum sequel exchange_refuse(struct exchange *exchange, int status, const char *w
 	bytes_printf(&reply, "HTTP/1.1 %d %s\r\n%sContent-Length: %zu\r\n%s\r\n%s", status,
 		     status_text(status), fields, body.count,
 		     goes_on ? "" : "Connection: close\r\n",
-		     strcmp(exchange->request.method ?: "", "HEAD") ? body.items : "");
+		     strcmp(exchange->request.method ?: "", "HEAD") ? body.items ?: "" : "");
 	if (!downstream_write(exchange->client, wire_from(&reply)))
 		return SEQUEL_RESET;
 	return goes_on ? SEQUEL_NEXT : SEQUEL_CLOSE;

@@ -10,6 +10,9 @@
 #include "services/proxy/signing.h"
 #include "services/proxy/verdicts.h"
 
+#define GRPC_PERMISSION_DENIED 7
+#define GRPC_UNAVAILABLE       14
+
 static bool fetch_secrets(struct exchange *exchange, struct proxy_reply *reply)
 {
 	struct proxy_request request = { PROXY_CREDENTIAL,
@@ -121,12 +124,27 @@ static bool route(struct exchange *exchange)
 	       !curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, say_connected);
 }
 
+static const char *fields_for_grpc(int status, const char *message)
+{
+	static __thread char fields[2048];
+	char *escaped = must(curl_easy_escape(NULL, message, (int)strnlen(message, 600)));
+
+	snprintf(fields, sizeof(fields),
+		 "Content-Type: application/grpc\r\ngrpc-status: %d\r\ngrpc-message: %s\r\n",
+		 status < 500 ? GRPC_PERMISSION_DENIED : GRPC_UNAVAILABLE, escaped);
+	curl_free(escaped);
+	return fields;
+}
+
 /* git shows a reason only as plain text, and clients of an API only as JSON. */
 static const char *refuse(const struct exchange *exchange, int status, const char *why,
 			  byte_vec *body)
 {
 	__free char *printable = text_printable(why), *message = format("Cordon %s", printable);
 
+	if (text_after(head_find(&exchange->request.head, "Content-Type") ?: "",
+		       "application/grpc"))
+		return fields_for_grpc(status, message);
 	if (status == 200) {
 		verdict_append_report(exchange, message, body);
 		return "Content-Type: application/x-git-receive-pack-result\r\n";
