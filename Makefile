@@ -62,7 +62,7 @@ MANUALS := $(patsubst docs/man/%.scd,build/man/%,$(wildcard docs/man/*.scd))
 .DELETE_ON_ERROR:
 .PHONY: all module guest install install-module install-dkms install-guest-module uninstall deb image demo shell clean FORCE
 
-HELPERS := $(addprefix build/cordon-,service compiler review commits keeper insmod loader notify unbound proxy router mcp files fetch)
+HELPERS := $(addprefix build/cordon-,service compiler review commits keeper insmod loader notify unbound proxy router mcp files fetch oauth)
 
 all: build/cordon build/cordond build/cordon-runtime build/cordon-node $(HELPERS) build/libcordon.so.1 build/cordon.pc $(MANUALS) \
 	$(addprefix build/,$(wildcard completions/*)) build/cordond.service build/user.conf build/rsyslog.conf
@@ -134,8 +134,11 @@ build/cordon-mcp: $(call objects,$(call tree,mcp/server mcp/bridge mcp/core mcp/
 build/cordon-files: build/userland-ctl/mcp/tools/files.o $(ARCHIVES)
 	$(STATIC)
 
-build/cordon-fetch: $(call objects,$(filter-out %/files.c,$(call tree,mcp/tools mcp/parse))) $(ARCHIVES)
+build/cordon-fetch: $(call objects,$(filter-out %/files.c,$(call tree,mcp/tools mcp/parse oauth/parse))) $(ARCHIVES)
 	$(DYNAMIC) $(call libs,libcurl) $(JSON_LIBS) $(HASH_LIBS) -lresolv
+
+build/cordon-oauth: $(call objects,$(call tree,oauth)) $(ARCHIVES)
+	$(DYNAMIC) $(call libs,libcurl) $(JSON_LIBS) $(NAME_LIBS) $(HASH_LIBS)
 
 CONTAINERS := $(call objects,$(call sources,containers containers/cell containers/parse))
 

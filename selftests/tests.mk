@@ -142,7 +142,7 @@ $(TEST_TOOLS) $(BENCH_TOOLS): %: %.o $(ARCHIVES)
 # What runs on the host runs under the sanitizers.
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 sanitized = $(patsubst %.c,build/sanitized/%.o,$1)
-build/sanitized/pure.a: $(call sanitized,$(call tree,$(LIBRARIES) services/*/parse services/proxy/meter workspace/review/parse mcp/parse containers/parse cli/import daemon/core) build/shipped.c \
+build/sanitized/pure.a: $(call sanitized,$(call tree,$(LIBRARIES) services/*/parse services/proxy/meter workspace/review/parse mcp/parse oauth/parse containers/parse cli/import daemon/core) build/shipped.c \
 	$(addprefix userland-ctl/cli/trail/,filter.c users.c ocsf.c) \
 	$(addprefix userland-ctl/daemon/,net/branches.c cell/cell.c cell/team.c cell/denial_summary.c control/caller.c bindings/bindings.c bindings/compare.c))
 

@@ -224,9 +224,12 @@ __noinline int judge_new_name(u64 vfsmount, u64 old, u64 new, u32 op, bool at_on
 	return actions_perform(&scratch->access, &scratch->pending, op, at_once);
 }
 
-/* A plain file that has every right can gain none, unless it has a name that no cell made. */
-static __always_inline bool link_is_made_plainly(struct cordon_label *label, struct dentry *old,
-						 const struct path *dir, struct dentry *new)
+/*
+ * A plain file that has every right can gain none, unless it has a name that no cell made.
+ * Not inlined, like the one for a rename: the stack has no room for both this and the slow path.
+ */
+static __noinline bool link_is_made_plainly(struct cordon_label *label, struct dentry *old,
+					    const struct path *dir, struct dentry *new)
 {
 	u32 all = READING_RIGHTS | RUNNING_RIGHTS | CORDON_RIGHT(WRITE), verdict;
 	struct inode *inode = old->d_inode;
@@ -257,9 +260,9 @@ int BPF_PROG(path_link, struct dentry *old, const struct path *dir, struct dentr
 }
 
 /* A plain file that has every right can gain none. */
-static __always_inline bool is_plain_rename(struct cordon_label *label, const struct path *old_dir,
-					    struct dentry *old, const struct path *new_dir,
-					    struct dentry *new)
+static __noinline bool is_plain_rename(struct cordon_label *label, const struct path *old_dir,
+				       struct dentry *old, const struct path *new_dir,
+				       struct dentry *new)
 {
 	u32 changing = CORDON_RIGHT(WRITE) | CORDON_RIGHT(DELETE);
 	struct inode *moved = old->d_inode, *replaced = new->d_inode;

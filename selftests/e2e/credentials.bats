@@ -73,15 +73,15 @@ ANA='{"login": "ana"}'
 }
 
 @test "a placeholder in a query or a path is replaced where the profile says so, and otherwise named" {
-	exits 0 with_token 'curl -sS "https://api.test/public?key=$TOKEN" "https://api.test/public/bot$TOKEN/x"'
+	exits 0 with_token 'curl -sS "https://api.test/public/?key=$TOKEN" "https://api.test/public/bot$TOKEN/x"'
 	says 'its query has the placeholder of TOKEN, which is replaced only in headers; give the credential "in": ["query"]'
 	says 'its path has the placeholder of TOKEN'
 	hub_saw ""
-	exits 0 with_token 'curl -sS "https://api.test/public?key=$TOKEN" "https://api.test/public/bot$TOKEN/x" "http://api.test/public?key=$TOKEN"' \
+	exits 0 with_token 'curl -sS "https://api.test/public/?key=$TOKEN" "https://api.test/public/bot$TOKEN/x" "http://api.test/public/?key=$TOKEN"' \
 		-p workspace -p '{"credentials": {"TOKEN": {"hosts": ["api.test"], "in": ["query"]}}}'
-	says "GET /public?key=$STARS"
+	says "GET /public/?key=$STARS"
 	says 'its path has the placeholder of TOKEN'
-	[[ $(<"$NET"/hub.log) == "GET api.test/public?key=real%2FSecret%2B0123456789abcdef -"$'\n'"GET api.test/public?key=cordon_placeholder_"* ]]
+	[[ $(<"$NET"/hub.log) == "GET api.test/public/?key=real%2FSecret%2B0123456789abcdef -"$'\n'"GET api.test/public/?key=cordon_placeholder_"* ]]
 	TOKEN=$SECRET exits 0 cell --allow connect=api.test -p workspace -p '{"credentials": {"TOKEN": {"hosts": ["api.test"], "in": ["path"]}}}' \
 		-- sh -c 'curl -sS "https://api.test/public/bot$TOKEN/x"'
 	grep -qx 'GET api.test/public/botreal%2FSecret%2B0123456789abcdef/x -' "$NET"/hub.log

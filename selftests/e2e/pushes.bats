@@ -188,6 +188,6 @@ asks() {
 	says "once: 300000 ana $STARS
 both: one two three
 at once: 20
-missing: UNIMPLEMENTED Method not found!
+missing: NOT_FOUND no such thing
 forbidden: PERMISSION_DENIED Cordon denied request POST api.test:8444/test.Echo/Forbidden"
 }

@@ -161,9 +161,10 @@ load review
 	in_job 'printf "#!/bin/sh\ntouch $HOME/ran\n" >tools/hooks/pre-commit; chmod +x tools/hooks/pre-commit'
 	agent git commit -q --allow-empty -m during || true
 	cordon kill job
+	agent git commit -q --allow-empty -m 'while it is set aside' || true
+	settle
 	agent git commit -q --allow-empty -m after
 	not test -e ~/ran
-	settle
 	agent cordon review --accept tools/hooks
 	agent git commit -q --allow-empty -m control
 	test -e ~/ran

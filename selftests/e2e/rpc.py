@@ -14,9 +14,15 @@ def once(request, context):
     return b"%d %s" % (len(request), b"ana" if login.startswith("real/") else b"nobody")
 
 
+def missing(request, context):
+    """Its status comes in the head, which ends the stream."""
+    context.abort(grpc.StatusCode.NOT_FOUND, "no such thing")
+
+
 def serve(directory):
     server = grpc.server(concurrent.futures.ThreadPoolExecutor(4))
     methods = {"Once": grpc.unary_unary_rpc_method_handler(once), "Forbidden": grpc.unary_unary_rpc_method_handler(once),
+               "Missing": grpc.unary_unary_rpc_method_handler(missing),
                "Both": grpc.stream_stream_rpc_method_handler(lambda requests, context: requests)}
     server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler("test.Echo", methods)])
     pair = [(directory / name).read_bytes() for name in ("site.key", "site.crt")]

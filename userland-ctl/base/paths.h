@@ -5,6 +5,7 @@
 
 #define CONFIG_DIR	     "/etc/cordon"
 #define USER_CONFIG_DIR	     ".config/cordon"
+#define LOGIN_DIR	     USER_CONFIG_DIR "/logins"
 #define RUN_DIR		     "/run/cordon"
 #define CONTROL_SOCKET	     RUN_DIR "/cordond.sock"
 #define CELL_RECORD_DIR	     RUN_DIR "/cells"
@@ -53,6 +54,7 @@
 #define MCP_PROGRAM	     HELPER_DIR "/cordon-mcp"
 #define FILES_PROGRAM	     HELPER_DIR "/cordon-files"
 #define FETCH_PROGRAM	     HELPER_DIR "/cordon-fetch"
+#define OAUTH_PROGRAM	     HELPER_DIR "/cordon-oauth"
 #define CLAUDE_SHELL	     HELPER_DIR "/claude-shell" /* these four are links to "cordon" */
 #define CLAUDE_HOOK	     HELPER_DIR "/claude-hook"
 #define AGENT_HOOK	     HELPER_DIR "/agent-hook"

@@ -65,6 +65,19 @@ static const struct field provider_fields[] = {
 	{ "url", json_type_string, offsetof(struct agent_provider, url_variable) },
 	{ "hosts", json_type_array, offsetof(struct agent_provider, hosts) },
 	{ "keys", json_type_array, offsetof(struct agent_provider, keys) },
+	{ "login", json_type_object, offsetof(struct agent_provider, login_object) },
+	{}
+};
+
+static const struct field login_fields[] = {
+	{ "file", json_type_string, offsetof(struct agent_login, file) },
+	{ "format", json_type_object, offsetof(struct agent_login, format.top) },
+	{ "variable", json_type_string, offsetof(struct agent_login, variable) },
+	{ "members", json_type_object, offsetof(struct agent_login, members) },
+	{ "args", json_type_array, offsetof(struct agent_login, args) },
+	{ "unless_variables", json_type_array, offsetof(struct agent_login, unless_variables) },
+	{ "unless_keys", json_type_array, offsetof(struct agent_login, unless_keys) },
+	{ "unless_in", json_type_array, offsetof(struct agent_login, unless_in) },
 	{}
 };
 
@@ -162,6 +175,29 @@ static int read_part(const char *file, json_object *object, struct agent_part *p
 	return ret ?: check_variables(file, part->env, is_any, "a string", error);
 }
 
+static bool is_pointer(const char *text)
+{
+	return *text == '/';
+}
+
+static int read_login(const char *file, json_object *object, struct agent_login *login,
+		      char **error)
+{
+	int ret = fields_read(file, object, login_fields, login, NULL, error);
+
+	if (!ret && (!login->file || !login->format.top || !is_variable(login->variable ?: "")))
+		return reject_value(file, object, error,
+				    "a login needs a \"file\", a \"format\" and a \"variable\"");
+	ret = ret ?: login_format_read(file, login->format.top, &login->format, error);
+	ret = ret ?: check_variables(file, login->members, is_pointer, "a JSON pointer", error);
+	ret = ret   ?:
+		      check_list(file, login->unless_variables, is_variable, "a variable's name",
+				 error);
+	ret = ret ?: check_list(file, login->unless_keys, is_any, "a string", error);
+	ret = ret ?: check_list(file, login->unless_in, is_any, "a string", error);
+	return ret ?: check_list(file, login->args, is_any, "a string", error);
+}
+
 static int read_provider(const char *file, json_object *object, struct agent_provider *provider,
 			 char **error)
 {
@@ -174,8 +210,12 @@ static int read_provider(const char *file, json_object *object, struct agent_pro
 	if (!ret && provider->url_variable)
 		ret = check_text(file, json_member(object, "url"), is_variable,
 				 "the name of a variable that holds a URL", error);
-	if (!ret && json_length(provider->keys) && !json_length(provider->hosts))
-		return reject_value(file, object, error, "\"keys\" need \"hosts\" to go to");
+	if (!ret && (json_length(provider->keys) || provider->login_object) &&
+	    !json_length(provider->hosts))
+		return reject_value(file, object, error,
+				    "\"keys\" need \"hosts\" to go to, and so does a \"login\"");
+	if (!ret && provider->login_object)
+		ret = read_login(file, provider->login_object, &provider->login, error);
 	ret = ret ?: check_list(file, provider->hosts, is_host, "as in api.example.com:443", error);
 	return ret ?: check_list(file, provider->keys, is_variable, "a variable's name", error);
 }

@@ -3,6 +3,7 @@
 #ifndef CORDON_CONFIG_AGENT_H
 #define CORDON_CONFIG_AGENT_H
 
+#include "config/login.h"
 #include "config/syntax/fields.h"
 #include "policy/rules/boundary.h"
 
@@ -31,12 +32,27 @@ struct agent_part {
 	json_object *settings;
 };
 
+struct agent_login {
+	const char *file;
+	const char *variable; /* which the placeholder is given in */
+	json_object *members; /* for each of some more variables, a pointer to what is no secret */
+	json_object *args;
+	/* With one of these variables, or of these keys in one of these TOML files, it stays
+	 * readable. */
+	json_object *unless_variables;
+	json_object *unless_keys;
+	json_object *unless_in;
+	struct login_format format;
+};
+
 struct agent_provider {
 	const char *api_name;
 	const char *url_variable;
 	json_object *hosts;
 	json_object *keys; /* the names of variables */
-	enum api api;	   /* APIS if it has none */
+	json_object *login_object;
+	struct agent_login login;
+	enum api api; /* APIS if it has none */
 };
 
 struct agent_notice {

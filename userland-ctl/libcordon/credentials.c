@@ -8,6 +8,7 @@
 #include "base/spawn.h"
 #include "base/text.h"
 #include "libcordon/inspection.h"
+#include "libcordon/login.h"
 #include "policy/resolve/logins.h"
 #include "policy/resolve/program.h"
 #include "policy/secret/token.h"
@@ -109,6 +110,11 @@ static int find_value(const struct boundary *boundary, struct credential *creden
 				    find_variable(&plan->options.variables, credential->name);
 	int ret = 0;
 
+	if (plan->login && !strcmp(plan->login->variable, credential->name)) {
+		credential->is_read_anew = true;
+		credential->refresh = LOGIN_CHECK_MS;
+		return login_token(plan->login, value, error);
+	}
 	if (!given && (is_nested || (!*credential->file && !*credential->command)))
 		given = getenv(credential->name);
 	credential->is_read_anew = !given && (*credential->file || credential->refresh);
@@ -125,9 +131,19 @@ static int find_value(const struct boundary *boundary, struct credential *creden
 	return **value ? 0 : fail(error, ENOENT, "it is empty");
 }
 
+/* FNV-1a, of which 32 bits are kept. */
+static uint32_t checksum_of(struct wire text)
+{
+	uint32_t sum = 0x811c9dc5;
+
+	for (size_t i = 0; i < text.left; i++)
+		sum = (sum ^ (unsigned char)text.next[i]) * 0x01000193;
+	return sum;
+}
+
 /* A client may check a token's prefix, length or alphabet. It cannot check those of a password. */
 static const char *new_placeholder(struct arena *arena, const struct credential *credential,
-				   const char *value)
+				   const char *value, bool is_steady)
 {
 	struct wire text = { value, strlen(value) };
 	char digits[2 * PLACEHOLDER_BYTES + 1];
@@ -135,6 +151,9 @@ static const char *new_placeholder(struct arena *arena, const struct credential 
 	byte_vec shaped = {};
 
 	arc4random_buf(bytes, sizeof(bytes));
+	/* A checksum says little about a token, but would let a password be guessed. */
+	if (is_steady && token_prefix(text))
+		*bytes = checksum_of(text);
 	if (!text_after(value, PLACEHOLDER_START) &&
 	    (credential->value || token_prefix(text) || token_looks_random(text))) {
 		placeholder_append(&shaped, text, *bytes);
@@ -149,6 +168,7 @@ int credentials_obtain(struct launch *launch, const struct launch_plan *plan, bo
 {
 	struct boundary *boundary = &launch->boundary;
 
+	launch->login = plan->login;
 	vec_for_each(credential, &boundary->credentials) {
 		__free char *value = NULL;
 		int ret =
@@ -166,7 +186,8 @@ int credentials_obtain(struct launch *launch, const struct launch_plan *plan, bo
 		ret = credential_check(credential, value, error);
 		if (ret)
 			return ret;
-		credential->placeholder = new_placeholder(&boundary->arena, credential, value);
+		credential->placeholder = new_placeholder(&boundary->arena, credential, value,
+							  plan->has_steady_placeholders);
 		wire_put_string(details, credential->name);
 		wire_put_string(details, value);
 		launch->secrets[credential - boundary->credentials.items] =

@@ -5,8 +5,7 @@
 
 #include "libcordon/launch.h"
 
-/* Finds the values with the caller's rights, and gives each a placeholder. @details is for the
- * daemon. */
+/* Finds the values with the caller's rights, and gives each a placeholder. @details is sent. */
 int credentials_obtain(struct launch *launch, const struct launch_plan *plan, bool is_nested,
 		       byte_vec *details, char **error);
 /* Adds NAME=PLACEHOLDER for each. */

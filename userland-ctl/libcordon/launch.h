@@ -6,6 +6,8 @@
 #include "libcordon/client.h"
 #include "policy/parse/options.h"
 
+struct login;
+
 struct launch {
 	struct client client;
 	struct boundary boundary; /* with ${TMP} */
@@ -16,6 +18,7 @@ struct launch {
 	const char *name;		      /* of a new cell, or NULL */
 	const char *own_tmp;		      /* a ${TMP} that the daemon has not made, or NULL */
 	pid_t bridge;			      /* which runs MCP servers for it, or 0 */
+	struct login *login;		      /* the plan's */
 	const char *secrets[MAX_CREDENTIALS]; /* the values of a new cell's credentials, or NULL */
 };
 
@@ -33,6 +36,8 @@ struct launch_plan {
 	pid_t attach;	      /* a running process to put in it, or 0 */
 	bool is_for_caller;   /* which enters it without an exec */
 	string_vec variables; /* NAME=VALUE: where credentials are looked for first */
+	struct login *login;  /* where one of them is kept, or NULL; it outlives the launch */
+	bool has_steady_placeholders; /* for a program that remembers which keys were approved */
 };
 
 /* Release it even on failure. */

@@ -17,6 +17,7 @@
 #include "base/spawn.h"
 #include "base/text.h"
 #include "libcordon/inspection.h"
+#include "libcordon/login.h"
 
 /* After a failure, and for a file whose changes the kernel does not report. */
 #define RETRY_MS     5000
@@ -31,6 +32,20 @@ struct refresher {
 	int changes;
 };
 
+static bool is_login(const struct launch *launch, const struct credential *credential)
+{
+	return launch->login && !strcmp(launch->login->variable, credential->name);
+}
+
+static int read_value(const struct launch *launch, const struct credential *credential,
+		      char **value, char **error)
+{
+	if (is_login(launch, credential))
+		return login_refresh(launch->login, error) ?:
+							     login_token(launch->login, value, error);
+	return credential_read(&launch->boundary, credential, value, error);
+}
+
 static void refresh(struct refresher *refresher, size_t place)
 {
 	const struct credential *credential = &refresher->launch->boundary.credentials.items[place];
@@ -38,9 +53,8 @@ static void refresh(struct refresher *refresher, size_t place)
 				   .refresh.name = credential->name };
 	__cleanup(client_release) struct client client = {};
 	__free char *value = NULL, *error = NULL;
-	bool is_sound =
-		!credential_read(&refresher->launch->boundary, credential, &value, &error) &&
-		!credential_check(credential, value, &error);
+	bool is_sound = !read_value(refresher->launch, credential, &value, &error) &&
+			!credential_check(credential, value, &error);
 	const char *news = is_sound ? value : error;
 
 	request.refresh.value = is_sound ? value : "";
@@ -63,7 +77,9 @@ static int refresh_due(struct refresher *refresher, bool files_changed)
 	for (size_t i = 0; i < credentials->count; i++) {
 		if (!refresher->told[i])
 			continue;
-		if (refresher->due[i] <= now_ms() || (files_changed && *credentials->items[i].file))
+		if (refresher->due[i] <= now_ms() ||
+		    (files_changed && (*credentials->items[i].file ||
+				       is_login(refresher->launch, &credentials->items[i]))))
 			refresh(refresher, i);
 		next = MIN(next, refresher->due[i]);
 	}
@@ -139,7 +155,9 @@ static int detach(void *context)
 			continue;
 		refresher.told[i] = copy_string(launch->secrets[i]);
 		refresher.due[i] = now_ms() + credential->refresh;
-		if (*credential->file)
+		if (is_login(launch, credential))
+			watch(refresher.changes, launch->login->file);
+		else if (*credential->file)
 			watch(refresher.changes, credential->file);
 	}
 	return spawn_function(keep_fresh, &refresher) < 0;

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reading credentials again while their cell runs. That takes the user's rights, and so a process.
- */
+/* Reading credentials again while their cell runs. It takes the user's rights, so a process. */
 #ifndef CORDON_LIBCORDON_REFRESH_H
 #define CORDON_LIBCORDON_REFRESH_H
 

@@ -165,6 +165,8 @@ int invocation_prepare(struct session *session, string_vec *argv, char **error)
 	}
 	vec_push(argv, session->agent.program);
 	add_own_servers(session, NULL, argv);
+	if (session->described_login)
+		add_arguments(session, session->described_login->args, &values, argv);
 	/* The usual arguments last, since those of a case may end in a list that is left open. */
 	for (int i = AGENT_CASES; i--;) {
 		if (session->applies[i])
@@ -209,6 +211,9 @@ void notice_print(const struct session *session)
 			   json_member(session->agent.top, "with_real_key") ?
 				   "and is told to keep it from its commands" :
 				   "and so do its commands");
+	if (session->why_login_is_seen)
+		print_line(stderr, "cordon: %s can read its login, because %s; its commands cannot",
+			   session->agent.title, session->why_login_is_seen);
 	if (session->reads_server_file)
 		print_line(
 			stderr,

@@ -26,6 +26,7 @@ static void session_release(struct session *session)
 	free(session->inner_rules.items);
 	free(session->credentials.items);
 	free(session->real_keys.items);
+	free(session->login_files.items);
 }
 
 struct options session_options(struct session *session, const char *profile)
@@ -87,6 +88,9 @@ static int make_outer_cell(struct session *session, char **error)
 			vec_push(&plan.options.profiles, parts[i].profile);
 	}
 	vec_push_all(&plan.options.credentials, &session->credentials);
+	vec_push_all(&plan.options.secret, &session->login_files);
+	plan.login = session->described_login ? &session->login : NULL;
+	plan.has_steady_placeholders = true;
 	return make_cell(&session->outer, plan, &session->outer_rules, error);
 }
 
@@ -178,6 +182,7 @@ static int launch_agent(const char *name, struct arguments *arguments)
 	__free char *error = NULL, *listed = home_from_passwd(getuid());
 	const char *named = getenv("HOME"), *home = named && *named == '/' ? named : listed;
 
+	session.home = home;
 	if (agent_find(name, home, &session.agent, &error))
 		return complain(EXIT_NOT_CONFINED, error);
 	if (arguments->servers && !json_member(session.agent.top, "with_servers"))

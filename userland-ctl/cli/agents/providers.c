@@ -24,8 +24,10 @@ static void choose_gateway(struct session *session, const struct boundary *bound
 		session_add_rule(session, &session->outer_rules, VERB_ALLOW, RIGHT_MODELS, "*");
 }
 
-static void close_provider(struct session *session, const struct agent_provider *provider)
+static void close_provider(struct session *session, const struct boundary *boundary,
+			   const struct agent_provider *provider)
 {
+	login_hide(session, boundary, provider, NULL);
 	json_for_each(host, provider->hosts)
 		session_add_rule(session, &session->outer_rules, VERB_DENY, RIGHT_CONNECT,
 				 json_string(host));
@@ -78,6 +80,7 @@ static int open_provider(struct session *session, const struct boundary *boundar
 	}
 	json_for_each(name, provider->keys)
 		add_key(session, boundary, json_string(name), is_inspectable ? hosts.items : NULL);
+	login_hide(session, boundary, provider, is_inspectable ? hosts.items : NULL);
 	return 0;
 }
 
@@ -95,10 +98,11 @@ int providers_prepare(struct session *session, char **error)
 	choose_gateway(session, &boundary);
 	vec_for_each(provider, &session->agent.providers) {
 		if (session->applies[AGENT_WITH_GATEWAY])
-			close_provider(session, provider);
+			close_provider(session, &boundary, provider);
 		else
 			ret = ret ?: open_provider(session, &boundary, provider, error);
 	}
+	login_prepare(session);
 	return ret;
 }
 

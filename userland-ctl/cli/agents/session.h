@@ -6,6 +6,7 @@
 #include "cli/common/cli.h"
 #include "config/agent.h"
 #include "config/servers/list.h"
+#include "libcordon/login.h"
 #include "policy/parse/options.h"
 
 #define TOKEN_VARIABLE "CORDON_BRIDGE_TOKEN"
@@ -23,7 +24,13 @@ struct session {
 	flag_rule_vec inner_rules;
 	string_vec credentials;
 	string_vec real_keys; /* the names of those that no placeholder can stand for */
-	const char *folder;   /* that trust was asked about, in quotes */
+	const struct agent_login *described_login; /* the one that is hidden, or NULL */
+	struct login login;
+	const char *login_hosts;
+	string_vec login_files;	       /* which neither cell may read */
+	const char *why_login_is_seen; /* or NULL */
+	const char *home;	       /* or NULL */
+	const char *folder;	       /* that trust was asked about, in quotes */
 	bool reads_server_file;
 	struct server_list own_servers; /* those in it that the bridge runs in the agent's place */
 	struct launch outer;
@@ -48,6 +55,11 @@ void trust_ask(struct session *session, const char *home);
 int state_check_holds(const struct session *session, char **error);
 /* Chooses between the gateway and the agent's own providers, and how its keys are hidden. */
 int providers_prepare(struct session *session, char **error);
+/* Keeps the provider's login, if there is one, from both cells. @hosts is as for a key. */
+void login_hide(struct session *session, const struct boundary *boundary,
+		const struct agent_provider *provider, const char *hosts);
+/* Once each provider has been seen. */
+void login_prepare(struct session *session);
 /* Once the outer cell is there: keeps the inner one from the providers. */
 int providers_settle(struct session *session, char **error);
 int bridge_start(struct session *session, char **error);

@@ -9,6 +9,7 @@
 #include "base/paths.h"
 #include "mcp/bridge/bridged.h"
 #include "mcp/bridge/handshake.h"
+#include "mcp/bridge/logins.h"
 
 #define START_MS	 60000
 #define PULSE_MS	 5000
@@ -226,12 +227,17 @@ static void on_end(void *context, int status, const char *denials)
 static void tell_relay_its_server(struct server *server)
 {
 	json_object *headers = must(json_object_new_array());
+	bool is_real;
+	__free char *authorization = server_login_field(server, &is_real);
 
 	vec_for_each(header, &server->entry->headers)
 		json_object_array_add(headers, json_from_text(*header));
+	if (authorization)
+		json_object_array_add(headers, json_from_text(authorization));
 	server_send(server, rpc_request(NULL, "relay",
 					json_build("url", json_from_text(server->entry->url),
-						   "headers", headers)));
+						   "headers", headers, "has_real_token",
+						   json_object_new_boolean(is_real))));
 }
 
 void server_start(struct server *server)
@@ -336,7 +342,8 @@ static int open_parent(struct server *server, char **error)
 	const char *profile = entry->profile;
 	bool has_budget = engine.parent.launch.boundary.limits[LIMIT_SPEND] != UNLIMITED;
 	__free typeof(plan.options.rules) rules = {};
-	__free string_vec plain = {};
+	__free string_vec plain = {}, credentials = {};
+	__free char *credential = server_login_find(server);
 
 	vec_push_all(&rules, &plan.options.rules);
 	/* Its cell lies beside the connection's, and would have the whole budget again. */
@@ -349,6 +356,12 @@ static int open_parent(struct server *server, char **error)
 		plan.options.credentials.count = 0;
 		plan.options.shuns_workspace = true;
 	}
+	vec_push_all(&credentials, &plan.options.credentials);
+	if (credential) {
+		vec_push(&credentials, credential);
+		plan.login = &server->login;
+	}
+	plan.options.credentials = credentials;
 	plan.options.command = program;
 	plan.variables = entry->variables;
 	list_plain_variables(entry, &plain);

@@ -6,6 +6,7 @@
 #include <sys/queue.h>
 
 #include "base/framing.h"
+#include "libcordon/login.h"
 #include "mcp/core/engine.h"
 #include "mcp/core/job.h"
 
@@ -45,6 +46,7 @@ struct gathering {
 struct server {
 	const struct server_entry *entry;
 	struct parent_cell parent;
+	struct login login; /* its file is NULL if it has none */
 	struct job *job;
 	struct framer messages;
 	struct framer log;

@@ -34,6 +34,8 @@ static int get(const char *url)
 	long status = 0;
 	CURLcode code;
 
+	if (getenv("SSL_CERT_FILE"))
+		curl_easy_setopt(curl, CURLOPT_CAINFO, getenv("SSL_CERT_FILE"));
 	curl_easy_setopt(curl, CURLOPT_URL, url);
 	curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
 	curl_easy_setopt(curl, CURLOPT_DEFAULT_PROTOCOL, "https");

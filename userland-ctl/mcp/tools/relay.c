@@ -16,6 +16,7 @@
 #include "mcp/parse/headers.h"
 #include "mcp/tools/helper.h"
 #include "mcp/tools/redirect.h"
+#include "oauth/parse/challenge.h"
 
 #define CONNECT_TIMEOUT_S   30L
 #define PING_TIMEOUT_S	    10L
@@ -28,6 +29,8 @@
 enum status {
 	STATUS_OK = 200,
 	STATUS_BAD_REQUEST = 400,
+	STATUS_UNAUTHORIZED = 401,
+	STATUS_FORBIDDEN = 403,
 	STATUS_NOT_FOUND = 404,
 	STATUS_BAD_METHOD = 405,
 	STATUS_TIMEOUT = 408,
@@ -244,6 +247,8 @@ static void send_to(struct transfer *transfer, const char *url)
 	CURL *curl = transfer->curl = must(curl_easy_init());
 
 	add_headers(transfer);
+	if (getenv("SSL_CERT_FILE"))
+		curl_easy_setopt(curl, CURLOPT_CAINFO, getenv("SSL_CERT_FILE"));
 	curl_easy_setopt(curl, CURLOPT_URL, url);
 	curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
 	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_TIMEOUT_S);
@@ -388,6 +393,29 @@ static bool follow_redirect(struct transfer *transfer, char **why)
 	return true;
 }
 
+/* What the person can do about a refusal, or NULL. */
+static char *advise_login(const struct transfer *transfer, long status)
+{
+	__free char *url = text_shell_word(json_member_string(settings, "url")), *scope = NULL,
+		    *cause = NULL, *word = NULL;
+	struct curl_header *header;
+
+	if (curl_easy_header(transfer->curl, "WWW-Authenticate", 0, CURLH_HEADER, -1, &header))
+		return NULL;
+	cause = challenge_parameter(header->value, "error");
+	scope = challenge_parameter(header->value, "scope");
+	word = text_shell_word(scope ?: "");
+	if (status == STATUS_FORBIDDEN && cause && scope && !strcmp(cause, "insufficient_scope"))
+		return format(
+			"the login does not allow this; outside any cell, run: cordon mcp login --scope %s %s",
+			word, url);
+	if (status == STATUS_UNAUTHORIZED)
+		return format(
+			"HTTP 401: the server wants a login; outside any cell, run: cordon mcp login %s",
+			url);
+	return NULL;
+}
+
 static void finish(struct transfer *transfer, CURLcode code)
 {
 	long status = status_of(transfer);
@@ -395,7 +423,7 @@ static void finish(struct transfer *transfer, CURLcode code)
 	/* A server that has no GET may say so with any error. */
 	bool doubts_session =
 		may_have_lost_session(status) && (transfer->sent.top || transfer->has_streamed);
-	__free char *why = NULL;
+	__free char *why = NULL, *advice = NULL;
 
 	if (follow_redirect(transfer, &why))
 		return;
@@ -405,7 +433,11 @@ static void finish(struct transfer *transfer, CURLcode code)
 	}
 	if (doubts_session && status == STATUS_NOT_FOUND && transfer->step == STEP_POST)
 		start_afresh();
-	on_message(&transfer->framer, wire_from(&transfer->framer.line));
+	advice = is_request(transfer) ? advise_login(transfer, status) : NULL;
+	if (advice)
+		why = copy_string(advice);
+	else
+		on_message(&transfer->framer, wire_from(&transfer->framer.line));
 	transfer->has_streamed |= has_streamed;
 	transfer->failures = has_streamed && has_lasted(transfer) ? 0 : transfer->failures + 1;
 	if (!doubts_session && should_reconnect(transfer, status)) {
@@ -422,6 +454,9 @@ static void finish(struct transfer *transfer, CURLcode code)
 		schedule(transfer, STEP_PING, 0);
 	else
 		conclude(transfer);
+	/* Its next start brings the token that is stored then. */
+	if (advice && json_object_get_boolean(json_member(settings, "has_real_token")))
+		exit(EXIT_FAILURE);
 }
 
 /* Returns how long it can wait, in milliseconds. */

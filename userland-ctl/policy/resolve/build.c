@@ -37,6 +37,7 @@ static const struct {
 	  "any cell may start a narrower one" },
 	{ VERB_DENY, RIGHT_WRITE, CONFIG_DIR, OWN_FILES },
 	{ VERB_DENY, RIGHT_WRITE, "~/" USER_CONFIG_DIR, OWN_FILES },
+	{ VERB_DENY, RIGHT_READ, "~/" LOGIN_DIR, "logins to MCP servers" },
 	{ VERB_DENY, RIGHT_WRITE, RUN_DIR, OWN_FILES },
 	{ VERB_DENY, RIGHT_READ, CONTAINER_DIR, "containers' credentials" },
 	{ VERB_DENY, RIGHT_WRITE, LOG_DIR, OWN_FILES },

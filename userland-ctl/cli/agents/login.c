@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+/* An agent's stored login. The agent gets a placeholder for the token, and cannot read the file. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "cli/agents/session.h"
+#include "config/syntax/toml.h"
+#include "policy/parse/template.h"
+
+/* NULL if it has a variable with no value. */
+static const char *locate(struct session *session, const struct boundary *boundary,
+			  const char *file)
+{
+	char *path = NULL;
+
+	if (*file == '~')
+		path = session->home ? state_locate(session, session->home, file) : NULL;
+	else
+		variables_expand(boundary, file, &path, &ignored_error);
+	return path ? arena_keep(&session->arena, path) : NULL;
+}
+
+/* The description's way to pass the token would overrule these choices of the user's. */
+static char *find_obstacle(struct session *session, const struct boundary *boundary,
+			   const struct agent_login *login)
+{
+	json_for_each(name, login->unless_variables) {
+		if (*(getenv(json_string(name)) ?: ""))
+			return format("%s is set", json_string(name));
+	}
+	json_for_each(file, login->unless_in) {
+		const char *path = locate(session, boundary, json_string(file));
+		__cleanup(document_release) json_object *top = NULL;
+		__free byte_vec text = {};
+
+		if (!path || read_regular_file(path, MAX_DOCUMENT_SIZE, &text) ||
+		    toml_parse(path, wire_from(&text), &top, &ignored_error))
+			continue;
+		json_for_each(key, login->unless_keys) {
+			if (json_member(top, json_string(key)))
+				return format("%s sets %s", path, json_string(key));
+		}
+	}
+	return NULL;
+}
+
+void login_hide(struct session *session, const struct boundary *boundary,
+		const struct agent_provider *provider, const char *hosts)
+{
+	const struct agent_login *login = &provider->login;
+	const char *file = login->file ? locate(session, boundary, login->file) : NULL;
+	bool is_needed =
+		!session->applies[AGENT_WITH_GATEWAY] && file && !*(getenv(login->variable) ?: "");
+	__json json_object *top = NULL;
+	char *obstacle = NULL;
+
+	if (!file || login_load(file, &top, &ignored_error) ||
+	    !login_text(top, login->format.token))
+		return;
+	if (is_needed)
+		obstacle = hosts ? find_obstacle(session, boundary, login) :
+				   format("%s is not an https URL with a host's name",
+					  provider->url_variable);
+	if (obstacle) {
+		session->why_login_is_seen = arena_keep(&session->arena, obstacle);
+		return;
+	}
+	vec_push(&session->login_files, file);
+	if (!is_needed)
+		return;
+	session->described_login = login;
+	session->login = (struct login){ login->variable, file, &login->format };
+	session->login_hosts = arena_keep(&session->arena, copy_string(hosts));
+}
+
+void login_prepare(struct session *session)
+{
+	const struct agent_login *login = session->described_login;
+	__json json_object *top = NULL;
+	__free char *error = NULL;
+
+	if (!login)
+		return;
+	vec_push(&session->credentials, arena_keep(&session->arena, format("%s=%s", login->variable,
+									   session->login_hosts)));
+	/* The old token may still be good, and not every run needs one. */
+	if (login_refresh(&session->login, &error))
+		print_line(stderr, "cordon: %s; if %s is refused, log in again outside Cordon",
+			   error, session->agent.title);
+	if (!login->members || login_load(session->login.file, &top, &error))
+		return;
+	json_object_object_foreach(login->members, name, pointer) {
+		__json json_object *words = NULL;
+		json_object *value = NULL;
+		byte_vec variable = {};
+
+		if (json_pointer_get(top, json_string(pointer), &value) || !value)
+			continue;
+		words = json_length(value) ? json_object_get(value) :
+					     json_list_of(json_object_get(value));
+		bytes_printf(&variable, "%s=", name);
+		json_for_each(word, words)
+			bytes_printf(&variable, "%s%s", word_at ? " " : "",
+				     json_string(word) ?: "");
+		vec_push(&session->outer.variables, arena_keep(&session->arena, variable.items));
+	}
+}
