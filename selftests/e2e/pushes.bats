@@ -59,6 +59,18 @@ asks() {
 }
 
 # bats test_tags=slow
+@test "so does Claude Code, and the token is in none of its memory" {
+	clone_from https://github.com/acme/app.git
+	outside 'git lfs install --skip-repo'
+	exits 0 /usr/bin/python3 -B "$BATS_TEST_DIRNAME/../agents/pull_request.py"
+	same "$output" "update github.com/acme/app refs/heads/main
+delete github.com/acme/app refs/heads/fix
+mutation api.github.com mergePullRequest"
+	refs_are "fix main theirs"
+	same "$(grep -c 'createPullRequest\|addComment\|upload' "$NET"/forge.log)" 3
+}
+
+# bats test_tags=slow
 @test "a branch is a cell's only if the server made it for one, and nobody else has moved it since" {
 	clone_from https://github.com/acme/app
 	cp -r "$SERVER" "$NET"/acme/other.git
