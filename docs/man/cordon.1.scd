@@ -54,6 +54,11 @@ name or short id means its cell.
 	Exits 0 when its input ends, 125 if it cannot start, 124 if its cell runs out of time, and
 	137 if its cell is killed.
 
+*mcp login* [*--servers* _file_] [*--scope* _scopes_] [*--client-id* _id_] [*--port* _port_] _server_++
+*mcp logout* [*--servers* _file_] _server_
+	Logs in to an MCP server with OAuth, or forgets that login. _server_ is a URL, or a name in _file_,
+	which is _.mcp.json_ by default.
+
 *attach* [_options_] [*--name* _name_] _pid_
 	Confines a running process, its threads and its descendants, and prints the cell's id.
 

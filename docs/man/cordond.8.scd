@@ -61,8 +61,9 @@ _/run/cordon_
 	The socket, the proxy's certificate, and what the next daemon must know of each cell.
 
 _/var/lib/cordon_
-	Cells' temporary directories, snapshots, changes under review, the last good bindings, and what
-	bindings have spent. _trail.key_ signs the audit trail, _trail.pub_ is its public key, and _trail.ends_
+	Cells' temporary directories, snapshots, changes under review, the last good bindings, what
+	bindings have spent, the branches that cells have made, and the rules that were used lately, which are
+	compiled again after a boot. _trail.key_ signs the audit trail, _trail.pub_ is its public key, and _trail.ends_
 	says how far the trail has reached the disk.
 
 _/var/log/cordon_

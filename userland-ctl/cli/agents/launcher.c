@@ -5,7 +5,9 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/json.h"
+#include "base/paths.h"
 #include "cli/agents/misplaced.h"
 #include "cli/agents/session.h"
 #include "cli/cmd/run.h"
@@ -107,6 +109,9 @@ static int make_inner_cell(struct session *session, char **error)
 	plan.variables = placeholders;
 	/* An exec leaves the variables as they are, and so $TMPDIR too. */
 	if (!session->agent.has_shell_prefix) {
+		/* The outer cell keeps it from other cells'. A new path would mean compiling anew.
+		 */
+		tmp = path_beneath(tmp, CELL_TMP_DIR) ? CELL_TMP_DIR "/*" : tmp;
 		session_add_rule(session, &session->inner_rules, VERB_ALLOW, RIGHT_WRITE, tmp);
 		session_add_rule(session, &session->inner_rules, VERB_ALLOW, RIGHT_EXEC, tmp);
 	}
