@@ -68,7 +68,7 @@ def test_claudes_login_is_unseen_across_a_refresh_and_works_outside_afterwards()
         eventually(lambda: any(event["op"] == "refresh" for event in listed("audit")))
 
     provider = serve_claude(Provider(
-        bash=bash("env; cat ~/.claude/.cred*"), read=read(CLAUDE_LOGIN), age=let_it_grow_old, again=bash("true"),
+        bash=bash("env; sh -c 'cat ~/.claude/.cred$0' entials.json"), read=read(CLAUDE_LOGIN), age=let_it_grow_old, again=bash("true"),
         search=lambda: memory.update(real=holders_of(SECRET), control=holders_of("sk-ant-oat01-"))))
     output = run("cordon", "claude", "--", *PROMPTLESS, env=CALLER)
 
