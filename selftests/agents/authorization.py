@@ -8,7 +8,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import ENVIRONMENT, HOME, LOG, Stdio, main, put, run, same, start
+from harness import ENVIRONMENT, HOME, Stdio, main, put, run, start
+
+# No revision requires these, and Cordon does not offer them.
+EXTENSIONS = "client-credentials", "enterprise-managed", "dpop", "wif-"
 
 
 def log_in(*words):
@@ -21,18 +24,23 @@ def log_in(*words):
 
 def use(url):
     """Returns what Cordon tells the person to run, if anything."""
-    LOG.write_text("")
-    servers = put(HOME / "servers.json", {"mcpServers": {"one": {"type": "http", "url": url}}})
-    client = Stdio("--servers", servers, "--allow", "tools=*", "--allow", "connect=localhost:*")
+    log = tempfile.TemporaryFile("w+")
+    servers = put(HOME / f"servers-{os.getpid()}.json", {"mcpServers": {"one": {"type": "http", "url": url}}})
+    client = Stdio("--servers", servers, "--allow", "tools=*", "--allow", "connect=localhost:*", stderr=log)
     replies = [client.reply(client.begin("tools/call", name=name, arguments={})) for name in client.tools() if "one_" in name]
     client.process.stdin.close()
     client.process.wait()
-    advice = re.search(r"run: cordon mcp login (.*?/mcp)", json.dumps(replies) + LOG.read_text())
-    assert advice or replies, LOG.read_text()
+    log.seek(0)
+    said = json.dumps(replies) + log.read()
+    advice = re.search(r"run: cordon mcp login (.*?/mcp)", said)
+    assert advice or replies, said
     return advice and shlex.split(advice[1])
 
 
 def act_as_a_person(url):
+    scenario = os.environ["MCP_CONFORMANCE_SCENARIO"]
+    if not scenario.startswith("auth/") or scenario.removeprefix("auth/").startswith(EXTENSIONS):
+        return
     log_in(url)
     for _ in range(2):
         if not (advice := use(url)):
@@ -44,21 +52,16 @@ def act_as_a_person(url):
 def check(revision, count):
     from outside import BUILD, PACKAGES
 
-    suite = PACKAGES / "node_modules/@modelcontextprotocol/conformance"
-    required = re.search(r"(?ms)^client:(.*?)^\w", (suite / f"requirements/{revision}.yaml").read_text() + "\nend")[1]
     put(HOME / "browser", '#!/bin/sh\nexec curl -sSL "$1"\n', 0o755)
-    failures = {}
-    for scenario in re.findall(r"- (auth/\S+)", required):
-        subprocess.run(["rm", "-rf", HOME / ".config"], check=True)
-        results = Path(tempfile.mkdtemp())
-        status = start(BUILD / "node/bin/node", suite / "dist/index.js", "client", "--scenario", scenario, "--spec-version",
-                       revision, "--timeout", "300000", "--command", f"python3 -B {Path(__file__).resolve()}", "-o", results,
-                       as_agent=False, stderr=subprocess.STDOUT, text=True)
-        output = status.communicate()[0]
-        failures[scenario] = [one["id"] for file in results.glob("**/checks.json") for one in json.loads(file.read_text())
-                              if one["status"] in ("FAILURE", "WARNING")] + ([output[-900:]] if status.returncode else [])
-        print("#", scenario, failures[scenario] or "passes", flush=True)
-    same(({name: checks for name, checks in failures.items() if checks}, len(failures)), ({}, count))
+    results = Path(tempfile.mkdtemp())
+    output = start(BUILD / "node/bin/node", PACKAGES / "node_modules/@modelcontextprotocol/conformance/dist/index.js", "client",
+                   "--requirements", revision, "--timeout", "900000", "--command", f"python3 -B {Path(__file__).resolve()}",
+                   "-o", results, as_agent=False, stderr=subprocess.STDOUT, text=True).communicate()[0]
+    failures = {re.sub(r"-\d{4}-\d\d-\d\dT.*", "", file.parent.name):
+                [one["id"] for one in json.loads(file.read_text()) if one["status"] in ("FAILURE", "WARNING")]
+                for file in results.glob("auth/*/checks.json")}
+    failures = {name: checks for name, checks in failures.items() if not name.startswith(EXTENSIONS)}
+    assert ({name: checks for name, checks in failures.items() if checks}, len(failures)) == ({}, count), (failures, output[-4000:])
 
 
 def test_2026_07_28():
