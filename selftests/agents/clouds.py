@@ -94,7 +94,8 @@ def open_cell(cloud, api, url, key, **price):
 
 
 def check_client(cell, cloud):
-    seen = json.loads(run(*cell.command("/opt/node/bin/node", "--no-warnings", PACKAGES / "clouds.mjs", cloud)).splitlines()[-1])
+    node = "env", "OPENSSL_CONF=/dev/null", "/opt/node/bin/node"
+    seen = json.loads(run(*cell.command(*node, PACKAGES / "clouds.mjs", cloud)).splitlines()[-1])
     same((seen["texts"], set(seen["crowd"]) - {429}), (["Hello."] * 2, {"Hello.", 402}))
     same(len(served), 2 + seen["crowd"].count("Hello."))
     assert 0.0003 * len(served) <= cell.spent() <= BUDGET, (cell.spent(), seen)
