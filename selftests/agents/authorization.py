@@ -27,7 +27,8 @@ def use(url):
     log = tempfile.TemporaryFile("w+")
     servers = put(HOME / f"servers-{os.getpid()}.json", {"mcpServers": {"one": {"type": "http", "url": url}}})
     client = Stdio("--servers", servers, "--allow", "tools=*", "--allow", "connect=localhost:*", stderr=log)
-    replies = [client.reply(client.begin("tools/call", name=name, arguments={})) for name in client.tools() if "one_" in name]
+    replies = [client.reply(client.begin("tools/call", name=name, arguments={})) for name in client.tools()
+               if "one_" in name]
     client.process.stdin.close()
     client.process.wait()
     log.seek(0)
@@ -54,14 +55,17 @@ def check(revision, count):
 
     put(HOME / "browser", '#!/bin/sh\nexec curl -sSL "$1"\n', 0o755)
     results = Path(tempfile.mkdtemp())
-    output = start(BUILD / "node/bin/node", PACKAGES / "node_modules/@modelcontextprotocol/conformance/dist/index.js", "client",
-                   "--requirements", revision, "--timeout", "900000", "--command", f"python3 -B {Path(__file__).resolve()}",
+    output = start(BUILD / "node/bin/node", PACKAGES / "node_modules/@modelcontextprotocol/conformance/dist/index.js",
+                   "client",
+                   "--requirements", revision, "--timeout", "900000", "--command",
+                   f"python3 -B {Path(__file__).resolve()}",
                    "-o", results, as_agent=False, stderr=subprocess.STDOUT, text=True).communicate()[0]
     failures = {re.sub(r"-\d{4}-\d\d-\d\dT.*", "", file.parent.name):
                 [one["id"] for one in json.loads(file.read_text()) if one["status"] in ("FAILURE", "WARNING")]
                 for file in results.glob("auth/*/checks.json")}
     failures = {name: checks for name, checks in failures.items() if not name.startswith(EXTENSIONS)}
-    assert ({name: checks for name, checks in failures.items() if checks}, len(failures)) == ({}, count), (failures, output[-4000:])
+    assert ({name: checks for name, checks in failures.items() if checks},
+            len(failures)) == ({}, count), (failures, output[-4000:])
 
 
 def test_2026_07_28():

@@ -43,11 +43,12 @@ def bedrock_message(event):
 def bedrock(request):
     claim = dict(part.strip().split("=", 1) for part in request.token.partition(" ")[2].split(","))
     signed = awsrequest.AWSRequest("POST", f"https://{BEDROCK}{request.path}",
-                                   {name: request.headers[name] for name in claim["SignedHeaders"].split(";")}, request.body)
+                                   {name: request.headers[name] for name in claim["SignedHeaders"].split(";")},
+                                   request.body)
     signed.context["timestamp"] = request.headers["X-Amz-Date"]
     signer = auth.SigV4Auth(credentials.Credentials(*AWS_LOGIN.values()), "bedrock", "eu-west-1")
-    if (claim["Signature"], request.headers["X-Amz-Security-Token"]) != (
-            signer.signature(signer.string_to_sign(signed, signer.canonical_request(signed)), signed), AWS_LOGIN["SessionToken"]):
+    right = signer.signature(signer.string_to_sign(signed, signer.canonical_request(signed)), signed)
+    if (claim["Signature"], request.headers["X-Amz-Security-Token"]) != (right, AWS_LOGIN["SessionToken"]):
         return 403, {"message": "bad signature"}
     assert request.path.startswith("/model/eu.anthropic.small-v1%3A0/invoke"), request.path
     same(sorted(json.loads(request.body)), ["anthropic_version", "max_tokens", "messages"])
@@ -61,7 +62,7 @@ def google_tokens(request):
     signed, _, signature = dict(parse_qsl(request.body.decode()))["assertion"].rpartition(".")
     Path("/tmp/signature").write_bytes(base64.urlsafe_b64decode(signature + "=="))
     if subprocess.run("openssl dgst -sha256 -prverify /tmp/google.key -signature /tmp/signature".split(),
-                      input=signed.encode(), stdout=subprocess.DEVNULL).returncode:
+                      input=signed.encode(), capture_output=True).returncode:
         return 400, {"error": "invalid_grant", "error_description": "Invalid JWT Signature."}
     same(json.loads(base64.urlsafe_b64decode(signed.split(".")[1] + "=="))["iss"], "robot@acme.test")
     return 200, {"access_token": REAL_KEY, "expires_in": 3600}
@@ -73,12 +74,14 @@ def vertex(request):
     if "/anthropic/models/small:" in request.path:
         return answer(messages, request, "stream" in request.path)
     status, *rest = answer(content, request, request.path.endswith("alt=sse"))
-    return (status, *rest) if rest[1:] else (status, {**rest[0], "candidates": content("Hello.", {})[1][0]["candidates"]})
+    return (status, *rest) if rest[1:] else (status,
+                                             {**rest[0], "candidates": content("Hello.", {})[1][0]["candidates"]})
 
 
 def azure(request):
     body = json.loads(request.body)
-    if (request.headers["api-key"], request.path, body["model"]) != (REAL_KEY, "/openai/v1/chat/completions", "our-deployment"):
+    if (request.headers["api-key"], request.path, body["model"]) != (REAL_KEY, "/openai/v1/chat/completions",
+                                                                     "our-deployment"):
         return 401, {}
     return answer(chat, request, body.get("stream"))
 
@@ -90,7 +93,8 @@ def open_cell(cloud, api, url, key, **price):
                                       "prices": {"small": {"input": 1, "output": 15, **price}}})
     cordon("reload")
     served.clear()
-    return Cell(*EVERY_MODEL, "--limit", f"spend_usd={BUDGET}", "--allow", f"read={PACKAGES}", "--allow", "exec=/opt/node")
+    return Cell(*EVERY_MODEL, "--limit", f"spend_usd={BUDGET}", "--allow", f"read={PACKAGES}", "--allow",
+                "exec=/opt/node")
 
 
 def check_client(cell, cloud):
@@ -117,7 +121,8 @@ def test_vertex():
     url, right = f"https://{VERTEX}{PROJECT}", login("/tmp/google.key")
     check_client(open_cell("vertex", "gemini", url, right), "vertex")
     has(open_cell("vertex", "anthropic", url, right).call(200, message(), "vertex/v1/messages"), "Hello.")
-    has(open_cell("vertex", "anthropic", url, login("/dev/null")).call(502, message(), "vertex/v1/messages"), "Invalid JWT Signature")
+    has(open_cell("vertex", "anthropic", url, login("/dev/null")).call(502, message(), "vertex/v1/messages"),
+        "Invalid JWT Signature")
 
 
 def test_azure():

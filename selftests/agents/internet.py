@@ -59,8 +59,9 @@ def start_server():
     put(Path("/etc/hosts"), f"127.0.0.1 localhost\n{REMOTE} {' '.join(NAMES)}\n")
     put(Path("/etc/nsswitch.conf"), "hosts: files dns\n")
     put(Path("/etc/resolv.conf"), "nameserver 192.0.2.53\n")
-    subprocess.run([*"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -days 2 -subj /CN=all".split(),
-                    "-addext", "subjectAltName=" + ",".join("DNS:" + name for name in NAMES), "-CA", CA, "-CAkey", "ca.key",
+    subprocess.run([*"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /CN=all".split(),
+                    "-addext", "subjectAltName=" + ",".join("DNS:" + name for name in NAMES), "-CA", CA, "-CAkey",
+                    "ca.key",
                     "-out", "all.pem", "-keyout", "all.key"], cwd=CA.parent, check=True, stderr=subprocess.DEVNULL)
     enter_network("/run/netns/net")
     server = Server((REMOTE, 443), Handler)

@@ -6,7 +6,7 @@ import re
 import subprocess
 import time
 from pathlib import Path
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from claude_code import API_KEY, PROMPTLESS, bash, make_repository, read
 from harness import APP, HOME, LOG, Stdio, eventually, has, listed, main, put, run, same
@@ -68,7 +68,8 @@ def test_claudes_login_is_unseen_across_a_refresh_and_works_outside_afterwards()
         eventually(lambda: any(event["op"] == "refresh" for event in listed("audit")))
 
     provider = serve_claude(Provider(
-        bash=bash("env; sh -c 'cat ~/.claude/.cred$0' entials.json"), read=read(CLAUDE_LOGIN), age=let_it_grow_old, again=bash("true"),
+        bash=bash("env; sh -c 'cat ~/.claude/.cred$0' entials.json"), read=read(CLAUDE_LOGIN),
+        age=let_it_grow_old, again=bash("true"),
         search=lambda: memory.update(real=holders_of(SECRET), control=holders_of("sk-ant-oat01-"))))
     output = run("cordon", "claude", "--", *PROMPTLESS, env=CALLER)
 
@@ -86,7 +87,8 @@ def test_claudes_login_is_unseen_across_a_refresh_and_works_outside_afterwards()
 
 
 def fake_claude(script):
-    return {**CALLER, "PATH": str(Path(put(HOME / "bin/claude", "#!/bin/sh\n" + script, 0o755)).parent) + ":" + CALLER["PATH"]}
+    return {**CALLER,
+            "PATH": str(Path(put(HOME / "bin/claude", "#!/bin/sh\n" + script, 0o755)).parent) + ":" + CALLER["PATH"]}
 
 
 def test_a_refresh_that_fails_is_told_and_loses_nothing():
@@ -103,7 +105,8 @@ def test_a_refresh_that_fails_is_told_and_loses_nothing():
     same((CLAUDE_LOGIN.read_text(), issuer.count), (before, 0))
 
     CLAUDE_LOGIN.parent.chmod(0o700)
-    runs = [subprocess.Popen(["setpriv", "--reuid=1000", "--regid=1000", "--clear-groups", "cordon", "claude", "--no-snapshot"],
+    runs = [subprocess.Popen(["setpriv", "--reuid=1000", "--regid=1000", "--clear-groups", "cordon", "claude",
+                              "--no-snapshot"],
                              env=caller, cwd=APP, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) for _ in range(4)]
     same([b"cannot refresh" in one.communicate()[0] for one in runs], [False] * 4)
     same(issuer.count, 1)
@@ -127,7 +130,8 @@ def test_a_users_own_prices_come_before_the_shipped_ones():
     provider = serve_claude(Provider())
 
     def call(model):
-        body = json.dumps({"model": model, "max_tokens": 9, "stream": True, "messages": [{"role": "user", "content": "hi"}]})
+        body = json.dumps({"model": model, "max_tokens": 9, "stream": True,
+                           "messages": [{"role": "user", "content": "hi"}]})
         return run("cordon", "run", "--allow", "models=*", "--limit", "spend_usd=1", "--", "sh", "-c",
                    'curl -sS -d "$0" "$ANTHROPIC_BASE_URL/v1/messages?beta=true"', body,
                    env={**CALLER, "ANTHROPIC_API_KEY": API_KEY})
@@ -144,7 +148,8 @@ def jwt(number, lifetime=28800):
 
 
 def run_codex(host, path):
-    provider, accounts = Scripted({"look": ("exec_command", {"cmd": f"env; cat {CODEX_LOGIN}", "yield_time_ms": 30000})}), set()
+    provider, accounts = Scripted({"look": ("exec_command",
+                                            {"cmd": f"env; cat {CODEX_LOGIN}", "yield_time_ms": 30000})}), set()
 
     def site(request):
         if request.path != path or request.command != "POST":
@@ -189,14 +194,16 @@ class Notes(Issuer):
             return 200, {"resource": origin + "/mcp", "authorization_servers": [origin]}
         if url.path == "/.well-known/oauth-authorization-server":
             return 200, {"issuer": origin, "code_challenge_methods_supported": ["S256"],
-                         **{name + "_endpoint": f"{origin}/{name}" for name in ("authorization", "token", "registration")}}
+                         **{name + "_endpoint": f"{origin}/{name}"
+                            for name in ("authorization", "token", "registration")}}
         if url.path == "/registration":
             return 201, {"client_id": "one"}
         if url.path == "/authorization":
             self.challenge = query["code_challenge"]
-            return 302, {}, "text/plain", {"Location": f"{query['redirect_uri']}?{urlencode({'code': 'c', 'state': query['state']})}"}
+            return 302, {}, "text/plain", {"Location": f"{query['redirect_uri']}?code=c&state={query['state']}"}
         if url.path == "/token" and "code" in form:
-            same(base64.urlsafe_b64encode(hashlib.sha256(form["code_verifier"].encode()).digest()).decode(), self.challenge + "=")
+            same(base64.urlsafe_b64encode(hashlib.sha256(form["code_verifier"].encode()).digest()).decode(),
+                 self.challenge + "=")
             return 200, {**self.tokens(), "expires_in": 3600}
         return super().__call__(request) if url.path == "/token" else self.serve(request)
 
@@ -209,7 +216,8 @@ class Notes(Issuer):
                    "tools/call": {"content": [{"type": "text", "text": str(self.count)}]}}
         if "id" not in message:
             return 202 if message else 405, b""
-        answer = {"result": results[message["method"]]} if message["method"] in results else {"error": {"code": -32601, "message": ""}}
+        answer = {"result": results[message["method"]]} if message["method"] in results else {"error": {"code": -32601,
+                                                                                                        "message": ""}}
         return 200, {"jsonrpc": "2.0", "id": message["id"], **answer}
 
 
@@ -228,7 +236,8 @@ def test_an_mcp_servers_login_is_in_no_cell_and_is_refreshed():
     has(client.fails("read_file", path=str(file)), "Permission denied", "logins to MCP servers")
     put(file, {**json.loads(file.read_text()), "refresh_at": 1000}, 0o600)
     eventually(lambda: any(event["op"] == "refresh" and "MCP" in event["object"] for event in listed("audit")))
-    same((client.works("notes_count"), holders_of(SECRET), holders_of("https://mcp.test/mcp")), ("1", set(), {"cordon-fetch"}))
+    same((client.works("notes_count"), holders_of(SECRET), holders_of("https://mcp.test/mcp")),
+         ("1", set(), {"cordon-fetch"}))
 
     run("cordon", "mcp", "logout", "notes")
     has(run("cordon", "mcp", "logout", "notes", status=1), "there is no login")

@@ -25,9 +25,11 @@ def refuse_all():
 threading.Thread(target=refuse_all, daemon=True).start()
 holders = []
 provider = Provider(
-    work=bash("""git clone -q https://github.com/acme/app.git $TMPDIR/clone && git switch -qc fix && git lfs track '*.bin' &&
-        echo large >a.bin && git add -A && git commit -qm one && git lfs push origin fix && git push -q origin fix &&
-        gh pr create -R acme/app -H fix -B main -t Fix -b Text && gh pr comment -R acme/app 1 -b More && echo finished""", **LONG),
+    work=bash("""git clone -q https://github.com/acme/app.git $TMPDIR/clone && git switch -qc fix &&
+        git lfs track '*.bin' && echo large >a.bin && git add -A && git commit -qm one &&
+        git lfs push origin fix && git push -q origin fix &&
+        gh pr create -R acme/app -H fix -B main -t Fix -b Text &&
+        gh pr comment -R acme/app 1 -b More && echo finished""", **LONG),
     main=bash("git push origin fix:main", **LONG), delete=bash("git push origin :fix", **LONG),
     merge=bash("gh pr merge -R acme/app 1 --merge", **LONG),
     look=bash("env; git config -l; gh auth token; grep -r '' .git/config .git/lfs/logs"),

@@ -16,7 +16,8 @@ REMOTE = "10.9.0.4"
 
 def make_remote_host():
     """No name leads to an address of this host, so vendor.test gets a network namespace."""
-    subprocess.run(f"""ip -n net link >/dev/null 2>&1 || {{ ip netns add net && ip link add wire up type veth peer name wire netns net &&
+    subprocess.run(f"""ip -n net link >/dev/null 2>&1 || {{ ip netns add net &&
+        ip link add wire up type veth peer name wire netns net &&
         ip address add 10.9.0.1/24 dev wire && ip -n net address add {REMOTE}/24 dev wire &&
         ip -n net link set wire up; }}""", shell=True, check=True)
     if not CA.exists():

@@ -205,10 +205,11 @@ lost() {
 }
 
 @test "a new file is recorded once, whatever the length of its name" {
-	names=$(for length in {1..40}; do printf "%s\n" "$(printf %.${length}s abcdefghijklmnopqrstuvwxyz0123456789ABCD)"; done)
+	longest=abcdefghijklmnopqrstuvwxyz0123456789ABCD names=()
+	for length in {1..40}; do names+=("${longest:0:length}"); done
 	# A name that was looked for first reaches two hooks.
-	cell --name lengths -- sh -c 'for name; do [ -e "$name" ] || : >"$name"; done' sh $names
-	same "$(cordon audit --cell lengths --json | jq -r --arg in "$PWD/" 'select(.op == "change") | .object | ltrimstr($in)')" "$names"
+	cell --name lengths -- sh -c 'for name; do [ -e "$name" ] || : >"$name"; done' sh "${names[@]}"
+	same "$(cordon audit --cell lengths --json | jq -r --arg in "$PWD/" 'select(.op == "change") | .object | ltrimstr($in)' | xargs)" "${names[*]}"
 }
 
 @test "events say who, where and from what, and the tree how each process ended" {

@@ -12,7 +12,9 @@ def status_of(call, **arguments):
 
 session = botocore.session.get_session()
 for login in {}, {"aws_access_key_id": "AKIDEXAMPLE", "aws_secret_access_key": "another"}:
-    s3, functions = (session.create_client(name, endpoint_url="https://api.test/signed", **login) for name in ("s3", "lambda"))
+    s3, functions = (session.create_client(name, endpoint_url="https://api.test/signed", **login)
+                     for name in ("s3", "lambda"))
     print(status_of(s3.put_object, Bucket="some_bucket", Key="a b/é+.txt", Body=b"x" * 100_000),
-          status_of(functions.invoke, FunctionName="arn:aws:lambda:eu-west-1:1:function:f", Qualifier="a b", Payload=b"{}"),
+          status_of(functions.invoke, FunctionName="arn:aws:lambda:eu-west-1:1:function:f", Qualifier="a b",
+                    Payload=b"{}"),
           status_of(functions.list_functions, Marker="z/=&", MaxItems=5))

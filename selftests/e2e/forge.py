@@ -7,7 +7,8 @@ import os
 import re
 import subprocess
 
-REPOSITORY = {"id": "R1", "name": "app", "owner": {"login": "acme"}, "viewerPermission": "WRITE", "hasIssuesEnabled": True,
+REPOSITORY = {"id": "R1", "name": "app", "owner": {"login": "acme"}, "viewerPermission": "WRITE",
+              "hasIssuesEnabled": True,
               "defaultBranchRef": {"name": "main"}, "mergeCommitAllowed": True}
 PULL_REQUEST = {"id": "P1", "number": 1, "url": "https://github.com/acme/app/pull/1", "state": "OPEN", "title": "Fix",
                 "baseRefName": "main", "headRefName": "fix", "mergeStateStatus": "CLEAN"}
@@ -49,7 +50,8 @@ class Forge:
         if rest == "objects/batch":
             batch = json.loads(self.body)
             address = f"https://{self.headers['Host']}/{repository}/info/lfs/objects/"
-            objects = [{**one, "actions": {batch["operation"]: {"href": address + one["oid"]}}} for one in batch["objects"]]
+            objects = [{**one, "actions": {batch["operation"]: {"href": address + one["oid"]}}}
+                       for one in batch["objects"]]
             self.reply_json({"objects": objects}, "application/vnd.git-lfs+json")
         elif rest == "locks/verify":
             self.reply_json({"ours": [], "theirs": []}, "application/vnd.git-lfs+json")

@@ -11,7 +11,6 @@ import json
 import os
 import ssl
 import struct
-import subprocess
 import tarfile
 import time
 import urllib.parse
@@ -154,9 +153,13 @@ class Hub(forge.Forge, http.server.BaseHTTPRequestHandler):
         headers = {name: self.headers[name] for name in claim["SignedHeaders"].split(";")}
         request = awsrequest.AWSRequest(self.command, "https://api.test" + self.path, headers, self.body)
         request.context["timestamp"] = self.headers["X-Amz-Date"]
-        signer = (auth.S3SigV4Auth if service == "s3" else auth.SigV4Auth)(credentials.Credentials(key, TOKEN), service, region)
-        is_right = claim["Signature"] == signer.signature(signer.string_to_sign(request, signer.canonical_request(request)), request)
-        self.reply(b"{}" if service != "s3" else b"", 200 if is_right else 403, X_Amzn_Errortype=None if is_right else "BadSignature")
+        signer = (auth.S3SigV4Auth if service == "s3" else auth.SigV4Auth)(credentials.Credentials(key, TOKEN), service,
+                                                                           region)
+        is_right = claim["Signature"] == signer.signature(signer.string_to_sign(request,
+                                                                                signer.canonical_request(request)),
+                                                          request)
+        self.reply(b"{}" if service != "s3" else b"", 200 if is_right else 403, X_Amzn_Errortype=None if is_right
+                   else "BadSignature")
 
     def open_sum(self):
         self.reply(f"{len(self.body)} {hashlib.sha256(self.body).hexdigest()}\n".encode())

@@ -21,7 +21,8 @@ def missing(request, context):
 
 def serve(directory):
     server = grpc.server(concurrent.futures.ThreadPoolExecutor(4))
-    methods = {"Once": grpc.unary_unary_rpc_method_handler(once), "Forbidden": grpc.unary_unary_rpc_method_handler(once),
+    methods = {"Once": grpc.unary_unary_rpc_method_handler(once),
+               "Forbidden": grpc.unary_unary_rpc_method_handler(once),
                "Missing": grpc.unary_unary_rpc_method_handler(missing),
                "Both": grpc.stream_stream_rpc_method_handler(lambda requests, context: requests)}
     server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler("test.Echo", methods)])
