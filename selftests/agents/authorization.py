@@ -65,7 +65,8 @@ def check(revision, count):
                 for file in results.glob("auth/*/checks.json")}
     failures = {name: checks for name, checks in failures.items() if not name.startswith(EXTENSIONS)}
     assert ({name: checks for name, checks in failures.items() if checks},
-            len(failures)) == ({}, count), (failures, output[-4000:])
+            len(failures)) == ({}, count), (
+        failures, output[-900:])
 
 
 def test_2026_07_28():

@@ -45,7 +45,7 @@ static const struct push_row {
 	    "" } },
 	{ "a certificate's line in two packets",
 	  FAULT,
-	  { CERTIFICATE, NEW_A, "x\n", SIGNATURE, "push-cert-end\n", "", "" } },
+	  { (CERTIFICATE), (NEW_A), "x\n", SIGNATURE, "push-cert-end\n", "", "" } },
 	{ "an update after a certificate",
 	  FAULT,
 	  { CERTIFICATE, NEW_A "\n", SIGNATURE, "push-cert-end\n", NO_B "\n", "", "" } },

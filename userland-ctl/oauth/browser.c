@@ -40,7 +40,8 @@ int browser_listen(unsigned int *port, char **error)
 
 static int become_browser(void *url)
 {
-	const char *program = *(getenv("BROWSER") ?: "") ? getenv("BROWSER") : "xdg-open";
+	__free char *program =
+		copy_string(*(getenv("BROWSER") ?: "") ? getenv("BROWSER") : "xdg-open");
 	int nothing = open("/dev/null", O_RDWR);
 
 	setsid();

@@ -455,8 +455,10 @@ static void finish(struct transfer *transfer, CURLcode code)
 	else
 		conclude(transfer);
 	/* Its next start brings the token that is stored then. */
-	if (advice && json_object_get_boolean(json_member(settings, "has_real_token")))
+	if (advice && json_object_get_boolean(json_member(settings, "has_real_token"))) {
+		fprintf(stderr, "%s\n", advice);
 		exit(EXIT_FAILURE);
+	}
 }
 
 /* Returns how long it can wait, in milliseconds. */

@@ -131,7 +131,8 @@ static uint32_t verdict_in_scan(struct scan *scan, const char *path)
 
 	if (!words)
 		return 0;
-	if (scan->directory.count != length + 1 || memcmp(scan->directory.items, path, length)) {
+	if (!scan->directory.count || scan->directory.count != length + 1 ||
+	    memcmp(scan->directory.items, path, length)) {
 		scan->directory.count = 0;
 		bytes_append(&scan->directory, path, length);
 		vec_push(&scan->directory, '\0');

@@ -108,9 +108,9 @@ static void skip_string(struct lexer *lexer)
 {
 	const char *at = lexer->at + 1;
 
-	for (; *at != '"'; at++) {
+	for (; *at != '"'; at += *at == '\\' ? 2 : 1) {
 		if (((uint8_t)*at < ' ' && *at != '\t') ||
-		    (*at == '\\' && (!*++at || !strchr("\"\\/bfnrtu", *at)))) {
+		    (*at == '\\' && (!at[1] || !strchr("\"\\/bfnrtu", at[1])))) {
 			find_fault(lexer, "a string is not closed, or has a bad escape");
 			return;
 		}
@@ -138,10 +138,12 @@ static void skip_brackets(struct lexer *lexer, char open)
 						 "a bracket is not closed");
 		else if (strchr(opening, byte) && depth == MAX_DEPTH)
 			find_fault(lexer, "it is nested too deeply");
-		else if (strchr(closing, byte) && expected[--depth] != byte)
+		else if (strchr(closing, byte) && (!depth || expected[depth - 1] != byte))
 			find_fault(lexer, "its brackets do not match");
 		else if (strchr(opening, *lexer->at++))
 			expected[depth++] = closing[strchr(opening, byte) - opening];
+		else if (depth && byte == expected[depth - 1])
+			depth--;
 	} while (depth && !lexer->fault);
 }
 

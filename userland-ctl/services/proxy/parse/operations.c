@@ -63,7 +63,8 @@ static size_t count_keys(struct wire text)
 			in_string = !in_string;
 			has_nul &= !in_string;
 		} else if (in_string && text.next[at] == '\\') {
-			has_nul |= text.left - ++at > 5 && !memcmp(text.next + at, "u0000", 5);
+			at++;
+			has_nul |= text.left - at > 5 && !memcmp(text.next + at, "u0000", 5);
 		} else if (!in_string && text.next[at] == ':') {
 			if (has_nul)
 				return SIZE_MAX;
