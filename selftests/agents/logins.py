@@ -118,6 +118,7 @@ def test_claudes_key_has_the_same_placeholder_in_each_run_and_a_budget_needs_no_
     provider = serve_claude(Provider(look=bash("env")))
     (shown,) = {re.search("key=(.*)", run("cordon", "claude", env=caller))[1] for _ in range(2)}
     assert shown.startswith("sk-ant-") and SECRET not in shown, shown
+    has(run("cordon", "claude", "--allow", "env=ANTHROPIC_API_KEY", env=caller), "key=" + key, "gets the real")
 
     command = "cordon", "claude", "--limit", "spend_usd=5", "--", *PROMPTLESS, "--model", "claude-sonnet-4-6"
     has(run(*command, env={**CALLER, "ANTHROPIC_API_KEY": key}), END)

@@ -39,8 +39,8 @@ provider() {
 @test "a budget that would not bind is an error" {
 	mkdir -p etc/profiles
 	echo '{"limits": {"spend_usd": 0.00005}}' >etc/profiles/a.json
-	exits 1 cordon check --config etc
-	says 'no provider is configured'
+	# Its user may have a key of their own.
+	exits 0 cordon check --config etc
 	provider
 	exits 0 cordon check --config etc
 	echo '{"limits": {"spend_usd": 1}, "allow": {"connect": ["*.acme.test"]}}' >etc/profiles/a.json

@@ -42,13 +42,16 @@ static void add_key(struct session *session, const struct boundary *boundary, co
 {
 	__free char *key = format("%c%s", KEY_ENVIRONMENT, name);
 	struct decision decision = decide(boundary, RIGHT_ENV, key, &(uint64_t){ UINT64_MAX });
+	bool is_named = vec_find(rule, &boundary->rules,
+				 rule->verb == VERB_ALLOW && rule->right == RIGHT_ENV &&
+					 !strcmp(rule->text, name));
 	size_t length = strlen(getenv(name) ?: "");
 
 	if (!length || credentials_have(&boundary->credentials, name) ||
 	    (decision.rule && decision.outcome == OUTCOME_DENY))
 		return;
 	/* A short one is a dummy, as for a local server. */
-	if (hosts && decision.outcome != OUTCOME_ALLOW && length >= MIN_CREDENTIAL_LENGTH) {
+	if (hosts && !is_named && length >= MIN_CREDENTIAL_LENGTH) {
 		vec_push(&session->credentials,
 			 arena_keep(&session->arena, format("%s=%s", name, hosts)));
 		return;
