@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 from claude_code import API_KEY, PROMPTLESS, bash, make_repository, read
-from harness import APP, HOME, LOG, Stdio, eventually, has, listed, main, put, run, same
+from harness import APP, HOME, LOG, Stdio, eventually, has, listed, main, put, run, same, start
 from internet import as_events, sites
 from memory import holders_of
 from outside import BUILD, show
@@ -112,6 +112,27 @@ def test_a_refresh_that_fails_is_told_and_loses_nothing():
     same(issuer.count, 1)
 
 
+def test_the_login_is_closed_before_it_is_there_and_no_copy_or_reason_gives_it_away():
+    issuer, draft = Issuer(), Path(f"{CLAUDE_LOGIN}~")
+    caller = fake_claude(f"touch up; until [ -e go ]; do sleep 1; done; cat {CLAUDE_LOGIN} {draft}; env; true")
+    make_repository()
+    early = start("cordon", "claude", env=caller, text=True, stderr=subprocess.STDOUT)
+    eventually((APP / "up").exists)
+    store_for_claude(issuer, -60)
+    put(draft, SECRET)
+    put(APP / "go", "")
+    same(early.communicate()[0].count("Permission denied"), 2)
+
+    sites["platform.claude.com"] = lambda request: (200, {"error": "bad token " + issuer.tokens()["refresh_token"]})
+    output = run("cordon", "claude", env=caller)
+    has(output, "bad token ***", "CLAUDE_CODE_OAUTH_TOKEN=")
+    assert SECRET not in output
+    sites["platform.claude.com"] = issuer
+    run("cordon", "claude", env=caller)
+    same((issuer.count, CLAUDE_LOGIN.stat().st_mode & 0o777), (1, 0o600))
+    assert "OAUTH_TOKEN=" not in run("cordon", "claude", "--deny", "env=CLAUDE_CODE_OAUTH_TOKEN", env=caller)
+
+
 def test_claudes_key_has_the_same_placeholder_in_each_run_and_a_budget_needs_no_set_up():
     key = "sk-ant-api03-" + SECRET * 12
     caller = {**fake_claude("echo key=$ANTHROPIC_API_KEY"), "ANTHROPIC_API_KEY": key}
@@ -135,9 +156,10 @@ def test_a_users_own_prices_come_before_the_shipped_ones():
                            "messages": [{"role": "user", "content": "hi"}]})
         return run("cordon", "run", "--allow", "models=*", "--limit", "spend_usd=1", "--", "sh", "-c",
                    'curl -sS -d "$0" "$ANTHROPIC_BASE_URL/v1/messages?beta=true"', body,
-                   env={**CALLER, "ANTHROPIC_API_KEY": API_KEY})
+                   env={**CALLER, "ANTHROPIC_API_KEY": API_KEY + "\r\n",
+                        "ANTHROPIC_BASE_URL": "https://api.anthropic.com/"})
     has(call("claude-next"), "lack it; add it to ~/.config/cordon/prices.json")
-    put(HOME / ".config/cordon/prices.json", {"claude-next": {"input": 100, "output": 200}})
+    put(HOME / ".config/cordon/prices.json", {"anthropic/claude-next": {"input": 100, "output": 200}})
     has(call("claude-next"), END)
     same(provider.credentials, {API_KEY})
     eventually(lambda: [event for event in listed("audit") if event.get("cost_usd") == 0.0003])

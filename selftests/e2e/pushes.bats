@@ -59,7 +59,19 @@ asks() {
 }
 
 # bats test_tags=slow
-@test "so does Claude Code, and the token is in none of its memory" {
+@test "each way to say ssh leads to HTTPS, also a rule in the user's own settings" {
+	clone_from https://github.com/acme/app.git
+	outside 'git config --global url.git@github.com:.insteadOf https://github.com/'
+	count=0
+	for url in https://github.com/ github.com: ssh://git@github.com:22/ ssh://git@ssh.github.com:443/; do
+		outside "git remote set-url origin ${url}acme/app.git"
+		cell -p workspace -p github-pr -- git push -q origin "main:new$((count += 1))"
+	done
+	refs_are "main new1 new2 new3 new4 theirs"
+}
+
+# bats test_tags=slow
+@test "Claude Code gets as far as a pull request, and the token is in none of its memory" {
 	clone_from https://github.com/acme/app.git
 	outside 'git lfs install --skip-repo'
 	exits 0 /usr/bin/python3 -B "$BATS_TEST_DIRNAME/../agents/pull_request.py"

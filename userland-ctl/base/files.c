@@ -83,9 +83,15 @@ int write_setting(const char *directory, const char *name, const char *value)
 static int replace(const char *path, const void *data, size_t size, mode_t mode, bool syncs)
 {
 	__free char *draft = format("%s~", path);
-	__close int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, mode);
-	int ret = fd < 0 ? -errno : write_all(fd, data, size);
+	int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, ret;
+	__close int fd = open(draft, flags, mode);
 
+	/* One that was left behind may have another mode, or a reader. */
+	if (fd < 0 && errno == EEXIST) {
+		unlink(draft);
+		fd = open(draft, flags, mode);
+	}
+	ret = fd < 0 ? -errno : write_all(fd, data, size);
 	if (!ret && ((syncs && fsync(fd)) || rename(draft, path)))
 		ret = -errno;
 	if (ret)

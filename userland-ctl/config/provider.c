@@ -284,7 +284,9 @@ static double factor(json_object *price, json_object *dearer, const char *name)
 bool provider_price(const struct provider *provider, json_object *own_prices, const char *model,
 		    struct price *price)
 {
-	json_object *entry = json_object_object_get(own_prices, model) ?:
+	__free char *in_rules = format("%s/%s", provider->name, model);
+	json_object *entry = json_object_object_get(own_prices, in_rules)      ?:
+				     json_object_object_get(own_prices, model) ?:
 				     json_object_object_get(provider->prices, model);
 	json_object *dearer = json_object_object_get(entry, "long");
 	double input = figure_or(entry, "input", 0);

@@ -14,11 +14,13 @@
 #include "policy/secret/token.h"
 
 #define BLANKS		  " \t\r\n"
+#define REFRESH_TIMEOUT	  "30s"
 #define PLACEHOLDER_BYTES 16
 
 struct fetch {
 	const char *command;
 	const char *workspace;
+	bool is_unattended;
 	int output;
 };
 
@@ -28,10 +30,14 @@ static int become_fetcher(void *context)
 	__free char *kept = path_outside(getenv("PATH") ?: "", fetch->workspace);
 	__free char *path = format("%s%s/usr/bin:/bin", kept, *kept ? ":" : "");
 	int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	/* At the start it may wait for the person. Later it would hold up the other refreshes. */
+	const char *all[] = { "/usr/bin/timeout", "-sKILL", REFRESH_TIMEOUT, "/bin/sh", "-c",
+			      fetch->command,	  NULL };
+	const char *const *words = fetch->is_unattended ? all : all + 3;
 
 	if (!chdir("/") && !setenv("PATH", path, true) && dup2(fetch->output, STDOUT_FILENO) >= 0 &&
 	    dup2(nothing, STDIN_FILENO) >= 0 && !close_range(STDERR_FILENO + 1, ~0U, 0))
-		execl("/bin/sh", "sh", "-c", fetch->command, NULL);
+		execv(*words, (char *const *)words);
 	return EXIT_FAILURE;
 }
 
@@ -39,7 +45,8 @@ static int run_command(const struct boundary *boundary, const struct credential 
 		       char **value, char **error)
 {
 	struct fetch fetch = { credential->command,
-			       variable_path(&boundary->values, VARIABLE_WORKSPACE) ?: "" };
+			       variable_path(&boundary->values, VARIABLE_WORKSPACE) ?: "",
+			       *(credential->placeholder ?: "") };
 	__free byte_vec output = {};
 	int ends[2], ret, status;
 	pid_t child;
@@ -229,8 +236,36 @@ static void append_git_setting(byte_vec *out, const char *key, const char *value
 	bytes_printf(out, "%s'%s=%s'", out->count ? " " : "", key, quoted);
 }
 
+static void append_rewrites(byte_vec *out, const struct boundary *boundary, const char *host)
+{
+	static const char *const ssh[][2] = {
+		{ "git@", ":" },	  { "", ":" },	     { "ssh://git@", "/" },
+		{ "ssh://git@", ":22/" }, { "ssh://", "/" }, { "ssh://git@ssh.", ":443/" }
+	};
+	__free char *key = format("url.https://%s/.insteadOf", host), *start = format("%s/", host);
+
+	for (size_t i = 0; i < ARRAY_SIZE(ssh); i++) {
+		__free char *form =
+			format("%s%.*s%s", ssh[i][0], (int)strcspn(host, ":"), host, ssh[i][1]);
+
+		append_git_setting(out, key, form);
+	}
+	/* The longest match wins, so these undo a rule of the user's that turns HTTPS into ssh. */
+	vec_for_each(remote, &boundary->forges.remotes) {
+		__free char *url = format("https://%s", *remote),
+			    *fetch = format("url.%s.insteadOf", url),
+			    *push = format("url.%s.pushInsteadOf", url);
+
+		if (!text_after(*remote, start) || strpbrk(url, "'="))
+			continue;
+		append_git_setting(out, fetch, url);
+		append_git_setting(out, push, url);
+	}
+}
+
 /* The empty helper first, so that git uses none of the user's own. */
-static void append_git_host(byte_vec *out, const struct credential *credential, const char *given)
+static void append_git_host(byte_vec *out, const struct boundary *boundary,
+			    const struct credential *credential, const char *given)
 {
 	__free char *host = copy_string(given), *key = NULL, *helper = NULL;
 
@@ -245,13 +280,8 @@ static void append_git_host(byte_vec *out, const struct credential *credential, 
 		credential->name);
 	append_git_setting(out, key, "");
 	append_git_setting(out, key, helper);
-	for (int form = 0; *credential->git_user && form < 2; form++) {
-		__free char *instead = format("url.https://%s/.insteadOf", host);
-		__free char *ssh = format(
-			form ? "ssh://git@%.*s/" : "git@%.*s:", (int)strcspn(host, ":"), host);
-
-		append_git_setting(out, instead, ssh);
-	}
+	if (*credential->git_user)
+		append_rewrites(out, boundary, host);
 }
 
 char *credentials_for_git(const struct boundary *boundary)
@@ -265,7 +295,7 @@ char *credentials_for_git(const struct boundary *boundary)
 			    credential->uses)
 				continue;
 			vec_for_each(host, &credential->hosts)
-				append_git_host(&out, credential, *host);
+				append_git_host(&out, boundary, credential, *host);
 		}
 	}
 	return out.items;

@@ -35,6 +35,19 @@ static int add_prices(const struct boundary *boundary, byte_vec *secrets, char *
 	return ret;
 }
 
+/* With an address of its own, the key is another server's. */
+static bool has_usual_address(enum api api)
+{
+	static const char *const usual[APIS] = {
+		[API_ANTHROPIC] = "https://api.anthropic.com",
+		[API_OPENAI] = "https://api.openai.com/v1",
+		[API_GEMINI] = "https://generativelanguage.googleapis.com",
+	};
+	const char *url = getenv(gateway_variables[api].url) ?: "";
+
+	return !*url || ONE_OF(text_after(url, usual[api]) ?: url, "", "/");
+}
+
 int own_keys_obtain(const struct boundary *boundary, byte_vec *secrets, char **error)
 {
 	size_t before = secrets->count;
@@ -43,11 +56,11 @@ int own_keys_obtain(const struct boundary *boundary, byte_vec *secrets, char **e
 		      rule->right == RIGHT_MODELS && rule->verb == VERB_ALLOW))
 		return 0;
 	for (enum api api = 0; api < APIS; api++) {
-		const char *key = getenv(gateway_variables[api].key) ?: "",
-			   *url = getenv(gateway_variables[api].url) ?: "";
+		const char *given = getenv(gateway_variables[api].key) ?: "";
+		__free char *key = must(strndup(given, strcspn(given, " \t\r\n")));
 
-		/* With an address of its own, the key is another server's. */
-		if (*url || credential_check(&(struct credential){ "" }, key, &ignored_error))
+		if (!has_usual_address(api) ||
+		    credential_check(&(struct credential){ "" }, key, &ignored_error))
 			continue;
 		wire_put_string(secrets, own_key_names[api]);
 		wire_put_string(secrets, key);

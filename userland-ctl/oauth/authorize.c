@@ -97,7 +97,7 @@ static int choose_client(struct flow *flow, const struct login_options *options,
 
 	if (!id && json_member(earlier, "port")) {
 		id = json_member_string(earlier, "client_id");
-		secret = json_member_string(earlier, "client_secret");
+		secret = secret ?: json_member_string(earlier, "client_secret");
 	}
 	if (!id || (text_after(id, "https://") &&
 		    json_member(flow->found.metadata, "registration_endpoint") &&

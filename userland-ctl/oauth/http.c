@@ -146,7 +146,7 @@ int http_check(const struct http_reply *reply, const char *url, char **error)
 {
 	json_object *inner = json_member(reply->json, "error");
 
-	if (reply->status / 100 == 2 && json_is_object(reply->json))
+	if (reply->status / 100 == 2 && json_is_object(reply->json) && !inner)
 		return 0;
 	return fail(error, EACCES, "%.200s answers with HTTP %ld: %.300s", url, reply->status,
 		    json_member_string(reply->json, "error_description") ?:

@@ -101,7 +101,7 @@ static int act(int argc, char **argv, char **error)
 					       { "port", required_argument, NULL, 'p' },
 					       { "help", no_argument, NULL, 'h' },
 					       {} };
-	struct login_options options = { .client_secret = getenv("CORDON_CLIENT_SECRET") };
+	struct login_options options = {};
 	__free char *url = NULL, *file = NULL, *listed = home_from_passwd(getuid());
 	const char *servers = ".mcp.json",
 		   *home = *(getenv("HOME") ?: "") == '/' ? getenv("HOME") : listed;
@@ -122,6 +122,8 @@ static int act(int argc, char **argv, char **error)
 		fputs(usage, option == 'h' ? stdout : stderr);
 		exit(option == 'h' ? EXIT_SUCCESS : EXIT_USAGE);
 	}
+	if (*(getenv("CORDON_CLIENT_SECRET") ?: ""))
+		options.client_secret = getenv("CORDON_CLIENT_SECRET");
 	options.port = (unsigned int)port;
 	if (!home)
 		return fail(error, ENOENT, "you have no home to keep a login in");

@@ -18,6 +18,7 @@
 
 #define USUAL_LIFETIME_S 3600
 #define MAX_LIFETIME_S	 (1 << 30)
+#define QUOTED_LENGTH	 12
 #define STALE_LOCK_S	 60
 #define LOCK_PAUSE_US	 200000
 
@@ -34,6 +35,16 @@ static void put_text(json_object *top, const char *pointer, const char *text)
 		json_pointer_set(&top, pointer, json_from_text(text));
 }
 
+/* A server's reason may quote what it was sent, and goes to the trail. */
+static void conceal(char **error, const char *secret)
+{
+	__free char *start = secret ? must(strndup(secret, QUOTED_LENGTH)) : NULL;
+	char *found = start ? strstr(*error, start) : NULL;
+
+	if (found)
+		set_error(error, "%.*s***", (int)(found - *error), *error);
+}
+
 static int ask(const struct http_request *request, json_object *top,
 	       const struct login_format *format, char **error)
 {
@@ -43,11 +54,13 @@ static int ask(const struct http_request *request, json_object *top,
 	int64_t lifetime = lifetime_of(reply.json);
 	time_t now = time(NULL);
 
-	if (ret)
+	if (ret) {
+		conceal(error, login_text(top, format->refresh_token));
+		conceal(error, login_text(top, "/client_secret"));
 		return ret;
-	if (!login_text(reply.json, "/access_token") ||
-	    strcasecmp(json_member_string(reply.json, "token_type") ?: "Bearer", "Bearer"))
-		return fail(error, EPROTO, "%.200s gives no bearer token", request->url);
+	}
+	if (!login_text(reply.json, "/access_token"))
+		return fail(error, EPROTO, "%.200s gives no access token", request->url);
 	strftime(date, sizeof(date), "%FT%TZ", gmtime(&now));
 	put_text(top, format->token, login_text(reply.json, "/access_token"));
 	put_text(top, format->refresh_token, login_text(reply.json, "/refresh_token"));

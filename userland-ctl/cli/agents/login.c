@@ -51,25 +51,25 @@ void login_hide(struct session *session, const struct boundary *boundary,
 {
 	const struct agent_login *login = &provider->login;
 	const char *file = login->file ? locate(session, boundary, login->file) : NULL;
-	bool is_needed =
-		!session->applies[AGENT_WITH_GATEWAY] && file && !*(getenv(login->variable) ?: "");
 	__json json_object *top = NULL;
-	char *obstacle = NULL;
+	char *obstacle;
 
-	if (!file || login_load(file, &top, &ignored_error) ||
-	    !login_text(top, login->format.token))
+	if (!file)
 		return;
-	if (is_needed)
-		obstacle = hosts ? find_obstacle(session, boundary, login) :
-				   format("%s is not an https URL with a host's name",
-					  provider->url_variable);
+	/* Even if it has no token yet, and with the draft that a refresh writes. */
+	vec_push(&session->login_files, file);
+	vec_push(&session->login_files, arena_keep(&session->arena, format("%s~", file)));
+	if (session->applies[AGENT_WITH_GATEWAY] || *(getenv(login->variable) ?: "") ||
+	    variable_is_denied(boundary, login->variable) ||
+	    login_load(file, &top, &ignored_error) || !login_text(top, login->format.token))
+		return;
+	obstacle =
+		hosts ? find_obstacle(session, boundary, login) :
+			format("%s is not an https URL with a host's name", provider->url_variable);
 	if (obstacle) {
 		session->why_login_is_seen = arena_keep(&session->arena, obstacle);
 		return;
 	}
-	vec_push(&session->login_files, file);
-	if (!is_needed)
-		return;
 	session->described_login = login;
 	session->login = (struct login){ login->variable, file, &login->format };
 	session->login_hosts = arena_keep(&session->arena, copy_string(hosts));
@@ -81,8 +81,11 @@ void login_prepare(struct session *session)
 	__json json_object *top = NULL;
 	__free char *error = NULL;
 
+	if (!login && session->why_login_is_seen)
+		session->login_files.count = 0;
 	if (!login)
 		return;
+	session->why_login_is_seen = NULL;
 	vec_push(&session->credentials, arena_keep(&session->arena, format("%s=%s", login->variable,
 									   session->login_hosts)));
 	/* The old token may still be good, and not every run needs one. */

@@ -36,19 +36,25 @@ static void close_provider(struct session *session, const struct boundary *bound
 				 json_string(key));
 }
 
+bool variable_is_denied(const struct boundary *boundary, const char *name)
+{
+	__free char *key = format("%c%s", KEY_ENVIRONMENT, name);
+	struct decision decision = decide(boundary, RIGHT_ENV, key, &(uint64_t){ UINT64_MAX });
+
+	return decision.rule && decision.outcome == OUTCOME_DENY;
+}
+
 /* @hosts is NULL if the proxy cannot put the key in on the way. */
 static void add_key(struct session *session, const struct boundary *boundary, const char *name,
 		    const char *hosts)
 {
-	__free char *key = format("%c%s", KEY_ENVIRONMENT, name);
-	struct decision decision = decide(boundary, RIGHT_ENV, key, &(uint64_t){ UINT64_MAX });
 	bool is_named = vec_find(rule, &boundary->rules,
 				 rule->verb == VERB_ALLOW && rule->right == RIGHT_ENV &&
 					 !strcmp(rule->text, name));
 	size_t length = strlen(getenv(name) ?: "");
 
 	if (!length || credentials_have(&boundary->credentials, name) ||
-	    (decision.rule && decision.outcome == OUTCOME_DENY))
+	    variable_is_denied(boundary, name))
 		return;
 	/* A short one is a dummy, as for a local server. */
 	if (hosts && !is_named && length >= MIN_CREDENTIAL_LENGTH) {

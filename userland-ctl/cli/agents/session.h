@@ -55,6 +55,7 @@ void trust_ask(struct session *session, const char *home);
 int state_check_holds(const struct session *session, char **error);
 /* Chooses between the gateway and the agent's own providers, and how its keys are hidden. */
 int providers_prepare(struct session *session, char **error);
+bool variable_is_denied(const struct boundary *boundary, const char *name);
 /* Keeps the provider's login, if there is one, from both cells. @hosts is as for a key. */
 void login_hide(struct session *session, const struct boundary *boundary,
 		const struct agent_provider *provider, const char *hosts);

@@ -216,6 +216,15 @@ static int add_graphql(const struct request_target *to, struct words *words, uns
 	return ret;
 }
 
+static int check_ref(const struct words *words, unsigned int verbs, char **error)
+{
+	if (verbs & ~(BIT(OPTION) | BIT(ACTION)) && !text_after(words->name, "refs/") &&
+	    !strchr("*?[", *words->name))
+		return fail(error, EINVAL, "give the ref's whole name, as in refs/heads/%s",
+			    words->name);
+	return 0;
+}
+
 static int add_choice(struct request_target *to, const char *text, char **error)
 {
 	__cleanup(words_release) struct words words = {};
@@ -227,11 +236,7 @@ static int add_choice(struct request_target *to, const char *text, char **error)
 	to->host = words.host;
 	if (to->rule->right == RIGHT_GRAPHQL)
 		return add_graphql(to, &words, verbs, error);
-	if (verbs & ~(BIT(OPTION) | BIT(ACTION)) && !text_after(words.name, "refs/") &&
-	    !strchr("*?[", *words.name))
-		return fail(error, EINVAL, "give the ref's whole name, as in refs/heads/%s",
-			    words.name);
-	return add_pushes(to, &words, verbs, error);
+	return check_ref(&words, verbs, error) ?: add_pushes(to, &words, verbs, error);
 }
 
 /* A ** is a whole component also at either end of a word, so each is expanded by itself. */
@@ -285,6 +290,8 @@ static int key_of_operation(enum right right, const char *text, char **key, char
 	if (verbs & (verbs - 1))
 		return fail(error, EINVAL, "give one operation, as in \"%s\"",
 			    words.syntax->example);
+	if (right == RIGHT_PUSHES && check_ref(&words, verbs, error))
+		return -EINVAL;
 	if (right == RIGHT_PUSHES)
 		body = verbs == BIT(UPLOAD) ? BODY_LFS :
 		       verbs == BIT(ACTION) ? BODY_COMMENT :
