@@ -201,7 +201,10 @@ __noinline int location_verdict(const struct cordon_label *label, struct locatio
 	return (int)verdict;
 }
 
-/* For a hook whose mount is only a note, and so must not reach the module. */
+/*
+ * For a hook whose mount is only a note, and so must not reach the module. The caller has the
+ * inode's lock, but not every kernel takes that for a rename, so the dentry may still move.
+ */
 __noinline int fast_path_allows_change(const struct cordon_label *label, u64 vfsmount, u64 address)
 {
 	struct dentry *dentry = (void *)address;
