@@ -54,11 +54,13 @@ def check(revision, count):
     from outside import BUILD, PACKAGES
 
     put(HOME / "browser", '#!/bin/sh\nexec curl -sSL "$1"\n', 0o755)
+    # The suite starts all at once, and its servers would then be too slow for them.
+    client = f"flock /tmp/client.lock python3 -B {Path(__file__).resolve()}"
     results = Path(tempfile.mkdtemp())
     output = start(BUILD / "node/bin/node", PACKAGES / "node_modules/@modelcontextprotocol/conformance/dist/index.js",
                    "client",
-                   "--requirements", revision, "--timeout", "900000", "--command",
-                   f"python3 -B {Path(__file__).resolve()}",
+                   "--requirements", revision, "--timeout", "3000000", "--command",
+                   client,
                    "-o", results, as_agent=False, stderr=subprocess.STDOUT, text=True).communicate()[0]
     failures = {re.sub(r"-\d{4}-\d\d-\d\dT.*", "", file.parent.name):
                 [one["id"] for one in json.loads(file.read_text()) if one["status"] in ("FAILURE", "WARNING")]

@@ -64,7 +64,7 @@ static int make_room(const char *file, char **error)
 		return fail(error, ENAMETOOLONG, "the server's URL is too long");
 	for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
 		*slash = '\0';
-		if (access(path, F_OK) && mkdir(path, 0700))
+		if (mkdir(path, 0700) && errno != EEXIST)
 			return fail(error, errno, "cannot make %s: %m", path);
 	}
 	*strrchr(path, '/') = '\0';
