@@ -3,6 +3,7 @@ import base64
 import hashlib
 import json
 import re
+import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -120,6 +121,7 @@ def test_the_login_is_closed_before_it_is_there_and_no_copy_or_reason_gives_it_a
     eventually((APP / "up").exists)
     store_for_claude(issuer, -60)
     put(draft, SECRET)
+    shutil.chown(draft.parent, "agent")
     put(APP / "go", "")
     same(early.communicate()[0].count("Permission denied"), 2)
 
