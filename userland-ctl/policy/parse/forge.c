@@ -18,6 +18,8 @@ char *forge_remote(const char *url)
 	size_t length;
 
 	host = user_end ? user_end + 1 : host;
+	/* GitHub's way past a firewall. */
+	host += text_after(host, "ssh.github.com:443/") ? strlen("ssh.") : 0;
 	name = must(strndup(host, strcspn(host, ":/")));
 	for (char *at = name; *at; at++)
 		*at = (char)tolower((unsigned char)*at);
