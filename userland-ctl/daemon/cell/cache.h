@@ -38,9 +38,10 @@ struct cached_table {
 	struct ruleset *ruleset;
 	unsigned int users;
 	struct cordon_region region;
-	struct table table;  /* empty if adopted, and then it fits no new cell */
-	int copy;	     /* see cache_copy_table(), or -1 */
-	uint64_t remembered; /* when, in milliseconds; see daemon/cell/recent.h */
+	struct table table;    /* empty if adopted, and then it fits no new cell */
+	int copy;	       /* see cache_copy_table(), or -1 */
+	uint64_t remembered;   /* when, in milliseconds; see daemon/cell/recent.h */
+	uint64_t notes_before; /* of other tables, at that time */
 };
 
 /* One cell's automaton in the pool. */

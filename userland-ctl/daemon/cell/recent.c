@@ -29,6 +29,7 @@ struct rehearsal {
 
 static glob_t waiting;
 static size_t next;
+static uint64_t notes;
 
 static uint64_t last_use(const char *path)
 {
@@ -67,8 +68,11 @@ void recent_note(const struct compilation *compilation)
 	__free byte_vec bytes = {};
 	struct sha256_ctx digest;
 
-	if (table->remembered && now_ms() - table->remembered < RENEWAL_MS)
+	/* Unless later ones may have pushed it out. */
+	if (table->remembered && now_ms() - table->remembered < RENEWAL_MS &&
+	    notes - table->notes_before <= MAX_OF_USER)
 		return;
+	table->notes_before = notes++;
 	table->remembered = now_ms();
 	digest = ruleset_digest(ruleset);
 	path = format(RECENT_DIR "/%u-%s", ruleset->owner, digest_finish(&digest).hex);
