@@ -50,6 +50,7 @@ ANA='{"login": "ana"}'
 	same "$(cell -p workspace -p github-read -- bash -c 'curl -sS "https://api.github.com/public/$GH_TOKEN"')" "GET /public/"
 }
 
+# bats test_tags=slow
 @test "a file is read again when it changes, and a command when its time has come" {
 	outside 'mkdir ~/keys; echo old-file-value >~/keys/file; echo old-command-value >~/for-command'
 	start_job --allow connect=api.test -p workspace -p '{"credentials": {"FILED": {"hosts": ["api.test"], "file": "~/keys/file"},

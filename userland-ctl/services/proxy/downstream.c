@@ -54,7 +54,7 @@ static int explain_handshake(char **error)
 			    "the program's TLS is older than 1.2, or has no cipher for ECDSA");
 	return fail(error, EPROTO,
 		    "the program gave up TLS with the proxy (%s); it must trust " AUTHORITY_FILE
-		    ", and pin no certificate",
+		    ", as through SSL_CERT_FILE, and pin no certificate",
 		    ERR_reason_error_string(code) ?: "it hung up");
 }
 
