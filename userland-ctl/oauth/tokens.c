@@ -139,6 +139,28 @@ static int try_storing(const char *file, json_object *top, char **error)
 	return fail_on(error, ret, "cannot write beside it");
 }
 
+/* The exchange takes a while. What was saved meanwhile stays, be it a logout or another login. */
+static int merge_into(const char *file, json_object *refreshed, const char *spent,
+		      const struct login_format *format, char **error)
+{
+	const char *pointers[] = { format->token, format->expires, format->refresh_token,
+				   format->id_token, format->refreshed };
+	__json json_object *top = NULL;
+	int ret = login_load(file, &top, error);
+	json_object *value;
+
+	/* If it cannot be read, these are the only tokens that work. */
+	if (ret)
+		return ret == -ENOENT ? 0 : tokens_save(file, refreshed, error);
+	if (strcmp(login_text(top, format->refresh_token) ?: "", spent))
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(pointers); i++) {
+		if (pointers[i] && !json_pointer_get(refreshed, pointers[i], &value))
+			json_pointer_set(&top, pointers[i], json_object_get(value));
+	}
+	return tokens_save(file, top, error);
+}
+
 /* Its holder touches it for as long as it lives. */
 static int take_lock(int directory, const char *name, char **error)
 {
@@ -167,8 +189,10 @@ int tokens_refresh(const char *file, const struct login_format *format, char **e
 		return -EBUSY;
 	ret = login_load(real, &top, error);
 	if (!ret && login_is_due(top, format)) {
+		__free char *spent = copy_string(login_text(top, format->refresh_token));
+
 		ret = try_storing(real, top, error) ?: exchange(top, format, error);
-		ret = ret ?: tokens_save(real, top, error);
+		ret = ret ?: merge_into(real, top, spent, format, error);
 	}
 	if (format->lock)
 		unlinkat(directory, format->lock, AT_REMOVEDIR);
