@@ -87,6 +87,26 @@ def test_claudes_login_is_unseen_across_a_refresh_and_works_outside_afterwards()
     same((provider.credentials, issuer.count), ({issuer.make_token(2)}, 2))
 
 
+def test_a_console_key_is_unseen_and_claude_still_saves_its_transcript():
+    key, memory = "sk-ant-api03-" + SECRET * 12, {}
+    state = put(HOME / ".claude.json", {"primaryApiKey": key, "theme": "light"}, 0o600)
+    backup = put(HOME / ".claude/backups/.claude.json.backup.1", {"primaryApiKey": key}, 0o600)
+    before = Path(state).read_text()
+    provider = serve_claude(Provider(bash=bash("env; echo ran"),
+                                     search=lambda: memory.update(real=holders_of(SECRET))))
+    has(run("cordon", "claude", "--", *PROMPTLESS, env=CALLER), END, "gets a copy without it")
+    same((provider.credentials, memory, Path(state).read_text()), ({key}, {"real": set()}, before))
+    has(provider.seen["bash"], "ran")
+    assert list((HOME / ".claude/projects").glob("*/*.jsonl"))
+
+    caller = fake_claude(f'for f in {state} {backup} "$CLAUDE_CONFIG_DIR/.claude.json"; do '
+                         'read -r line <"$f"; echo "$line"; done; true')
+    output = run("cordon", "claude", env=caller)
+    has(output, '"theme":"light"', '"primaryApiKey":"sk-ant-')
+    assert SECRET not in output and output.count("Permission denied") == 2, output
+    has(run("cordon", "claude", "--lift", f"read={state}", env=caller), key)
+
+
 def fake_claude(script):
     return {**CALLER,
             "PATH": str(Path(put(HOME / "bin/claude", "#!/bin/sh\n" + script, 0o755)).parent) + ":" + CALLER["PATH"]}
@@ -111,6 +131,50 @@ def test_a_refresh_that_fails_is_told_and_loses_nothing():
                              env=caller, cwd=APP, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) for _ in range(4)]
     same([b"cannot refresh" in one.communicate()[0] for one in runs], [False] * 4)
     same(issuer.count, 1)
+
+
+def test_what_is_saved_during_a_refresh_stays():
+    issuer, caller = Issuer(), fake_claude("true")
+    make_repository()
+
+    def refresh_while(change, status=0):
+        store_for_claude(issuer, -60)
+        sites["platform.claude.com"] = lambda request: (change(), issuer(request))[1]
+        run("cordon", "claude", "--no-snapshot", env=caller, status=status)
+        return CLAUDE_LOGIN.exists() and json.loads(CLAUDE_LOGIN.read_text())
+
+    def save(**members):
+        return lambda: put(CLAUDE_LOGIN, {**json.loads(CLAUDE_LOGIN.read_text()), **members}, 0o600)
+
+    stored = refresh_while(save(more=1))
+    same((stored["more"], stored["claudeAiOauth"]["accessToken"]), (1, issuer.make_token(1)))
+    newer = {"accessToken": "a new login's token", "refreshToken": "another"}
+    same(refresh_while(save(claudeAiOauth=newer))["claudeAiOauth"], newer)
+    same(refresh_while(CLAUDE_LOGIN.unlink, status=125), False)
+
+
+def test_a_login_that_cannot_be_passed_on_stays_closed():
+    put(CODEX_LOGIN, {"OPENAI_API_KEY": "sk-proj-" + SECRET * 8}, 0o600)
+    put(HOME / "bin/codex", f'#!/bin/sh\nread -r line <{CODEX_LOGIN}; echo "$line" "$CODEX_LOGIN_KEY"\n', 0o755)
+    caller, command = fake_claude(""), ("cordon", "agent", "codex", "--no-snapshot")
+    make_repository()
+    for provider, said in ("other", "runs without its login, because"), ("openai", "sk-proj-"):
+        put(HOME / ".codex/config.toml", f'model_provider = "{provider}"')
+        output = run(*command, "--", "exec", env=caller)
+        has(output, "Permission denied", said)
+        assert SECRET not in output
+    has(run(*command, "--lift", f"read={CODEX_LOGIN}", "--", "exec", env=caller), SECRET)
+
+
+def test_chromium_trusts_the_proxy_and_no_other_stranger():
+    shutil.copytree(BUILD / "browser/etc", "/etc", dirs_exist_ok=True)
+    sites["mcp.test"] = sites["chatgpt.com"] = lambda request: (200, b"the page", "text/html")
+    output = run("cordon", "run", "-p", "workspace", "-p", "browser", "--allow", "requests=GET mcp.test/**",
+                 "--allow", "connect=chatgpt.com", "--", "sh", "-c",
+                 "for host; do chromium --headless --no-sandbox --dump-dom https://$host; done", "sh",
+                 "mcp.test", "chatgpt.com", env=CALLER)
+    same(output.count("the page</body>"), 1)
+    has(output, "ERR_CERT_AUTHORITY_INVALID")
 
 
 def test_the_login_is_closed_before_it_is_there_and_no_copy_or_reason_gives_it_away():

@@ -76,8 +76,17 @@ static const struct field login_fields[] = {
 	{ "members", json_type_object, offsetof(struct agent_login, members) },
 	{ "args", json_type_array, offsetof(struct agent_login, args) },
 	{ "unless_variables", json_type_array, offsetof(struct agent_login, unless_variables) },
-	{ "unless_keys", json_type_array, offsetof(struct agent_login, unless_keys) },
+	{ "unless_keys", json_type_object, offsetof(struct agent_login, unless_keys) },
 	{ "unless_in", json_type_array, offsetof(struct agent_login, unless_in) },
+	{ "copy", json_type_object, offsetof(struct agent_login, copy_object) },
+	{}
+};
+
+static const struct field copy_fields[] = {
+	{ "variable", json_type_string, offsetof(struct agent_copy, variable) },
+	{ "directory", json_type_string, offsetof(struct agent_copy, directory) },
+	{ "needed", json_type_array, offsetof(struct agent_copy, needed) },
+	{ "backups", json_type_array, offsetof(struct agent_copy, backups) },
 	{}
 };
 
@@ -180,6 +189,17 @@ static bool is_pointer(const char *text)
 	return *text == '/';
 }
 
+static int read_copy(const char *file, json_object *object, struct agent_copy *copy, char **error)
+{
+	int ret = fields_read(file, object, copy_fields, copy, NULL, error);
+
+	if (!ret && (!copy->directory || !is_variable(copy->variable ?: "")))
+		return reject_value(file, object, error,
+				    "a copy needs a \"directory\" and a \"variable\"");
+	ret = ret ?: check_list(file, copy->needed, is_relative, "a directory's name", error);
+	return ret ?: check_list(file, copy->backups, is_any, "a string", error);
+}
+
 static int read_login(const char *file, json_object *object, struct agent_login *login,
 		      char **error)
 {
@@ -193,7 +213,9 @@ static int read_login(const char *file, json_object *object, struct agent_login 
 	ret = ret   ?:
 		      check_list(file, login->unless_variables, is_variable, "a variable's name",
 				 error);
-	ret = ret ?: check_list(file, login->unless_keys, is_any, "a string", error);
+	ret = ret ?: check_variables(file, login->unless_keys, is_any, "a string", error);
+	if (!ret && login->copy_object)
+		ret = read_copy(file, login->copy_object, &login->copy, error);
 	ret = ret ?: check_list(file, login->unless_in, is_any, "a string", error);
 	return ret ?: check_list(file, login->args, is_any, "a string", error);
 }

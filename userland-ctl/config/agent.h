@@ -32,16 +32,26 @@ struct agent_part {
 	json_object *settings;
 };
 
+/* For a login that lies among what the agent must read. */
+struct agent_copy {
+	const char
+		*variable; /* which leads the agent to another directory, and to the file in it */
+	const char *directory;
+	json_object *needed;  /* the subdirectories that must be real ones */
+	json_object *backups; /* patterns on other files that may hold the token */
+};
+
 struct agent_login {
 	const char *file;
 	const char *variable; /* which the placeholder is given in */
 	json_object *members; /* for each of some more variables, a pointer to what is no secret */
 	json_object *args;
-	/* With one of these variables, or of these keys in one of these TOML files, it stays
-	 * readable. */
+	/* It is not passed on with one of these variables, or of these keys in these TOML files. */
 	json_object *unless_variables;
-	json_object *unless_keys;
+	json_object *unless_keys; /* each with the value that changes nothing */
 	json_object *unless_in;
+	json_object *copy_object;
+	struct agent_copy copy;
 	struct login_format format;
 };
 

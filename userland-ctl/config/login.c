@@ -70,7 +70,7 @@ char *mcp_login_file(const char *home, const char *url)
 int login_load(const char *file, json_object **top, char **error)
 {
 	__free byte_vec text = {};
-	int ret = read_regular_file(file, MAX_LOGIN_SIZE, &text);
+	int ret = read_regular_file(file, MAX_JSON_SIZE, &text);
 	const char *why;
 
 	if (ret)

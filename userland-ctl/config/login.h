@@ -5,8 +5,6 @@
 
 #include "base/json.h"
 
-#define MAX_LOGIN_SIZE (1 << 20)
-
 /* What is absent is NULL. */
 struct login_format {
 	json_object *top;

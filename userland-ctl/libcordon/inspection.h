@@ -25,5 +25,7 @@ int credential_read(const struct boundary *boundary, const struct credential *cr
 char *credentials_for_git(const struct boundary *boundary);
 /* An option for $JAVA_TOOL_OPTIONS, or NULL. */
 const char *trust_for_java(const struct launch *launch);
+/* The same for $CHROME_EXTRA_FLAGS. */
+char *trust_for_chromium(const struct launch *launch);
 
 #endif

@@ -305,6 +305,7 @@ static void add_words(struct launch *launch, string_vec *variables, const char *
 int launch_variables(struct launch *launch, string_vec *variables, char **error)
 {
 	__free char *for_git = credentials_for_git(&launch->boundary);
+	__free char *for_chromium = trust_for_chromium(launch);
 	struct arena *arena = &launch->boundary.arena;
 
 	vec_push(variables, arena_keep(arena, format("TMPDIR=%s", launch->admission.tmp)));
@@ -324,6 +325,7 @@ int launch_variables(struct launch *launch, string_vec *variables, char **error)
 	credentials_list(launch, variables);
 	add_words(launch, variables, "GIT_CONFIG_PARAMETERS", for_git);
 	add_words(launch, variables, "JAVA_TOOL_OPTIONS", trust_for_java(launch));
+	add_words(launch, variables, "CHROME_EXTRA_FLAGS", for_chromium);
 	vec_push(variables,
 		 arena_keep(arena, format("CORDON_CELL=%" PRIu64, launch->admission.id)));
 	return 0;

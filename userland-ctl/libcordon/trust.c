@@ -97,3 +97,18 @@ const char *trust_for_java(const struct launch *launch)
 		       "-Djavax.net.ssl.trustStore=" KEY_STORE_FILE :
 		       NULL;
 }
+
+/* Chromium reads no file but the user's own store. It can be told a key to accept in a chain. */
+char *trust_for_chromium(const struct launch *launch)
+{
+	__free byte_vec text = {};
+	const char *digest;
+
+	if (!rules_inspect(&launch->boundary.rules) ||
+	    read_file(AUTHORITY_FILE, MAX_CERTIFICATES_SIZE, &text))
+		return NULL;
+	digest = text_after(text.items ?: "", AUTHORITY_DIGEST_LINE);
+	return digest ? format("--ignore-certificate-errors-spki-list=%.*s",
+			       (int)strcspn(digest, "\n"), digest) :
+			NULL;
+}

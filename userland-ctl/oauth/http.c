@@ -9,8 +9,9 @@
 #include "base/text.h"
 #include "config/login.h"
 
-#define TIMEOUT_S     30L
-#define MAX_REDIRECTS 3
+#define MAX_REPLY_SIZE (1 << 20)
+#define TIMEOUT_S      30L
+#define MAX_REDIRECTS  3
 
 bool http_may_be_local;
 
@@ -52,7 +53,7 @@ static size_t gather(char *data, size_t one, size_t size, void *context)
 	byte_vec *body = context;
 
 	bytes_append(body, data, size);
-	return body->count > MAX_LOGIN_SIZE ? 0 : size;
+	return body->count > MAX_REPLY_SIZE ? 0 : size;
 }
 
 static void set_up(CURL *curl, const struct http_request *request, struct curl_slist **fields)

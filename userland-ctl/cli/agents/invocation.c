@@ -211,9 +211,8 @@ void notice_print(const struct session *session)
 			   json_member(session->agent.top, "with_real_key") ?
 				   "and is told to keep it from its commands" :
 				   "and so do its commands");
-	if (session->why_login_is_seen)
-		print_line(stderr, "cordon: %s can read its login, because %s; its commands cannot",
-			   session->agent.title, session->why_login_is_seen);
+	if (session->about_unused_login)
+		print_line(stderr, "cordon: %s", session->about_unused_login);
 	if (session->reads_server_file)
 		print_line(
 			stderr,

@@ -145,6 +145,7 @@ static int make_cells(struct session *session, char **error)
 	ret = ret ?: make_outer_cell(session, error);
 	session->outer.bridge = session->bridge;
 	ret = ret ?: state_check_holds(session, error);
+	ret = ret ?: login_copy_make(session, error);
 	ret = ret ?: providers_settle(session, error);
 	ret = ret ?: make_inner_cell(session, error);
 	return ret || session->agent.has_shell_prefix ? ret : make_transition(session, error);

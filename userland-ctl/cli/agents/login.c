@@ -7,11 +7,11 @@
 #include "base/text.h"
 #include "cli/agents/session.h"
 #include "config/syntax/toml.h"
+#include "policy/match/decide.h"
 #include "policy/parse/template.h"
+#include "policy/resolve/symlinks.h"
 
-/* NULL if it has a variable with no value. */
-static const char *locate(struct session *session, const struct boundary *boundary,
-			  const char *file)
+const char *login_locate(struct session *session, const struct boundary *boundary, const char *file)
 {
 	char *path = NULL;
 
@@ -31,34 +31,59 @@ static char *find_obstacle(struct session *session, const struct boundary *bound
 			return format("%s is set", json_string(name));
 	}
 	json_for_each(file, login->unless_in) {
-		const char *path = locate(session, boundary, json_string(file));
+		const char *path = login_locate(session, boundary, json_string(file));
 		__cleanup(document_release) json_object *top = NULL;
 		__free byte_vec text = {};
 
-		if (!path || read_regular_file(path, MAX_DOCUMENT_SIZE, &text) ||
+		if (!path || !login->unless_keys ||
+		    read_regular_file(path, MAX_DOCUMENT_SIZE, &text) ||
 		    toml_parse(path, wire_from(&text), &top, &ignored_error))
 			continue;
-		json_for_each(key, login->unless_keys) {
-			if (json_member(top, json_string(key)))
-				return format("%s sets %s", path, json_string(key));
+		json_object_object_foreach(login->unless_keys, key, usual) {
+			if (json_member(top, key) && !json_member_is(top, key, json_string(usual)))
+				return format("%s sets %s", path, key);
 		}
 	}
 	return NULL;
+}
+
+static const char *find_file(struct session *session, const struct boundary *boundary,
+			     const struct agent_login *login)
+{
+	const char *moved = login->copy.variable ? getenv(login->copy.variable) : NULL;
+
+	if (moved && *moved)
+		return arena_keep(&session->arena, format("%s/%s", moved, basename(login->file)));
+	return login_locate(session, boundary, login->file);
+}
+
+static bool is_shown(const struct boundary *boundary, const char *file)
+{
+	__free char *real = symlinks_final_path(file, true);
+
+	return vec_find(rule, &boundary->rules,
+			rule->verb == VERB_LIFT && rule->right == RIGHT_READ) &&
+	       decide_find_rule(boundary, VERB_LIFT, RIGHT_READ, real);
 }
 
 void login_hide(struct session *session, const struct boundary *boundary,
 		const struct agent_provider *provider, const char *hosts)
 {
 	const struct agent_login *login = &provider->login;
-	const char *file = login->file ? locate(session, boundary, login->file) : NULL;
+	const char *file = login->file ? find_file(session, boundary, login) : NULL;
 	__json json_object *top = NULL;
-	char *obstacle;
+	__free char *obstacle = NULL, *word = NULL;
 
-	if (!file)
+	if (!file || is_shown(boundary, file))
 		return;
-	/* Even if it has no token yet, and with the draft that a refresh writes. */
-	vec_push(&session->login_files, file);
-	vec_push(&session->login_files, arena_keep(&session->arena, format("%s~", file)));
+	if (login->copy.variable) {
+		if (!login_copy_plan(session, boundary, login, file))
+			return;
+	} else {
+		/* Even if it has no token yet, and with the draft that a refresh writes. */
+		vec_push(&session->login_files, file);
+		vec_push(&session->login_files, arena_keep(&session->arena, format("%s~", file)));
+	}
 	if (session->applies[AGENT_WITH_GATEWAY] || *(getenv(login->variable) ?: "") ||
 	    variable_is_denied(boundary, login->variable) ||
 	    login_load(file, &top, &ignored_error) || !login_text(top, login->format.token))
@@ -67,7 +92,11 @@ void login_hide(struct session *session, const struct boundary *boundary,
 		hosts ? find_obstacle(session, boundary, login) :
 			format("%s is not an https URL with a host's name", provider->url_variable);
 	if (obstacle) {
-		session->why_login_is_seen = arena_keep(&session->arena, obstacle);
+		word = text_shell_word(file);
+		session->about_unused_login = arena_keep(
+			&session->arena,
+			format("%s runs without its login, because %s; --lift read=%s would let it read that",
+			       session->agent.title, obstacle, word));
 		return;
 	}
 	session->described_login = login;
@@ -81,11 +110,9 @@ void login_prepare(struct session *session)
 	__json json_object *top = NULL;
 	__free char *error = NULL;
 
-	if (!login && session->why_login_is_seen)
-		session->login_files.count = 0;
 	if (!login)
 		return;
-	session->why_login_is_seen = NULL;
+	session->about_unused_login = NULL;
 	vec_push(&session->credentials, arena_keep(&session->arena, format("%s=%s", login->variable,
 									   session->login_hosts)));
 	/* The old token may still be good, and not every run needs one. */

@@ -13,6 +13,12 @@
 
 typedef VEC(struct flag_rule) flag_rule_vec;
 
+struct login_copy {
+	const struct agent_login *login; /* NULL if no copy is needed */
+	const char *file;
+	const char *directory;
+};
+
 struct session {
 	const struct arguments *arguments;
 	struct agent agent;
@@ -27,10 +33,11 @@ struct session {
 	const struct agent_login *described_login; /* the one that is hidden, or NULL */
 	struct login login;
 	const char *login_hosts;
-	string_vec login_files;	       /* which neither cell may read */
-	const char *why_login_is_seen; /* or NULL */
-	const char *home;	       /* or NULL */
-	const char *folder;	       /* that trust was asked about, in quotes */
+	string_vec login_files;		/* which neither cell may read */
+	const char *about_unused_login; /* or NULL */
+	struct login_copy copy;
+	const char *home;   /* or NULL */
+	const char *folder; /* that trust was asked about, in quotes */
 	bool reads_server_file;
 	struct server_list own_servers; /* those in it that the bridge runs in the agent's place */
 	struct launch outer;
@@ -59,6 +66,14 @@ bool variable_is_denied(const struct boundary *boundary, const char *name);
 /* Keeps the provider's login, if there is one, from both cells. @hosts is as for a key. */
 void login_hide(struct session *session, const struct boundary *boundary,
 		const struct agent_provider *provider, const char *hosts);
+/* NULL if @file has a variable with no value. */
+const char *login_locate(struct session *session, const struct boundary *boundary,
+			 const char *file);
+/* Closes each file that has the token. Returns whether @file itself does. */
+bool login_copy_plan(struct session *session, const struct boundary *boundary,
+		     const struct agent_login *login, const char *file);
+/* Once the outer cell is there. */
+int login_copy_make(struct session *session, char **error);
 /* Once each provider has been seen. */
 void login_prepare(struct session *session);
 /* Once the outer cell is there: keeps the inner one from the providers. */

@@ -6,6 +6,7 @@
 #include <openssl/x509v3.h>
 #include <unistd.h>
 
+#include "base/paths.h"
 #include "base/text.h"
 
 #define DAY (24L * 3600)
@@ -65,6 +66,18 @@ static int openssl_failure(const char *what, char **error)
 		    ERR_reason_error_string(ERR_get_error()) ?: "OpenSSL gives no reason");
 }
 
+static bool print_digest(BIO *out)
+{
+	unsigned char *key = NULL, digest[SHA256_DIGEST_LENGTH], digits[2 * sizeof(digest)];
+	int size = i2d_PUBKEY(authority_key, &key);
+	bool works = size > 0 && SHA256(key, size, digest) &&
+		     EVP_EncodeBlock(digits, digest, sizeof(digest)) &&
+		     BIO_printf(out, AUTHORITY_DIGEST_LINE "%s\n", digits) > 0;
+
+	OPENSSL_free(key);
+	return works;
+}
+
 int authority_print_new(char **error)
 {
 	static const struct extension extensions[] = { { NID_basic_constraints,
@@ -78,7 +91,7 @@ int authority_print_new(char **error)
 	authority = authority_key ?
 			    issue("Cordon's proxy", authority_key, AUTHORITY_DAYS, extensions) :
 			    NULL;
-	if (!authority || !PEM_write_bio_X509(out, authority) ||
+	if (!authority || !print_digest(out) || !PEM_write_bio_X509(out, authority) ||
 	    !PEM_write_bio_PrivateKey(out, authority_key, NULL, NULL, 0, NULL, NULL))
 		return openssl_failure("make a certificate authority", error);
 	return 0;
@@ -134,7 +147,8 @@ SSL *authority_session_for(const char *host)
 	X509 *certificate = issue("An inspected host", host_key, HOST_DAYS, extensions);
 	SSL *session = certificate ? SSL_new(context) : NULL;
 
-	if (session && !SSL_use_cert_and_key(session, certificate, host_key, NULL, true))
+	if (session && (!SSL_use_cert_and_key(session, certificate, host_key, NULL, true) ||
+			!SSL_add1_chain_cert(session, authority)))
 		SSL_free(take(session));
 	X509_free(certificate);
 	return session;
