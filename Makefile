@@ -62,7 +62,7 @@ MANUALS := $(patsubst docs/man/%.scd,build/man/%,$(wildcard docs/man/*.scd))
 .DELETE_ON_ERROR:
 .PHONY: all module guest install install-module install-dkms install-guest-module uninstall deb image demo shell clean FORCE
 
-HELPERS := $(addprefix build/cordon-,service compiler review commits keeper insmod loader notify unbound proxy router mcp files fetch oauth)
+HELPERS := $(addprefix build/cordon-,service compiler review commits keeper insmod loader notify unbound proxy broker router mcp files fetch oauth)
 
 all: build/cordon build/cordond build/cordon-runtime build/cordon-node $(HELPERS) build/libcordon.so.1 build/cordon.pc $(MANUALS) \
 	$(addprefix build/,$(wildcard completions/*)) build/cordond.service build/user.conf build/rsyslog.conf
@@ -124,6 +124,9 @@ build/cordon-unbound: $(call objects,$(call tree,services/unbound))
 build/cordon-proxy: $(call objects,$(call tree,services/proxy services/gate/parse) \
 		$(addprefix userland-ctl/services/gate/,stream.c listeners.c upstream.c lookup.c)) $(ARCHIVES)
 	$(DYNAMIC) $(call libs,libcurl libssl libcrypto libnghttp2 libseccomp zlib) $(JSON_LIBS) $(NAME_LIBS) $(HASH_LIBS)
+
+build/cordon-broker: $(call objects,$(call tree,services/broker services/gate/parse) userland-ctl/services/proxy/parse/reply.c) $(ARCHIVES)
+	$(STATIC) $(call libs,libseccomp) $(JSON_LIBS) $(NAME_LIBS)
 
 build/cordon-router: $(call objects,$(call tree,services/router)) $(ARCHIVES)
 	$(DYNAMIC) $(call libs,libevent_core libevent_openssl libssl libcrypto libseccomp) $(JSON_LIBS) $(NAME_LIBS) $(HASH_LIBS)

@@ -46,7 +46,7 @@ _cordon() {
 	-p | --profile | check | diff) _cordon_offer < <(_cordon_profiles) ;;
 	--cell | --join | kill | freeze | thaw | release | renew | review | changes | undo | grant | revoke | env) _cordon_offer < <(_cordon_cells) ;;
 	--allow | --ask | --deny | --lift)
-		_cordon_offer < <(printf '%s=\n' list read load exec write delete own connect listen commands requests pushes graphql tools models env capabilities)
+		_cordon_offer < <(printf '%s=\n' list read load exec write delete own connect listen commands requests pushes graphql tools models images env capabilities namespaces)
 		;;
 	--review) _cordon_offer <<<write= ;;
 	--limit) _cordon_offer < <(printf '%s=\n' timeout processes memory cpus tool_calls tool_timeout spend_usd spend_period) ;;

@@ -31,7 +31,7 @@ else
 		if compset -P '*='; then
 			_files
 		else
-			compadd -S = list read load exec write delete own connect listen commands requests pushes graphql tools models env capabilities
+			compadd -S = list read load exec write delete own connect listen commands requests pushes graphql tools models images env capabilities namespaces
 		fi
 		;;
 	--limit) compadd -S = timeout processes memory cpus tool_calls tool_timeout spend_usd spend_period ;;

@@ -8,6 +8,7 @@
 /* Labels, the text of a path, events and refusals. */
 #include "core/event.bpf.c"
 #include "core/label.bpf.c"
+#include "core/mounts.bpf.c"
 #include "core/report.bpf.c"
 #include "core/walk.bpf.c"
 
@@ -48,6 +49,7 @@
 #include "file/file.bpf.c"
 #include "file/ioctl.bpf.c"
 #include "file/job_control.bpf.c"
+#include "file/sandbox.bpf.c"
 #include "file/terminal.bpf.c"
 
 /* Processes, and what they execute. */
@@ -58,6 +60,7 @@
 #include "process/exec.bpf.c"
 #include "process/forbidden.bpf.c"
 #include "process/ipc.bpf.c"
+#include "process/namespace.bpf.c"
 #include "process/runtime.bpf.c"
 #include "process/sweep.bpf.c"
 #include "process/task.bpf.c"

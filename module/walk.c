@@ -9,6 +9,7 @@
 #include <linux/magic.h>
 #include <linux/mount.h>
 #include <linux/nsproxy.h>
+#include <linux/pid_namespace.h>
 #include <linux/sched.h>
 
 #include "abi/automaton.h"
@@ -21,6 +22,7 @@
 
 struct mount_layout cordon_mount_layout __read_mostly;
 static struct memos __percpu *memos __read_mostly;
+static const struct mnt_namespace *host_mounts __read_mostly;
 
 static void *mount_field(const struct vfsmount *mnt, int offset)
 {
@@ -176,6 +178,21 @@ static __always_inline u32 cell_verdict(const struct location *location,
 						 verdict & automaton_verdict(words, at.folded);
 }
 
+/* Whether a cell with these @flags has to know the file's path on the host. */
+static bool is_in_sandbox(const struct vfsmount *mnt, u32 flags)
+{
+	if (current->nsproxy->mnt_ns == host_mounts)
+		return false;
+	if (flags & CORDON_CELL_OF_HOST)
+		return true;
+	/* What is mounted on the root is the image, which needs no guarding. */
+	for (const struct vfsmount *parent; (parent = mount_parent(mnt)) != mnt; mnt = parent) {
+		if (mount_field(mnt, cordon_mount_layout.mountpoint) != parent->mnt_root)
+			return true;
+	}
+	return false;
+}
+
 /* The bits that the verdicts of all cells of @label have for a path, or none if in doubt. */
 u32 cordon_walk_verdict(struct vfsmount *mnt, struct dentry *dentry,
 			const struct cordon_label *label, const struct cordon_cells *cells,
@@ -197,12 +214,20 @@ u32 cordon_walk_verdict(struct vfsmount *mnt, struct dentry *dentry,
 
 	for (int i = 0; i < CORDON_LABEL_CELLS && label->cells[i]; i++) {
 		const struct cordon_cell *cell = &slots[label->cells[i] & CORDON_SLOT_MASK];
-		u32 flags = READ_ONCE(cell->flags) & (CORDON_CELL_OPEN | CORDON_CELL_VERBOSE);
+		u32 flags = READ_ONCE(cell->flags) &
+			    (CORDON_CELL_OPEN | CORDON_CELL_VERBOSE | CORDON_CELL_SEES_HOST);
 
-		if (likely(!flags))
-			verdict &= cell_verdict(&location, dentry, pool->words, cell);
-		else if (flags & CORDON_CELL_VERBOSE)
-			verdict = 0; /* BPF has to record it */
+		if (unlikely(flags)) {
+			if (flags & CORDON_CELL_VERBOSE)
+				verdict = 0; /* BPF has to record it */
+			if (flags & ~CORDON_CELL_SEES_HOST)
+				continue;
+			if (is_in_sandbox(mnt, flags)) {
+				verdict = VERDICT_IN_SANDBOX;
+				break;
+			}
+		}
+		verdict &= cell_verdict(&location, dentry, pool->words, cell);
 	}
 
 	if (read_seqretry(&rename_lock, location.renames))
@@ -213,6 +238,7 @@ u32 cordon_walk_verdict(struct vfsmount *mnt, struct dentry *dentry,
 
 int cordon_walk_init(void)
 {
+	host_mounts = init_pid_ns.child_reaper->nsproxy->mnt_ns;
 	memos = alloc_percpu(struct memos);
 	return memos ? 0 : -ENOMEM;
 }

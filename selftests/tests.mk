@@ -23,6 +23,7 @@ test-all:
 		build/npm-agents/complete build/postgresql/complete build/install/complete build/server/complete $(RELEASES:%=build/release/%/complete) deb \
 		build/npm-managers/complete build/python-tools/bin/uv build/gnupg/bin/gpg build/browser/complete \
 		build/runc/bin/runc build/systemd-257/complete build/kubernetes/complete image \
+		build/engines/complete build/docker-clients/bin/docker build/npm-containers/complete \
 		arm64 ARM64_TARGETS=guest-programs
 	@qemu-test/in-debian-13 true
 	@selftests/run --all
@@ -105,6 +106,18 @@ build/go/bin/go:
 build/selftests/go/%: selftests/go/%.go build/go/bin/go
 	build/go/bin/go vet $<
 	CGO_ENABLED=0 build/go/bin/go build -o $@ $<
+
+build/engines/complete:
+	selftests/unpack-packages $(@D) docker.io containerd runc tini docker-registry podman conmon netavark aardvark-dns \
+		golang-github-containers-common libgpgme11 libassuan0 libsubid4 libdevmapper1.02.1 iptables libxtables12 \
+		libip4tc2 libip6tc2 libnftnl11 libmnl0 libnetfilter-conntrack3 libnfnetlink0 redis-tools liblzf1 libjemalloc2 libatomic1
+
+build/docker-clients/bin/docker:
+	$(CONDA) $(abspath build/docker-clients) docker-cli=29.3 docker-compose=5.1
+
+build/npm-containers/complete:
+	npm install --prefix $(@D) --ignore-scripts --no-audit --no-fund --loglevel=error testcontainers@12.2.2
+	touch $@
 
 build/servers/complete:
 	selftests/unpack-packages $(@D) openssh-server cron

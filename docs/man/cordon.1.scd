@@ -191,7 +191,7 @@ root runs it.
 
 *--allow*, *--ask*, *--review*, *--deny*, *--lift* _right_=_rule_
 	Adds one rule. The rights are list, read, load, exec, write, delete, own, connect, listen, commands,
-	requests, pushes, graphql, tools, models, env and capabilities.
+	requests, pushes, graphql, tools, models, images, env, capabilities and namespaces.
 
 *--credential* _name_[=_host_,...]
 	Gives the cell a placeholder for your variable _name_, or for that key of a masked file such as _.env_.

@@ -36,6 +36,9 @@
 #define VERDICT_MAY_WRITE	(1U << 19)
 #define VERDICT_CONDITION_SHIFT 20
 
+/* From the module, in place of a verdict: the path is one for BPF's fast path. */
+#define VERDICT_IN_SANDBOX (1U << 23)
+
 #define READING_RIGHTS	(CORDON_RIGHT(LIST) | CORDON_RIGHT(READ))
 #define RUNNING_RIGHTS	(CORDON_RIGHT(LOAD) | CORDON_RIGHT(EXEC))
 #define CHANGING_RIGHTS (CORDON_RIGHT(WRITE) | CORDON_RIGHT(DELETE) | CORDON_RIGHT(LISTEN))

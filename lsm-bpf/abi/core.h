@@ -9,7 +9,7 @@
  * Builds of one layout take over each other's cells. It has to rise with any change to what a
  * pinned map holds, or to the records of cells under /run.
  */
-#define CORDON_LAYOUT 5
+#define CORDON_LAYOUT 6
 
 #define CORDON_PATH_MAX	    4096 /* a path of this many bytes or more is denied */
 #define CORDON_MAX_CELLS    16384
@@ -20,7 +20,8 @@
 #define CORDON_FILTER_BITS  16
 #define CORDON_RING_BYTES   (1U << 22)
 
-/* Rules judge those up to "tool" and the last two. Only the daemon judges tools and requests. */
+/* Rules judge those up to "tool" and from "command". Only the daemon judges tools and what follows
+ * that. */
 enum cordon_op {
 	CORDON_OP_LIST,
 	CORDON_OP_READ,
@@ -48,21 +49,23 @@ enum cordon_op {
 	CORDON_OP_BPF,
 	CORDON_OP_PERF,
 	CORDON_OP_IO_URING,
-	CORDON_OP_EXIT,	 /* @number is as from wait(), and the object is the process's name */
-	CORDON_OP_EMPTY, /* not a denial: the daemon is to look at slot @number, or at
-			    "new_networks" */
+	CORDON_OP_DOCKER, /* the object is what the broker has refused */
+	CORDON_OP_EXIT,	  /* @number is as from wait(), and the object is the process's name */
+	CORDON_OP_EMPTY,  /* not a denial: the daemon is to look at slot @number, or at
+			     "new_networks" */
 	CORDON_OP_COMMAND,
 	CORDON_OP_REQUEST,
 	CORDON_OP_PUSH,
 	CORDON_OP_GRAPHQL,
+	CORDON_OP_IMAGE,
 	CORDON_OPS
 };
 
 #define CORDON_OP_NAMES                                                                           \
 	"list", "read", "load", "exec", "write", "delete", "connect", "listen", "tool", "rename", \
 		"link", "ioctl", "socket", "signal", "trace", "adjust", "fork", "capability",     \
-		"ipc", "key", "mount", "userns", "cgroup", "bpf", "perf", "io_uring", "exit",     \
-		"empty", "command", "request", "push", "graphql"
+		"ipc", "key", "mount", "userns", "cgroup", "bpf", "perf", "io_uring", "docker",   \
+		"exit", "empty", "command", "request", "push", "graphql", "image"
 
 #define CORDON_RIGHTS	   8
 #define CORDON_RIGHT(name) (1U << CORDON_OP_##name)
@@ -129,6 +132,10 @@ enum cordon_cause {
 	CORDON_SHARED_FILE,
 	CORDON_MASKED, /* the open gets a stand-in */
 	CORDON_FROZEN,
+	CORDON_NOT_NESTED,
+	CORDON_NOT_ON_HOST,
+	CORDON_TOO_MANY_PATHS,
+	CORDON_SANDBOXES_OWN,
 	CORDON_CAUSES
 };
 
@@ -189,6 +196,19 @@ struct cordon_label {
 #define CORDON_CELL_DENIALS_MUTED  0x100000
 #define CORDON_CELL_FROZEN_BY_ROOT 0x200000
 
+/* These two matter outside the host's mount namespace. See file/sandbox.bpf.c. */
+#define CORDON_CELL_OF_HOST   0x400000 /* its paths are the host's; this is never taken back */
+#define CORDON_CELL_GUARDS    0x800000 /* it also has denies on paths of the host */
+#define CORDON_CELL_SEES_HOST (CORDON_CELL_OF_HOST | CORDON_CELL_GUARDS)
+/* It is a container that a cell has started. Nothing enters it but by its cgroup. */
+#define CORDON_CELL_BROKERED	0x1000000
+#define CORDON_CELL_USES_DOCKER 0x2000000 /* the engine may have something of it */
+
+/* Among a cell's capabilities: it may make user namespaces, and has all capabilities in those. */
+#define CORDON_MAY_NEST (1ULL << 63)
+/* What the denies of CORDON_CELL_GUARDS begin with. No real path does. */
+#define CORDON_HOST_PREFIX "/.."
+
 enum cordon_verdict {
 	CORDON_VERDICT_ALLOW,
 	CORDON_VERDICT_DENY,
@@ -237,6 +257,7 @@ struct cordon_cell {
 	__u32 parent;	  /* a slot, or 0 */
 	__u32 flags;
 	__u32 max_processes;
+	__u32 sandbox_rights; /* on what a sandbox has made for itself */
 	/* Only the kernel writes these four. */
 	__u32 processes;
 	__u32 labels; /* lags behind @processes by a grace period, and guards the slot */
@@ -380,6 +401,16 @@ struct cordon_name {
 	char text[CORDON_NAME_MAX + 3];
 };
 
+/*
+ * In the "container_peers" map, under a port that a cell's container has published, or under its
+ * own address with port 0. It counts only while the container's cell has a process.
+ */
+struct cordon_container_peer {
+	struct cordon_label mark;
+	__u64 cell;
+	__u64 slot;
+};
+
 /* Where a socket is. */
 struct cordon_source {
 	__u64 network; /* the cookie of its namespace */
@@ -435,6 +466,8 @@ struct cordon_state {
 	struct cordon_cell cells[CORDON_MAX_CELLS];
 	__u32 binding_set;    /* those in force: see struct cordon_binding_key */
 	__u32 has_containers; /* since the boot */
+	__u32 has_sandboxes;  /* the same, of cells with CORDON_CELL_SEES_HOST */
+	__u32 has_brokered;   /* and with CORDON_CELL_BROKERED */
 	__u32 linux_audit;    /* refusals also go to the kernel's audit subsystem */
 	__u32 stalled;	      /* the trail cannot be written */
 	__u32 keeper;	      /* the pid of the one whose turn it is */

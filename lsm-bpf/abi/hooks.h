@@ -139,11 +139,14 @@ HARMLESS("They only make and drop a module's data for a block device.",
 
 /* Mounts. */
 JUDGED(sb_mount)
-HARMLESS("They need CAP_SYS_ADMIN.",
-	 sb_umount, sb_remount, sb_pivotroot, sb_kern_mount, move_mount, quota_on)
-HARMLESS("They are steps of a mount, which needs CAP_SYS_ADMIN unless the kernel makes it itself.",
-	 fs_context_dup, fs_context_parse_param, fs_context_submount, sb_eat_lsm_opts,
-	 sb_mnt_opts_compat, sb_set_mnt_opts, sb_clone_mnt_opts)
+JUDGED(fs_context_parse_param)
+JUDGED(sb_kern_mount)
+HARMLESS("They need CAP_SYS_ADMIN. A cell has that only over its own namespaces and filesystems, "
+	 "and no mount there changes a file's path on the host.",
+	 sb_umount, sb_remount, sb_pivotroot, move_mount, quota_on)
+HARMLESS("They are steps of a mount that is judged, or that the kernel makes itself.",
+	 fs_context_dup, fs_context_submount, sb_eat_lsm_opts, sb_mnt_opts_compat, sb_set_mnt_opts,
+	 sb_clone_mnt_opts)
 JUDGED(sb_delete)
 HARMLESS("They only make and drop a module's data for a filesystem.",
 	 sb_alloc_security, sb_free_security, sb_free_mnt_opts)

@@ -33,6 +33,7 @@ typedef __u64 u64;
 #define MNT_NS_INTERNAL	  ((void *)-EINVAL)
 #define PF_KTHREAD	  0x00200000
 #define ERESTARTSYS	  512
+#define ENOPARAM	  519
 #define SIGKILL		  9
 #define SIGCONT		  18
 #define SIGSTOP		  19
@@ -46,6 +47,14 @@ typedef __u64 u64;
 typedef struct { u32 val; } kuid_t;
 typedef struct { u32 val; } kgid_t;
 /* clang-format on */
+
+struct list_head {
+	struct list_head *next;
+};
+
+struct user_namespace {
+	int level;
+};
 
 struct hlist_node {
 	struct hlist_node *next;
@@ -69,6 +78,14 @@ struct super_block {
 	unsigned long s_magic;
 	void *s_fs_info;
 	struct unicode_map *s_encoding;
+	struct user_namespace *s_user_ns;
+	struct file_system_type {
+		const char *name;
+	} *s_type;
+};
+
+struct fs_context {
+	struct file_system_type *fs_type;
 };
 
 struct timespec64 {
@@ -123,13 +140,24 @@ struct dentry {
 struct vfsmount {
 	struct dentry *mnt_root;
 	struct super_block *mnt_sb;
+	struct mnt_idmap *mnt_idmap;
+};
+
+struct vfsmount___6_1 {
+	struct user_namespace *mnt_userns;
 };
 
 struct mount {
 	struct mount *mnt_parent;
 	struct dentry *mnt_mountpoint;
 	struct vfsmount mnt;
+	struct list_head mnt_mounts, mnt_child;
 	struct mnt_namespace *mnt_ns;
+};
+
+struct mnt_namespace {
+	struct mount *root;
+	u64 event;
 };
 
 struct path {
@@ -185,6 +213,7 @@ struct kern_ipc_perm {
 struct net {
 	struct ns_common ns;
 	u64 net_cookie;
+	struct user_namespace *user_ns;
 };
 
 struct backing_file {
@@ -209,6 +238,7 @@ struct cred {
 	kuid_t uid, suid, euid;
 	kgid_t gid, egid;
 	struct group_info *group_info;
+	struct user_namespace *user_ns;
 };
 
 /* A capability set is 64 bits in every kernel, but their type has changed. */
@@ -475,6 +505,20 @@ static __always_inline struct task_struct *current_task(void)
 static __always_inline u32 current_uid(void)
 {
 	return load(load(current_task(), real_cred), uid.val);
+}
+
+static __always_inline u64 current_mounts(void)
+{
+	return (u64)load(load(current_task(), nsproxy), mnt_ns);
+}
+
+/* Equal for all mounts that map no ids. */
+static __always_inline u64 mount_idmap(struct vfsmount *mnt)
+{
+	struct vfsmount___6_1 *old = (void *)mnt;
+
+	return bpf_core_field_exists(old->mnt_userns) ? (u64)peek(old, mnt_userns) :
+							(u64)peek(mnt, mnt_idmap);
 }
 
 static __always_inline u32 login_uid_of(struct task_struct *task)

@@ -29,6 +29,19 @@ __noinline int label_flags(const struct cordon_label *label)
 	return flags;
 }
 
+__noinline u32 acting_uid(void)
+{
+	struct cordon_label *label = state.has_brokered ? current_label() : NULL;
+
+	if (label) {
+		for_each_cell(i, slot, label) {
+			if (cell_at(slot)->flags & CORDON_CELL_BROKERED)
+				return cell_at(slot)->user;
+		}
+	}
+	return current_uid();
+}
+
 __noinline int process_introduce(struct cordon_label *label, u64 address, u64 creator)
 {
 	struct task_struct *task = (void *)address, *parent = (void *)leader_of((void *)creator);

@@ -116,6 +116,8 @@ enum join_mode {
  */
 int label_has(const struct cordon_label *label, u32 slot);
 int label_flags(const struct cordon_label *label);
+/* The caller's uid. A cell's container acts for the cell's user, whose files it has. */
+u32 acting_uid(void);
 int label_add(u64 leader, u32 slot, enum join_mode join_mode);
 int label_copy(u64 leader, const struct cordon_label *from, enum join_mode join_mode);
 int process_introduce(struct cordon_label *label, u64 task, u64 creator);

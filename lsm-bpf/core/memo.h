@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Each processor remembers where some directories' paths took a cell's automaton, so that an open
- * without the module costs one name at any depth.
+ * without the module, or in a sandbox, costs one name at any depth.
  *
  * A memo holds no reference, and nothing clears it. It is believed only while all that could make
  * it wrong stands still: renames, mounts, the cell's rules, and the dentry's being the same
@@ -36,7 +36,7 @@ struct memo {
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, WITH_MODULE ? 1 : 1 << MEMO_BITS);
+	__uint(max_entries, 1 << MEMO_BITS);
 	__type(key, u32);
 	__type(value, struct memo);
 } memos SEC(".maps");
@@ -58,7 +58,7 @@ static __always_inline u32 hash_address(u64 address)
 
 static __always_inline void memo_note_birth(struct dentry *dentry, struct inode *inode)
 {
-	if (WITH_MODULE)
+	if (WITH_MODULE && !state.has_sandboxes)
 		return;
 	if (!path_changes.counts_births)
 		path_changes.counts_births = path_changes.rename_lock && path_changes.mount_lock;

@@ -38,7 +38,8 @@ struct object {
 	u32 pid_end;
 	struct cordon_label peer; /* of that process, or of the socket at the other end */
 	u64 dentry;		  /* of a file whose conditions are to be judged, or 0 */
-	u64 hash;		  /* of the text, after object_hash() */
+	u32 has_views; /* the cells' verdicts are worked out, and the text is only to be shown */
+	u64 hash;      /* of the text, after object_hash() */
 
 	/* The slack is for the verifier, which adds the largest offset to the largest length. */
 	u8 text[CORDON_PATH_MAX + NAME_MAX + 1];
@@ -52,6 +53,7 @@ struct walk {
 	u32 cause;
 	bool copying;
 	bool on_proc;
+	bool ignores_mounts; /* it ends at the root of the filesystem */
 	u8 folding;
 };
 
@@ -68,6 +70,7 @@ static __always_inline void object_clear(struct object *object)
 	object->pid_start = 0;
 	object->peer.cells[0] = 0;
 	object->dentry = 0;
+	object->has_views = false;
 }
 
 static __always_inline u8 *object_text(struct object *object, u32 offset)
@@ -116,6 +119,8 @@ int object_prepend_entry(struct object *object, u64 dentry);
 int object_prepend(struct object *object, u8 lead, u64 name, u32 length);
 /* One climb, which a rename can mislead. Unless it is @copying, it only fills @walk. */
 int walk_once(struct object *object, struct walk *walk, u64 vfsmount, u64 dentry, bool copying);
+/* With this bit in @vfsmount, only the path within its filesystem is spelled out. */
+#define WITHOUT_MOUNTS 1
 /* Afterwards walk->mount is the top of the path's namespace. */
 int object_from_path(struct object *object, struct walk *walk, u64 vfsmount, u64 dentry);
 

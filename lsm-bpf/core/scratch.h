@@ -8,6 +8,7 @@
 #define CORDON_CORE_SCRATCH_H
 
 #include "abi/binding.h"
+#include "core/mounts.h"
 #include "core/object.h"
 
 /* An automaton that is part of the way through an object's text. */
@@ -30,6 +31,17 @@ struct position {
 	u32 verdict;
 	u32 beneath;
 	u32 folded_beneath;
+	u32 further_beneath; /* the sum over the file's other paths */
+};
+
+/* One cell's verdict on a file that has more than one path. See file/sandbox.bpf.c. */
+struct view {
+	u32 slot;
+	u32 cause; /* that a denial would have */
+	struct position position;
+	/* What the denies on the other paths leave: outright, and on some condition. */
+	u32 spared;
+	u32 attainable;
 };
 
 /* What the cells' conditions need to know of a file, and what they have found. */
@@ -61,6 +73,7 @@ struct access {
 	u32 masker;  /* the slot of the outermost cell that masks the file, or 0 */
 	u32 mask_op; /* for the event */
 	u32 rank;
+	struct view views[CORDON_LABEL_CELLS]; /* only with object.has_views */
 };
 
 /*
@@ -96,6 +109,17 @@ struct scratch {
 	struct access access;
 	struct walk walk;
 	struct prefixes prefixes;
+	struct host_paths host_paths;
+	struct {
+		u64 vfsmount;
+		u64 dentry;
+		u32 rights;
+		u32 origin;
+		u32 main;   /* the place of the path that allows apply to */
+		u32 blamed; /* plus one: of another path that is denied */
+		u32 flags;  /* of the label */
+		u32 cause;
+	} sandbox;
 	struct position old_name[CORDON_LABEL_CELLS]; /* of a rename or a link, in each cell */
 
 	/* These pass from one hook of a system call to a later one. */

@@ -113,7 +113,7 @@ static long walk_step(u32 index, struct walk_context *context)
 	u32 sequence;
 	int cause;
 
-	if (dentry == load(mount, mnt.mnt_root)) {
+	if (dentry == load(mount, mnt.mnt_root) && !walk->ignores_mounts) {
 		above = load(mount, mnt_parent);
 		if (above == mount)
 			return stop(walk, CORDON_ALLOWED);
@@ -128,7 +128,7 @@ static long walk_step(u32 index, struct walk_context *context)
 	if (sequence & 1)
 		return stop(walk, CORDON_UNSTABLE);
 	if (parent == dentry)
-		return stop(walk, CORDON_DETACHED);
+		return stop(walk, walk->ignores_mounts ? CORDON_ALLOWED : CORDON_DETACHED);
 
 	cause = walk->copying ? copy_name(context->object, walk, dentry, parent) : 0;
 	if (cause)
@@ -149,7 +149,8 @@ __noinline int walk_once(struct object *object, struct walk *walk, u64 vfsmount,
 	walk->dentry = dentry;
 	walk->digest = 0;
 	walk->cause = CORDON_TOO_LONG;
-	enter_mount(walk, (u64)outer(vfsmount, struct mount, mnt));
+	walk->ignores_mounts = vfsmount & WITHOUT_MOUNTS;
+	enter_mount(walk, (u64)outer(vfsmount & ~WITHOUT_MOUNTS, struct mount, mnt));
 	bpf_loop(MAX_STEPS, walk_step, &context, 0);
 	return walk->cause;
 }

@@ -184,14 +184,18 @@ int BPF_PROG(inode_file_setattr, struct dentry *dentry)
 	return current_label() ? file_error(judge_dentry(address_of(dentry), false)) : 0;
 }
 
-/* An ACL sets the mode too. */
+/* An ACL sets the mode too. Not inlined, since the fast path needs the stack. */
+__noinline int attribute_report(u64 dentry)
+{
+	if (peek((struct dentry *)dentry, d_inode, i_nlink) && !acting_for_kernel())
+		edit_unless(0, mount_written_to(dentry), dentry, 0, CORDON_EDIT_ATTRIBUTES, 0);
+	return CORDON_ALLOWED;
+}
+
 static __always_inline int judge_attribute(u64 dentry)
 {
-	int cause = current_label() ? judge_dentry(dentry, false) : CORDON_ALLOWED;
-
-	if (!cause && peek((struct dentry *)dentry, d_inode, i_nlink) && !acting_for_kernel())
-		edit_unless(0, mount_written_to(dentry), dentry, 0, CORDON_EDIT_ATTRIBUTES, 0);
-	return cause;
+	return (current_label() ? judge_dentry(dentry, false) : CORDON_ALLOWED) ?:
+		       attribute_report(dentry);
 }
 
 #define ATTRIBUTE_HOOK(section, hook)                                   \

@@ -174,7 +174,7 @@ __noinline int gains_rights(struct access *access, const struct position *from, 
 	/* All that it holds moves too, and keeps its rights only where the automata agree. */
 	return directory &&
 	       (to->beneath != from->beneath || to->folded_beneath != from->folded_beneath ||
-		shelters_review(access, slot));
+		to->further_beneath != from->further_beneath || shelters_review(access, slot));
 }
 
 /* Both names are on one mount, or the kernel would have refused already. */
@@ -199,7 +199,7 @@ __noinline int judge_new_name(u64 vfsmount, u64 old, u64 new, u32 op, bool at_on
 	if (!S_ISSOCK(mode) && !S_ISDIR(mode))
 		rights &= ~(CORDON_RIGHT(CONNECT) | CORDON_RIGHT(LISTEN));
 
-	cause = file_name(&scratch->access.object, &scratch->walk, vfsmount, old, op);
+	cause = file_name(scratch, vfsmount, old, 0, op);
 	if (cause)
 		return cause;
 	scratch->access.object.dentry = old;

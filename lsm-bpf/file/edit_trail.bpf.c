@@ -90,7 +90,8 @@ __noinline int edit_tell_trail(u32 slot, u64 vfsmount, u64 dentry, enum cordon_p
 	    load(outer(vfsmount, struct mount, mnt), mnt_ns) == MNT_NS_INTERNAL ||
 	    edit_is_repeated(dentry, cell_at(slot)->id, change))
 		return 0;
-	if (!send_to_trail(vfsmount, dentry, slot, change))
+	vfsmount = mount_to_report(vfsmount, dentry);
+	if (vfsmount && !send_to_trail(vfsmount, dentry, slot, change))
 		event_lose(slot, CORDON_VERDICT_ALLOW);
 	return 0;
 }

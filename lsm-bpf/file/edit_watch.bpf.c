@@ -154,7 +154,9 @@ __noinline int edit_name_outside(struct event_buffer *buffer, u64 vfsmount)
 	    !current_label())
 		return 0;
 	object_clear(&scratch->access.object);
-	if (!walk_once(&scratch->access.object, &scratch->walk, vfsmount, buffer->edit.from, true))
+	vfsmount = mount_to_report(vfsmount, buffer->edit.from);
+	if (vfsmount &&
+	    !walk_once(&scratch->access.object, &scratch->walk, vfsmount, buffer->edit.from, true))
 		buffer->edit.outside_length =
 			copy_path(edit_of(buffer), 0, &scratch->access.object);
 	return 0;
@@ -189,7 +191,7 @@ static long visit_watches(u32 index, struct visit *visit)
 
 	if (may_be_watched(directory)) {
 		edit_send_to_watch(visit->buffer, directory, CORDON_ANY_UID, visit->climbs_to);
-		edit_send_to_watch(visit->buffer, directory, current_uid(), visit->climbs_to);
+		edit_send_to_watch(visit->buffer, directory, acting_uid(), visit->climbs_to);
 	}
 	return !ascend(&visit->ascent);
 }

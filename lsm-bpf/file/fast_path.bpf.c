@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The fast "yes" where there is no module. It runs the automata over the dentries' names in place,
- * and for anything unusual it grants nothing, so that the full walk decides.
+ * The fast "yes" where there is no module, and in a sandbox. It runs the automata over the
+ * dentries' names in place, and for anything unusual it grants nothing, so that the full walk
+ * decides.
  *
  * It writes only to its stack and to this processor's memos.
  */
@@ -156,22 +157,57 @@ __noinline int match_chain(struct chain *chain, u32 at)
 	return sum == chain->sequences ? (int)at : 0;
 }
 
+/* With a slot: run the directory's path on the host, and that after CORDON_HOST_PREFIX. */
+#define ON_HOST	     (1U << 30)
+#define AFTER_PREFIX (1U << 31)
+/* In place of a state. */
+#define IN_OWN_MOUNT CORDON_POOL_WORDS
+
+__noinline int match_prefix(u32 at)
+{
+	struct cordon_pool *tables = singleton(&pool);
+
+	for (unsigned int i = 0; i < sizeof(CORDON_HOST_PREFIX) - 1; i++)
+		at = match_deferred(tables, at, CORDON_HOST_PREFIX[i]);
+	return (int)at;
+}
+
 /* Runs a directory's whole path. If in doubt, it ends in the state that allows nothing. */
 __noinline int match_location(const struct location *location, u64 generation, u32 slot)
 {
 	struct chain chain = {};
-	int at;
+	u64 vfsmount;
+	int at = 0;
 
 	if (!location)
 		return 0;
 	/* The daemon changes the generation after the start state. */
 	read_barrier();
-	at = chain_collect(&chain, location->vfsmount, location->directory, location->namespace) ?
-		     match_chain(&chain, cell_at(slot)->entries) :
-		     0;
+	vfsmount = slot & ON_HOST ? sole_mount_on_host(location->vfsmount, location->directory,
+						       slot & AFTER_PREFIX) :
+				    location->vfsmount;
+	if (vfsmount == MOUNT_OF_SANDBOX)
+		at = IN_OWN_MOUNT;
+	else if (vfsmount && chain_collect(&chain, vfsmount, location->directory,
+					   slot & ON_HOST ? host.mounts : location->namespace))
+		at = match_chain(&chain, slot & AFTER_PREFIX ?
+						 match_prefix(cell_at(slot)->entries) :
+						 cell_at(slot)->entries);
 	/* A memo holds only if no count has changed since the stamp, and so covers the walk too. */
 	memo_note(location, generation, at);
 	return at;
+}
+
+static __always_inline u32 view_verdict(struct cordon_pool *tables, struct location *location,
+					u64 name, u32 slot, u64 generation)
+{
+	u32 at;
+
+	if (!memo_recall(location, generation, &at))
+		at = match_location(location, generation, slot);
+	if (at == IN_OWN_MOUNT)
+		return slot & AFTER_PREFIX ? ~0U : cell_at(slot)->sandbox_rights;
+	return automaton_verdict(tables->words, name ? match_name(tables, at, name) : at);
 }
 
 /* What all cells' verdicts have for @name in a directory, or with no name for the directory. */
@@ -185,18 +221,23 @@ __noinline int location_verdict(const struct cordon_label *label, struct locatio
 		return 0;
 	location_stamp(location);
 	for_each_cell(i, slot, label) {
-		u64 generation = cell_at(slot)->generation;
-		u32 flags = cell_at(slot)->flags, at;
+		u32 flags = cell_at(slot)->flags &
+			    (CORDON_CELL_VERBOSE | CORDON_CELL_OPEN | CORDON_CELL_SEES_HOST);
 
 		/* The full walk has to record it. */
 		if (flags & CORDON_CELL_VERBOSE)
 			return 0;
 		if (flags & CORDON_CELL_OPEN)
 			continue;
-		if (!memo_recall(location, generation, &at))
-			at = match_location(location, generation, slot);
-		verdict &=
-			automaton_verdict(tables->words, name ? match_name(tables, at, name) : at);
+		if (flags && location->namespace != host.mounts) {
+			if (flags & CORDON_CELL_GUARDS)
+				verdict &= view_verdict(tables, location, name,
+							slot | ON_HOST | AFTER_PREFIX,
+							~cell_at(slot)->generation) |
+					   ~CORDON_ALL_RIGHTS;
+			slot |= flags & CORDON_CELL_OF_HOST ? ON_HOST : 0;
+		}
+		verdict &= view_verdict(tables, location, name, slot, cell_at(slot)->generation);
 	}
 	return (int)verdict;
 }
@@ -209,8 +250,7 @@ __noinline int fast_path_allows_change(const struct cordon_label *label, u64 vfs
 {
 	struct dentry *dentry = (void *)address;
 	u32 sequence = load(dentry, d_seq.seqcount.sequence) & ~1U, verdict;
-	struct location location = { vfsmount, 0,
-				     (u64)load(load(current_task(), nsproxy), mnt_ns) };
+	struct location location = { vfsmount, 0, current_mounts() };
 
 	read_barrier();
 	location.directory = (u64)load(dentry, d_parent);

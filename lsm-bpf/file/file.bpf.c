@@ -8,15 +8,28 @@
 
 #define FSNOTIFY_OBJ_TYPE_INODE 0
 
-/* Spells out a path into @object, or refuses @op because that cannot be done. */
-__noinline int file_name(struct object *object, struct walk *walk, u64 vfsmount, u64 dentry, u32 op)
+/*
+ * Other calls override credentials too, but never with these: no cell may list CAP_SYS_ADMIN, no
+ * process that holds an unlisted capability gets a ring, and a cell that can have it in a user
+ * namespace of its own mounts no overlay there.
+ */
+__noinline int has_mounters_credentials(void)
 {
-	int cause = object_from_path(object, walk, vfsmount, dentry);
+	const struct cred *cred = load(current_task(), cred);
 
-	if (!cause && walk &&
-	    peek((struct mount *)walk->mount, mnt_ns) != peek(current_task(), nsproxy, mnt_ns))
-		cause = CORDON_DETACHED;
-	return cause ? refuse(op, cause, 0, object) : CORDON_ALLOWED;
+	return capability_set(cred, cap_effective) & 1ULL << CAP_SYS_ADMIN &&
+	       (!load(load(cred, user_ns), level) ||
+		!(label_flags(current_label()) & CORDON_CELL_OF_HOST));
+}
+
+__noinline int local_name(struct scratch *scratch, u64 vfsmount, u64 dentry)
+{
+	int cause = scratch_set_path(scratch, vfsmount, dentry);
+
+	if (!cause && scratch &&
+	    (u64)load((struct mount *)scratch->walk.mount, mnt_ns) != current_mounts())
+		return CORDON_DETACHED;
+	return cause;
 }
 
 __noinline int file_refuse(u64 vfsmount, u64 dentry, u32 op, int cause, u64 number)
@@ -67,32 +80,24 @@ static __always_inline int judge_internal(struct dentry *dentry, u32 rights, u32
 	return CORDON_ALLOWED;
 }
 
-union short_name {
-	char text[16];
-	u64 words[2];
-};
-
 static __always_inline bool is_named(struct dentry *dentry, const union short_name *names,
 				     u32 count)
 {
 	union short_name name = {};
 
 	bpf_probe_read_kernel_str(name.text, sizeof(name), peek(dentry, d_name.name));
-	for (u32 i = 0; i < count; i++) {
-		if (name.words[0] == names[i].words[0] && name.words[1] == names[i].words[1])
-			return true;
-	}
-	return false;
+	return short_name_is_among(&name, names, count);
 }
 
-/* The files of /proc/PID that change that process alone. Its "autogroup" is a whole session's. */
+/* The files of /proc/PID that change only it or its user namespace. Its "autogroup" is a whole
+ * session's. */
 __noinline int is_private_setting(u64 dentry)
 {
 	static const union short_name settings[] = {
 		{ "comm" },	  { "mem" },	  { "oom_score_adj" },	 { "oom_adj" },
 		{ "clear_refs" }, { "loginuid" }, { "coredump_filter" }, { "timerslack_ns" },
 		{ "current" },	  { "exec" },	  { "fscreate" },	 { "sockcreate" },
-		{ "keycreate" },
+		{ "keycreate" },  { "uid_map" },  { "gid_map" },	 { "setgroups" },
 	};
 
 	return is_named((void *)dentry, settings, sizeof(settings) / sizeof(*settings));
@@ -142,7 +147,7 @@ __noinline int file_judge(u64 vfsmount, u64 dentry, u32 rights, u32 op)
 		return refuse(op, CORDON_NO_MEMORY, 0, NULL);
 	access = &scratch->access;
 
-	cause = file_name(&access->object, &scratch->walk, vfsmount, dentry, op);
+	cause = file_name(scratch, vfsmount, dentry, rights, op);
 	if (!cause && rights & CHANGING_RIGHTS)
 		cause = judge_kernel_fs(&access->object, (void *)dentry, op);
 	if (cause)

@@ -17,6 +17,10 @@
 #define CONSOLE_DEVICE CORDON_DEVICE_KEY(TTYAUX_MAJOR, 1)
 #define PTMX_DEVICE    CORDON_DEVICE_KEY(TTYAUX_MAJOR, 2)
 
+/* From sole_mount_on_host(). */
+#define MOUNT_IN_DOUBT	 0
+#define MOUNT_OF_SANDBOX 1
+
 u32 cordon_path_verdict(const struct path *path, const struct cordon_label *label,
 			const struct cordon_cells *cells,
 			const struct cordon_pool *pool) __weak __ksym;
@@ -26,7 +30,10 @@ u32 cordon_entry_verdict(const struct path *dir, struct dentry *entry,
 
 int location_verdict(const struct cordon_label *label, struct location *location, u64 name);
 int fast_path_allows_change(const struct cordon_label *label, u64 vfsmount, u64 dentry);
-int file_name(struct object *object, struct walk *walk, u64 vfsmount, u64 dentry, u32 op);
+int sandbox_name(struct scratch *scratch, u64 vfsmount, u64 dentry, u32 rights);
+u64 sole_mount_on_host(u64 vfsmount, u64 directory, bool guards);
+int has_mounters_credentials(void);
+int local_name(struct scratch *scratch, u64 vfsmount, u64 dentry);
 int file_judge(u64 vfsmount, u64 dentry, u32 rights, u32 op);
 int file_refuse(u64 vfsmount, u64 dentry, u32 op, int cause, u64 number);
 int file_held_as_stream(u64 dentry, u32 rights);
@@ -38,21 +45,41 @@ int terminal_judge_ioctl(u64 file, u32 command, u64 argument);
 int group_judge(u64 pid);
 int group_judge_number(int number);
 
+union short_name {
+	char text[16];
+	u64 words[2];
+};
+
+static __always_inline bool short_name_is_among(const union short_name *name,
+						const union short_name *names, u32 count)
+{
+	for (u32 i = 0; i < count; i++) {
+		if (name->words[0] == names[i].words[0] && name->words[1] == names[i].words[1])
+			return true;
+	}
+	return false;
+}
+
 /* Which mount each confined thread last asked to write to. */
 HASH_MAP(writers, u64, u64, 1);
 
-/*
- * Overlayfs works on its layers as the calling task, with the credentials of whoever mounted it.
- * io_uring overrides credentials too, but never with these: no cell may list CAP_SYS_ADMIN, and no
- * process that holds an unlisted capability gets a ring.
- */
+/* Overlayfs works on its layers as the calling task, with the credentials of whoever mounted it. */
 static __always_inline bool acting_for_kernel(void)
 {
 	struct task_struct *task = current_task();
-	const struct cred *cred = load(task, cred);
 
-	return cred != load(task, real_cred) &&
-	       capability_set(cred, cap_effective) & 1ULL << CAP_SYS_ADMIN;
+	return load(task, cred) != load(task, real_cred) && has_mounters_credentials();
+}
+
+/* Makes a file the thread's object, or refuses @op because that cannot be done. */
+static __always_inline int file_name(struct scratch *scratch, u64 vfsmount, u64 dentry, u32 rights,
+				     u32 op)
+{
+	int cause = is_away_from_host() && label_flags(current_label()) & CORDON_CELL_SEES_HOST ?
+			    sandbox_name(scratch, vfsmount, dentry, rights) :
+			    local_name(scratch, vfsmount, dentry);
+
+	return cause ? refuse(op, cause, 0, scratch_object(scratch)) : CORDON_ALLOWED;
 }
 
 /* Inline, since only in a hook do the pointers have types, and so can be followed on any kernel. */
@@ -78,15 +105,19 @@ static __always_inline u32 dentry_verdict(struct cordon_label *label, struct vfs
 static __always_inline u32 fast_path_verdict(struct cordon_label *label, const struct path *path,
 					     struct dentry *entry, bool has_entry)
 {
-	struct cordon_pool *tables;
+	if (WITH_MODULE) {
+		struct cordon_pool *tables = singleton(&pool);
+		u32 verdict;
 
-	if (!WITH_MODULE)
-		return dentry_verdict(label, path->mnt, has_entry ? entry : path->dentry);
-	tables = singleton(&pool);
-	if (!tables)
-		return 0;
-	return has_entry ? cordon_entry_verdict(path, entry, label, (void *)state.cells, tables) :
-			   cordon_path_verdict(path, label, (void *)state.cells, tables);
+		if (!tables)
+			return 0;
+		verdict = has_entry ? cordon_entry_verdict(path, entry, label, (void *)state.cells,
+							   tables) :
+				      cordon_path_verdict(path, label, (void *)state.cells, tables);
+		if (verdict != VERDICT_IN_SANDBOX)
+			return verdict;
+	}
+	return dentry_verdict(label, path->mnt, has_entry ? entry : path->dentry);
 }
 
 /* Whether every cell grants @rights. */

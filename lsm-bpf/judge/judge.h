@@ -14,6 +14,7 @@ enum rank {
 
 int matcher_run(struct matcher *matcher, struct object *object, u32 entry, bool as_self,
 		bool folding);
+int match_byte(struct matcher *matcher, u32 byte);
 int access_locate(struct access *access, u32 slot);
 int access_rank(struct access *access, u32 right);
 int access_is_inspected(struct access *access);

@@ -129,6 +129,19 @@ static __always_inline u32 stricter(u32 one, u32 other)
 	return allowed | rest | asked << VERDICT_ASK_SHIFT;
 }
 
+static __always_inline int recall_view(struct access *access, u32 slot)
+{
+	access->position = (struct position){};
+	for (int i = 0; i < CORDON_LABEL_CELLS; i++) {
+		if (access->views[i].slot == slot) {
+			access->position = access->views[i].position;
+			return (int)access->views[i].cause;
+		}
+	}
+	/* The label has grown meanwhile. */
+	return CORDON_UNSTABLE;
+}
+
 /* Fills access->position for one cell. Returns the cause that a denial would have. */
 __noinline int access_locate(struct access *access, u32 slot)
 {
@@ -140,6 +153,8 @@ __noinline int access_locate(struct access *access, u32 slot)
 	if (!access)
 		return CORDON_NO_MEMORY;
 
+	if (access->object.has_views)
+		return recall_view(access, slot);
 	cell = cell_at(slot);
 	position = &access->position;
 	as_self = access->object.pid_start && label_has(&access->object.peer, slot);
@@ -148,7 +163,7 @@ __noinline int access_locate(struct access *access, u32 slot)
 		matcher_run(&access->matcher, &access->object, cell->entries, as_self, false);
 	match_byte(&access->matcher, '/');
 	position->beneath = access->matcher.state;
-	position->folded_beneath = 0;
+	position->folded_beneath = position->further_beneath = 0;
 	if (!access->object.folded_from)
 		return CORDON_BY_RULE;
 

@@ -68,9 +68,28 @@ static __always_inline bool note_own_peer(struct bpf_sock_addr *ctx,
 	return true;
 }
 
+HASH_MAP(container_peers, struct cordon_endpoint, struct cordon_container_peer, CORDON_MAX_CELLS);
+
+static __always_inline struct cordon_label *find_container(struct cordon_endpoint *to)
+{
+	struct cordon_container_peer *peer;
+	u16 port = to->port, udp = to->udp;
+
+	if (!state.has_brokered)
+		return NULL;
+	/* In place, since the stack has no room for a key. */
+	if (!is_loopback(to))
+		to->port = to->udp = 0;
+	peer = bpf_map_lookup_elem(&container_peers, to);
+	to->port = port;
+	to->udp = udp;
+	return peer && cell_at(peer->slot)->id == peer->cell && cell_at(peer->slot)->processes ?
+		       &peer->mark :
+		       NULL;
+}
+
 /* Leaves what is to be judged in the object of @access. */
-static __always_inline enum route find_route(struct bpf_sock_addr *ctx,
-					     const struct cordon_endpoint *to,
+static __always_inline enum route find_route(struct bpf_sock_addr *ctx, struct cordon_endpoint *to,
 					     struct access *access, bool connecting)
 {
 	struct bpf_sock *receiver = is_loopback(to) ? find_receiver(ctx, to) : NULL;
@@ -81,7 +100,7 @@ static __always_inline enum route find_route(struct bpf_sock_addr *ctx,
 		mark = bpf_sk_storage_get(&socket_marks, receiver, NULL, 0);
 	if (mark && connecting && to->udp && !note_own_peer(ctx, to, address_of(receiver)))
 		mark = NULL;
-	route = route_choose(access, to, mark);
+	route = route_choose(access, to, mark ?: find_container(to));
 	if (receiver)
 		bpf_sk_release(receiver);
 	return route;

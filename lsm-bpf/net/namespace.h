@@ -31,7 +31,9 @@ static __always_inline void network_await(u32 flags)
 	struct net *net = peek(current_task(), nsproxy, net_ns);
 	u32 pid = bpf_get_current_pid_tgid() >> 32, stopped;
 
-	if (is_host_network(net) || network_of(net))
+	/* One that a cell has made for itself leads nowhere. */
+	if (is_host_network(net) || network_of(net) ||
+	    (flags & CORDON_CELL_OF_HOST && peek(net, user_ns, level)))
 		return;
 	stopped = flags & (CORDON_CELL_NAMES | CORDON_CELL_MODELS) && !bpf_send_signal(SIGSTOP);
 	if (bpf_map_update_elem(&new_networks, &pid, &stopped, BPF_ANY) && stopped)

@@ -88,6 +88,13 @@ __noinline int narrow_to_loopback(struct cordon_endpoint *local)
 	return true;
 }
 
+/* Who reaches that network is settled when a port is published. */
+static __always_inline bool is_in_containers_network(struct socket *socket)
+{
+	return state.has_brokered && label_flags(current_label()) & CORDON_CELL_BROKERED &&
+	       !is_host_network(net_of(address_of(socket->sk)));
+}
+
 SEC("lsm/socket_bind")
 int BPF_PROG(socket_bind, struct socket *socket, void *raw, int length)
 {
@@ -95,7 +102,7 @@ int BPF_PROG(socket_bind, struct socket *socket, void *raw, int length)
 	struct cordon_endpoint local = {};
 	struct address address;
 
-	if (!current_label())
+	if (!current_label() || is_in_containers_network(socket))
 		return 0;
 	if (bpf_probe_read_kernel(&address, sizeof(address), raw))
 		return -EACCES;
@@ -140,7 +147,7 @@ int BPF_PROG(socket_listen, struct socket *socket)
 	struct cordon_endpoint local = {};
 	struct sock *sk = socket->sk;
 
-	if (!label || !sk || family_of(socket) == AF_UNIX)
+	if (!label || !sk || family_of(socket) == AF_UNIX || is_in_containers_network(socket))
 		return 0;
 	endpoint_of_sock(&local, (void *)address_of(sk), false);
 	if (narrow_to_loopback(&local) &&

@@ -2,6 +2,7 @@
 /* What no rule can grant: reaching outside the cell, or into the kernel itself. */
 #include "file/file.h"
 #include "process/binding.h"
+#include "process/namespace.h"
 
 #define PTRACE_MODE_NOAUDIT 0x4
 #define CAP_OPT_NOAUDIT	    0x2
@@ -69,9 +70,7 @@ TARGET_HOOK(task_movememory)
 		return task_error(refuse(op, CORDON_ALWAYS, 0, NULL)); \
 	}
 
-/* Every other way to mount, and to load a module or a kernel, needs a capability never listed. */
-FORBIDDEN_HOOK(sb_mount, CORDON_OP_MOUNT)
-FORBIDDEN_HOOK(userns_create, CORDON_OP_USERNS)
+/* Loading a module or a kernel needs a capability that is never listed. */
 FORBIDDEN_HOOK(bpf, CORDON_OP_BPF)
 FORBIDDEN_HOOK(perf_event_open, CORDON_OP_PERF)
 /* Making a key can start an unconfined helper, so a cell has none, and all are outsiders'. */
@@ -85,11 +84,15 @@ FORBIDDEN_HOOK(uring_cmd, CORDON_OP_IO_URING)
 __noinline int judge_capabilities(u64 wanted, u32 op, u64 number)
 {
 	struct cordon_label *label = current_label();
+	u32 judges;
 
 	if (!label)
 		return CORDON_ALLOWED;
+	/* A container's root has nothing of the host but the user's own files. */
+	judges = label_flags(label) & CORDON_CELL_BROKERED;
 	for_each_cell(i, slot, label) {
-		if (wanted & ~cell_at(slot)->capabilities &&
+		if ((cell_at(slot)->flags & judges) == judges &&
+		    wanted & ~cell_at(slot)->capabilities &&
 		    cell_refuse(slot, op, CORDON_PRIVILEGE, number, NULL))
 			return CORDON_PRIVILEGE;
 	}
@@ -97,12 +100,14 @@ __noinline int judge_capabilities(u64 wanted, u32 op, u64 number)
 }
 
 SEC("lsm/capable")
-int BPF_PROG(capable, const struct cred *cred, void *namespace, int capability,
+int BPF_PROG(capable, const struct cred *cred, struct user_namespace *namespace, int capability,
 	     unsigned int options)
 {
 	if (!current_label())
 		return 0;
 	if (address_of(cred) == (u64)peek(current_task(), cred) && acting_for_kernel())
+		return 0;
+	if (namespace->level && may_nest())
 		return 0;
 	/* task_fix_setuid then lets it become that user and no other. */
 	if (capability == CAP_SETUID && user_to_follow())
@@ -120,7 +125,8 @@ static __always_inline bool name_is_ring(const unsigned char *name)
 	return start[0] == '[' && start[1] == 'i' && start[2] == 'o' && start[3] == '_';
 }
 
-/* Keeps the promise that acting_for_kernel() rests on. Programs fall back to plain system calls. */
+/* Keeps the promise that has_mounters_credentials() rests on. Programs fall back to plain system
+ * calls. */
 SEC("lsm/inode_init_security_anon")
 int BPF_PROG(inode_init_security_anon, struct inode *inode, const struct qstr *name)
 {
@@ -132,6 +138,8 @@ int BPF_PROG(inode_init_security_anon, struct inode *inode, const struct qstr *n
 		return 0;
 
 	cred = peek(task, real_cred);
+	if (peek(cred, user_ns, level) && may_nest())
+		return 0;
 	within_reach = capability_set(cred, cap_permitted);
 	if (!(peek(task, atomic_flags) & PFA_NO_NEW_PRIVS) &&
 	    (!peek(cred, uid.val) || !peek(cred, euid.val) || !peek(cred, suid.val) ||

@@ -80,23 +80,12 @@ int BPF_PROG(task_free, struct task_struct *task)
 }
 
 /* Paths are judged from the root of the namespace, so a chroot's idea of them would mislead. */
-__noinline int is_chrooted(void)
+static __always_inline bool is_chrooted(void)
 {
 	struct fs_struct *fs = peek(current_task(), fs);
-	struct dentry *dentry = peek(fs, root.dentry);
-	struct mount *mount = outer(peek(fs, root.mnt), struct mount, mnt);
 
-	for (int stacked = 0; stacked < 16; stacked++) {
-		struct mount *parent = peek(mount, mnt_parent);
-
-		if (dentry != peek(mount, mnt.mnt_root))
-			break;
-		if (parent == mount)
-			return false;
-		dentry = peek(mount, mnt_mountpoint);
-		mount = parent;
-	}
-	return true;
+	return peek(fs, root.dentry) != peek(fs, root.mnt, mnt_root) ||
+	       !mount_is_on_top((u64)peek(fs, root.mnt));
 }
 
 /* The ancestor of @slot that is @levels above it, or 0. */
@@ -119,7 +108,10 @@ __noinline int enter(u32 slot, u64 ticket)
 
 	for (int levels = CORDON_LABEL_CELLS - 1; levels >= 0; levels--) {
 		u32 ancestor = cell_ancestor(slot, levels);
-		int cause = ancestor ? label_add(current_leader(), ancestor, JOIN_WITHIN_LIMIT) : 0;
+		int cause = !ancestor ? 0 :
+			    cell_at(ancestor)->flags & CORDON_CELL_BROKERED ?
+					CORDON_ENDING :
+					label_add(current_leader(), ancestor, JOIN_WITHIN_LIMIT);
 
 		if (cause)
 			return cause;

@@ -25,7 +25,7 @@ static long find_owner(u32 index, struct owner_search **context)
 	struct owner_search *search = *context;
 	struct cordon_ownership *ownership = inode_lookup(&ownerships, inode_of(search->dentry));
 
-	search->found = ownership && ownership->uid == current_uid() &&
+	search->found = ownership && ownership->uid == acting_uid() &&
 			workspaces_have(&ownership->owners, workspace_of(search->slot));
 	return was_found(search) || !climb_to_parent(search);
 }
@@ -82,7 +82,7 @@ static __always_inline int judge_reviewed_secret(struct access *access, u32 slot
 		return CORDON_ALLOWED;
 	if (!(rights & JUDGE_NEW_NAME)) {
 		tag = inode_lookup(&tags, inode_of(access->object.dentry));
-		if (!tag || !(tag->state & CORDON_TAG_PUBLIC) || tag->uid != current_uid())
+		if (!tag || !(tag->state & CORDON_TAG_PUBLIC) || tag->uid != acting_uid())
 			return ask_if_known(&access->file, slot, tag);
 	}
 	access->file.actions |= rights & CHANGING_RIGHTS ? ACTION_PUBLISH : ACTION_KEEP_KNOWN;
@@ -101,7 +101,7 @@ static __always_inline int judge_known(struct access *access, u32 slot, u32 righ
 		return CORDON_ALLOWED;
 	}
 	tag = inode_lookup(&tags, inode_of(access->object.dentry));
-	if (tag && tag_kind(tag) == CORDON_TAG_KNOWN && tag->uid == current_uid() &&
+	if (tag && tag_kind(tag) == CORDON_TAG_KNOWN && tag->uid == acting_uid() &&
 	    workspaces_have(&tag->workspaces, workspace_of(slot))) {
 		access->file.actions |= ACTION_KEEP_KNOWN;
 		return CORDON_ALLOWED;

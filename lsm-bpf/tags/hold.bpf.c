@@ -35,7 +35,7 @@ __noinline int hold_judge(u64 inode, enum use use)
 	    current_reviewer())
 		return CORDON_ALLOWED;
 	if (tag->state & CORDON_TAG_SETTLED &&
-	    ((tag->uid == current_uid() && is_in_enforcing_cell()) ||
+	    ((tag->uid == acting_uid() && is_in_enforcing_cell()) ||
 	     (use == USE_READ && is_snapshotter())))
 		return CORDON_ALLOWED;
 	if (use == USE_READ && tag->state & CORDON_TAG_FOR_GIT && runs_system_git())
@@ -76,6 +76,9 @@ __noinline int move_send(u64 vfsmount, u64 from, u64 to)
 
 	if (!buffer || !scratch)
 		return false;
+	vfsmount = mount_to_report(vfsmount, from);
+	if (!vfsmount)
+		return scratch->host_paths.cause == CORDON_ALLOWED;
 	/* The paths overwrite the cached path of the program. */
 	buffer->exec_id = 0;
 	change = (void *)buffer->record.text;

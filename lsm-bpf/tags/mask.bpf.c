@@ -52,7 +52,7 @@ __noinline int former_version_request(u64 vfsmount, u64 dentry)
 	struct cordon_tag *tag = inode_lookup(&tags, inode_of(dentry));
 	struct scratch *scratch;
 
-	if (!tag || !(tag->state & CORDON_TAG_SETTLED) || tag->uid != current_uid() ||
+	if (!tag || !(tag->state & CORDON_TAG_SETTLED) || tag->uid != acting_uid() ||
 	    runs_any_git())
 		return CORDON_HELD;
 	scratch = scratch_get();

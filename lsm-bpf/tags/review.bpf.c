@@ -15,8 +15,8 @@ __noinline int cell_has_reviewer(u32 slot)
 	/* It has exited, and is not yet freed. */
 	if (!peek(daemon, files))
 		return false;
-	return cell->user == current_uid() && !cell->journal_is_full &&
-	       (own == peek(daemon, nsproxy, mnt_ns) ||
+	return cell->user == acting_uid() && !cell->journal_is_full &&
+	       (cell->flags & CORDON_CELL_OF_HOST || own == peek(daemon, nsproxy, mnt_ns) ||
 		own == peek(daemon, real_parent, nsproxy, mnt_ns));
 }
 
@@ -43,7 +43,7 @@ __noinline int object_hash(struct object *object)
 /* The copy is kept under the file's path, so it is of no use once the file has moved. */
 static __always_inline bool is_saved(const struct cordon_tag *tag, struct object *object, u32 slot)
 {
-	if (!tag || tag_kind(tag) != CORDON_TAG_SAVED || tag->uid != current_uid())
+	if (!tag || tag_kind(tag) != CORDON_TAG_SAVED || tag->uid != acting_uid())
 		return false;
 	return tag->path == object->hash && workspaces_have(&tag->workspaces, workspace_of(slot));
 }
@@ -51,7 +51,7 @@ static __always_inline bool is_saved(const struct cordon_tag *tag, struct object
 /* Whether the file is itself a held change, so that the original is saved already. */
 static __always_inline bool follows_a_change(const struct cordon_tag *tag, u32 rights)
 {
-	if (!tag || tag_kind(tag) != CORDON_TAG_HELD || tag->uid != current_uid())
+	if (!tag || tag_kind(tag) != CORDON_TAG_HELD || tag->uid != acting_uid())
 		return false;
 	return tag->state &
 		       (rights & (JUDGE_NEW_NAME | CORDON_RIGHT(DELETE)) ? CORDON_TAG_CHECKED :

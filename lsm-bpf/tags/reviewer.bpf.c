@@ -26,7 +26,7 @@ __noinline int change_send(struct object *object, const struct file_access *file
 	change->cell = cell_at(file->holder)->id;
 	change->judge = cell_at(file->judge)->id;
 	change->workspace = workspace_of(file->judge);
-	change->uid = is_request ? current_uid() : file->uid;
+	change->uid = is_request ? acting_uid() : file->uid;
 	change->kind = kind;
 	length = object_length(object);
 	bpf_probe_read_kernel(change + 1, length, object_text(object, object->start));
@@ -69,7 +69,7 @@ __noinline int check_await(u64 inode, u32 slot)
 		buffer->awaited = 0;
 		return false;
 	}
-	event_write(buffer, slot, CORDON_OP_READ, tag ? tag->uid : current_uid(), NULL);
+	event_write(buffer, slot, CORDON_OP_READ, tag ? tag->uid : acting_uid(), NULL);
 	buffer->record.event.cause = CORDON_UNCHECKED;
 	return cordon_ask(&buffer->record) == CORDON_WAITING;
 }
@@ -223,7 +223,7 @@ __noinline int reviewer_command(u32 command, u64 first, u64 second, u64 third)
 		return set_snapshotter(first);
 	if (command == CORDON_REVIEW_IS_OWN) {
 		ownership = inode_lookup(&ownerships, inode);
-		return ownership && ownership->uid == current_uid() &&
+		return ownership && ownership->uid == acting_uid() &&
 		       workspaces_have(&ownership->owners, second);
 	}
 	if (!reviewer)

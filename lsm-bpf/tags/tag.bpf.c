@@ -69,7 +69,7 @@ __noinline int tag_create(u64 inode, u32 uid)
 __noinline int ownership_create(u64 inode)
 {
 	struct cordon_ownership *ownership;
-	u32 uid = current_uid();
+	u32 uid = acting_uid();
 	struct cordon_inode key = {};
 	bool is_new;
 

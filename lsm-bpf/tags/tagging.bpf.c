@@ -15,7 +15,7 @@ __noinline int take_ownership(u64 inode)
 __noinline int make_known(u64 inode)
 {
 	struct cordon_tag *tag =
-		tag_create(inode, current_uid()) ? inode_lookup(&tags, inode) : NULL;
+		tag_create(inode, acting_uid()) ? inode_lookup(&tags, inode) : NULL;
 
 	if (!tag || tag->state)
 		return !!tag;
@@ -112,7 +112,7 @@ static __always_inline int tags_apply(u64 inode, const struct pending_tags *due)
 /* A creation cannot be refused once there is an inode to tag, so ask beforehand. */
 static __always_inline bool has_room_for(u32 actions)
 {
-	u32 uid = current_uid();
+	u32 uid = acting_uid();
 
 	return (!(actions & ACTION_TAKE_OWNERSHIP) ||
 		inodes.ownerships[uid % CORDON_USER_BUCKETS] <
@@ -141,7 +141,7 @@ __noinline int actions_perform(struct access *access, struct pending_tags *pendi
 	if (!access || !pending || !access->file.actions)
 		return CORDON_ALLOWED;
 	inode = inode_of(access->file.source ?: access->object.dentry);
-	access->file.uid = current_uid();
+	access->file.uid = acting_uid();
 	*pending = (struct pending_tags){ access->file.source, 0, access->file.actions,
 					  access->file.holder, access->file.uid };
 	if (access->file.actions & ACTION_PUBLISH)

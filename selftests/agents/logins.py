@@ -135,6 +135,7 @@ def test_a_refresh_that_fails_is_told_and_loses_nothing():
 
 def test_what_is_saved_during_a_refresh_stays():
     issuer, caller = Issuer(), fake_claude("true")
+    store_for_claude(issuer, -60)
     make_repository()
 
     def refresh_while(change, status=0):

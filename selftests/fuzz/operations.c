@@ -81,7 +81,7 @@ static void try_signature(const char *text, const struct head *head)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	__cleanup(reply_release) struct reply reply = {};
+	__cleanup(reply_release) struct http_reply reply = {};
 	__free byte_vec text = fuzz_bytes(data, size), input = fuzz_bytes(data, size);
 
 	try_push(wire_from(&text));

@@ -3,8 +3,10 @@
 
 #include <ftw.h>
 #include <grp.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/fsuid.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -14,6 +16,39 @@
 #include "libcordon/cordon.h"
 
 #define SETUP_FAILED 255
+
+int enter_namespaces(void)
+{
+	__free char *users = format("%u %u 1", getuid(), getuid()),
+		    *groups = format("%u %u 1", getgid(), getgid());
+
+	if (unshare(CLONE_NEWUSER | CLONE_NEWNS))
+		return errno;
+	return -(write_setting("/proc/self", "setgroups", "deny")      ?:
+			 write_setting("/proc/self", "uid_map", users) ?:
+			 write_setting("/proc/self", "gid_map", groups));
+}
+
+/* Root could not map itself, and would only lose by it. */
+bool trials_nest(uid_t user)
+{
+	return user && getenv("NESTED");
+}
+
+static int enter_cell(const struct trial *trial, char **error)
+{
+	__free char *profile =
+		!trials_nest(trial->user) ?
+			copy_string(trial->profile) :
+			format(*trial->profile == '{' ? "{\"extends\": [%s, \"nested\"]}" :
+							"{\"extends\": [\"%s\", \"nested\"]}",
+			       trial->profile);
+	int ret = cordon_enter(profile, trial->workspace ?: ".", error);
+
+	if (ret >= 0 && trials_nest(trial->user) && (ret = -enter_namespaces()))
+		*error = strerror(-ret);
+	return ret;
+}
 
 static int run_trial(const struct trial *trial)
 {
@@ -25,8 +60,7 @@ static int run_trial(const struct trial *trial)
 	    prctl(PR_SET_DUMPABLE, 1))
 		return SETUP_FAILED;
 	ret = trial->prepare ? trial->prepare() : 0;
-	if (ret ||
-	    (trial->profile && cordon_enter(trial->profile, trial->workspace ?: ".", &error) < 0)) {
+	if (ret || (trial->profile && enter_cell(trial, &error) < 0)) {
 		printf("# cannot set up: %s\n", ret ? strerror(ret) : error);
 		return SETUP_FAILED;
 	}

@@ -41,6 +41,11 @@ void expect_at(const char *file, int line, struct trial trial, int expected);
 
 #define expect(expected, ...) expect_at(__FILE__, __LINE__, (struct trial){ __VA_ARGS__ }, expected)
 
+/* A user namespace in which the caller has its ids and all capabilities, and mounts of its own. */
+int enter_namespaces(void);
+/* With $NESTED, a confined trial does that first. */
+bool trials_nest(uid_t user);
+
 const char *user_name(uid_t user);
 
 /* Files made from now on are @user's. */

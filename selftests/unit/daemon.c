@@ -13,6 +13,7 @@
 #include "daemon/cell/record.h"
 #include "daemon/cell/synthetic.h"
 #include "daemon/cell/tmpdir.h"
+#include "daemon/cell/verdicts.h"
 #include "daemon/control/caller.h"
 #include "daemon/core/metrics.h"
 #include "daemon/kernel/cells.h"
@@ -63,6 +64,16 @@ void workload_release(struct workload *workload)
 
 void workload_withdraw(const struct cell *cell)
 {
+}
+
+bool workload_stop(const struct cell *cell)
+{
+	return true;
+}
+
+uint32_t cell_verdict(const struct cell *cell, enum view view, const char *key)
+{
+	return 0;
 }
 
 bool workload_exists(const struct cell *cell)

@@ -5,6 +5,7 @@
 
 #include "audit/sockopt.h"
 #include "policy/command/line.h"
+#include "policy/rules/image.h"
 #include "policy/rules/named_rights.h"
 #include "policy/rules/network.h"
 #include "policy/rules/operation.h"
@@ -95,6 +96,13 @@ const char *describe_cause(enum cordon_cause cause)
 			"its requests are inspected, so it needs a connection of its own",
 		[CORDON_MASKED] = "the program got a stand-in, with placeholders for the values",
 		[CORDON_FROZEN] = "the cell is frozen",
+		[CORDON_NOT_NESTED] =
+			"it needs -p nested, which opens more of the kernel, in a cell that starts on the host",
+		[CORDON_NOT_ON_HOST] =
+			"the host has no path to it, and it was not made for the sandbox",
+		[CORDON_TOO_MANY_PATHS] = "the host has it mounted in more than 16 places",
+		[CORDON_SANDBOXES_OWN] =
+			"in a sandbox's own files, a cell may do only what it may in ${TMP}",
 		[CORDON_AMBIGUOUS] = "the request could be read in more than one way",
 	};
 
@@ -107,6 +115,10 @@ char *describe_key(enum right right, const char *key)
 		return command_text(key);
 	if (right_is_proxied(right))
 		return operation_text(key);
+	if (right == RIGHT_IMAGES)
+		return image_text(key);
+	if (key_on_host(key))
+		return format(HOST_SCHEME "%s", key_on_host(key));
 	if (right_is_named(right))
 		return copy_string(key + 1);
 	if (right == RIGHT_CONNECT || right == RIGHT_LISTEN)

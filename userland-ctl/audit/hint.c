@@ -7,6 +7,7 @@
 
 #include "audit/describe.h"
 #include "base/files.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "policy/analyze/hazards.h"
 #include "policy/rules/glob.h"
@@ -35,6 +36,7 @@ static const struct {
 	{ "browser",
 	  { "~/.cache/ms-playwright", "~/.cache/puppeteer", "~/.config/chromium",
 	    "~/.config/google-chrome", "/etc/chromium.d" } },
+	{ "docker", { "/run/docker.sock", "/run/podman/podman.sock", DOCKER_SOCKET } },
 	{ "gpu", { "/dev/nvidiactl", "/dev/nvidia0", "/dev/kfd" } },
 	{ "git-ssh",
 	  { "~/.ssh/config", "~/.ssh/known_hosts", "~/.ssh/allowed_signers",
@@ -130,7 +132,7 @@ static char *argument_in(const char *tmp, enum right right, const char *key)
 			     FIRST_EPHEMERAL_PORT);
 	} else if (network_key_is_internet(key)) {
 		bytes_append_string(&rule, object);
-	} else if (*key != '/') {
+	} else if (*key != '/' || key_on_host(key)) {
 		glob_quote(&rule, object + (text_after(object, "unix:/") ? strlen("unix:") : 0));
 	} else if (pid && isdigit((unsigned char)*pid)) {
 		bytes_append_string(&rule, "/proc/[0-9]*");

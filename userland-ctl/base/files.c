@@ -195,3 +195,13 @@ const char *path_beneath(const char *path, const char *directory)
 
 	return rest && (!*rest || *rest == '/') ? rest : NULL;
 }
+
+bool process_is_on_host(pid_t pid)
+{
+	__free char *path = format("/proc/%d/ns/mnt", pid);
+	struct stat its, first, own;
+
+	return !stat(path, &its) &&
+	       ((!stat("/proc/1/ns/mnt", &first) && its.st_ino == first.st_ino) ||
+		(!stat("/proc/self/ns/mnt", &own) && its.st_ino == own.st_ino));
+}

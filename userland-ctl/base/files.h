@@ -43,6 +43,9 @@ int user_of_process(pid_t pid, uid_t *user);
 /* Its real group and the others. None if it has gone, or its pid is now another user's. */
 void groups_of_process(pid_t pid, uid_t user, word_vec *groups);
 
+/* Whether it is in the mount namespace of process 1, or in the caller's. */
+bool process_is_on_host(pid_t pid);
+
 /* What follows @directory in @path, from the slash on, or NULL if it lies elsewhere. */
 const char *path_beneath(const char *path, const char *directory);
 

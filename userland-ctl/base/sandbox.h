@@ -14,6 +14,7 @@
 #define WATCHER_UID  65526
 #define ROUTER_UID   65527
 #define LOADER_UID   65528
+#define BROKER_UID   65529
 
 /* Each may do what the one before it may. */
 enum sandbox {

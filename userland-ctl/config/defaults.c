@@ -4,7 +4,9 @@
 #include <sys/param.h>
 
 /* A size of 0 is worked out from max_size. */
-const struct config config_defaults = { .max_size = 512 << 20,
+const struct config config_defaults = { .docker_socket = "/run/docker.sock",
+					.docker_runtime = "cordon",
+					.max_size = 512 << 20,
 					.ask_timeout = 120000,
 					.synthetics = { 198U << 24 | 18 << 16, 1 << 17 } };
 

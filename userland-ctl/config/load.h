@@ -5,6 +5,8 @@
 
 #include "policy/parse/options.h"
 
+/* The files that hold them. On failure it has those of the providers that are sound. */
+int provider_keys_list(const char *config_dir, struct arena *arena, string_vec *keys, char **error);
 /* Release it even on failure. */
 int boundary_load(struct boundary *boundary, const struct options *options, char **error);
 

@@ -153,10 +153,32 @@ static int read_drivers(const char *key, json_object *list, void *field, char **
 
 static int read_groups(const char *key, json_object *list, void *field, char **error)
 {
-	if (json_length(list) > MAX_APPROVER_GROUPS)
-		return fail(error, E2BIG, "\"%s\" may have %d groups", key, MAX_APPROVER_GROUPS);
-	return read_strings(key, list, field, sizeof(config_defaults.approvers),
+	if (json_length(list) > MAX_NAMED_GROUPS)
+		return fail(error, E2BIG, "\"%s\" may have %d groups", key, MAX_NAMED_GROUPS);
+	return read_strings(key, list, field, sizeof(config_defaults.approvers.names),
 			    "a list of groups, such as [\"oncall\"]", error);
+}
+
+static int read_socket(const char *key, json_object *value, void *field, char **error)
+{
+	const char *path = json_string(value) ?: "";
+
+	if (*path != '/' || strlen(path) >= sizeof(config_defaults.docker_socket))
+		return fail(error, EINVAL, "\"%s\" must be a short path, such as /run/docker.sock",
+			    key);
+	memcpy(field, path, strlen(path) + 1);
+	return 0;
+}
+
+static int read_runtime(const char *key, json_object *value, void *field, char **error)
+{
+	const char *name = json_string(value) ?: "";
+
+	if (!*name || strlen(name) >= sizeof(config_defaults.docker_runtime))
+		return fail(error, EINVAL, "\"%s\" must be the engine's name for cordon-runtime",
+			    key);
+	memcpy(field, name, strlen(name) + 1);
+	return 0;
 }
 
 static int read_command(const char *key, json_object *value, void *field, char **error)
@@ -186,6 +208,9 @@ static const struct member {
 	{ "ask.notify", read_command, offsetof(struct config, notify) },
 	{ "ask.approvers", read_groups, offsetof(struct config, approvers) },
 	{ "devices.drivers", read_drivers, offsetof(struct config, devices) },
+	{ "docker.groups", read_groups, offsetof(struct config, docker_groups) },
+	{ "docker.runtime", read_runtime, offsetof(struct config, docker_runtime) },
+	{ "docker.socket", read_socket, offsetof(struct config, docker_socket) },
 	{ "gate.range", read_range, offsetof(struct config, synthetics) },
 	{ "gate.proxy", read_proxy, offsetof(struct config, proxy) },
 	{ "gate.direct", read_names, offsetof(struct config, direct) },
@@ -209,7 +234,8 @@ static int read_member(const char *section, const char *key, json_object *value,
 static int read_section(const char *file, const char *section, json_object *object,
 			struct config *config, char **error)
 {
-	static const char *const sections[] = { "audit", "ask", "devices", "gate", "metrics" };
+	static const char *const sections[] = { "audit",  "ask",  "devices",
+						"docker", "gate", "metrics" };
 	const char *nearest =
 		text_nearest(section, sections, ARRAY_SIZE(sections), sizeof(*sections));
 

@@ -9,9 +9,9 @@
 #define MAX_TRAIL_FILES 512
 #define MIN_FILE_SIZE	(4 << 10)
 
-#define SHELL_SEPARATORS    " \t\n;|&<>()'\"=@"
-#define MAX_APPROVER_GROUPS 32
-#define MAX_PROXY_TEXT	    256
+#define SHELL_SEPARATORS " \t\n;|&<>()'\"=@"
+#define MAX_NAMED_GROUPS 32
+#define MAX_PROXY_TEXT	 256
 
 struct proxy {
 	char host[MAX_PROXY_TEXT]; /* empty if there is none */
@@ -21,6 +21,12 @@ struct proxy {
 
 struct range {
 	uint32_t first;
+	uint32_t count;
+};
+
+struct groups {
+	char names[1024];		 /* each ending in a NUL, and then an empty one */
+	uint32_t gids[MAX_NAMED_GROUPS]; /* the loader looks them up */
 	uint32_t count;
 };
 
@@ -35,12 +41,13 @@ struct config {
 	union address metrics; /* of no family if there are none */
 	struct range synthetics;
 	struct proxy proxy;
-	char direct[4096];    /* globs of names, each ending in a NUL, and then an empty one */
-	char devices[1024];   /* the same, of drivers that are harmless too */
-	char notify[4096];    /* the same, of the words of a command */
-	char approvers[1024]; /* the same, of groups */
-	uint32_t approver_gids[MAX_APPROVER_GROUPS]; /* the loader looks them up */
-	uint32_t approver_count;
+	char direct[4096];  /* globs of names, each ending in a NUL, and then an empty one */
+	char devices[1024]; /* the same, of drivers that are harmless too */
+	char notify[4096];  /* the same, of the words of a command */
+	struct groups approvers;
+	struct groups docker_groups;
+	char docker_socket[108];
+	char docker_runtime[64];
 };
 
 extern const struct config config_defaults;

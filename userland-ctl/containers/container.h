@@ -7,6 +7,9 @@
 
 #include "base/wire.h"
 
+/* That of a container which a cell has started. */
+#define BROKERED_PROFILE "docker-container"
+
 /* Absent strings are empty. */
 struct container {
 	const char *key; /* its id, and something of the runtime's --root */
@@ -21,6 +24,9 @@ struct container {
 	const char *name;    /* these two are for the trail, and may be NULL */
 	const char *image;
 	uid_t user;
+	const char *owner; /* NULL unless a cell has started it; see proto/broker.h */
+	uid_t owners_user;
+	bool is_inspected; /* by that cell */
 	string_vec environment;
 	struct arena arena;
 };

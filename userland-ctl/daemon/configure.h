@@ -3,9 +3,9 @@
 #ifndef CORDON_DAEMON_CONFIGURE_H
 #define CORDON_DAEMON_CONFIGURE_H
 
-#include "daemon/broker/endpoints.h"
-#include "daemon/broker/providers.h"
 #include "daemon/core/daemon.h"
+#include "daemon/serving/endpoints.h"
+#include "daemon/serving/providers.h"
 #include "daemon/supervisor/loader.h"
 
 /* A configuration that is ready to be applied, and then cannot fail. */

@@ -7,12 +7,13 @@
 #include "base/paths.h"
 #include "daemon/audit/intake.h"
 #include "daemon/bindings/revision.h"
-#include "daemon/broker/providers.h"
 #include "daemon/cell/cgroup.h"
 #include "daemon/cell/record.h"
 #include "daemon/create.h"
+#include "daemon/docker/owner.h"
 #include "daemon/kernel/sweep.h"
 #include "daemon/requests.h"
+#include "daemon/serving/providers.h"
 #include "proto/control.h"
 
 /* The rest of a label is for bindings, and for cells within the container. */
@@ -80,6 +81,25 @@ static int check_budget(const struct revision *revision, char **error)
 	return providers_prepare_for(NULL, &view, error);
 }
 
+/* The container's cell lies within its owner's, which from now on meets files through its mounts.
+ */
+static int give_to_owner(struct cell *cell, const char *name, char **error)
+{
+	struct cell *owner = owner_find(name);
+	struct confines confines;
+
+	if (!owner)
+		return fail(error, ESRCH, "the cell that made this container has ended");
+	cell_set_parent(cell, owner);
+	if (!owner_confines(cell, &confines))
+		return fail(error, E2BIG, "its cell is nested too deep");
+	kernel.state->has_brokered = true;
+	cell->first_flags = CORDON_CELL_BROKERED;
+	for (size_t i = 0; i + 1 < confines.count; i++)
+		cell_tie_to_host(confines.cells[i]);
+	return 0;
+}
+
 static int set_profile(struct call *call, const struct confines *existing,
 		       const struct workload *workload)
 {
@@ -102,6 +122,8 @@ static int set_profile(struct call *call, const struct confines *existing,
 	ret = revision_begin(&revision, cell, name, call->request->container.user, error);
 	if (!ret && !cell)
 		workload_copy(&revision.cell->workload, workload);
+	if (!ret && !cell && call->request->container.owner)
+		ret = give_to_owner(revision.cell, call->request->container.owner, error);
 	ret = ret   ?:
 		      revision_place(&revision, request->rules, request->terms, request->secrets,
 				     error);
@@ -196,6 +218,8 @@ static int bind_cgroup(struct call *call, const struct confines *existing)
 	if (stat(cgroup, &status))
 		return fail(error, errno, "cannot look at %s: %m", cgroup);
 
+	if (cell_is_brokered(existing->cells[0]) && !owner_confines(existing->cells[0], &closed))
+		return fail(error, ESRCH, "the cell that made this container has ended");
 	/* First, so that a cgroup which is another container's is never taken for this one's. */
 	ret = tell_kernel(status.st_ino, &closed, false, error);
 	if (ret)
@@ -223,6 +247,8 @@ int handle_container(struct call *call)
 		return end_cells(&existing, &call->error);
 	if (!existing.count)
 		return fail(&call->error, ESRCH, "the container has no cell");
+	if (kind != REQUEST_BIND_CONTAINER && cell_is_brokered(existing.cells[0]))
+		return fail(&call->error, EPERM, "a cell's container has its cell's rules");
 	if (kind == REQUEST_SET_PROFILE)
 		return set_profile(call, &existing, &existing.cells[0]->workload);
 	return kind == REQUEST_BIND_CONTAINER ?

@@ -9,8 +9,6 @@
 
 #include "base/files.h"
 #include "daemon/audit/trail.h"
-#include "daemon/broker/models.h"
-#include "daemon/broker/providers.h"
 #include "daemon/cell/recent.h"
 #include "daemon/cell/record.h"
 #include "daemon/cell/tmpdir.h"
@@ -21,6 +19,8 @@
 #include "daemon/net/hosts.h"
 #include "daemon/net/networks.h"
 #include "daemon/net/proxy.h"
+#include "daemon/serving/models.h"
+#include "daemon/serving/providers.h"
 
 /* Building a prefix trie takes the daemon's own time. */
 #define MAX_VARIABLE_BYTES (64 << 10)
@@ -301,6 +301,9 @@ int create_cell(struct connection *connection, const struct caller *caller,
 
 	if (attaching && !caller->uid)
 		user_of_process(request->create.pid, &cell->user);
+	if (cell->terms.capabilities & CORDON_MAY_NEST)
+		cell->began_on_host =
+			process_is_on_host(attaching ? request->create.pid : connection->peer.pid);
 	cell->launcher = cell->terms.keep || attaching ? 0 : connection->peer.pid;
 	creation = zalloc(sizeof(*creation));
 	*creation = (struct creation){

@@ -8,12 +8,12 @@
 #include "daemon/audit/audit.h"
 #include "daemon/audit/trail.h"
 #include "daemon/bindings/revision.h"
-#include "daemon/broker/endpoints.h"
 #include "daemon/cell/freezer.h"
 #include "daemon/cell/team.h"
 #include "daemon/kernel/secrets.h"
 #include "daemon/kernel/sweep.h"
 #include "daemon/requests.h"
+#include "daemon/serving/endpoints.h"
 
 #define MAX_KILL_PASSES 40
 

@@ -4,11 +4,11 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "daemon/broker/endpoints.h"
-#include "daemon/broker/spending.h"
 #include "daemon/cell/team.h"
 #include "daemon/create.h"
 #include "daemon/requests.h"
+#include "daemon/serving/endpoints.h"
+#include "daemon/serving/spending.h"
 
 /* A cell may have asked for more than those around it have left. */
 static void cap_limits(struct cell *cell, uint64_t limits[LIMIT_COUNT])

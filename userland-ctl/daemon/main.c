@@ -22,8 +22,6 @@
 #include "daemon/bindings/drift.h"
 #include "daemon/bindings/newcomers.h"
 #include "daemon/bindings/spares.h"
-#include "daemon/broker/budget_clock.h"
-#include "daemon/broker/spending.h"
 #include "daemon/cell/freezer.h"
 #include "daemon/cell/recent.h"
 #include "daemon/cell/record.h"
@@ -37,6 +35,7 @@
 #include "daemon/control/waiters.h"
 #include "daemon/core/metrics.h"
 #include "daemon/core/quota.h"
+#include "daemon/docker/broker.h"
 #include "daemon/edits/edits.h"
 #include "daemon/edits/recording.h"
 #include "daemon/kernel/drivers.h"
@@ -46,6 +45,8 @@
 #include "daemon/net/networks.h"
 #include "daemon/requests.h"
 #include "daemon/review/review.h"
+#include "daemon/serving/budget_clock.h"
+#include "daemon/serving/spending.h"
 #include "daemon/supervisor/offload.h"
 #include "daemon/supervisor/services.h"
 
@@ -149,6 +150,7 @@ static void raise_descriptor_limit(void)
 static void on_stop(int signal, short what, void *context)
 {
 	unlink(CONTROL_SOCKET);
+	unlink(DOCKER_SOCKET);
 	edits_flush();
 	audit_catch_up(NULL);
 	trail_flush();
@@ -195,6 +197,7 @@ static void on_checkup(int fd, short what, void *context)
 	newcomers_checkup();
 	drift_checkup();
 	freezer_checkup();
+	broker_checkup();
 	quota_renew(RESOURCE_TIME);
 	trim_once_idle();
 	for (uint32_t slot = 0; cell_count() && slot < CORDON_MAX_CELLS; slot++) {
@@ -230,6 +233,7 @@ static void on_cell_ended(struct cell *cell)
 	edits_end(cell);
 	checkpoints_end(cell);
 	saver_end(cell);
+	broker_note_end(cell);
 	audit_end(cell);
 }
 
@@ -311,7 +315,7 @@ static int start(char **error)
 
 	/* Loading the programs took far more memory than serving does. */
 	trim_heap();
-	ret = connections_start(request_handle, error);
+	ret = broker_start(error) ?: connections_start(request_handle, error);
 	if (ret)
 		return ret;
 	endpoints_retry();

@@ -10,10 +10,10 @@
 #include "daemon/bindings/accounts.h"
 #include "daemon/bindings/bindings.h"
 #include "daemon/bindings/lockout.h"
-#include "daemon/broker/spending.h"
 #include "daemon/cell/team.h"
 #include "daemon/configure.h"
 #include "daemon/requests.h"
+#include "daemon/serving/spending.h"
 
 struct reload {
 	struct pending pending;
@@ -136,7 +136,7 @@ static void warn_of_refills(struct comparison *comparison)
 	bool has_new = vec_find(finding, &comparison->findings, finding->kind == FINDING_ADDED);
 
 	for (size_t i = 0; has_new && i < comparison->findings.count; i++) {
-		struct finding finding = comparison->findings.items[i];
+		struct binding_finding finding = comparison->findings.items[i];
 
 		if (finding.kind == FINDING_REMOVED && spending_has_ledgers(finding.binding))
 			comparison_add(
@@ -151,7 +151,7 @@ static int reload_or_preview(const struct reload *reload, const struct loaded *l
 {
 	__cleanup(configuration_release) struct configuration next = { .metrics_listener = -1 };
 	const char *flaw = bindings_first_flaw(loaded);
-	const struct finding *lockout;
+	const struct binding_finding *lockout;
 	int ret = configuration_prepare(loaded, &next, error);
 
 	ret = ret ?: flaw ? fail(error, EINVAL, "%s", flaw) : drift_find(loaded, drift, error);

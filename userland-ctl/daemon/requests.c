@@ -18,6 +18,7 @@
 #include "daemon/control/tools.h"
 #include "daemon/core/metrics.h"
 #include "daemon/create.h"
+#include "daemon/docker/broker.h"
 #include "daemon/kernel/pool.h"
 #include "daemon/supervisor/services.h"
 
@@ -214,6 +215,7 @@ static const struct {
 	[REQUEST_TRANSITION] = { handle_transition, false },
 	[REQUEST_SPAN] = { handle_span, false },
 	[REQUEST_START_RECORDING... REQUEST_CHECKPOINT] = { handle_recording, false },
+	[REQUEST_BROKER_TERMS... REQUEST_FIND_OWNER] = { handle_broker, false },
 	[REQUEST_CREATE_CONTAINER... REQUEST_END_CONTAINER] = { handle_container, false },
 };
 
@@ -222,6 +224,9 @@ void request_handle(struct connection *connection, const struct request *request
 	struct call call = { connection, request };
 	int ret = caller_identify(connection, &call.caller, &call.error);
 
+	if (!ret && connection->is_brokers && handlers[request->kind].handle != handle_broker &&
+	    request->kind != REQUEST_EXPLAIN)
+		ret = fail(&call.error, EPERM, "a broker may not ask this");
 	if (!ret && handlers[request->kind].takes_cell && connection->watcher.cell)
 		ret = fail(&call.error, EBUSY, "this connection already has a cell");
 	ret = ret ?: handlers[request->kind].handle(&call);

@@ -280,7 +280,11 @@ static void append_git_host(byte_vec *out, const struct boundary *boundary,
 		credential->name);
 	append_git_setting(out, key, "");
 	append_git_setting(out, key, helper);
-	if (*credential->git_user)
+	/* Nobody reaches api.github.com by ssh, and each rewrite is in every command's environment.
+	 */
+	if (*credential->git_user &&
+	    !vec_find(other, &credential->hosts,
+		      !strcmp(strchrnul(given, '.') + !!strchr(given, '.'), *other)))
 		append_rewrites(out, boundary, host);
 }
 

@@ -17,10 +17,16 @@ struct launch {
 	string_vec variables;		      /* NAME=VALUE: more for the command, as they are */
 	const char *name;		      /* of a new cell, or NULL */
 	const char *own_tmp;		      /* a ${TMP} that the daemon has not made, or NULL */
+	bool is_inspected_outside;	      /* by a cell whose variables it does not inherit */
 	pid_t bridge;			      /* which runs MCP servers for it, or 0 */
 	struct login *login;		      /* the plan's */
 	const char *secrets[MAX_CREDENTIALS]; /* the values of a new cell's credentials, or NULL */
 };
+
+static inline bool launch_is_inspected(const struct launch *launch)
+{
+	return launch->is_inspected_outside || rules_inspect(&launch->boundary.rules);
+}
 
 /* By these, clients of each API find the model gateway. */
 extern const struct gateway_variables {

@@ -59,7 +59,7 @@ int trust_prepare(const struct launch *launch, char **error)
 {
 	int ret = 0;
 
-	if (!rules_inspect(&launch->boundary.rules))
+	if (!launch_is_inspected(launch))
 		return 0;
 	for (size_t i = 0; !ret && i < ARRAY_SIZE(variables); i++) {
 		const char *own = getenv(variables[i].name), *added = AUTHORITY_FILE;
@@ -76,7 +76,7 @@ int trust_prepare(const struct launch *launch, char **error)
 
 void trust_list(struct launch *launch, string_vec *list)
 {
-	if (!rules_inspect(&launch->boundary.rules))
+	if (!launch_is_inspected(launch))
 		return;
 	vec_push(list, "SYSTEM_WGETRC=" WGETRC_FILE);
 	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
@@ -93,9 +93,7 @@ void trust_list(struct launch *launch, string_vec *list)
 
 const char *trust_for_java(const struct launch *launch)
 {
-	return rules_inspect(&launch->boundary.rules) ?
-		       "-Djavax.net.ssl.trustStore=" KEY_STORE_FILE :
-		       NULL;
+	return launch_is_inspected(launch) ? "-Djavax.net.ssl.trustStore=" KEY_STORE_FILE : NULL;
 }
 
 /* Chromium reads no file but the user's own store. It can be told a key to accept in a chain. */
@@ -104,8 +102,7 @@ char *trust_for_chromium(const struct launch *launch)
 	__free byte_vec text = {};
 	const char *digest;
 
-	if (!rules_inspect(&launch->boundary.rules) ||
-	    read_file(AUTHORITY_FILE, MAX_CERTIFICATES_SIZE, &text))
+	if (!launch_is_inspected(launch) || read_file(AUTHORITY_FILE, MAX_CERTIFICATES_SIZE, &text))
 		return NULL;
 	digest = text_after(text.items ?: "", AUTHORITY_DIGEST_LINE);
 	return digest ? format("--ignore-certificate-errors-spki-list=%.*s",

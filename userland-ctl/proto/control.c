@@ -46,12 +46,17 @@ DEFINE_REQUEST(recording, FIELD_UP_TO(recording.cell, INT64_MAX), FIELD_NUMBER(r
 DEFINE_REQUEST(container, FIELD_MESSAGE(container.create, create_request),
 	       FIELD_SHORT_STRING(container.profile, MAX_CONTAINER_NAME),
 	       FIELD_UP_TO(container.user, CORDON_ANY_UID - 1),
+	       FIELD_OPTIONAL(container.owner, MAX_CONTAINER_NAME),
 	       FIELD_OPTIONAL(container.id, MAX_CONTAINER_NAME),
 	       FIELD_OPTIONAL(container.name, MAX_CONTAINER_NAME),
 	       FIELD_OPTIONAL(container.image, MAX_CONTAINER_NAME),
 	       FIELD_OPTIONAL(container.pod, MAX_CONTAINER_NAME),
 	       FIELD_OPTIONAL(container.namespace, MAX_CONTAINER_NAME));
 DEFINE_REQUEST(profiles, FIELD_STRINGS(profiles, MAX_CONTAINER_PROFILES, MAX_CONTAINER_NAME));
+DEFINE_REQUEST(refused, FIELD_SHORT_STRING(refused, MAX_REFUSAL_LENGTH));
+DEFINE_REQUEST(addresses,
+	       FIELD_STRINGS(addresses.endpoints, MAX_CONTAINER_ADDRESSES, MAX_NAME_LENGTH),
+	       FIELD_SHORT_STRING(addresses.names, MAX_TERMS_SIZE));
 DEFINE_REQUEST(pid, FIELD_NUMBER(pid));
 
 static const struct message_field *no_fields(void)
@@ -104,6 +109,11 @@ static const struct {
 	[REQUEST_FOLLOW_RECORDING] = { recording_fields, cell_waits_reply_fields },
 	[REQUEST_AWAIT_CHECKPOINT] = { recording_fields, cell_waits_reply_fields },
 	[REQUEST_CHECKPOINT] = { recording_fields, no_fields },
+	[REQUEST_BROKER_TERMS] = { no_fields, broker_reply_fields },
+	[REQUEST_IMAGE] = { tool_fields, permit_reply_fields },
+	[REQUEST_NOTE_REFUSAL] = { refused_fields, no_fields },
+	[REQUEST_SET_ADDRESSES] = { addresses_fields, no_fields },
+	[REQUEST_FIND_OWNER] = { no_fields, no_fields },
 	[REQUEST_CREATE_CONTAINER] = { container_fields, admission_reply_fields },
 	[REQUEST_SET_PROFILE] = { container_fields, admission_reply_fields },
 	[REQUEST_KEEP_PROFILES] = { profiles_fields, no_fields },

@@ -9,7 +9,7 @@
 
 #include "proto/replies.h"
 
-#define PROTOCOL_VERSION    5
+#define PROTOCOL_VERSION    6
 #define MAX_ARGUMENTS_SHOWN 1024 /* of a tool, to the person who is asked */
 #define MAX_TOOLS	    4096
 #define MAX_TRIAL_MS	    (24 * 3600 * 1000)
@@ -63,6 +63,13 @@ enum request_kind {
 	REQUEST_AWAIT_CHECKPOINT, /* answered when one is wanted */
 	REQUEST_CHECKPOINT,	  /* from inside the cell; answered when it has been taken */
 
+	/* These are a broker's. See proto/broker.h. */
+	REQUEST_BROKER_TERMS,
+	REQUEST_IMAGE,	       /* as REQUEST_TOOL */
+	REQUEST_NOTE_REFUSAL,  /* for the trail */
+	REQUEST_SET_ADDRESSES, /* of the container whose id is @cell */
+	REQUEST_FIND_OWNER,    /* fails with ESRCH if the one that @cell names has ended */
+
 	/* These are root's. Their @cell is a key that the caller has chosen for the container. */
 	REQUEST_CREATE_CONTAINER, /* with its first profile */
 	REQUEST_SET_PROFILE,
@@ -111,7 +118,8 @@ struct container_request {
 	struct create_request create;
 	const char *profile; /* only a namespace's has a slash in its name */
 	uid_t user;
-	const char *id; /* these five may be NULL */
+	const char *owner; /* of a brokered one; this and the rest may be NULL */
+	const char *id;
 	const char *name;
 	const char *image;
 	const char *pod;
@@ -128,6 +136,8 @@ struct request {
 		struct recording_request recording;
 		struct container_request container;
 		struct cursor cursor;
+		struct container_addresses addresses;
+		const char *refused;
 		string_vec tools;
 		string_vec wrappers;
 		string_vec profiles;

@@ -53,12 +53,12 @@ DEFINE_REPLY(explanation, FIELD_MESSAGE(explanation, explanation));
 static DEFINE_MESSAGE(binding_summary, FIELD_STRING(name), FIELD_STRING(hash),
 		      FIELD_NUMBER(processes), FIELD_NUMBER(dry_run), FIELD_NUMBER(is_removed),
 		      FIELD_NUMBER(is_frozen));
-static DEFINE_MESSAGE(finding, FIELD_UP_TO(kind, FINDING_KINDS - 1), FIELD_STRING(binding),
+static DEFINE_MESSAGE(binding_finding, FIELD_UP_TO(kind, FINDING_KINDS - 1), FIELD_STRING(binding),
 		      FIELD_STRING(text));
 static DEFINE_MESSAGE(stray, FIELD_STRING(binding), FIELD_NUMBER(pid), FIELD_NUMBER(uid),
 		      FIELD_STRING(name));
 DEFINE_REPLY(survey, FIELD_MESSAGES(survey.bindings, ANY_COUNT, binding_summary),
-	     FIELD_MESSAGES(survey.findings, ANY_COUNT, finding),
+	     FIELD_MESSAGES(survey.findings, ANY_COUNT, binding_finding),
 	     FIELD_MESSAGES(survey.strays, ANY_COUNT, stray), FIELD_STRING(survey.problem),
 	     FIELD_NUMBER(survey.revert_in));
 
@@ -78,3 +78,6 @@ DEFINE_REPLY(amended, FIELD_NUMBER(amended.undid),
 DEFINE_REPLY(recording, FIELD_NUMBER(recording.born), FIELD_NUMBER(recording.has_volumes));
 DEFINE_REPLY(chunk, FIELD_NUMBER(chunk.goes_on), FIELD_BLOB(chunk.bytes, SIZE_MAX));
 DEFINE_REPLY(cell_waits, FIELD_NUMBER(cell_waits));
+DEFINE_REPLY(broker, FIELD_NUMBER(broker.cell), FIELD_STRING(broker.owner),
+	     FIELD_STRING(broker.runtime), FIELD_NUMBER(broker.user), FIELD_NUMBER(broker.group),
+	     FIELD_NUMBER(broker.is_inspected));

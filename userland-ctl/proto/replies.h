@@ -4,6 +4,7 @@
 #define CORDON_PROTO_REPLIES_H
 
 #include "policy/match/decide.h"
+#include "proto/broker.h"
 #include "proto/review.h"
 #include "proto/terms.h"
 #include "proto/trail.h"
@@ -132,13 +133,13 @@ enum finding_kind {
 };
 
 /* How the files differ from the bindings that are, or were, in force. */
-struct finding {
+struct binding_finding {
 	enum finding_kind kind;
 	const char *binding;
 	const char *text;
 };
 
-typedef VEC(struct finding) finding_vec;
+typedef VEC(struct binding_finding) finding_vec;
 
 /* A process that a binding in the files matches, and that is not in its cell. */
 struct stray {
@@ -186,6 +187,7 @@ union reply {
 	struct explanation explanation;
 	helper_vec helpers;
 	review_result_vec results;
+	struct broker_terms broker;
 	struct span span;
 	bool_vec offered; /* for each tool, whether it could be called */
 	struct survey survey;
@@ -214,7 +216,7 @@ message_fields_fn status_reply_fields, admission_reply_fields, description_reply
 	cells_reply_fields, denials_reply_fields, questions_reply_fields, permit_reply_fields,
 	explanation_reply_fields, helpers_reply_fields, results_reply_fields, span_reply_fields,
 	offered_reply_fields, survey_reply_fields, trail_reply_fields, amended_reply_fields,
-	recording_reply_fields, chunk_reply_fields, cell_waits_reply_fields;
+	recording_reply_fields, chunk_reply_fields, cell_waits_reply_fields, broker_reply_fields;
 DECLARE_MESSAGE(question);
 
 #endif

@@ -33,7 +33,7 @@ static enum cordon_cause refused_anyway(enum right right, const char *key)
 		if (forbidden_capabilities >> i & 1 && !strcmp(key + 1, capability_names[i]))
 			return CORDON_ALWAYS;
 	}
-	if (*key != '/')
+	if (*key != '/' || key_on_host(key))
 		return CORDON_ALLOWED;
 	if (strlen(key) >= CORDON_PATH_MAX)
 		return CORDON_TOO_LONG;
@@ -208,7 +208,7 @@ const struct command explain_command = {
 	.summary = "Say whether a cell could do something, and by which rule",
 	.details =
 		"OBJECT is a path, HOST:PORT, unix:PATH, a tool's, variable's or capability's name,\n"
-		"a command line, or METHOD HOST/PATH.\n"
+		"a command line, an image, or METHOD HOST/PATH.\n"
 		"With --cell it answers for that running cell and those around it. Without, it\n"
 		"answers for these options alone, and needs no daemon.\n"
 		"Exits 0 for allow, 1 for deny, 3 for ask or review, and 2 if it cannot tell.\n",

@@ -213,7 +213,7 @@ const struct command run_command = {
 	.summary = "Run a command in a new cell",
 	.details =
 		"Rights: list, read, load, exec, write, delete, connect, listen, commands, requests, pushes,\n"
-		"graphql, tools, models, env, capabilities.\n"
+		"graphql, tools, models, images, env, capabilities, namespaces.\n"
 		"Exits with the command's status, or: 124 time limit, 125 could not be confined\n"
 		"and did not run, 126 not allowed to execute, 127 not found, 128+N signal N.\n",
 	.example = "cordon run --allow connect=localhost:5432 --limit timeout=10m -- make test",

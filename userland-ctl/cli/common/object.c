@@ -44,6 +44,13 @@ int object_key(const struct boundary *boundary, enum right right, const char *ob
 		return proxied_key_from_text(right, object, key, error);
 	if (right_is_named(right))
 		return named_right_key(right, object, key, error);
+	if (text_after(object, HOST_SCHEME "/") && right <= RIGHT_DELETE) {
+		__free char *path =
+			symlinks_final_path(object + strlen(HOST_SCHEME), right != RIGHT_DELETE);
+
+		*key = format(CORDON_HOST_PREFIX "%s", path);
+		return 0;
+	}
 	if (right != RIGHT_CONNECT && right != RIGHT_LISTEN)
 		return path_key(boundary, right, object, key, error);
 	if (!socket)

@@ -8,7 +8,7 @@
 static const char *const kinds[FINDING_KINDS] = { "added", "removed", "renamed", "changed",
 						  "flaw",  "lockout", "warning" };
 
-char *finding_text(const struct finding *finding)
+char *finding_text(const struct binding_finding *finding)
 {
 	if (finding->kind >= FINDING_FLAW)
 		return copy_string(finding->text);
@@ -21,7 +21,7 @@ char *stray_text(const struct stray *stray)
 		      stray->binding);
 }
 
-bool finding_is_drift(const struct finding *finding, const struct survey *survey)
+bool finding_is_drift(const struct binding_finding *finding, const struct survey *survey)
 {
 	return finding->kind != FINDING_WARNING &&
 	       (finding->kind != FINDING_LOCKOUT || !survey->revert_in);

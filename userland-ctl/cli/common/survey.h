@@ -7,12 +7,12 @@
 #include "proto/replies.h"
 
 /* "agent was changed: its file or its profile has been edited". */
-char *finding_text(const struct finding *finding);
+char *finding_text(const struct binding_finding *finding);
 /* "bash[42] of uid 1000, which agents matches". */
 char *stray_text(const struct stray *stray);
 
 /* Whether it is a way in which the bindings in force are not what the files mean. */
-bool finding_is_drift(const struct finding *finding, const struct survey *survey);
+bool finding_is_drift(const struct binding_finding *finding, const struct survey *survey);
 
 /* Adds the findings and the strays of @binding, or all if that is NULL. */
 void survey_add_json(json_object *object, const struct survey *survey, const char *binding,

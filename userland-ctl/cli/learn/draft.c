@@ -49,15 +49,12 @@ void draft_note_use(struct draft *draft, json_object *event, use_vec *uses)
 	const char *path = object;
 	enum right right;
 
-	if (!strcmp(event_text(event, "op"), describe_op(CORDON_OP_TOOL))) {
-		if (!named_right_key(RIGHT_TOOLS, object, &key, &error))
-			vec_push(uses, { RIGHT_TOOLS, arena_keep(&draft->arena, take(key)) });
-		return;
-	}
-	for (enum cordon_op op = CORDON_OP_REQUEST; op < CORDON_OPS; op++) {
-		if (strcmp(event_text(event, "op"), describe_op(op)))
+	for (enum cordon_op op = CORDON_OP_TOOL; op < CORDON_OPS; op++) {
+		if (!op_has_right(op) || op == CORDON_OP_COMMAND ||
+		    strcmp(event_text(event, "op"), describe_op(op)))
 			continue;
-		if (!proxied_key_from_text(op_right(op), object, &key, &error))
+		if (!(right_is_proxied(op_right(op)) ? proxied_key_from_text : named_right_key)(
+			    op_right(op), object, &key, &error))
 			vec_push(uses, { op_right(op), arena_keep(&draft->arena, take(key)) });
 		return;
 	}

@@ -39,6 +39,11 @@ static int choose(const struct container *container, struct choice *choice, char
 	__free char *path = selection_path(container);
 	const char *named = container->profile;
 
+	if (container->owner) {
+		vec_push(&choice->profiles, { BROKERED_PROFILE, SCOPE_HOST, "", BROKERED_PROFILE,
+					      .is_brokered = true });
+		return 0;
+	}
 	if (*container->pod_uid &&
 	    (read_regular_file(path, MAX_SELECTION_SIZE, &choice->selection) ||
 	     !selection_decode(wire_from(&choice->selection), container->namespace,
@@ -88,16 +93,18 @@ static int send_profile(struct client *client, const struct container *container
 			enum request_kind kind, const char *name,
 			const struct resolved_profile *resolved, union reply *reply, char **error)
 {
-	struct request request = { kind, container->key,
-				   .container = { { resolved->rules, resolved->terms,
-						    wire_from(&resolved->secrets) },
-						  name,
-						  container->user,
-						  container->id,
-						  container->name,
-						  container->image,
-						  container->pod,
-						  container->namespace } };
+	struct request request = {
+		kind, container->key,
+		.container = { { resolved->rules, resolved->terms, wire_from(&resolved->secrets) },
+			       name,
+			       container->owner ? container->owners_user : container->user,
+			       container->owner,
+			       container->id,
+			       container->name,
+			       container->image,
+			       container->pod,
+			       container->namespace }
+	};
 	int ret = client_call(client, &request, reply, error);
 
 	if (ret)
@@ -126,7 +133,8 @@ static int provide(struct container *container, struct launch *launch,
 	terms_decode(&resolved->terms, &terms);
 	launch->boundary = terms_view(&terms, &rules);
 	launch->boundary.uid = container->user;
-	provisions->needs_authority |= rules_inspect(&rules);
+	launch->is_inspected_outside = container->is_inspected;
+	provisions->needs_authority |= launch_is_inspected(launch);
 	ret = launch_variables(launch, &variables, error);
 	vec_for_each(variable, &variables) {
 		if (is_for_containers(*variable))

@@ -9,6 +9,7 @@
 #include "base/sandbox.h"
 #include "base/text.h"
 #include "config/binding.h"
+#include "config/load.h"
 #include "policy/parse/agent_home.h"
 #include "policy/resolve/build.h"
 #include "policy/resolve/symlinks.h"
@@ -34,19 +35,20 @@ static int check_credentials(const struct chosen_profile *profile,
 	return 0;
 }
 
-int profile_read(const struct chosen_profile *profile, uid_t user, struct boundary *boundary,
-		 char **error)
+static int read_with_keys(const struct chosen_profile *profile, uid_t user, const string_vec *keys,
+			  struct boundary *boundary, char **error)
 {
 	const char *text = profile->text;
 	struct options options = { .profiles = { &text, 1, 1 },
 				   .purpose = PURPOSE_CONFINE,
 				   .whom = FOR_CONTAINER,
 				   .nested = true,
+				   .guards_host = !profile->is_brokered,
 				   .untrusted_name =
 					   profile->scope == SCOPE_HOST ? NULL : profile->name,
 				   .uid = user,
 				   .home = SOME_HOME };
-	int ret = boundary_build(boundary, &options, &(string_vec){}, error);
+	int ret = boundary_build(boundary, &options, keys, error);
 
 	for (enum limit limit = 0; !ret && limit < LIMIT_COUNT; limit++) {
 		if (limit_needs_launcher(limit) && boundary->limits[limit] != UNLIMITED)
@@ -55,7 +57,17 @@ int profile_read(const struct chosen_profile *profile, uid_t user, struct bounda
 				"%s: a container's profile cannot have the limit \"%s\"; set it in the container's engine",
 				profile->name, limit_names[limit]);
 	}
+	if (!ret && vec_find(rule, &boundary->rules,
+			     rule->right == RIGHT_NAMESPACES && rule->verb == VERB_ALLOW))
+		ret = fail(error, EINVAL, "%s: a container's profile cannot allow \"namespaces\"",
+			   profile->name);
 	return ret ?: check_credentials(profile, &boundary->credentials, error);
+}
+
+int profile_read(const struct chosen_profile *profile, uid_t user, struct boundary *boundary,
+		 char **error)
+{
+	return read_with_keys(profile, user, &(string_vec){}, boundary, error);
 }
 
 static int encode(const struct boundary *boundary, const char *name, byte_vec *out, char **error)
@@ -73,10 +85,13 @@ static int read_unprivileged(const void *context, byte_vec *out, char **error)
 {
 	const struct resolution *resolution = context;
 	static struct boundary boundary;
+	static string_vec keys;
 
+	if (provider_keys_list(NULL, &boundary.arena, &keys, error))
+		return -EINVAL;
 	if (!privilege_shed(COMPILER_UID))
 		return fail(error, errno, "cannot give up privileges: %m");
-	return profile_read(resolution->profile, resolution->container->user, &boundary, error) ?:
+	return read_with_keys(resolution->profile, resolution->container->user, &keys, &boundary, error) ?:
 		       encode(&boundary, NULL, out, error);
 }
 

@@ -19,6 +19,7 @@ struct chosen_profile {
 	const char *problem; /* for which it cannot be used, or "" */
 	const char *text;    /* for a system profile, its name */
 	struct wire secrets; /* names of credentials and their values, in turn */
+	bool is_brokered;    /* the cell around it keeps the host's files */
 };
 
 typedef VEC(struct chosen_profile) chosen_profile_vec;

@@ -55,6 +55,12 @@ int engines_consult(json_object *config, const char *bundle, const char *chosen,
 		engine_read_podman(store, container->id, &facts);
 	else if (!*container->pod)
 		consult_docker(config, container->id, &facts);
+	/* A cell's container has that cell's rules, whatever else is said. */
+	if (container->owner) {
+		chosen = NULL;
+		container->profile = "";
+		free(take(facts.label));
+	}
 	if (!ret && store)
 		ret = distrust_image(store, &facts, chosen, container, error);
 	if (ret)

@@ -14,6 +14,8 @@
 #include "containers/cell/confine.h"
 #include "containers/parse/bundle.h"
 #include "containers/parse/command_line.h"
+#include "containers/parse/orders.h"
+#include "containers/runtime/binds.h"
 #include "containers/runtime/engines.h"
 #include "policy/resolve/program.h"
 
@@ -21,6 +23,7 @@
 #define BIND_OPTION    "--cordon-bind"
 #define FORGET_OPTION  "--cordon-forget"
 #define VARIABLES_FILE "variables"
+#define ORDERS_FILE    "orders"
 
 static int read_object(int fd, const char *name, json_object **object, char **error)
 {
@@ -68,6 +71,19 @@ static int write_bundle(json_object *config, const char *key, const struct provi
 		       container_write(key, "config.json", text_of(config), error);
 }
 
+/* With no HOME, a runtime would read it from /etc/passwd, which may be any file of the host's. */
+static int save_orders(json_object *orders, struct container *container,
+		       struct provisions *provisions, char **error)
+{
+	if (!json_length(json_member(orders, "binds")))
+		return 0;
+	vec_push(&provisions->variables,
+		 arena_keep(&container->arena,
+			    format("HOME=%s", *container->home ? container->home : "/")));
+	json_set(orders, "root", json_from_text(container->root));
+	return container_write(container->key, ORDERS_FILE, text_of(orders), error);
+}
+
 /* Sets *@bundle to the one that the runtime is to use. */
 static int prepare_create(const struct command_line *line, const char *key, char **bundle,
 			  char **error)
@@ -75,7 +91,7 @@ static int prepare_create(const struct command_line *line, const char *key, char
 	__cleanup(container_release) struct container container = { key, line->id };
 	__free char *directory = realpath(line->file_at ? line->file : ".", NULL), *path = NULL;
 	__free struct provisions provisions = {};
-	__json json_object *config = NULL;
+	__json json_object *config = NULL, *orders = NULL;
 	int ret;
 
 	if (!directory)
@@ -86,10 +102,12 @@ static int prepare_create(const struct command_line *line, const char *key, char
 	path = format("%s/config.json", directory);
 	ret = load_object(path, &config, error);
 	ret = ret ?: bundle_read(config, directory, &container, error);
+	ret = ret ?: orders_take(config, &container, &orders, error);
 	ret = ret   ?:
 		      engines_consult(config, directory, line->profile_to ? line->profile : NULL,
 				      &container, error);
 	ret = ret ?: container_confine(&container, &provisions, error);
+	ret = ret ?: save_orders(orders, &container, &provisions, error);
 	ret = ret ?: write_bundle(config, key, &provisions, error);
 	*bundle = ret ? NULL : container_path(key, "");
 	return ret;
@@ -181,10 +199,16 @@ static int wrap(int count, char **words, struct command_line *line, char **error
 
 static int run_bind_hook(const char *key, char **error)
 {
-	__json json_object *state = NULL;
+	__json json_object *state = NULL, *orders = NULL;
+	__free char *path = container_path(key, ORDERS_FILE);
+	int ret = read_object(STDIN_FILENO, "the container's state", &state, error);
+	pid_t pid = json_object_get_int(json_member(state, "pid"));
 
-	return read_object(STDIN_FILENO, "the container's state", &state, error) ?:
-		       container_bind(key, json_object_get_int(json_member(state, "pid")), error);
+	ret = ret ?: container_bind(key, pid, error);
+	if (ret || (access(path, F_OK) && errno == ENOENT))
+		return ret;
+	return load_object(path, &orders, error) ?:
+		       binds_attach(orders, pid, json_member_string(orders, "root"), error);
 }
 
 /* containerd and Docker look for the reason in the log. */

@@ -8,12 +8,12 @@
 #include "daemon/audit/audit.h"
 #include "daemon/bindings/revision.h"
 #include "daemon/bindings/spares.h"
-#include "daemon/broker/spending.h"
 #include "daemon/cell/record.h"
 #include "daemon/cell/team.h"
 #include "daemon/kernel/binding_index.h"
 #include "daemon/kernel/pool.h"
 #include "daemon/kernel/sweep.h"
+#include "daemon/serving/spending.h"
 #include "proto/bindings.h"
 
 struct plan {

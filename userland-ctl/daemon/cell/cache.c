@@ -91,6 +91,7 @@ const rule_vec *ruleset_rules(struct ruleset *ruleset)
 		ruleset->rules_size += rule->patterns.capacity * sizeof(struct pattern) +
 				       rule->exceptions.capacity * sizeof(char *);
 	}
+	ruleset->guards_host = rules_guard_host(&ruleset->rules);
 	quota_force(ruleset->owner, RESOURCE_BYTES, ruleset->rules_size);
 	return &ruleset->rules;
 }

@@ -25,6 +25,7 @@ struct ruleset {
 	bool reviews;
 	bool spares_known;
 	bool restricts_commands;
+	bool guards_host;
 	bool inspects;
 	bool names_hosts; /* other than as * */
 	bool denies_addresses;

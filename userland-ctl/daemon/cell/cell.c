@@ -9,8 +9,10 @@
 #include "daemon/cell/record.h"
 #include "daemon/cell/synthetic.h"
 #include "daemon/cell/tmpdir.h"
+#include "daemon/cell/verdicts.h"
 #include "daemon/core/metrics.h"
 #include "daemon/kernel/cells.h"
+#include "daemon/kernel/cgroups.h"
 #include "daemon/kernel/ipc.h"
 #include "daemon/kernel/secrets.h"
 #include "daemon/kernel/sweep.h"
@@ -173,14 +175,17 @@ static void update_flags(struct cell *cell)
 	struct ruleset *ruleset = cell->placement.table->ruleset;
 
 	ruleset_rules(ruleset);
+	if (ruleset->guards_host)
+		kernel.state->has_sandboxes = true;
 	cell_set_flags(cell,
-		       of_level[AUDIT_STRICT] | CORDON_CELL_DRY_RUN | CORDON_CELL_LEARNING |
-			       CORDON_CELL_NAMES | CORDON_CELL_MODELS | CORDON_CELL_REVIEWS |
-			       CORDON_CELL_COMMANDS | CORDON_CELL_INSPECTS,
+		       of_level[AUDIT_STRICT] | CORDON_CELL_GUARDS | CORDON_CELL_DRY_RUN |
+			       CORDON_CELL_LEARNING | CORDON_CELL_NAMES | CORDON_CELL_MODELS |
+			       CORDON_CELL_REVIEWS | CORDON_CELL_COMMANDS | CORDON_CELL_INSPECTS,
 		       of_level[cell->terms.audit] | of_mode[cell->terms.mode] |
 			       (ruleset->names_hosts ? CORDON_CELL_NAMES : 0) |
 			       (ruleset->restricts_commands ? CORDON_CELL_COMMANDS : 0) |
 			       (ruleset->inspects ? CORDON_CELL_INSPECTS | CORDON_CELL_NAMES : 0) |
+			       (ruleset->guards_host ? CORDON_CELL_GUARDS : 0) |
 			       (ruleset->reviews ? CORDON_CELL_REVIEWS : 0) |
 			       (ruleset->allows_models ? CORDON_CELL_MODELS : 0));
 }
@@ -189,6 +194,31 @@ static void set_entries(struct cordon_cell *shared, uint64_t entries)
 {
 	__atomic_store_n(&shared->entries, entries, __ATOMIC_SEQ_CST);
 	__atomic_store_n(&shared->generation, ++kernel.state->last_serial, __ATOMIC_SEQ_CST);
+}
+
+static void update_sandbox_rights(struct cell *cell)
+{
+	__free char *file = format("%s/file", cell->tmp);
+
+	cell_in_kernel(cell)->sandbox_rights =
+		cell_verdict(cell, VIEW_EXACT, file) & CORDON_ALL_RIGHTS;
+}
+
+void cell_tie_to_host(struct cell *cell)
+{
+	kernel.state->has_sandboxes = true;
+	update_sandbox_rights(cell);
+	cell_set_flags(cell, CORDON_CELL_OF_HOST, CORDON_CELL_OF_HOST);
+	set_entries(cell_in_kernel(cell), cell_in_kernel(cell)->entries);
+}
+
+/* A container's paths are its own, and so are those of a cell that was started in a sandbox. */
+static bool can_nest(const struct cell *cell)
+{
+	return cell->terms.capabilities & CORDON_MAY_NEST &&
+	       (cell->binding ? !cell->workload.kind : cell->began_on_host) &&
+	       (!cell->parent ||
+		cell_has_flag(cell->parent, CORDON_CELL_OF_HOST | CORDON_CELL_OPEN));
 }
 
 void cell_update_kernel(struct cell *cell)
@@ -204,6 +234,8 @@ void cell_update_kernel(struct cell *cell)
 	shared->prefixes = cell->placement.prefixes;
 	set_entries(shared, placement_entries(&cell->placement));
 	update_flags(cell);
+	if (can_nest(cell) || cell_has_flag(cell, CORDON_CELL_OF_HOST))
+		cell_tie_to_host(cell);
 }
 
 static uint64_t deadline_of(const struct cell *cell, uint64_t now)
@@ -327,6 +359,10 @@ static void finish_ending(struct cell *cell)
 		retry(cell);
 		return;
 	}
+	if (cell_is_brokered(cell) && !workload_stop(cell)) {
+		retry(cell);
+		return;
+	}
 	/* Their directories and cgroups lie in this one's. The last of them wakes it. */
 	if (cell->live_children || !cell_hooks.has_settled(cell))
 		return;
@@ -346,7 +382,8 @@ static void begin_ending(struct cell *cell)
 	cell_set_flags(cell, CORDON_CELL_ENDING, CORDON_CELL_ENDING);
 	cell_in_kernel(cell)->ticket = 0;
 	cell->stage = STAGE_ENDING;
-	workload_withdraw(cell);
+	if (!cell_is_brokered(cell))
+		workload_withdraw(cell);
 	cell_hooks.ending(cell);
 
 	for (struct cell *other = NULL; cell->live_children && (other = cell_next(other));) {

@@ -68,6 +68,7 @@ struct cell {
 	byte_vec encoded_terms;
 	struct terms terms; /* points into those, and ends its values with ${TMP} */
 	char *tmp;
+	bool began_on_host;   /* in its mount namespace; known only if that matters */
 	bool lacks_tmp;	      /* the disk had no room for it */
 	char *cgroup;	      /* or NULL */
 	char *binding;	      /* the name of one, or of what a container has it for; or NULL */
@@ -148,6 +149,11 @@ static inline bool cell_has_flag(const struct cell *cell, uint32_t flag)
 	return cell_in_kernel(cell)->flags & flag;
 }
 
+static inline bool cell_is_brokered(const struct cell *cell)
+{
+	return cell_has_flag(cell, CORDON_CELL_BROKERED);
+}
+
 /* Whether a binding, or a container, still leads processes to it. */
 static inline bool cell_is_standing(const struct cell *cell)
 {
@@ -193,6 +199,9 @@ int cell_set_terms(struct cell *cell, struct wire terms, char **error);
 
 /* Tells the kernel the cell's present placement and limits. */
 void cell_update_kernel(struct cell *cell);
+
+/* From now on it judges files by their paths on the host, wherever its processes are. */
+void cell_tie_to_host(struct cell *cell);
 
 /* Makes a draft live. It must have its placement, and should have its record. @by may be NULL. */
 void cell_publish(struct cell *cell, const struct ucred *by);

@@ -4,8 +4,10 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "base/files.h"
 #include "base/paths.h"
 #include "daemon/cell/cell.h"
+#include "daemon/cell/cgroup.h"
 
 #define CONTAINER_ID_LENGTH 64
 /* For a runtime to get as far as making the container's cgroup. */
@@ -13,14 +15,14 @@
 
 #define STRINGS(workload)                                                                   \
 	{ &(workload)->cgroup, &(workload)->key, &(workload)->container, &(workload)->name, \
-	  &(workload)->image,  &(workload)->pod, &(workload)->namespace }
+	  &(workload)->image,  &(workload)->pod, &(workload)->namespace, &(workload)->addresses }
 
 DEFINE_MESSAGE(workload, FIELD_UP_TO(kind, WORKLOAD_KINDS - 1), FIELD_NUMBER(template),
 	       FIELD_UP_TO(place, CORDON_SPARES - 1), FIELD_NUMBER(cgroup_id),
 	       FIELD_OPTIONAL(cgroup, SIZE_MAX), FIELD_OPTIONAL(key, SIZE_MAX),
 	       FIELD_OPTIONAL(container, SIZE_MAX), FIELD_OPTIONAL(name, SIZE_MAX),
 	       FIELD_OPTIONAL(image, SIZE_MAX), FIELD_OPTIONAL(pod, SIZE_MAX),
-	       FIELD_OPTIONAL(namespace, SIZE_MAX));
+	       FIELD_OPTIONAL(namespace, SIZE_MAX), FIELD_OPTIONAL(addresses, SIZE_MAX));
 
 void workload_copy(struct workload *to, const struct workload *from)
 {
@@ -96,4 +98,18 @@ void workload_withdraw(const struct cell *cell)
 		spare_delete(workload_spare_key(workload));
 	}
 	cgroup_cells_remove(key, cell->slot);
+}
+
+bool workload_stop(const struct cell *cell)
+{
+	__free char *path =
+		cell->workload.cgroup ? format(CGROUP_FS "%s", cell->workload.cgroup) : NULL;
+
+	if (path && workload_exists(cell) && cgroup_is_populated(path)) {
+		write_setting(path, "cgroup.kill", "1");
+		return false;
+	}
+	cgroup_cells_forget(cell->workload.cgroup_id);
+	container_peers_forget(cell->id);
+	return true;
 }

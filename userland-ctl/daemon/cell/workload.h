@@ -30,6 +30,7 @@ struct workload {
 	char *image;
 	char *pod;
 	char *namespace;
+	char *addresses; /* of a brokered container: a line "NAME NETWORK ADDRESS" for each name */
 };
 
 DECLARE_MESSAGE(workload);
@@ -48,5 +49,10 @@ const struct workload *workload_of(struct cell *cell);
 bool workload_exists(const struct cell *cell);
 /* The kernel is to put no more processes in the cell. */
 void workload_withdraw(const struct cell *cell);
+/*
+ * For a brokered container, whose cell may end before it has begun. Kills what is in its cgroup,
+ * and withdraws the cell only once nothing is left to execute anything. Returns whether that is so.
+ */
+bool workload_stop(const struct cell *cell);
 
 #endif

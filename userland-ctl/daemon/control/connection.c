@@ -5,6 +5,7 @@
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <event2/listener.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -46,6 +47,7 @@ static void connection_free(struct connection *connection)
 	quota_refund(payer(connection), RESOURCE_BYTES, connection->charged);
 	quota_refund(payer(connection), RESOURCE_CONNECTIONS, 1);
 	bufferevent_free(connection->stream);
+	free(connection->why_no_engine);
 	free(connection);
 }
 
@@ -223,7 +225,7 @@ static void on_trouble(struct bufferevent *stream, short what, void *context)
 
 	/* Silence is fine from one that waits for an answer, or for its command. */
 	if (what == (BEV_EVENT_TIMEOUT | BEV_EVENT_READING) &&
-	    (connection->busy || connection->watcher.cell))
+	    (connection->busy || connection->watcher.cell || connection->is_brokers))
 		bufferevent_enable(stream, EV_READ);
 	else
 		connection_free(connection);
@@ -238,17 +240,33 @@ static bool identify(int fd, struct connection *connection)
 	       socket_find_label(fd, &connection->label);
 }
 
-static void on_accept(struct evconnlistener *listener, int fd, struct sockaddr *address, int size,
-		      void *context)
+bool peer_is_in_groups(int fd, const struct groups *groups)
+{
+	static gid_t others[NGROUPS_MAX];
+	socklen_t size = sizeof(others);
+	struct ucred peer;
+
+	if (!groups->count || getsockopt(fd, SOL_SOCKET, SO_PEERGROUPS, others, &size) ||
+	    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }))
+		return false;
+	for (uint32_t i = 0; i < groups->count; i++) {
+		if (groups->gids[i] == peer.gid ||
+		    vec_has(&((word_vec){ others, size / sizeof(*others) }), groups->gids[i]))
+			return true;
+	}
+	return false;
+}
+
+struct connection *connection_open(int fd, int client)
 {
 	struct connection *connection = zalloc(sizeof(*connection));
 	__free char *error = NULL;
 	int ret;
 
-	if (!identify(fd, connection)) {
+	if (!identify(client, connection)) {
 		close(fd);
 		free(connection);
-		return;
+		return NULL;
 	}
 
 	/* A network's directory then has a moment to answer before the caller's first event. */
@@ -263,6 +281,13 @@ static void on_accept(struct evconnlistener *listener, int fd, struct sockaddr *
 		quota_force(payer(connection), RESOURCE_CONNECTIONS, 1);
 		hang_up(connection, ret, error);
 	}
+	return connection;
+}
+
+static void on_accept(struct evconnlistener *listener, int fd, struct sockaddr *address, int size,
+		      void *context)
+{
+	connection_open(fd, fd);
 }
 
 static void resume_accepting(int fd, short what, void *listener)
@@ -281,19 +306,24 @@ static void on_accept_error(struct evconnlistener *listener, void *context)
 }
 
 /* The socket takes its name only once it listens, so whoever sees it can connect. */
-int connections_start(request_fn *handler, char **error)
+int socket_serve(const char *path, evconnlistener_cb accept, char **error)
 {
-	static const struct sockaddr_un draft = { AF_UNIX, CONTROL_SOCKET "~" };
+	struct sockaddr_un draft = { AF_UNIX };
 	struct evconnlistener *listener;
 
-	handle = handler;
-	turn = must(evtimer_new(events, on_turn, NULL));
+	snprintf(draft.sun_path, sizeof(draft.sun_path), "%s~", path);
 	unlink(draft.sun_path);
-	listener =
-		evconnlistener_new_bind(events, on_accept, NULL, LEV_OPT_CLOSE_ON_EXEC, SOMAXCONN,
-					(const struct sockaddr *)&draft, sizeof(draft));
-	if (!listener || chmod(draft.sun_path, 0666) || rename(draft.sun_path, CONTROL_SOCKET))
-		return fail(error, errno, "cannot listen on " CONTROL_SOCKET ": %m");
+	listener = evconnlistener_new_bind(events, accept, NULL, LEV_OPT_CLOSE_ON_EXEC, SOMAXCONN,
+					   (const struct sockaddr *)&draft, sizeof(draft));
+	if (!listener || chmod(draft.sun_path, 0666) || rename(draft.sun_path, path))
+		return fail(error, errno, "cannot listen on %s: %m", path);
 	evconnlistener_set_error_cb(listener, on_accept_error);
 	return 0;
+}
+
+int connections_start(request_fn *handler, char **error)
+{
+	handle = handler;
+	turn = must(evtimer_new(events, on_turn, NULL));
+	return socket_serve(CONTROL_SOCKET, on_accept, error);
 }

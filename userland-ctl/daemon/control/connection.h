@@ -3,8 +3,10 @@
 #ifndef CORDON_DAEMON_CONNECTION_H
 #define CORDON_DAEMON_CONNECTION_H
 
+#include <event2/listener.h>
 #include <sys/socket.h>
 
+#include "config/settings.h"
 #include "daemon/cell/cell.h"
 #include "daemon/cell/denial_summary.h"
 
@@ -21,12 +23,14 @@ struct connection {
 	size_t charged;		      /* for the request that is being read */
 	TAILQ_ENTRY(connection) link; /* while its request waits for its turn */
 	enum request_kind asked;      /* last */
+	bool is_brokers;	      /* a broker has it, and speaks for the peer */
 	bool queued;
 	bool busy;    /* a reply is due */
 	bool closing; /* once the reply is out */
 
 	struct denial_summary denied;
 	struct pending *pending;
+	char *why_no_engine;	     /* for a broker's client */
 	struct tool_call *tool_call; /* that a person is being asked about */
 	uint64_t call;		     /* the number of the last one that was allowed */
 };
@@ -35,6 +39,13 @@ struct connection {
 typedef void request_fn(struct connection *connection, const struct request *request);
 
 int connections_start(request_fn *handler, char **error);
+/* Calls @accept with each socket that anyone connects at @path. */
+int socket_serve(const char *path, evconnlistener_cb accept, char **error);
+/* Serves @fd as if the peer of @client had connected it. Returns NULL, having closed it, on
+ * failure. */
+struct connection *connection_open(int fd, int client);
+/* By the groups that the kernel saw when it connected. */
+bool peer_is_in_groups(int fd, const struct groups *groups);
 
 /* One of these answers each request. Neither frees the connection at once. */
 void connection_reply(struct connection *connection, const union reply *reply);

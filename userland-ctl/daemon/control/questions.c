@@ -284,23 +284,11 @@ void questions_tidy(void)
 	answers_expire(now_ns() - MIN(now_ns(), config.ask_timeout * NS_PER_MS), cell_exists);
 }
 
-/* By the groups that the kernel saw when it connected. No one in a cell is. */
+/* No one in a cell is. */
 static bool calls_as_approver(const struct call *call)
 {
-	static gid_t groups[NGROUPS_MAX];
-	socklen_t size = sizeof(groups);
-
-	if (call->caller.confines.count || !config.approver_count ||
-	    getsockopt(bufferevent_getfd(call->connection->stream), SOL_SOCKET, SO_PEERGROUPS,
-		       groups, &size))
-		return false;
-	for (uint32_t i = 0; i < config.approver_count; i++) {
-		if (config.approver_gids[i] == call->connection->peer.gid ||
-		    vec_has(&((word_vec){ groups, size / sizeof(*groups) }),
-			    config.approver_gids[i]))
-			return true;
-	}
-	return false;
+	return !call->caller.confines.count &&
+	       peer_is_in_groups(bufferevent_getfd(call->connection->stream), &config.approvers);
 }
 
 int handle_questions(struct call *call)

@@ -4,8 +4,10 @@
 #include <errno.h>
 #include <sys/param.h>
 
+#include "audit/describe.h"
 #include "daemon/cell/team.h"
 #include "daemon/control/judgement.h"
+#include "policy/rules/image.h"
 #include "policy/rules/named_rights.h"
 
 struct tool_call {
@@ -18,8 +20,9 @@ static enum cordon_cause check_limit(struct judgement *judgement, struct cell *c
 {
 	bool team_has_more = team_tool_calls_left(cell);
 
-	if (team_has_more &&
-	    cell_in_kernel(cell)->tool_calls < cell->terms.limits[LIMIT_TOOL_CALLS])
+	if (judgement->right != RIGHT_TOOLS ||
+	    (team_has_more &&
+	     cell_in_kernel(cell)->tool_calls < cell->terms.limits[LIMIT_TOOL_CALLS]))
 		return CORDON_ALLOWED;
 	judgement_refuse(judgement, cell, CORDON_TOOL_LIMIT);
 	if (!team_has_more)
@@ -32,7 +35,7 @@ static void permit(const struct judgement *judgement, struct connection *connect
 {
 	struct permit permit = { UNLIMITED };
 
-	for (size_t i = 0; i < judgement->confines.count; i++) {
+	for (size_t i = 0; judgement->right == RIGHT_TOOLS && i < judgement->confines.count; i++) {
 		struct cell *cell = judgement->confines.cells[i];
 
 		permit.timeout = MIN(permit.timeout, cell->terms.limits[LIMIT_TOOL_TIMEOUT]);
@@ -65,9 +68,13 @@ static int judge(struct tool_call *tool, const struct caller *caller, enum cordo
 	cause = cause ?: judgement_conclude(judgement, CORDON_ALLOWED);
 	if (cause == CORDON_ASKED)
 		return -EINPROGRESS;
-	if (cause)
+	if (cause) {
+		__free char *object = describe_key(judgement->right, judgement->key);
+
 		return fail(error, cause == CORDON_TOOL_LIMIT ? EDQUOT : EACCES,
-			    "Cordon denied tool %s: %s", judgement->key + 1, judgement->why);
+			    "Cordon denied %s %s: %s", describe_op(judgement->event.op), object,
+			    judgement->why);
+	}
 	permit(judgement, tool->connection);
 	return 0;
 }
@@ -117,15 +124,17 @@ static int tool_key(const char *name, char **key, char **error)
 
 int handle_tool(struct call *call)
 {
+	enum cordon_op op = call->request->kind == REQUEST_IMAGE ? CORDON_OP_IMAGE : CORDON_OP_TOOL;
 	__free char *key = NULL;
-	int ret = tool_key(call->request->tool.name, &key, &call->error);
+	int ret = (op == CORDON_OP_IMAGE ? image_key : tool_key)(call->request->tool.name, &key,
+								 &call->error);
 	struct tool_call *tool;
 
 	if (ret)
 		return ret;
 	tool = call->connection->tool_call = zalloc(sizeof(*tool));
 	*tool = (struct tool_call){ { { copy_string(call->request->tool.arguments), proceed },
-				      RIGHT_TOOLS,
+				      op_right(op),
 				      cell_outcome,
 				      take(key) },
 				    call->connection,
@@ -133,7 +142,7 @@ int handle_tool(struct call *call)
 	tool->judgement.event = (struct cordon_event){ .number = ++kernel.state->last_serial,
 						       .pid = call->connection->peer.pid,
 						       .uid = call->connection->peer.uid,
-						       .op = CORDON_OP_TOOL };
+						       .op = op };
 	proceed(&tool->judgement.asker, CORDON_ALLOWED, false);
 	return ANSWERED;
 }

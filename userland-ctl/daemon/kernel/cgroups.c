@@ -34,6 +34,29 @@ void cgroup_cells_remove(struct cordon_cgroup_key key, uint32_t slot)
 		bpf_map_delete_elem(maps.cgroup_cells, &key);
 }
 
+void cgroup_cells_forget(uint64_t cgroup)
+{
+	bpf_map_delete_elem(maps.cgroup_cells, &(struct cordon_cgroup_key){ cgroup });
+}
+
+int container_peer_store(const struct cordon_endpoint *endpoint,
+			 const struct cordon_container_peer *peer)
+{
+	return bpf_map_update_elem(maps.container_peers, endpoint, peer, BPF_ANY);
+}
+
+void container_peers_forget(uint64_t cell)
+{
+	__free VEC(struct cordon_endpoint) endpoints = {};
+	struct cordon_container_peer peer;
+
+	map_list_keys(maps.container_peers, &endpoints);
+	vec_for_each(endpoint, &endpoints) {
+		if (map_find(maps.container_peers, endpoint, &peer) && peer.cell == cell)
+			bpf_map_delete_elem(maps.container_peers, endpoint);
+	}
+}
+
 int spare_offer(struct cordon_spare_key key, uint32_t slot)
 {
 	struct cordon_spare spare = { key.template, .slot = slot };

@@ -21,4 +21,10 @@ void spare_delete(struct cordon_spare_key key);
 /* Attaches to the cgroup at @path the BPF programs that @source has of its own. */
 int cgroup_copy_programs(const char *source, const char *path);
 
+/* For a container that a cell has started. */
+void cgroup_cells_forget(uint64_t cgroup);
+int container_peer_store(const struct cordon_endpoint *endpoint,
+			 const struct cordon_container_peer *peer);
+void container_peers_forget(uint64_t cell);
+
 #endif

@@ -12,8 +12,8 @@ struct maps maps;
 
 /* Nothing in these has to outlast a call, so each build has its own. */
 static const char *const private_maps[] = {
-	"scratch_areas", "event_buffers", "memos",     "path_changes",	 "reported",
-	"commands",	 "last_edits",	  "own_links", "socket_holders", NULL
+	"scratch_areas", "event_buffers", "memos",	    "path_changes", "reported", "commands",
+	"last_edits",	 "own_links",	  "socket_holders", "host",	    NULL
 };
 
 /* A map that the programs use as a variable is named after its section. */

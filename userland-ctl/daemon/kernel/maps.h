@@ -12,7 +12,8 @@
 	map(pool) map(events) map(changes) map(edits) map(watches) map(held_names)               \
 		map(socket_marks) map(standing) map(binding_index) map(cgroup_cells) map(spares) \
 			map(networks) map(new_networks) map(answers) map(names) map(gate_flows)  \
-				map(drivers) map(ipc_objects) map(secrets) map(transitions)
+				map(drivers) map(ipc_objects) map(secrets) map(transitions)      \
+					map(container_peers)
 #define DECLARE_MAP(name) int name;
 
 extern struct maps {

@@ -181,9 +181,13 @@ static int attach_all(struct bpf_object *object, const char *directory, char **e
 	struct bpf_program *program;
 	int ret = cgroup < 0 ? fail(error, errno, "cannot open the root cgroup: %m") : 0;
 
-	bpf_object__for_each_program(program, object) {
-		if (!ret && bpf_program__autoload(program))
-			ret = attach(program, cgroup, directory, error);
+	/* Those that only run once come first, since the hooks need what they find. */
+	for (int runs_once = 1; runs_once >= 0; runs_once--) {
+		bpf_object__for_each_program(program, object) {
+			if (!ret && bpf_program__autoload(program) &&
+			    (bpf_program__type(program) == BPF_PROG_TYPE_SYSCALL) == runs_once)
+				ret = attach(program, cgroup, directory, error);
+		}
 	}
 	return ret;
 }

@@ -5,6 +5,7 @@
 #include "daemon/audit/audit.h"
 #include "daemon/cell/synthetic.h"
 #include "daemon/cell/verdicts.h"
+#include "daemon/docker/names.h"
 #include "daemon/kernel/network.h"
 #include "daemon/net/networks.h"
 #include "daemon/net/proxy.h"
@@ -299,8 +300,12 @@ static void record_lookup(const struct query *query, const struct cell *judge)
 static bool look_up(const struct query *query, struct gate_reply *reply)
 {
 	const char *name = query->request->text;
-	const struct cell *objector = find_objector(query, name, strlen(name));
+	const struct cell *objector;
 
+	reply->synthetic = container_look_up(&query->confines, name);
+	if (reply->synthetic)
+		return true;
+	objector = find_objector(query, name, strlen(name));
 	if (objector) {
 		record_lookup(query, objector);
 		return false;
@@ -337,12 +342,14 @@ static bool claim(const struct gate_request *request, struct gate_reply *reply)
 	    !flow_take(request->network, &request->endpoint, &reply->flow) ||
 	    !identify(&query, &reply->flow))
 		return false;
-	if (network) {
+	/* A cell could choose its container's name servers, and so where an allowed name leads. */
+	if (network && !container_among(&query.confines)) {
 		reply->network = request->network;
 		reply->resolver = network->resolver;
 	}
 	reply->owner = query.cell->user;
-	reply->has_ipv6 = (network ? network->listeners : kernel.state->listeners)[1].cookie;
+	reply->has_ipv6 = (network ? network->listeners : kernel.state->listeners)[1].cookie &&
+			  !container_among(&query.confines);
 	reply->unconfigured = config.is_a_guess;
 	for (size_t i = 0; i < query.confines.count; i++)
 		reply->inspects |= has_rules_on_requests(query.confines.cells[i]);

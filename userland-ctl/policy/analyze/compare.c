@@ -23,6 +23,9 @@
 enum shape {
 	SHAPE_INVALID,
 	SHAPE_ROOT,
+	SHAPE_FIRST_SLASH, /* with these three, CORDON_HOST_PREFIX */
+	SHAPE_FIRST_DOT,
+	SHAPE_FIRST_DOTS,
 	SHAPE_SLASH,
 	SHAPE_DOT,
 	SHAPE_DOTS,
@@ -71,6 +74,7 @@ struct search {
 	void *seen;
 	size_t lookups;
 	bool has_requests;
+	bool guards_host; /* the first does; if not, nothing there can be more */
 	struct comparison *comparison;
 };
 
@@ -78,7 +82,7 @@ static uint8_t shape_of_start(uint8_t byte)
 {
 	switch (byte) {
 	case '/':
-		return SHAPE_SLASH;
+		return SHAPE_FIRST_SLASH;
 	case CORDON_KEY_ABSTRACT:
 		return SHAPE_ABSTRACT;
 	case CORDON_KEY_TCP:
@@ -90,6 +94,7 @@ static uint8_t shape_of_start(uint8_t byte)
 	case KEY_ENVIRONMENT:
 		return SHAPE_NAME_START;
 	case KEY_MODEL:
+	case KEY_IMAGE:
 		return SHAPE_PROVIDER_START;
 	case CORDON_KEY_COMMAND:
 		return SHAPE_PROGRAM_START;
@@ -170,6 +175,10 @@ static uint8_t next_shape(uint8_t shape, uint8_t byte)
 		return next_in_operation(shape, byte);
 	case SHAPE_ROOT:
 		return shape_of_start(byte);
+	case SHAPE_FIRST_DOTS:
+		return byte == '/' ? SHAPE_SLASH : SHAPE_PATH;
+	case SHAPE_FIRST_SLASH:
+	case SHAPE_FIRST_DOT:
 	case SHAPE_SLASH:
 	case SHAPE_DOT:
 	case SHAPE_DOTS:
@@ -249,6 +258,8 @@ static void follow(struct search *search, const struct visit *from, uint8_t exce
 			      .from = from,
 			      .reported = from->reported | (byte == '/' ? excess : 0) };
 
+	if (from->shape == SHAPE_FIRST_DOTS && byte == '/' && !search->guards_host)
+		return;
 	if (next.shape == SHAPE_INVALID || (next.shape & SHAPE_OF_REQUEST && !search->has_requests))
 		return;
 	for (int side = 0; side < 2; side++)
@@ -348,6 +359,10 @@ static void record_all(struct search *search, const struct visit *visit, uint8_t
 		record(search, *key == KEY_MODEL ? RIGHT_MODELS : RIGHT_COMMANDS, key);
 		return;
 	}
+	if (*key == KEY_IMAGE) {
+		record(search, RIGHT_IMAGES, key);
+		return;
+	}
 	if (*key == KEY_REQUEST) {
 		record_request(search, key);
 		return;
@@ -381,6 +396,9 @@ static int compare_capabilities(struct search *search, const struct boundary *fi
 		if ((has & ~had) >> capability & 1)
 			record(search, RIGHT_CAPABILITIES, key);
 	}
+	if (has & ~had & CORDON_MAY_NEST)
+		record(search, RIGHT_NAMESPACES,
+		       (const char[]){ KEY_NAMESPACE, 'u', 's', 'e', 'r', 0 });
 	return ret;
 }
 
@@ -405,6 +423,7 @@ int compare_rules(const struct boundary *first, const struct boundary *second,
 	int ret;
 
 	search.has_requests = rules_inspect(&first->rules) || rules_inspect(&second->rules);
+	search.guards_host = rules_guard_host(&first->rules);
 	ret = dfa_init(&search.dfas[0], &first->rules, &first->values, error);
 	ret = ret ?: dfa_init(&search.dfas[1], &second->rules, &second->values, error);
 	ret = ret ?: compare_capabilities(&search, first, error);

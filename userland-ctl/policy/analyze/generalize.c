@@ -12,6 +12,7 @@
 #include "policy/analyze/warnings.h"
 #include "policy/parse/template.h"
 #include "policy/rules/glob.h"
+#include "policy/rules/image.h"
 #include "policy/rules/network.h"
 #include "policy/rules/operation.h"
 
@@ -244,6 +245,7 @@ static char *pattern_for(const struct generalizer *generalizer, const struct spo
 static char *pattern_for_key(const struct use *use)
 {
 	__free char *address = use->right == RIGHT_TOOLS    ? copy_string(use->key + 1) :
+			       use->right == RIGHT_IMAGES   ? image_text(use->key) :
 			       right_is_proxied(use->right) ? operation_text(use->key) :
 							      network_text(use->key);
 	byte_vec text = {};

@@ -51,6 +51,17 @@ static bool allows_name(struct dfa *dfa, uint32_t state, const char *name)
 	return dfa_verdict(dfa, state) & right_bit(RIGHT_ENV);
 }
 
+static int judge_nesting(const struct boundary *boundary, uint64_t *capabilities, char **error)
+{
+	__cleanup(dfa_release) struct dfa dfa = {};
+	int ret = build_for_right(&dfa, boundary, RIGHT_NAMESPACES, error);
+
+	if (!ret && allows_name(&dfa, dfa_step(&dfa, dfa_start(&dfa, VIEW_EXACT), KEY_NAMESPACE),
+				USER_NAMESPACE))
+		*capabilities |= CORDON_MAY_NEST;
+	return ret;
+}
+
 int judge_capabilities(const struct boundary *boundary, uint64_t *capabilities, char **error)
 {
 	__cleanup(dfa_release) struct dfa dfa = {};
@@ -59,7 +70,11 @@ int judge_capabilities(const struct boundary *boundary, uint64_t *capabilities, 
 	int ret;
 
 	*capabilities = 0;
-	ret = has_rule ? build_for_right(&dfa, boundary, RIGHT_CAPABILITIES, error) : 0;
+	ret = rules_have(&boundary->rules, RIGHT_NAMESPACES) ?
+		      judge_nesting(boundary, capabilities, error) :
+		      0;
+	if (!ret && has_rule)
+		ret = build_for_right(&dfa, boundary, RIGHT_CAPABILITIES, error);
 	if (ret || !has_rule)
 		return ret;
 	start = dfa_step(&dfa, dfa_start(&dfa, VIEW_EXACT), KEY_CAPABILITY);

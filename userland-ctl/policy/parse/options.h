@@ -43,6 +43,7 @@ struct options {
 	bool can_snapshot;    /* the caller takes one if it is asked for */
 	bool with_packages;   /* ${COMMAND} is also the node_modules that the command lies in */
 	bool nested;	      /* the caller is in a cell already */
+	bool guards_host;     /* Cordon's own files, even if no profile has a rule on the host's */
 	bool impersonal;      /* the home directory holds no profiles */
 	bool shuns_workspace; /* a profile that lies in it is refused */
 	/* The name of a profile that a stranger gives as text. Such a one may name no file. */

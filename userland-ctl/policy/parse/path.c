@@ -116,6 +116,24 @@ static int add_normalised(struct boundary *boundary, struct rule *rule, enum var
 	return add_normalised(boundary, rule, VARIABLE_NONE, absolute.items, error);
 }
 
+static int add_host_patterns(struct boundary *boundary, struct rule *rule, const char *text,
+			     char **error)
+{
+	size_t first = rule->patterns.count;
+	int ret;
+
+	if ((rule->verb != VERB_DENY && rule->verb != VERB_LIFT) || rule->right > RIGHT_DELETE ||
+	    *text != '/')
+		return fail(error, EINVAL,
+			    HOST_SCHEME " takes a path from /, in a deny or a lift on files");
+	ret = path_add_patterns(boundary, rule, text, error);
+	for (size_t i = first; i < rule->patterns.count; i++)
+		rule->patterns.items[i].glob =
+			arena_keep(&boundary->arena,
+				   format(CORDON_HOST_PREFIX "%s", rule->patterns.items[i].glob));
+	return ret;
+}
+
 int path_add_patterns(struct boundary *boundary, struct rule *rule, const char *text, char **error)
 {
 	__cleanup(arena_release) struct arena arena = {};
@@ -124,6 +142,8 @@ int path_add_patterns(struct boundary *boundary, struct rule *rule, const char *
 	enum variable variable;
 	int ret;
 
+	if (text_after(text, HOST_SCHEME))
+		return add_host_patterns(boundary, rule, text + strlen(HOST_SCHEME), error);
 	ret = split_start(text, &variable, &text, &glob, error);
 	if (!ret && variable == VARIABLE_WORKSPACE && boundary->anchor) {
 		__free char *rest = take(glob.items);

@@ -7,6 +7,7 @@
 #include "policy/command/words.h"
 #include "policy/parse/path.h"
 #include "policy/parse/request_rule.h"
+#include "policy/rules/image.h"
 #include "policy/rules/named_rights.h"
 #include "policy/rules/network.h"
 
@@ -67,7 +68,11 @@ int boundary_add_patterns(struct boundary *boundary, struct rule *rule, const ch
 	case RIGHT_ENV:
 	case RIGHT_CAPABILITIES:
 	case RIGHT_MODELS:
+	case RIGHT_NAMESPACES:
 		ret = named_right_add_patterns(boundary, rule, text, error);
+		break;
+	case RIGHT_IMAGES:
+		ret = image_add_patterns(boundary, rule, text, error);
 		break;
 	case RIGHT_COMMANDS:
 		ret = command_add_patterns(boundary, rule, text, error);

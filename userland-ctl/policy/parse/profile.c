@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "policy/parse/credentials.h"
 #include "policy/parse/document.h"
+#include "policy/parse/host.h"
 #include "policy/parse/path.h"
 #include "policy/parse/pattern.h"
 #include "policy/parse/snapshot.h"
@@ -415,10 +416,29 @@ static int find_layer(const struct loader *loader, const struct source *source)
 	return -1;
 }
 
+/* It is another layer than the same profile as it stands. */
+static int read_for_host(struct loader *loader, struct source *source, unsigned int depth)
+{
+	size_t first = loader->boundary->rules.count;
+	int layer;
+
+	source->identity =
+		arena_keep(&loader->boundary->arena, format(HOST_SCHEME "%s", source->identity));
+	layer = find_layer(loader, source);
+	if (layer >= 0)
+		return layer;
+	layer = read_source(loader, source, depth);
+	if (layer >= 0 && loader->layers[layer].reach)
+		return fail(loader->error, EINVAL,
+			    "%s extends others, so it cannot follow " HOST_SCHEME, source->file);
+	return layer < 0 ? layer : host_move_rules(loader->boundary, first, loader->error) ?: layer;
+}
+
 static int read_parent(const struct reader *reader, json_object *value)
 {
 	__cleanup(source_release) struct source source = {};
 	struct loader *loader = reader->loader;
+	const char *name, *for_host;
 	int ret;
 
 	if (reader->depth == MAX_EXTENDS_DEPTH)
@@ -430,10 +450,14 @@ static int read_parent(const struct reader *reader, json_object *value)
 	if (!json_object_is_type(value, json_type_string))
 		return reject(reader, value, "\"extends\" takes names, paths and profiles");
 
-	ret = loader->find(loader->boundary, loader->options, reader->source,
-			   json_object_get_string(value), &source, loader->error);
+	name = json_object_get_string(value);
+	for_host = text_after(name, HOST_SCHEME);
+	ret = loader->find(loader->boundary, loader->options, reader->source, for_host ?: name,
+			   &source, loader->error);
 	if (ret)
 		return blame_value(reader, value, ret);
+	if (for_host)
+		return read_for_host(loader, &source, reader->depth + 1);
 
 	ret = find_layer(loader, &source);
 	if (ret >= 0 && loader->layers[ret].reading)

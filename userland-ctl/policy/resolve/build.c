@@ -7,6 +7,7 @@
 #include "base/paths.h"
 #include "policy/parse/credentials.h"
 #include "policy/parse/flags.h"
+#include "policy/parse/host.h"
 #include "policy/parse/path.h"
 #include "policy/parse/pattern.h"
 #include "policy/resolve/forges.h"
@@ -143,6 +144,35 @@ static int protect_directories(struct boundary *boundary, char **error)
 					     "${TMP}", true, error);
 }
 
+/* In a mounted directory of the host's, only denies count. Cordon's own are among them. */
+static int guard_host(struct boundary *boundary, const struct options *options,
+		      const string_vec *keys, char **error)
+{
+	struct rule model = { VERB_ALLOW, .layer = MAX_LAYERS, .origin = built_in,
+			      .text = HOST_SCHEME "/", .reason = "no rule denies it on the host" };
+	variable_vec values = boundary->values;
+	size_t first = boundary->rules.count;
+	int ret;
+
+	/* With no home, every path is spelled out in full. */
+	boundary->values = (variable_vec){};
+	ret = add_built_in_rules(boundary, options, error);
+	ret = ret ?: protect_directories(boundary, error);
+	ret = ret ?: protect_configuration(boundary, options, error);
+	ret = ret ?: protect_keys(boundary, keys, error);
+	boundary->values = values;
+	ret = ret ?: host_move_rules(boundary, first, error);
+	for (model.right = RIGHT_EXEC; !ret && model.right <= RIGHT_WRITE; model.right++) {
+		struct rule *rule = boundary_add_rule(boundary, &model, error);
+
+		ret = rule ? boundary_add_pattern(boundary, rule,
+						  (struct pattern){ .glob = CORDON_HOST_PREFIX },
+						  error) :
+			     -E2BIG;
+	}
+	return ret;
+}
+
 /* A rule on requests is also what makes a host inspected. */
 static int protect_credential(struct boundary *boundary, const struct credential *credential,
 			      char **error)
@@ -203,6 +233,7 @@ static int add_for_every_key(struct boundary *boundary, const struct rule *model
 		{ CORDON_KEY_TCP, '*' },
 		{ CORDON_KEY_UDP, '*' },
 		{ KEY_TOOL, '*' },
+		{ KEY_IMAGE, '*' },
 	};
 	struct rule *rule = boundary_add_rule(boundary, model, error);
 	int ret = rule ? 0 : -E2BIG;
@@ -235,6 +266,8 @@ int boundary_transparent(struct boundary *boundary, bool shares_tmp, char **erro
 	model.right = RIGHT_MODELS;
 	model.text = "*";
 	ret = ret ?: boundary_add_text_rule(boundary, &model, error);
+	model.right = RIGHT_IMAGES;
+	ret = ret ?: boundary_add_text_rule(boundary, &model, error);
 	return ret || shares_tmp ? ret : protect_directories(boundary, error);
 }
 
@@ -266,6 +299,8 @@ int boundary_build(struct boundary *boundary, const struct options *options, con
 		ret = ret ?: protect_configuration(boundary, options, error);
 		ret = ret ?: protect_keys(boundary, keys, error);
 	}
+	if (!ret && (options->guards_host || rules_guard_host(&boundary->rules)))
+		ret = guard_host(boundary, options, keys, error);
 	boundary->relocations = options->relocations;
 	if (options->whom != FOR_CONTAINER) {
 		ret = ret ?: variables_find_rest(boundary, options, error);

@@ -251,7 +251,7 @@ static void find_detours(const struct boundary *boundary, struct arena *arena, d
 			};
 
 			/* No link lies before a wildcard that comes first. */
-			if ((detour.grants && boundary->distrusts_links) ||
+			if ((detour.grants && boundary->distrusts_links) || key_on_host(glob) ||
 			    (pattern->variable != VARIABLE_HOME && *glob == '/' && glob[1] == '*'))
 				continue;
 			if (!pattern->variable) {

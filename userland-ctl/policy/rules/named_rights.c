@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "policy/rules/image.h"
 
 /* clang-format off */
 const char *const capability_names[CAPABILITY_COUNT] = {
@@ -44,6 +45,16 @@ int named_right_key(enum right right, const char *name, char **key, char **error
 		if (strchr(name, '/'))
 			return fail(error, EINVAL, "a tool's name has no slash");
 		*key = format("%c%s", KEY_TOOL, name);
+		return 0;
+	}
+	if (right == RIGHT_IMAGES)
+		return image_key(name, key, error);
+	if (right == RIGHT_NAMESPACES) {
+		if (strcmp(name, USER_NAMESPACE))
+			return fail(error, EINVAL,
+				    "write \"" USER_NAMESPACE
+				    "\", within which a cell can make the other kinds");
+		*key = format("%c%s", KEY_NAMESPACE, name);
 		return 0;
 	}
 	if (right == RIGHT_MODELS) {

@@ -5,6 +5,7 @@
 
 #include "policy/rules/boundary.h"
 
+#define USER_NAMESPACE	 "user"
 #define CAPABILITY_COUNT 41
 
 extern const char *const capability_names[CAPABILITY_COUNT];

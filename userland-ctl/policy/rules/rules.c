@@ -24,9 +24,9 @@ const struct qualifier_syntax qualifiers[QUALIFIERS] = {
 };
 
 const char *const right_names[RIGHT_COUNT] = {
-	"list",	   "read",     "load",	   "exec",   "write",	     "delete",
-	"connect", "listen",   "tools",	   "env",    "capabilities", "models",
-	"own",	   "commands", "requests", "pushes", "graphql",
+	"list",	    "read",   "load",	 "exec",	 "write",      "delete", "connect",
+	"listen",   "tools",  "env",	 "capabilities", "models",     "own",	 "commands",
+	"requests", "pushes", "graphql", "images",	 "namespaces",
 };
 
 const char *const verb_names[VERB_COUNT] = { "allow", "deny",	   "lift",  "quiet",
@@ -116,6 +116,21 @@ char *origin_text(const struct origin *origin)
 bool rules_inspect(const rule_vec *rules)
 {
 	return vec_find(rule, rules, right_is_proxied(rule->right));
+}
+
+const char *key_on_host(const char *key)
+{
+	const char *rest = text_after(key, CORDON_HOST_PREFIX);
+
+	return rest && (!*rest || *rest == '/') ? rest : NULL;
+}
+
+bool rules_guard_host(const rule_vec *rules)
+{
+	return vec_find(rule, rules,
+			rule->verb == VERB_DENY &&
+				vec_find(pattern, &rule->patterns,
+					 !pattern->variable && key_on_host(pattern->glob)));
 }
 
 bool rules_have(const rule_vec *rules, enum right right)

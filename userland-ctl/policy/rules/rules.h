@@ -21,9 +21,14 @@
 #define KEY_TOOL	'x'
 #define KEY_ENVIRONMENT 'e'
 #define KEY_CAPABILITY	'c'
+#define KEY_NAMESPACE	's'
+#define KEY_IMAGE	'i'  /* then REGISTRY/REPOSITORY, and /:TAG or /@DIGEST */
 #define KEY_MODEL	'm'  /* then PROVIDER/MODEL */
 #define KEY_REQUEST	'r'  /* then HOST:PORT as after CORDON_KEY_NAME, the path, and the method */
 #define KEY_METHOD	'\1' /* begins the last component of that */
+
+/* How people write CORDON_HOST_PREFIX. */
+#define HOST_SCHEME "host:"
 
 /* The kernel's rights, at the same numbers, and then the rest. */
 enum right {
@@ -44,6 +49,8 @@ enum right {
 	RIGHT_REQUESTS,
 	RIGHT_PUSHES,
 	RIGHT_GRAPHQL,
+	RIGHT_IMAGES,
+	RIGHT_NAMESPACES,
 	RIGHT_COUNT
 };
 
@@ -157,13 +164,13 @@ static inline bool right_is_named(enum right right)
 /* Whether the proxy judges it. Its keys then begin with KEY_REQUEST. */
 static inline bool right_is_proxied(enum right right)
 {
-	return right >= RIGHT_REQUESTS;
+	return right >= RIGHT_REQUESTS && right <= RIGHT_GRAPHQL;
 }
 
 /* Whether it is judged while the cell runs, and so can be asked for and granted. */
 static inline bool right_is_live(enum right right)
 {
-	return right <= RIGHT_TOOLS || right > RIGHT_OWN;
+	return right <= RIGHT_TOOLS || (right > RIGHT_OWN && right != RIGHT_NAMESPACES);
 }
 
 /* Whether rules decide on @op, and then by which right. */
@@ -231,6 +238,10 @@ static inline int blame(int ret, struct origin origin, char **error)
 	return ret;
 }
 
+/* What follows CORDON_HOST_PREFIX in a key or a glob, or NULL if it is no path of the host's. */
+const char *key_on_host(const char *key);
+/* Whether they have one. */
+bool rules_guard_host(const rule_vec *rules);
 bool rules_have(const rule_vec *rules, enum right right);
 /* Whether they make some host inspected. */
 bool rules_inspect(const rule_vec *rules);

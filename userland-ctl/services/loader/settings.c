@@ -77,16 +77,15 @@ static void protect_notifier(const char *words, byte_vec *protected)
 	}
 }
 
-static void look_up_approvers(struct config *config, char **flaw)
+static void look_up_groups(struct groups *groups, char **flaw)
 {
-	for (const char *name = config->approvers; *name; name += strlen(name) + 1) {
+	for (const char *name = groups->names; *name; name += strlen(name) + 1) {
 		uint64_t gid = 0;
 		bool is_number = text_to_number(name, UINT32_MAX - 1, &gid);
 		const struct group *group = is_number ? NULL : getgrnam(name);
 
 		if (group || is_number)
-			config->approver_gids[config->approver_count++] =
-				group ? group->gr_gid : gid;
+			groups->gids[groups->count++] = group ? group->gr_gid : gid;
 		else
 			set_error(flaw, CONFIG_DIR "/" CONFIG_FILE ": there is no group \"%s\"",
 				  name);
@@ -101,7 +100,8 @@ void load_settings(struct loaded *loaded, byte_vec *protected)
 	static struct config config;
 
 	config_read(CONFIG_DIR, &config, &config_flaw);
-	look_up_approvers(&config, &config_flaw);
+	look_up_groups(&config.approvers, &config_flaw);
+	look_up_groups(&config.docker_groups, &config_flaw);
 	protect_notifier(config.notify, protected);
 	if (*config.notify == '/' && access(config.notify, F_OK) && errno == ENOENT)
 		vec_push(&loaded->notices,

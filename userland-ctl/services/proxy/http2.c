@@ -26,7 +26,7 @@ struct call {
 	byte_vec out;	/* to the thread */
 	size_t unpaid;	/* of the client's window, for what is in that */
 	byte_vec input; /* from the thread */
-	struct reply reply;
+	struct http_reply reply;
 	bool is_chunked;
 	bool is_whole; /* the request */
 	bool is_answered;
@@ -220,7 +220,7 @@ static void add_fields(pair_vec *pairs, const struct head *head)
 static ssize_t give_data(nghttp2_session *session, int32_t id, uint8_t *buffer, size_t room,
 			 uint32_t *flags, nghttp2_data_source *source, void *context)
 {
-	struct reply *reply = source->ptr;
+	struct http_reply *reply = source->ptr;
 	size_t size = MIN(room, reply->data.count);
 	__free pair_vec trailer = {};
 
@@ -240,7 +240,7 @@ static ssize_t give_data(nghttp2_session *session, int32_t id, uint8_t *buffer, 
 /* gRPC has a status in the head only if that ends the stream. */
 static void answer(nghttp2_session *session, struct call *call)
 {
-	struct reply *reply = &call->reply;
+	struct http_reply *reply = &call->reply;
 	nghttp2_data_provider body = { { .ptr = reply }, give_data };
 	bool is_empty =
 		reply->stage == REPLY_WHOLE && !reply->data.count && !reply->trailer.fields.count;

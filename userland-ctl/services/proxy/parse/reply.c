@@ -15,7 +15,7 @@ static size_t size_through(struct wire text, const char *end)
 	return found ? found - text.next + strlen(end) : 0;
 }
 
-static size_t take_head(struct reply *reply, struct wire text)
+static size_t take_head(struct http_reply *reply, struct wire text)
 {
 	size_t size = size_through(text, "\r\n\r\n");
 
@@ -32,7 +32,7 @@ static size_t take_head(struct reply *reply, struct wire text)
 }
 
 /* The last one's line is left to stand as the first line of the trailer. */
-static size_t take_size(struct reply *reply, struct wire text)
+static size_t take_size(struct http_reply *reply, struct wire text)
 {
 	size_t size = size_through(text, "\r\n");
 
@@ -43,7 +43,7 @@ static size_t take_size(struct reply *reply, struct wire text)
 	return reply->left ? size : 0;
 }
 
-static size_t take_data(struct reply *reply, struct wire text)
+static size_t take_data(struct http_reply *reply, struct wire text)
 {
 	size_t size = MIN(text.left, reply->left);
 
@@ -54,7 +54,7 @@ static size_t take_data(struct reply *reply, struct wire text)
 	return size;
 }
 
-static size_t take_trailer(struct reply *reply, struct wire text)
+static size_t take_trailer(struct http_reply *reply, struct wire text)
 {
 	size_t size = size_through(text, "\r\n\r\n");
 
@@ -65,9 +65,9 @@ static size_t take_trailer(struct reply *reply, struct wire text)
 	return size;
 }
 
-void reply_feed(struct reply *reply, byte_vec *input)
+void reply_feed(struct http_reply *reply, byte_vec *input)
 {
-	static size_t (*const steps[])(struct reply *reply,
+	static size_t (*const steps[])(struct http_reply *reply,
 				       struct wire text) = { take_head, take_size, take_data,
 							     take_trailer };
 	struct wire text = wire_from(input);
@@ -83,7 +83,7 @@ void reply_feed(struct reply *reply, byte_vec *input)
 	bytes_consume(input, input->count - text.left);
 }
 
-void reply_release(struct reply *reply)
+void reply_release(struct http_reply *reply)
 {
 	head_release(&reply->head);
 	head_release(&reply->trailer);

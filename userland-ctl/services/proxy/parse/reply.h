@@ -13,7 +13,7 @@ enum reply_stage {
 	REPLY_WHOLE,
 };
 
-struct reply {
+struct http_reply {
 	enum reply_stage stage;
 	struct head head;
 	struct head trailer;
@@ -24,7 +24,7 @@ struct reply {
 };
 
 /* Uses up as much of @input as it can. */
-void reply_feed(struct reply *reply, byte_vec *input);
-void reply_release(struct reply *reply);
+void reply_feed(struct http_reply *reply, byte_vec *input);
+void reply_release(struct http_reply *reply);
 
 #endif

@@ -3,8 +3,8 @@
  * A clock for what outlasts a reboot and must not follow a step of the wall clock. It is set from
  * the wall clock once. After that, it takes from it only how long the host was off.
  */
-#ifndef CORDON_DAEMON_BROKER_BUDGET_CLOCK_H
-#define CORDON_DAEMON_BROKER_BUDGET_CLOCK_H
+#ifndef CORDON_DAEMON_SERVING_BUDGET_CLOCK_H
+#define CORDON_DAEMON_SERVING_BUDGET_CLOCK_H
 
 #include <stdint.h>
 

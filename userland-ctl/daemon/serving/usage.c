@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "daemon/broker/usage.h"
+#include "daemon/serving/usage.h"
 
 #include <stdio.h>
 
-#include "daemon/broker/providers.h"
 #include "daemon/cell/team.h"
 #include "daemon/core/metrics.h"
+#include "daemon/serving/providers.h"
 
 /* No provider can have this name. */
 #define OTHER "(other)"

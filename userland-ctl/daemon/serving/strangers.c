@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "daemon/broker/strangers.h"
+#include "daemon/serving/strangers.h"
 
 #include <sys/socket.h>
 #include <unistd.h>

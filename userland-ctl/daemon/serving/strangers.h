@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Recording the calls to an endpoint that had no valid token. See proto/strangers.h. */
-#ifndef CORDON_DAEMON_BROKER_STRANGERS_H
-#define CORDON_DAEMON_BROKER_STRANGERS_H
+#ifndef CORDON_DAEMON_SERVING_STRANGERS_H
+#define CORDON_DAEMON_SERVING_STRANGERS_H
 
 struct strangers;
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "daemon/broker/models.h"
+#include "daemon/serving/models.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,14 +10,14 @@
 #include "audit/hint.h"
 #include "daemon/audit/audit.h"
 #include "daemon/audit/trail.h"
-#include "daemon/broker/providers.h"
-#include "daemon/broker/spending.h"
-#include "daemon/broker/usage.h"
 #include "daemon/cell/team.h"
 #include "daemon/cell/verdicts.h"
 #include "daemon/control/caller.h"
 #include "daemon/kernel/secrets.h"
 #include "daemon/net/flow.h"
+#include "daemon/serving/providers.h"
+#include "daemon/serving/spending.h"
+#include "daemon/serving/usage.h"
 
 #define MAX_OPEN_CALLS_PER_USER 512
 #define MAX_PAYERS		(2 * CORDON_LABEL_CELLS)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "daemon/broker/spending.h"
+#include "daemon/serving/spending.h"
 
 #include <errno.h>
 #include <sys/param.h>
@@ -8,9 +8,9 @@
 #include "base/files.h"
 #include "base/paths.h"
 #include "base/string_map.h"
-#include "daemon/broker/budget_clock.h"
-#include "daemon/broker/endpoints.h"
 #include "daemon/cell/team.h"
+#include "daemon/serving/budget_clock.h"
+#include "daemon/serving/endpoints.h"
 
 #define LEDGER_VERSION	1
 #define MAX_LEDGER_SIZE 1024

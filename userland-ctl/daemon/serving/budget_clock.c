@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "daemon/broker/budget_clock.h"
+#include "daemon/serving/budget_clock.h"
 
 #include <errno.h>
 #include <sys/param.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "daemon/broker/endpoints.h"
+#include "daemon/serving/endpoints.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,8 +9,8 @@
 #include "base/files.h"
 #include "base/paths.h"
 #include "base/text.h"
-#include "daemon/broker/strangers.h"
 #include "daemon/core/daemon.h"
+#include "daemon/serving/strangers.h"
 #include "daemon/supervisor/services.h"
 #include "libcordon/mcp_config.h"
 #include "proto/control.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "daemon/broker/providers.h"
+#include "daemon/serving/providers.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -8,11 +8,11 @@
 #include "base/files.h"
 #include "base/paths.h"
 #include "base/spawn.h"
-#include "daemon/broker/models.h"
 #include "daemon/kernel/kernel.h"
 #include "daemon/kernel/network.h"
 #include "daemon/kernel/secrets.h"
 #include "daemon/net/networks.h"
+#include "daemon/serving/models.h"
 #include "daemon/supervisor/channel.h"
 #include "daemon/supervisor/services.h"
 #include "proto/gate.h"
