@@ -108,7 +108,7 @@ build/selftests/go/%: selftests/go/%.go build/go/bin/go
 	CGO_ENABLED=0 build/go/bin/go build -o $@ $<
 
 build/engines/complete:
-	selftests/unpack-packages $(@D) docker.io containerd runc tini docker-registry podman conmon netavark aardvark-dns \
+	selftests/unpack-packages $(@D) docker.io containerd runc tini apparmor docker-registry podman conmon netavark aardvark-dns \
 		golang-github-containers-common libgpgme11 libassuan0 libsubid4 libdevmapper1.02.1 iptables libxtables12 \
 		libip4tc2 libip6tc2 libnftnl11 libmnl0 libnetfilter-conntrack3 libnfnetlink0 redis-tools liblzf1 libjemalloc2 libatomic1
 

@@ -59,9 +59,8 @@ static __always_inline long visit_mount(struct host_paths *paths, struct mount *
 	return 0;
 }
 
-static long search_step(u32 index, struct host_paths **context)
+static __always_inline long advance(struct host_paths *paths)
 {
-	struct host_paths *paths = *context;
 	struct mount *mount = (void *)paths->mount, *parent = mount;
 	struct list_head *next;
 
@@ -83,6 +82,31 @@ static long search_step(u32 index, struct host_paths **context)
 		return visit_mount(paths, outer(next, struct mount, mnt_child));
 	paths->mount = (u64)parent;
 	paths->has_seen_children = true;
+	return 0;
+}
+
+static __always_inline void begin_search(struct host_paths *paths)
+{
+	paths->changes = load((struct mnt_namespace *)host.mounts, event);
+	paths->mount = paths->cursor = paths->count = 0;
+	paths->holds_a_root = false;
+	paths->least_height = ~0U;
+	paths->cause = CORDON_UNSTABLE;
+	read_barrier();
+}
+
+static long search_step(u32 index, struct host_paths **context)
+{
+	struct host_paths *paths = *context;
+
+	if (!advance(paths))
+		return 0;
+	read_barrier();
+	if (load((struct mnt_namespace *)host.mounts, event) != paths->changes)
+		paths->cause = CORDON_UNSTABLE;
+	if (paths->cause != CORDON_UNSTABLE || ++paths->attempts >= MAX_SEARCH_ATTEMPTS)
+		return 1;
+	begin_search(paths);
 	return 0;
 }
 
@@ -111,27 +135,6 @@ static __always_inline bool is_of_engine(struct vfsmount *mnt)
 	       mount_idmap(mnt) == mount_idmap(inner(top, struct mount, mnt));
 }
 
-/* Returns a cause. */
-static __always_inline int search(struct host_paths *paths)
-{
-	struct host_paths *context = paths;
-
-	paths->cause = CORDON_UNSTABLE;
-	for (int attempt = 0; paths->cause == CORDON_UNSTABLE && attempt < MAX_SEARCH_ATTEMPTS;
-	     attempt++) {
-		paths->changes = load((struct mnt_namespace *)host.mounts, event);
-		paths->mount = paths->cursor = paths->count = 0;
-		paths->holds_a_root = false;
-		paths->least_height = ~0U;
-		read_barrier();
-		bpf_loop(MAX_SEARCH_STEPS, search_step, &context, 0);
-		read_barrier();
-		if (load((struct mnt_namespace *)host.mounts, event) != paths->changes)
-			paths->cause = CORDON_UNSTABLE;
-	}
-	return (int)paths->cause;
-}
-
 /* Of the filesystems that a user namespace can mount, only these hold files of its own. */
 __noinline int is_of_user_namespace(u64 dentry)
 {
@@ -156,7 +159,14 @@ __noinline int origin_at_sight(u64 vfsmount)
 
 __noinline int origin_by_search(struct host_paths *paths)
 {
-	if (!paths || search(paths))
+	struct host_paths *context = paths;
+
+	if (!paths)
+		return ORIGIN_UNKNOWN;
+	paths->attempts = 0;
+	begin_search(paths);
+	bpf_loop(MAX_SEARCH_STEPS, search_step, &context, 0);
+	if (paths->cause)
 		return ORIGIN_UNKNOWN;
 	return !paths->count && is_of_user_namespace(paths->dentry) ? ORIGIN_SANDBOX : ORIGIN_HOST;
 }

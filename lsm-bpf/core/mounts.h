@@ -14,6 +14,7 @@ struct host_paths {
 	u64 mount;
 	u64 cursor;  /* of the climb, or 0 */
 	u64 changes; /* to the mounts, before the search */
+	u32 attempts;
 	u32 height;
 	u32 cause;
 	bool has_seen_children;

@@ -16,7 +16,7 @@ SOCKET = "/run/podman.sock" if IS_PODMAN else "/run/docker.sock"
 BOX, REDIS = "localhost:5000/box:1", "localhost:5000/redis:7"
 PATH = "/opt/bin:/opt/clients/bin:/opt/node/bin:/usr/local/bin:/usr/bin"
 CALLER = {"HOME": str(HOME), "PATH": PATH}
-ENGINES = {"PATH": f"/opt/bin:{ROOT}/usr/bin:{ROOT}/usr/sbin:/usr/local/bin:/usr/sbin:/usr/bin", "HOME": "/root",
+ENGINES = {"PATH": f"/opt/bin:{ROOT}/usr/bin:{ROOT}/usr/sbin:{ROOT}/sbin:/usr/local/bin:/usr/sbin:/usr/bin", "HOME": "/root",
            "LD_LIBRARY_PATH": str(LIBRARIES), "XTABLES_LIBDIR": str(LIBRARIES / "xtables"),
            "DOCKER_HOST": "unix://" + SOCKET}
 
@@ -68,6 +68,7 @@ network_backend = "netavark"
 
 
 def start_docker():
+    put(Path("/etc/apparmor/parser.conf"), "")
     put(Path("/etc/docker/daemon.json"), {"runtimes": {"cordon": {"path": "cordon-runtime"}}})
     serve("dockerd")
 

@@ -37,6 +37,7 @@ static const struct {
 	  { "~/.cache/ms-playwright", "~/.cache/puppeteer", "~/.config/chromium",
 	    "~/.config/google-chrome", "/etc/chromium.d" } },
 	{ "docker", { "/run/docker.sock", "/run/podman/podman.sock", DOCKER_SOCKET } },
+	{ "nested", { "/proc/sys/kernel/overflowuid", "/proc/sys/user" } },
 	{ "gpu", { "/dev/nvidiactl", "/dev/nvidia0", "/dev/kfd" } },
 	{ "git-ssh",
 	  { "~/.ssh/config", "~/.ssh/known_hosts", "~/.ssh/allowed_signers",
