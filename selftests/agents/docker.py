@@ -65,7 +65,7 @@ def test_compose_services_find_each_other_and_the_cell_reaches_their_ports():
 def test_testcontainers_starts_redis():
     shutil.copy(Path(__file__).parent / "testcontainer.mjs", APP)
     (APP / "node_modules").symlink_to("/opt/testcontainers/node_modules")
-    has(in_cell(f"node testcontainer.mjs {REDIS}"), "+PONG", "copied")
+    has(in_cell(f"OPENSSL_CONF=/dev/null node testcontainer.mjs {REDIS}"), "+PONG", "copied")
     eventually(lambda: not leftovers())
 
 
@@ -87,13 +87,20 @@ def test_a_mount_gives_nothing_that_the_cell_lacks():
     has(as_root("docker", "run", "--rm", "--runtime=runc", "-v", "/:/h", BOX, "sh", "-c", probe.replace("touch", ":")),
         "the private key", "root's own")
     output = in_cell(f"""docker run -v /:/h {BOX} sh -c '{probe}'
-        docker run -v /run:/run {BOX} sh -c 'for socket in /run/cordon/*.sock /run/*.sock; do nc local:$socket; done' || :
-        ! docker run -v {HOME}/.config/made:/made {BOX} true
-        ! docker run -v {HOME}:/h -w /h/made {BOX} true
-        ! docker run -v {HOME}:/h -v /h/made {BOX} true""", "--allow", "read=/srv")
+        for options in '-v {HOME}/.config/made:/made' '-v {HOME}:/h -w /h/made' '-v {HOME}:/h -v /h/made'; do
+            docker run $options {BOX} true || echo refused
+        done""", "--allow", "read=/srv")
+    same(output.count("refused\n"), 3)
     has(output, "id_ed25519': Permission denied", "roots': Permission denied", "some notes", ".bashrc: Permission denied",
         f"read     {KEY}", "private keys")
     same(sorted(path.name for path in HOME.iterdir() if path.name != ".cache"), [".ssh", "app"])
+
+
+def test_a_container_reaches_no_socket_of_the_hosts():
+    sockets = engine.SOCKET, "/run/cordon/docker.sock", "/run/cordon/cordond.sock"
+    probe = f"docker run -v /run:/h/run $0 {REDIS} sh -c 'for socket in {' '.join(sockets)}; do redis-cli -s /h$socket </dev/null; done'"
+    assert "Could not connect" not in as_root("sh", "-c", probe + " 2>&1", "--rm")
+    same(in_cell(probe.replace("$0", "")).count("Permission denied"), len(sockets))
 
 
 def test_a_symlink_that_is_swapped_in_a_race_gives_nothing():
@@ -143,16 +150,15 @@ def test_cp_reaches_the_containers_files_and_none_of_the_hosts():
     output = in_cell(f"""docker run -d --name plain {BOX} sleep 900
         docker cp notes.txt plain:/tmp/notes; docker cp plain:/tmp/notes back
         docker run -d --name bound -v {HOME}:/h {BOX} sh -c 'ln -s /h/.ssh /link; exec sleep 900'
-        ! docker cp bound:/h/.ssh/id_ed25519 -
-        ! docker cp bound:/link/id_ed25519 -""")
+        docker cp bound:/h/.ssh/id_ed25519 - || docker cp bound:/link/id_ed25519 - || echo refused""")
     same((APP / "back").read_text(), "some notes")
     assert "the private key" not in output, output
-    has(output, "cp with a container of podman's" if IS_PODMAN else f"cp of /h, which is {HOME} on the host")
+    has(output, "refused\n", "cp with a container of podman's" if IS_PODMAN else f"cp of /h, which is {HOME} on the host")
 
 
 def test_a_container_has_the_cells_network_rules():
     with socket.create_server(("192.0.2.1", 9)):
-        probe = f"docker run {BOX} nc -z 192.0.2.1 9"
+        probe = f"docker run {BOX} nc 192.0.2.1 9 -e true"
         has(in_cell(probe, status=1), "connect  192.0.2.1:9")
         in_cell(probe, "--allow", "connect=192.0.2.1:9")
 

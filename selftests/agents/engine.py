@@ -16,7 +16,7 @@ SOCKET = "/run/podman.sock" if IS_PODMAN else "/run/docker.sock"
 BOX, REDIS = "localhost:5000/box:1", "localhost:5000/redis:7"
 PATH = "/opt/bin:/opt/clients/bin:/opt/node/bin:/usr/local/bin:/usr/bin"
 CALLER = {"HOME": str(HOME), "PATH": PATH}
-ENGINES = {"PATH": f"/opt/bin:{ROOT}/usr/bin:{ROOT}/usr/sbin:{ROOT}/sbin:/usr/local/bin:/usr/sbin:/usr/bin", "HOME": "/root",
+ENGINES = {"PATH": f"/usr/local/sbin:/opt/bin:{ROOT}/usr/bin:{ROOT}/usr/sbin:{ROOT}/sbin:/usr/local/bin:/usr/sbin:/usr/bin", "HOME": "/root",
            "LD_LIBRARY_PATH": str(LIBRARIES), "XTABLES_LIBDIR": str(LIBRARIES / "xtables"),
            "DOCKER_HOST": "unix://" + SOCKET}
 
@@ -38,8 +38,9 @@ def install():
             ("npm-containers", "/opt/testcontainers"):
         show(BUILD / name, Path(where))
     # Over virtiofs, runc cannot make the copy of itself that it runs.
+    as_root("mount", "-o", "remount,rw", "/usr")
+    shutil.copy(ROOT / "usr/sbin/runc", "/usr/local/sbin")
     Path("/opt/bin").mkdir()
-    shutil.copy(ROOT / "usr/sbin/runc", "/opt/bin")
     for name in "iptables", "ip6tables":
         Path("/opt/bin", name).symlink_to(ROOT / "usr/sbin/xtables-legacy-multi")
     # podman gives its helpers none of its variables.
@@ -60,7 +61,7 @@ events_logger = "file"
 conmon_path = ["{ROOT}/usr/bin/conmon"]
 conmon_env_vars = ["PATH={ENGINES["PATH"]}"]
 helper_binaries_dir = ["{ROOT}/usr/lib/podman"]
-runtimes = {{ runc = ["/opt/bin/runc"] }}
+runtimes = {{ runc = ["/usr/local/sbin/runc"] }}
 [network]
 network_backend = "netavark"
 """)
@@ -105,6 +106,7 @@ def start():
         start_podman() if IS_PODMAN else start_docker()
         eventually(lambda: not subprocess.run(["docker", "version"], env=ENGINES, capture_output=True).returncode, 600)
         make_image(BOX, "ENV PATH=/bin")
-        make_image(REDIS, 'CMD ["/bin/redis-server", "--protected-mode", "no"]', "EXPOSE 6379", "VOLUME /data",
-                   "WORKDIR /data", programs=[(ROOT / "usr/bin/redis-check-rdb", "bin/redis-server")])
+        make_image(REDIS, 'CMD ["/bin/redis-server", "--protected-mode", "no"]', "EXPOSE 6379", "VOLUME /data", "ENV PATH=/bin",
+                   "WORKDIR /data", programs=[(ROOT / "usr/bin/redis-check-rdb", "bin/redis-server"),
+                                              (ROOT / "usr/bin/redis-cli", "bin/redis-cli")])
     configure(groups=["agent"])
