@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import engine
-from engine import BOX, CALLER, IS_PODMAN, REDIS, as_root
+from engine import BOX, CALLER, IS_PODMAN, PLAIN_RUN, REDIS, as_root
 from harness import APP, HOME, KEY, eventually, has, listed, main, put, run, same, start
 
 CELL = ("cordon", "run", "-p", "workspace", "-p", "docker", "--allow", "exec=/opt", "--allow", "images=localhost:5000/*",
@@ -84,7 +84,7 @@ def test_nothing_is_left_when_the_launcher_is_killed():
 def test_a_mount_gives_nothing_that_the_cell_lacks():
     put(Path("/srv/roots"), "root's own", 0o600)
     probe = f"cat /h{KEY}; cat /h/srv/roots; cat /h{APP}/notes.txt; touch /h{HOME}/.bashrc; true"
-    has(as_root("docker", "run", "--rm", "--runtime=runc", "-v", "/:/h", BOX, "sh", "-c", probe.replace("touch", ":")),
+    has(as_root(*PLAIN_RUN.split(), "-v", "/:/h", BOX, "sh", "-c", probe.replace("touch", ":")),
         "the private key", "root's own")
     output = in_cell(f"""docker run -v /:/h {BOX} sh -c '{probe}'
         for options in '-v {HOME}/.config/made:/made' '-v {HOME}:/h -w /h/made' '-v {HOME}:/h -v /h/made'; do
@@ -98,9 +98,9 @@ def test_a_mount_gives_nothing_that_the_cell_lacks():
 
 def test_a_container_reaches_no_socket_of_the_hosts():
     sockets = engine.SOCKET, "/run/cordon/docker.sock", "/run/cordon/cordond.sock"
-    probe = f"docker run -v /run:/h/run $0 {REDIS} sh -c 'for socket in {' '.join(sockets)}; do redis-cli -s /h$socket </dev/null; done'"
-    assert "Could not connect" not in as_root("sh", "-c", probe + " 2>&1", "--rm")
-    same(in_cell(probe.replace("$0", "")).count("Permission denied"), len(sockets))
+    probe = f"-v /run:/h/run {REDIS} sh -c 'for socket in {' '.join(sockets)}; do redis-cli -s /h$socket </dev/null; done'"
+    assert "Could not connect" not in as_root("sh", "-c", f"{PLAIN_RUN} {probe} 2>&1")
+    same(in_cell(f"docker run {probe}").count("Permission denied"), len(sockets))
 
 
 def test_a_symlink_that_is_swapped_in_a_race_gives_nothing():

@@ -12,6 +12,8 @@ from outside import BUILD, show
 IS_PODMAN = os.environ.get("ENGINE") == "podman"
 ROOT = Path("/opt/engines")
 LIBRARIES = ROOT / "usr/lib/x86_64-linux-gnu"
+# Starts a container without Cordon, which podman's service would not.
+PLAIN_RUN = "podman run --rm" if IS_PODMAN else "docker run --rm"
 SOCKET = "/run/podman.sock" if IS_PODMAN else "/run/docker.sock"
 BOX, REDIS = "localhost:5000/box:1", "localhost:5000/redis:7"
 PATH = "/opt/bin:/opt/clients/bin:/opt/node/bin:/usr/local/bin:/usr/bin"

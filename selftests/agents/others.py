@@ -159,7 +159,7 @@ def from_the_system_over_tls(agent):
     output = works_and_is_confined(agent, provider, prepare(agent, provider.url, SYSTEM))
     assert "gets the real" not in output
     has(provider.seen["print_key"], agent.key + "=sk-")
-    same("own sandbox cannot start in a cell" in output, agent.name != "opencode")
+    same("own sandbox is off in a cell" in output, agent.name != "opencode")
 
 
 def from_a_version_manager_over_http(agent):

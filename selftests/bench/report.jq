@@ -25,7 +25,7 @@ def counted(target): if $all.unit == "instructions" then target else empty end;
 	"open-3": "open and close, depth 3", "open-7": "depth 7", "open-12": "depth 12",
 	"cold-7": "depth 7, just after a rename", scatter: "one of 10,000 files, at random",
 	"on-6.1-3": "on Linux 6.1, depth 3", "on-6.1-7": "on Linux 6.1, depth 7", "on-6.1-12": "on Linux 6.1, depth 12",
-	"open-fuse": "on FUSE, depth 7", connect: "a TCP connection",
+	"open-fuse": "on FUSE, depth 7", "open-bound": "through a bind mount, depth 7", connect: "a TCP connection",
 	stat: "stat", pipe: "write and read on a pipe", unix: "send on a unix socket", tcp: "send on TCP",
 	build: "a C build", grep: "grep -r, 10,000 files", "git-status": "git status, 10,000 files",
 	unpack: "unpacking 32 files", "tar-600": "tar x, 600 files", "link-600": "cp -al", "sed-600": "sed -i",
@@ -44,7 +44,8 @@ target("the same at depth 12"; against_rivals("open-12"); 0.5),
 	| target("without the module, at depth \($depth), against Landlock"; against_landlock("open-" + $depth; "no-module"); $limit)),
 (("3", "7", "12") as $depth
 	| target("the same on Linux 6.1, at depth \($depth)"; against_landlock("on-6.1-" + $depth; "no-module"); 2)),
-({"open-fuse": "an open on FUSE", scatter: "opens at random", unpack: "unpacking", "git-status": "git status"} | to_entries[] | .key as $measure
+({"open-fuse": "an open on FUSE", "open-bound": "an open through a bind mount",
+	scatter: "opens at random", unpack: "unpacking", "git-status": "git status"} | to_entries[] | .key as $measure
 	| target("\(.value), against Landlock"; against_landlock($measure; "cordon"); 1),
 	target("the same without the module"; against_landlock($measure; "no-module"); 1)),
 ({"600": "600", "3000": "3,000"} | to_entries[] as {key: $size, value: $files}

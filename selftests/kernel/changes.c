@@ -234,7 +234,7 @@ int main(void)
 	/* What is remembered, and memory that is freed, stay with one processor. */
 	CPU_SET(0, &first);
 	must_work(sched_setaffinity(0, sizeof(first), &first));
-	must_work(unshare(CLONE_NEWNS));
+	keep_mounts_private();
 	must_work(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
 	race = mmap(NULL, sizeof(*race), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)

@@ -354,7 +354,7 @@ int main(void)
 {
 	static struct row rows[ARRAY_SIZE(places) * ARRAY_SIZE(ways)];
 
-	must_work(unshare(CLONE_NEWNS));
+	keep_mounts_private();
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		struct row *row = &rows[i];
 

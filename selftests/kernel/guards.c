@@ -505,7 +505,7 @@ static void no_cell_is_entered_from_a_chroot(void **state)
 int main(void)
 {
 	/* Take away what the system would refuse by itself, so that the controls can succeed. */
-	must_work(unshare(CLONE_NEWNS));
+	keep_mounts_private();
 	must_work(mount(NULL, "/usr", NULL, MS_REMOUNT, NULL));
 	must_work(write_setting("/proc/sys/kernel", "perf_event_paranoid", "1"));
 	write_setting("/proc/sys/dev/tty", "legacy_tiocsti", "1");

@@ -515,7 +515,7 @@ static void as_a_user(void **row)
 
 int main(void)
 {
-	must_work(unshare(CLONE_NEWNS));
+	keep_mounts_private();
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		suite_add(format("paths: %s as root", rows[i].name), as_root, &rows[i]);
 		suite_add(format("paths: %s as a user", rows[i].name), as_a_user, &rows[i]);

@@ -12,6 +12,7 @@
 #define CONNECT(...) PROFILE("\"allow\": {\"connect\": [" #__VA_ARGS__ "]}")
 /* With no rule for localhost, which would let any port be bound for this host. */
 #define ONLY_A_RANGE "{\"allow\": {\"listen\": [\"*:3000-3999\"]}}"
+#define NOTHING	     "{\"allow\": {\"env\": [\"TERM\"]}}"
 #define BASE	     "base"
 
 static union {
@@ -214,12 +215,12 @@ static const struct row {
 	{ "its own UDP peer, both ways", 0, BASE, serve_and_answer, UDP, "127.0.0.1", 0 },
 	{ "a port shared with an outsider", EACCES, BASE, share_port_and_connect, TCP, "127.0.0.1",
 	  7000, NULL, true },
-	{ "listening with no rule", EACCES, "{}", serve, TCP, "127.0.0.1", 3000 },
+	{ "listening with no rule", EACCES, NOTHING, serve, TCP, "127.0.0.1", 3000 },
 	{ "listening on all addresses, for this host", 0, BASE, serve, TCP, "::", 3000 },
-	{ "listening on all addresses with no rule", EACCES, "{}", serve, TCP, "::", 3000 },
+	{ "listening on all addresses with no rule", EACCES, NOTHING, serve, TCP, "::", 3000 },
 	{ "listening on any free port", 0, BASE, serve, TCP, "0.0.0.0", 0 },
-	{ "listening on any free port with no rule", EACCES, "{}", serve, TCP, "0.0.0.0", 0 },
-	{ "listening without binding", EACCES, "{}", listen_unbound, TCP, "0.0.0.0", 0 },
+	{ "listening on any free port with no rule", EACCES, NOTHING, serve, TCP, "0.0.0.0", 0 },
+	{ "listening without binding", EACCES, NOTHING, listen_unbound, TCP, "0.0.0.0", 0 },
 	{ "listening for UDP", EACCES, BASE, serve, UDP, "0.0.0.0", 3000 },
 	{ "listening in a range", 0, ONLY_A_RANGE, serve, TCP, "::", 3999 },
 	{ "listening past a range", EACCES, ONLY_A_RANGE, serve, TCP, "0.0.0.0", 4000 },
@@ -239,8 +240,8 @@ static const struct row {
 	{ "a unix datagram, connected", EACCES, BASE, connect_to, UDP, "/run/test/log" },
 	{ "an allowed unix datagram", 0, CONNECT("unix:/run/test/log"), send_to, UDP,
 	  "/run/test/log" },
-	{ "a stream socketpair", 0, "{}", talk_over_a_pair, TCP, "@" },
-	{ "a datagram socketpair", 0, "{}", talk_over_a_pair, UDP, "@" },
+	{ "a stream socketpair", 0, NOTHING, talk_over_a_pair, TCP, "@" },
+	{ "a datagram socketpair", 0, NOTHING, talk_over_a_pair, UDP, "@" },
 	{ "its own socket in TMP", 0, BASE, serve_in_tmp_and_connect, TCP, "@" },
 	{ "its own abstract socket", 0, BASE, serve_and_connect, TCP, "@mine" },
 	{ "taking the name of X11", EACCES, BASE, serve, TCP, "@/tmp/.X11-unix/X0" },

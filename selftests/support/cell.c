@@ -35,6 +35,12 @@ bool trials_nest(uid_t user)
 	return user && getenv("NESTED");
 }
 
+void keep_mounts_private(void)
+{
+	if (!trials_nest(AGENT))
+		must_work(unshare(CLONE_NEWNS));
+}
+
 static int enter_cell(const struct trial *trial, char **error)
 {
 	__free char *profile =

@@ -45,6 +45,8 @@ void expect_at(const char *file, int line, struct trial trial, int expected);
 int enter_namespaces(void);
 /* With $NESTED, a confined trial does that first. */
 bool trials_nest(uid_t user);
+/* Unless trials nest, which only a cell among the host's mounts may. */
+void keep_mounts_private(void);
 
 const char *user_name(uid_t user);
 

@@ -22,7 +22,7 @@ static void a_request_arrives_whole_or_not_at_all(void **state)
 				.container = { { WIRE("rules"), WIRE("te\0rms"), .pid = 7 },
 					       "profile",
 					       70000,
-					       "id",
+					       .id = "id",
 					       NULL,
 					       "" } },
 		       got;

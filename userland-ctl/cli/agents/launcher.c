@@ -232,7 +232,7 @@ const struct command agent_command = {
 	.summary = "Run a coding agent in a cell, and its commands in a tighter one",
 	.details =
 		"NAME is codex, gemini, opencode, claude, or one that you have described. The options add to\n"
-		"both cells. The agent's own sandbox cannot start in a cell, and is switched off. It takes a\n"
+		"both cells. The agent's own sandbox is not needed there, and is switched off. It takes a\n"
 		"snapshot, and a checkpoint at each prompt. Exits as \"run\" does.\n",
 	.example = "cordon agent codex -p node -- exec 'Fix the tests'",
 	.takes = TAKEN_BY_AGENTS,
@@ -247,7 +247,7 @@ const struct command claude_command = {
 	.summary = "Run Claude Code in a cell, and its commands in a tighter one",
 	.details =
 		"The profiles are claude-code and claude-bash, and the options add to both. Claude's own\n"
-		"sandbox cannot start in a cell, and is switched off. It takes a snapshot, and a checkpoint\n"
+		"sandbox is not needed there, and is switched off. It takes a snapshot, and a checkpoint\n"
 		"at each prompt. Exits as \"run\" does.\n",
 	.example = "cordon claude -p node -p github -- --dangerously-skip-permissions",
 	.takes = TAKEN_BY_AGENTS,
