@@ -36,7 +36,7 @@ def test_masks_holds_the_trail_and_undo_work_through_a_bind():
 
 def test_codexs_own_sandbox_runs():
     command = "codex", "sandbox", "--", "sh", "-c", "echo ran; echo >notes.txt"
-    options = "--allow", "exec=/opt/agents", "--allow", "write=~/.codex", "--lift", "write=~/.codex", "--"
+    options = "--allow", "exec=/opt/agents", "--allow", "write=~/.codex", "--lift", "write=~/.codex", "--allow", "list=/tmp", "--"
     put(HOME / ".codex/config.toml", "")
     shutil.chown(HOME / ".codex", "agent")
     has(run(*NESTED, *options, *command, env=CALLER, status=2), "ran\n", "Read-only file system")

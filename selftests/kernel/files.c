@@ -339,6 +339,9 @@ static void is_judged(void **state)
 
 static bool applies(const struct way *way, const struct place *place)
 {
+	/* Linux refuses a link across namespaces, and an ACL with an id that is not mapped. */
+	if (trials_nest(place->user) && (way->action == name_unnamed || way->action == set_acl))
+		return false;
 	/* Root gets no ring while it holds capabilities: guards.c tests that. */
 	if (place->user == ROOT && text_after(way->name, "ring_"))
 		return false;

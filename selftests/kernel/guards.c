@@ -346,6 +346,7 @@ enum {
 	OWN = 1,	/* it works on what the cell made itself */
 	PRIVILEGED = 2, /* only root could do it anyway */
 	ROOT_ALONE = 4, /* and an ordinary user's case is another */
+	NOT_NESTED = 8, /* in a user namespace it is allowed, or has no effect */
 };
 
 static const struct row {
@@ -391,10 +392,10 @@ static const struct row {
 	ROW(remove_posix_queue, EACCES, make_posix_queue),
 	ROW(read_key, EPERM, make_key),
 	ROW(make_key, EPERM),
-	ROW(mount_something, EPERM, own_mounts, PRIVILEGED),
-	ROW(mount_the_new_way, EPERM, NULL, PRIVILEGED),
+	ROW(mount_something, EPERM, own_mounts, PRIVILEGED | NOT_NESTED),
+	ROW(mount_the_new_way, EPERM, NULL, PRIVILEGED | NOT_NESTED),
 	ROW(unmount_the_pins, EPERM, own_mounts, ROOT_ALONE),
-	ROW(new_user_namespace, EPERM),
+	ROW(new_user_namespace, EPERM, NULL, NOT_NESTED),
 	ROW(change_cgroup, EACCES, NULL, PRIVILEGED),
 	ROW(make_cgroup, EACCES, NULL, PRIVILEGED),
 	ROW(fork_into_cgroup, EPERM, NULL, PRIVILEGED),
@@ -410,9 +411,9 @@ static const struct row {
 	ROW(use_a_filesystem_ioctl, EACCES),
 	ROW(write_a_sysctl, EACCES, NULL, PRIVILEGED),
 	ROW(write_to_sysfs, EACCES, NULL, PRIVILEGED),
-	ROW(use_an_unlisted_capability, EPERM, NULL, PRIVILEGED),
+	ROW(use_an_unlisted_capability, EPERM, NULL, PRIVILEGED | NOT_NESTED),
 	ROW(use_a_listed_capability, 0, NULL, ROOT_ALONE),
-	ROW(run_set_id_program, EPERM),
+	ROW(run_set_id_program, EPERM, NULL, NOT_NESTED),
 	ROW(use_a_ring, EPERM, NULL, ROOT_ALONE),
 	{ "receive_a_userfaultfd", receive_parcel, EACCES, send_a_userfaultfd },
 	{ "receive_an_eventfd", receive_parcel, 0, send_an_eventfd },
@@ -514,7 +515,7 @@ int main(void)
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
 		suite_add(format("guards: %s as root", rows[i].name), holds_for_root, &rows[i]);
-		if (!(rows[i].flags & ROOT_ALONE))
+		if (!(rows[i].flags & (ROOT_ALONE | (trials_nest(AGENT) ? NOT_NESTED : 0))))
 			suite_add(format("guards: %s as a user", rows[i].name), holds_for_a_user,
 				  &rows[i]);
 	}

@@ -246,7 +246,11 @@ static void mounts_are_crossed_by_name(void)
 
 	refused(EACCES, NO_ENV, read_first, "keep/private/file", NULL);
 	refused(EACCES, NO_ENV, read_first, "sub/.env", NULL);
-	allowed(NO_ENV, read_first, "public/file", NULL);
+	/* In a sandbox, the denies on its other paths hold too. */
+	if (trials_nest(user))
+		refused(EACCES, NO_ENV, read_first, "public/file", NULL);
+	else
+		allowed(NO_ENV, read_first, "public/file", NULL);
 
 	held = must_work(open("public", O_PATH));
 	must_work(umount2("public", MNT_DETACH));
