@@ -28,9 +28,11 @@
 #include "judge/defer.bpf.c"
 #include "judge/judge.bpf.c"
 #include "judge/match.bpf.c"
+#include "judge/trigger.bpf.c"
 
 /* Sockets. */
 #include "net/adopt.bpf.c"
+#include "net/cut.bpf.c"
 #include "net/datagram.bpf.c"
 #include "net/gate.bpf.c"
 #include "net/inet.bpf.c"
@@ -61,6 +63,7 @@
 #include "process/forbidden.bpf.c"
 #include "process/ipc.bpf.c"
 #include "process/namespace.bpf.c"
+#include "process/program.bpf.c"
 #include "process/runtime.bpf.c"
 #include "process/sweep.bpf.c"
 #include "process/task.bpf.c"

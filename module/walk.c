@@ -173,9 +173,9 @@ static __always_inline u32 cell_verdict(const struct location *location,
 		if (unlikely(at.folded != KEEPS_CASE))
 			at.folded = match_folded_name(words, at.folded, name);
 	}
-	verdict = at.length < CORDON_PATH_MAX ? automaton_verdict(words, at.state) : 0;
+	verdict = at.length < CORDON_PATH_MAX ? automaton_sole_verdict(words, at.state) : 0;
 	return likely(at.folded == KEEPS_CASE) ? verdict :
-						 verdict & automaton_verdict(words, at.folded);
+						 verdict & automaton_sole_verdict(words, at.folded);
 }
 
 /* Whether a cell with these @flags has to know the file's path on the host. */

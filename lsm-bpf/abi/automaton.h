@@ -36,6 +36,12 @@
 #define VERDICT_MAY_WRITE	(1U << 19)
 #define VERDICT_CONDITION_SHIFT 20
 
+#define VERDICT_CONDITION_BITS \
+	(VERDICT_MAY_READ | VERDICT_MAY_RUN | VERDICT_MAY_WRITE | 7U << VERDICT_CONDITION_SHIFT)
+
+/* Only in a word: another part has a rule on this path, so no fast path may answer for it. */
+#define VERDICT_WATCHED (1U << 23)
+
 /* From the module, in place of a verdict: the path is one for BPF's fast path. */
 #define VERDICT_IN_SANDBOX (1U << 23)
 
@@ -64,12 +70,25 @@ AUTOMATON_INLINE __u32 automaton_verdict_word(__u32 verdict)
 	return (verdict | asked | asked << VERDICT_QUIET_SHIFT) << AUTOMATON_VERDICT_SHIFT;
 }
 
-AUTOMATON_INLINE __u32 automaton_verdict(const __u32 *words, __u32 state)
+AUTOMATON_INLINE __u32 automaton_word_verdict(__u32 word)
 {
-	__u32 bits = words[state & (CORDON_POOL_WORDS - 1)] >> AUTOMATON_VERDICT_SHIFT;
+	__u32 bits = word >> AUTOMATON_VERDICT_SHIFT;
 	__u32 asked = bits & bits >> VERDICT_QUIET_SHIFT & CORDON_ALL_RIGHTS;
 
 	return (bits & ~(asked | asked << VERDICT_QUIET_SHIFT)) | asked << VERDICT_ASK_SHIFT;
+}
+
+AUTOMATON_INLINE __u32 automaton_verdict(const __u32 *words, __u32 state)
+{
+	return automaton_word_verdict(words[state & (CORDON_POOL_WORDS - 1)]) & ~VERDICT_WATCHED;
+}
+
+/* For a fast path. */
+AUTOMATON_INLINE __u32 automaton_sole_verdict(const __u32 *words, __u32 state)
+{
+	__u32 verdict = automaton_word_verdict(words[state & (CORDON_POOL_WORDS - 1)]);
+
+	return verdict & VERDICT_WATCHED ? 0 : verdict;
 }
 
 /* The rights that are allowed, or that a person could allow. */
@@ -131,6 +150,22 @@ AUTOMATON_INLINE __u32 verdict_conditional(__u32 verdict)
 	return (verdict / VERDICT_MAY_READ & 1) * READING_RIGHTS |
 	       (verdict / VERDICT_MAY_RUN & 1) * RUNNING_RIGHTS |
 	       (verdict / VERDICT_MAY_WRITE & 1) * CHANGING_RIGHTS;
+}
+
+/* What is left of @verdict under that of a @part. A question cannot be put on a condition. */
+AUTOMATON_INLINE __u32 verdict_narrow(__u32 verdict, __u32 part)
+{
+	__u32 allowed = verdict & part & CORDON_ALL_RIGHTS;
+	__u32 asked = verdict_attainable(verdict) & verdict_attainable(part) & ~allowed;
+
+	if (~part & READING_RIGHTS && !verdict_needs_unshared(verdict))
+		verdict &= ~VERDICT_CONDITION_BITS;
+	if (~part & RUNNING_RIGHTS)
+		verdict &= ~VERDICT_MAY_RUN;
+	if (~part & CHANGING_RIGHTS)
+		verdict &= ~VERDICT_MAY_WRITE;
+	return (verdict & ~(CORDON_ALL_RIGHTS | CORDON_ALL_RIGHTS << VERDICT_ASK_SHIFT)) | allowed |
+	       asked << VERDICT_ASK_SHIFT;
 }
 
 enum automaton_move {

@@ -9,7 +9,7 @@
  * Builds of one layout take over each other's cells. It has to rise with any change to what a
  * pinned map holds, or to the records of cells under /run.
  */
-#define CORDON_LAYOUT 6
+#define CORDON_LAYOUT 7
 
 #define CORDON_PATH_MAX	    4096 /* a path of this many bytes or more is denied */
 #define CORDON_MAX_CELLS    16384
@@ -19,6 +19,8 @@
 #define CORDON_POOL_WORDS   (1U << 23)
 #define CORDON_FILTER_BITS  16
 #define CORDON_RING_BYTES   (1U << 22)
+#define CORDON_MAX_TRIGGERS 8  /* entries under "after", in one cell */
+#define CORDON_MAX_PROGRAMS 32 /* and under "programs" */
 
 /* Rules judge those up to "tool" and from "command". Only the daemon judges tools and what follows
  * that. */
@@ -49,10 +51,13 @@ enum cordon_op {
 	CORDON_OP_BPF,
 	CORDON_OP_PERF,
 	CORDON_OP_IO_URING,
-	CORDON_OP_DOCKER, /* the object is what the broker has refused */
-	CORDON_OP_EXIT,	  /* @number is as from wait(), and the object is the process's name */
-	CORDON_OP_EMPTY,  /* not a denial: the daemon is to look at slot @number, or at
-			     "new_networks" */
+	CORDON_OP_DOCKER,  /* the object is what the broker has refused */
+	CORDON_OP_TIGHTEN, /* @number has the triggers, a bit each, and above them the access's op
+			    */
+	CORDON_OP_PROGRAM, /* @number is its entry, and the object its directory */
+	CORDON_OP_EXIT,	   /* @number is as from wait(), and the object is the process's name */
+	CORDON_OP_EMPTY,   /* not a denial: the daemon is to look at slot @number, or at
+			      "new_networks" */
 	CORDON_OP_COMMAND,
 	CORDON_OP_REQUEST,
 	CORDON_OP_PUSH,
@@ -65,7 +70,8 @@ enum cordon_op {
 	"list", "read", "load", "exec", "write", "delete", "connect", "listen", "tool", "rename", \
 		"link", "ioctl", "socket", "signal", "trace", "adjust", "fork", "capability",     \
 		"ipc", "key", "mount", "userns", "cgroup", "bpf", "perf", "io_uring", "docker",   \
-		"exit", "empty", "command", "request", "push", "graphql", "image"
+		"tighten", "program", "exit", "empty", "command", "request", "push", "graphql",   \
+		"image"
 
 #define CORDON_RIGHTS	   8
 #define CORDON_RIGHT(name) (1U << CORDON_OP_##name)
@@ -136,6 +142,8 @@ enum cordon_cause {
 	CORDON_NOT_ON_HOST,
 	CORDON_TOO_MANY_PATHS,
 	CORDON_SANDBOXES_OWN,
+	CORDON_CUT,
+	CORDON_LEFT_BEHIND,
 	CORDON_CAUSES
 };
 
@@ -143,6 +151,7 @@ enum cordon_cause {
 
 #define CORDON_PROCESS_KNOWN  0x1 /* the trail has had an exec or a fork of it */
 #define CORDON_PROCESS_EXITED 0x2
+#define CORDON_PROCESS_LEADS  0x4 /* its run is over when it exits */
 
 /* A pid may be used again, but never with the same start. Its parent is the one that made it. */
 struct cordon_process {
@@ -152,6 +161,13 @@ struct cordon_process {
 	__u32 parent_pid;
 	__u32 login_uid;
 	__u32 flags;
+};
+
+/* Unlike its address, this outlasts an inode's time in the cache. */
+struct cordon_inode {
+	__u64 number;
+	__u32 device;
+	__u32 generation;
 };
 
 /*
@@ -165,6 +181,9 @@ struct cordon_label {
 	__u32 cells[CORDON_LABEL_CELLS];
 	__u64 taken; /* CLOCK_MONOTONIC; 0 in the label of a process */
 	struct cordon_process process;
+	__u64 run; /* a program that an entry under "programs" matched, with all that it starts; or
+		      0 */
+	struct cordon_inode program_dir; /* of that run, or zeros */
 };
 
 #define CORDON_SLOT_MASK    (CORDON_MAX_CELLS - 1)
@@ -203,6 +222,9 @@ struct cordon_label {
 /* It is a container that a cell has started. Nothing enters it but by its cgroup. */
 #define CORDON_CELL_BROKERED	0x1000000
 #define CORDON_CELL_USES_DOCKER 0x2000000 /* the engine may have something of it */
+
+#define CORDON_CELL_PROGRAMS   0x4000000 /* it has entries under "programs" */
+#define CORDON_CELL_OF_PROGRAM 0x8000000 /* such an entry leads to it */
 
 /* Among a cell's capabilities: it may make user namespaces, and has all capabilities in those. */
 #define CORDON_MAY_NEST (1ULL << 63)
@@ -257,7 +279,10 @@ struct cordon_cell {
 	__u32 parent;	  /* a slot, or 0 */
 	__u32 flags;
 	__u32 max_processes;
-	__u32 sandbox_rights; /* on what a sandbox has made for itself */
+	__u8 sandbox_rights;  /* on what a sandbox has made for itself */
+	__u8 program_rights;  /* in ${PROGRAM_DIR} */
+	__u8 triggers;	      /* those that it has, a bit each */
+	__u8 journal_is_full; /* the daemon can store no more of its changes under review */
 	/* Only the kernel writes these four. */
 	__u32 processes;
 	__u32 labels; /* lags behind @processes by a grace period, and guards the slot */
@@ -279,7 +304,7 @@ struct cordon_cell {
 
 	__u64 workspace; /* a hash of its path */
 	__u32 user;
-	__u32 journal_is_full;	 /* the daemon can store no more of its changes under review */
+	__u32 latch;		 /* the number of the one that has its triggers' state, or 0 */
 	struct cordon_kept kept; /* if it is recorded */
 
 	/* In an outermost cell: what its whole tree has queued at the resolver in a round. */
@@ -311,6 +336,24 @@ struct cordon_transition {
 	__u64 target;
 	__u64 slot;
 	char wrappers[CORDON_MAX_WRAPPERS][CORDON_WRAPPER_SIZE]; /* the names of their files */
+};
+
+/* In the "programs" map, under a cell's id: where each of its entries leads. */
+struct cordon_programs {
+	struct cordon_program {
+		__u64 target;
+		__u32 slot;
+		__u32 alike; /* the entries that name the same profile, a bit each */
+	} entries[CORDON_MAX_PROGRAMS];
+};
+
+/*
+ * Which triggers have fired. The cells of one agent and its servers share a latch. Its place is its
+ * number's low bits, and is taken again as late as possible, since a socket can outlive its cell.
+ */
+struct cordon_latch {
+	__u32 number;
+	__u32 fired;
 };
 
 #define CORDON_MATCH_USER   0x1
@@ -348,7 +391,9 @@ enum cordon_sweep_mode {
 				 outcome */
 	CORDON_SWEEP_HOLDERS, /* these two are the passes of net/adopt.bpf.c */
 	CORDON_SWEEP_MARKS,
-	CORDON_SWEEP_CONTAINERS, /* give containers' processes the cells that they lack */
+	CORDON_SWEEP_CONTAINERS,  /* give containers' processes the cells that they lack */
+	CORDON_SWEEP_LEFT_BEHIND, /* name those of @slot whose run is over, with that as the outcome
+				   */
 	CORDON_SWEEP_NETWORKS, /* name confined processes, with their network's inode as the outcome
 				*/
 };
@@ -464,13 +509,16 @@ struct cordon_state {
 	/* Labels per hash of a task's address, so that most outsiders skip the real lookup. */
 	__u32 filter[1 << CORDON_FILTER_BITS];
 	struct cordon_cell cells[CORDON_MAX_CELLS];
+	struct cordon_latch latches[CORDON_MAX_CELLS];
 	__u32 binding_set;    /* those in force: see struct cordon_binding_key */
 	__u32 has_containers; /* since the boot */
 	__u32 has_sandboxes;  /* the same, of cells with CORDON_CELL_SEES_HOST */
 	__u32 has_brokered;   /* and with CORDON_CELL_BROKERED */
-	__u32 linux_audit;    /* refusals also go to the kernel's audit subsystem */
-	__u32 stalled;	      /* the trail cannot be written */
-	__u32 keeper;	      /* the pid of the one whose turn it is */
+	__u32 has_triggers;   /* and with triggers */
+	__u32 last_latch;
+	__u32 linux_audit; /* refusals also go to the kernel's audit subsystem */
+	__u32 stalled;	   /* the trail cannot be written */
+	__u32 keeper;	   /* the pid of the one whose turn it is */
 	struct cordon_sweep sweep;
 	struct cordon_listener listeners[CORDON_LISTENERS];
 	struct cordon_listener gateway_listener;
@@ -489,6 +537,7 @@ struct cordon_state {
 	__u64 last_synthetic;
 	__u64 last_id; /* of a cell */
 	__u64 last_question;
+	__u64 last_run;
 	__u64 last_serial;		 /* of anything else that the daemon numbers */
 	__u8 zeros[4 * CORDON_PATH_MAX]; /* to create map entries too large for the BPF stack */
 };
@@ -539,6 +588,20 @@ struct cordon_pool {
 #define CORDON_KEY_NAME		'n'
 #define CORDON_KEY_TCP		't'
 #define CORDON_KEY_UDP		'u'
+
+/*
+ * An automaton has further *parts*, each reached from its start by its number as one byte. A part
+ * allows everything but what its rules take away. In those for triggers and for programs, a bit of
+ * a verdict stands for an entry instead of a right.
+ */
+enum cordon_part {
+	CORDON_PART_MAIN,
+	CORDON_PART_FILE_TRIGGERS,
+	CORDON_PART_OTHER_TRIGGERS,
+	CORDON_PART_THEN, /* plus a trigger's number: what holds once that has fired */
+	CORDON_PART_PROGRAMS = CORDON_PART_THEN + CORDON_MAX_TRIGGERS,
+	CORDON_PARTS = CORDON_PART_PROGRAMS + CORDON_MAX_PROGRAMS / CORDON_RIGHTS
+};
 
 /* In the verdict on a command or a request, this bit stands for leave to go on. */
 #define CORDON_PROCEED CORDON_RIGHT(LIST)

@@ -19,13 +19,6 @@
 #define CORDON_NAME_FILTER	  (1 << 12)
 #define CORDON_DEVICE_FILTER	  (1 << 10)
 
-/* Unlike its address, this outlasts an inode's time in the cache. */
-struct cordon_inode {
-	__u64 number;
-	__u32 device;
-	__u32 generation;
-};
-
 /* The distinct workspaces of nested cells, by cordon_workspace.id. It ends at a zero. */
 struct cordon_workspace_set {
 	__u64 ids[CORDON_WORKSPACE_SET_SIZE];

@@ -137,6 +137,8 @@ __noinline int label_add(u64 leader, u32 slot, enum join_mode join_mode)
 
 __noinline int label_copy(u64 leader, const struct cordon_label *from, enum join_mode join_mode)
 {
+	struct cordon_label *copy;
+
 	if (!from)
 		return CORDON_ALLOWED;
 
@@ -145,6 +147,11 @@ __noinline int label_copy(u64 leader, const struct cordon_label *from, enum join
 
 		if (cause)
 			return cause;
+	}
+	copy = from->run ? label_at(leader) : NULL;
+	if (copy) {
+		copy->run = from->run;
+		copy->program_dir = from->program_dir;
 	}
 	return CORDON_ALLOWED;
 }

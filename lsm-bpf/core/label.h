@@ -56,6 +56,9 @@ struct process_group {
 
 HASH_MAP(first_groups, u64, struct process_group, 1);
 
+/* The runs whose first process is alive. */
+HASH_MAP(runs, u64, u8, 1);
+
 /* An array's only element is always there, but the verifier wants every lookup checked. */
 static __always_inline void *singleton(void *map)
 {
@@ -67,6 +70,16 @@ static __always_inline void *singleton(void *map)
 static __always_inline struct cordon_cell *cell_at(u32 slot)
 {
 	return &state.cells[slot & CORDON_SLOT_MASK];
+}
+
+static __always_inline struct cordon_latch *latch_of(u32 number)
+{
+	return &state.latches[number & CORDON_SLOT_MASK];
+}
+
+static __always_inline u32 fired_triggers(u32 slot)
+{
+	return *(volatile u32 *)&latch_of(cell_at(slot)->latch)->fired & cell_at(slot)->triggers;
 }
 
 static __always_inline u32 *filter_of(u64 task)

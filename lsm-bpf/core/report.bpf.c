@@ -42,6 +42,14 @@ __noinline int cell_refuse(u32 slot, u32 op, int cause, u64 number, struct objec
 	return verdict == CORDON_VERDICT_DENY ? cause : CORDON_ALLOWED;
 }
 
+/* Runs share their cell, but are strangers to each other. */
+static __always_inline bool shares_cell(const struct cordon_label *label,
+					const struct cordon_label *other, u32 slot)
+{
+	return label_has(other, slot) && (!(cell_at(slot)->flags & CORDON_CELL_OF_PROGRAM) ||
+					  (other && other->run == label->run));
+}
+
 __noinline int refuse_outsider(const struct cordon_label *other, u32 op, int cause, u64 number,
 			       struct object *object)
 {
@@ -50,7 +58,8 @@ __noinline int refuse_outsider(const struct cordon_label *other, u32 op, int cau
 	if (!label)
 		return CORDON_ALLOWED;
 	for_each_cell(i, slot, label) {
-		if (!label_has(other, slot) && cell_refuse(slot, op, cause, number, object))
+		if (!shares_cell(label, other, slot) &&
+		    cell_refuse(slot, op, cause, number, object))
 			return cause;
 	}
 	return CORDON_ALLOWED;
@@ -63,7 +72,7 @@ __noinline int is_outsider(const struct cordon_label *other)
 	if (!label)
 		return false;
 	for_each_cell(i, slot, label) {
-		if (!(cell_at(slot)->flags & CORDON_CELL_OPEN) && !label_has(other, slot))
+		if (!(cell_at(slot)->flags & CORDON_CELL_OPEN) && !shares_cell(label, other, slot))
 			return true;
 	}
 	return false;

@@ -31,7 +31,10 @@ struct position {
 	u32 verdict;
 	u32 beneath;
 	u32 folded_beneath;
-	u32 further_beneath; /* the sum over the file's other paths */
+	u32 further_beneath; /* the sum over the file's other paths, and over other parts */
+	/* A bit for each trigger. */
+	u8 fired;	  /* whose part the verdict has taken in */
+	u8 file_triggers; /* that name the path */
 };
 
 /* One cell's verdict on a file that has more than one path. See file/sandbox.bpf.c. */
@@ -55,11 +58,18 @@ struct file_access {
 	u32 refusal; /* the cause, if a check does not help */
 };
 
-/* A climb in search of an entry that the cell in @slot owns. */
+/* A climb in search of an entry that a cell owns. */
 struct owner_search {
 	u64 dentry;
-	u32 slot;
+	u64 owner;
+	struct cordon_inode program_dir; /* counts as such an entry, unless it is zeros */
 	u32 found;
+};
+
+/* What an access will mean for one cell's triggers, a bit each, if all the cells allow it. */
+struct consequence {
+	u8 fires;
+	u8 cuts; /* they have yet to fire, and would take this connection away */
 };
 
 /* One access, while the cells judge it one after another. */
@@ -74,6 +84,9 @@ struct access {
 	u32 mask_op; /* for the event */
 	u32 rank;
 	struct view views[CORDON_LABEL_CELLS]; /* only with object.has_views */
+	u32 has_consequences;
+	struct consequence consequences[CORDON_LABEL_CELLS];
+	u32 part_verdict;
 };
 
 /*
@@ -121,6 +134,7 @@ struct scratch {
 		u32 cause;
 	} sandbox;
 	struct position old_name[CORDON_LABEL_CELLS]; /* of a rename or a link, in each cell */
+	u32 programs; /* the entries that an exec matches, a bit each */
 
 	/* These pass from one hook of a system call to a later one. */
 	struct pending_tags pending;

@@ -140,7 +140,7 @@ __noinline int note_source(struct access *access, struct position *source, u32 s
 	verdict = access->position.verdict;
 	/* Such an entry is an ordinary file under any other name. */
 	if (verdict_needs_own(verdict) ?
-		    entry_is_own(&access->owner_search, access->object.dentry, slot) :
+		    entry_is_own(&access->owner_search, access->object.dentry, slot, 0) :
 		    verdict_condition(verdict) == CONDITION_REVIEW_ENTRY && (directory || moves))
 		access->position.verdict |= verdict_conditional(verdict);
 	/* No real state equals this, so the directory cannot be moved anywhere. */
@@ -206,6 +206,11 @@ __noinline int judge_new_name(u64 vfsmount, u64 old, u64 new, u32 op, bool at_on
 	for_each_cell(i, slot, label)
 		note_source(&scratch->access, &scratch->old_name[i], slot, S_ISDIR(mode),
 			    op != CORDON_OP_LINK);
+
+	/* Or it could be read under a name that fires nothing. */
+	for_each_cell(i, slot, label)
+		triggers_fire(&scratch->access.object, slot, scratch->old_name[i].file_triggers,
+			      op);
 
 	/* This leaves the new name in the object. */
 	cause = name_judge(&scratch->access.file, vfsmount, new, old,

@@ -207,7 +207,7 @@ static __always_inline u32 view_verdict(struct cordon_pool *tables, struct locat
 		at = match_location(location, generation, slot);
 	if (at == IN_OWN_MOUNT)
 		return slot & AFTER_PREFIX ? ~0U : cell_at(slot)->sandbox_rights;
-	return automaton_verdict(tables->words, name ? match_name(tables, at, name) : at);
+	return automaton_sole_verdict(tables->words, name ? match_name(tables, at, name) : at);
 }
 
 /* What all cells' verdicts have for @name in a directory, or with no name for the directory. */

@@ -354,8 +354,11 @@ int BPF_PROG(file_receive, struct file *file)
 
 		if (!sk)
 			return -EACCES;
-		return file_error(socket_judge_received(
-			address_of(sk), bpf_sk_storage_get(&socket_marks, sk, NULL, 0)));
+		cuts_forget();
+		return file_error(cuts_note_unless(
+			socket_judge_received(address_of(sk),
+					      bpf_sk_storage_get(&socket_marks, sk, NULL, 0)),
+			sk));
 	}
 
 	if (file->f_inode->i_sb->s_magic == ANON_INODE_FS_MAGIC &&

@@ -8,9 +8,6 @@
  */
 #include "file/file.h"
 
-#define CONDITION_BITS \
-	(VERDICT_MAY_READ | VERDICT_MAY_RUN | VERDICT_MAY_WRITE | 7U << VERDICT_CONDITION_SHIFT)
-
 enum pass {
 	PASS_BEGIN,
 	PASS_LOCAL,
@@ -44,14 +41,14 @@ static __always_inline void conclude(struct view *view)
 	u32 denied = CORDON_ALL_RIGHTS & (~view->attainable | (verdict & ~view->spared));
 
 	if (denied & (verdict_conditional(verdict) | CORDON_RIGHT(READ)))
-		verdict &= ~CONDITION_BITS;
+		verdict &= ~VERDICT_CONDITION_BITS;
 	view->position.verdict = (verdict & ~(denied | denied << VERDICT_ASK_SHIFT)) |
 				 (view->spared & VERDICT_NO_SYMLINK);
 }
 
 static __always_inline void locate(struct scratch *scratch, struct view *view, u32 slot)
 {
-	u32 further = view->position.further_beneath;
+	u32 further = view->position.further_beneath, triggers = view->position.file_triggers;
 
 	view->cause = scratch->sandbox.cause;
 	if (view->cause == CORDON_SANDBOXES_OWN)
@@ -60,7 +57,8 @@ static __always_inline void locate(struct scratch *scratch, struct view *view, u
 		return;
 	view->cause = access_locate(&scratch->access, slot);
 	view->position = scratch->access.position;
-	view->position.further_beneath = further;
+	view->position.further_beneath += further;
+	view->position.file_triggers |= triggers;
 }
 
 /* Shows one cell the object, or sandbox.cause if there is none. Returns whether it has no
@@ -86,7 +84,13 @@ static __always_inline bool view_update(struct scratch *scratch, struct view *vi
 		verdict = matcher_run(&access->matcher, &access->object,
 				      cell_at(slot)->entries >> 32, false, true);
 		match_byte(&access->matcher, '/');
-		return add_denies(scratch, view, verdict, access->matcher.state);
+		access->position =
+			(struct position){ verdict, .further_beneath = access->matcher.state };
+		if (cell_at(slot)->triggers)
+			access_tighten(access, slot);
+		view->position.file_triggers |= access->position.file_triggers;
+		return add_denies(scratch, view, access->position.verdict,
+				  access->position.further_beneath);
 	}
 	if (pass == PASS_GUARD && flags & CORDON_CELL_GUARDS) {
 		access_locate(access, slot);

@@ -21,7 +21,8 @@ __noinline int cell_masks(struct access *access, u32 slot, u32 op)
  * Nothing has been refused or recorded yet when it returns CORDON_ASKED or CORDON_UNCHECKED.
  * Inlined, since calls nest only 8 deep.
  */
-static __always_inline int cell_judge(struct access *access, u32 slot, u32 rights, u32 op)
+static __always_inline int cell_judge(struct access *access, u32 place, u32 slot, u32 rights,
+				      u32 op)
 {
 	u32 verdict, missing;
 	int cause;
@@ -32,6 +33,8 @@ static __always_inline int cell_judge(struct access *access, u32 slot, u32 right
 		return CORDON_ALLOWED;
 
 	cause = access_locate(access, slot);
+	if (cell_at(slot)->triggers)
+		triggers_foresee(access, place, slot, op);
 	/* A tag can say for only one cell that its file is not known. */
 	if (access->object.dentry && verdict_condition(access->position.verdict) &&
 	    !(WITH_MODULE && access->masker && verdict_is_masked(access->position.verdict)))
@@ -105,9 +108,9 @@ __noinline int access_judge(struct access *access, u32 rights, u32 op)
 		return CORDON_ALLOWED;
 	if (!access)
 		return CORDON_NO_MEMORY;
-	access->asking = access->masker = 0;
+	access->asking = access->masker = access->has_consequences = 0;
 	for_each_cell(i, slot, label) {
-		int cause = cell_judge(access, slot, rights, op);
+		int cause = cell_judge(access, i, slot, rights, op);
 
 		if (cause == CORDON_ASKED)
 			access->asking |= 1U << i;
@@ -123,5 +126,10 @@ __noinline int access_judge(struct access *access, u32 rights, u32 op)
 		if (cause)
 			return cause;
 	}
-	return WITH_MODULE && access->masker ? CORDON_MASKED : report_allowed(&access->object, op);
+	if (WITH_MODULE && access->masker)
+		return CORDON_MASKED;
+	for (u32 i = 0; i < CORDON_LABEL_CELLS && access->has_consequences; i++)
+		triggers_fire(&access->object, label->cells[i] & CORDON_SLOT_MASK,
+			      access->consequences[i].fires, op);
+	return report_allowed(&access->object, op);
 }

@@ -142,8 +142,19 @@ static __always_inline int recall_view(struct access *access, u32 slot)
 	return CORDON_UNSTABLE;
 }
 
-/* Fills access->position for one cell. Returns the cause that a denial would have. */
-__noinline int access_locate(struct access *access, u32 slot)
+/* The state in which @part of an automaton starts. */
+__noinline int part_entry(u32 entry, u32 part)
+{
+	struct cordon_pool *tables = singleton(&pool);
+
+	if (!tables)
+		return 0;
+	automaton_step(tables->words, &entry, part);
+	return (int)entry;
+}
+
+/* For the main part alone. */
+__noinline int access_run(struct access *access, u32 slot)
 {
 	struct position *position;
 	struct cordon_cell *cell;
@@ -164,6 +175,7 @@ __noinline int access_locate(struct access *access, u32 slot)
 	match_byte(&access->matcher, '/');
 	position->beneath = access->matcher.state;
 	position->folded_beneath = position->further_beneath = 0;
+	position->fired = position->file_triggers = 0;
 	if (!access->object.folded_from)
 		return CORDON_BY_RULE;
 

@@ -94,6 +94,22 @@ static __always_inline int judge_datagram(struct sock *sk, struct msghdr *messag
 		       message_judge(scratch->message, bpf_ntohs(sk->__sk_common.skc_dport), false);
 }
 
+__noinline int cut_report(u64 sock, const struct cordon_flow *flow)
+{
+	struct object *object = current_label() ? object_get() : NULL;
+	struct cordon_endpoint peer = {};
+
+	if (!object)
+		return 0;
+	object_clear(object);
+	endpoint_of_sock(&peer, (void *)sock, true);
+	if (flow && flow->name[0])
+		object_from_flow(object, flow);
+	else if (peek((struct sock *)sock, __sk_common.skc_family) != AF_UNIX)
+		object_from_endpoint(object, &peer, NULL);
+	return refuse(CORDON_OP_CONNECT, CORDON_CUT, 0, object);
+}
+
 /* The other kinds take nothing but timestamps and descriptors from a control message. */
 SEC("lsm/socket_sendmsg")
 int BPF_PROG(socket_sendmsg, struct socket *socket, struct msghdr *message)
@@ -102,6 +118,10 @@ int BPF_PROG(socket_sendmsg, struct socket *socket, struct msghdr *message)
 	struct cordon_flow *flow;
 	int cause;
 
+	if (state.has_triggers && sk && socket_is_cut(sk)) {
+		cut_report(address_of(sk), bpf_sk_storage_get(&redirects, sk, NULL, 0));
+		return -EACCES;
+	}
 	if (socket->type != SOCK_DGRAM || !sk || sk->sk_protocol != IPPROTO_UDP)
 		return 0;
 	flow = bpf_sk_storage_get(&redirects, sk, NULL, 0);

@@ -23,6 +23,19 @@ __noinline int object_from_name(struct object *object, const struct cordon_name 
 	return 0;
 }
 
+__noinline int object_from_flow(struct object *object, const struct cordon_flow *flow)
+{
+	long size;
+
+	if (!object || !flow)
+		return 0;
+	size = bpf_probe_read_kernel_str(object->text, CORDON_NAME_MAX + 1, flow->name);
+	object_clear(object);
+	prepend_hex(object, flow->to.port, 4);
+	*object_text(object, --object->start) = ':';
+	return object_prepend(object, CORDON_KEY_NAME, address_of(flow->name), size - 1);
+}
+
 static __always_inline struct cordon_name *name_of(const struct cordon_endpoint *to, u32 index)
 {
 	static const u32 prefix[] = { CORDON_SYNTHETIC_PREFIX };

@@ -31,6 +31,7 @@ struct {
 /* Leaves the address or the name in the object of @access. */
 int route_choose(struct access *access, const struct cordon_endpoint *to,
 		 const struct cordon_label *peer);
+int object_from_flow(struct object *object, const struct cordon_flow *flow);
 /* @object has the name's key, or is NULL for DNS. */
 int flow_fill(struct cordon_flow *flow, const struct cordon_endpoint *to, u32 listener_port,
 	      struct object *object);

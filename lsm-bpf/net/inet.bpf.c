@@ -155,7 +155,7 @@ static __always_inline int judge_destination(struct bpf_sock_addr *ctx, struct c
 	if (route == ROUTE_DIRECT)
 		return connecting && divert_probe(ctx, to, access) ?
 			       CORDON_ALLOWED :
-			       access_judge(access, rights, op);
+			       cuts_note_unless(access_judge(access, rights, op), ctx->sk);
 	/* getaddrinfo() connects a UDP socket to each address, only to sort them. */
 	if (route != ROUTE_DNS && to->udp)
 		return refuse(connecting ? REPORT_NOTHING : op, CORDON_TCP_ONLY, 0,
@@ -166,7 +166,8 @@ static __always_inline int judge_destination(struct bpf_sock_addr *ctx, struct c
 		return refuse(op, route == ROUTE_MODELS ? CORDON_NO_GATEWAY : CORDON_NO_GATE, 0,
 			      &access->object);
 
-	cause = route == ROUTE_NAME ? access_judge(access, rights, op) : CORDON_ALLOWED;
+	cause = route == ROUTE_NAME ? cuts_note_unless(access_judge(access, rights, op), ctx->sk) :
+				      CORDON_ALLOWED;
 	cause = cause ?:
 			lead_to_gate(ctx, to, &listener,
 				     route == ROUTE_NAME ? &access->object : NULL);

@@ -153,5 +153,5 @@ int BPF_PROG(socket_listen, struct socket *socket)
 	if (narrow_to_loopback(&local) &&
 	    !bpf_sk_storage_get(&local_listeners, sk, NULL, BPF_SK_STORAGE_GET_F_CREATE))
 		return -ENOMEM;
-	return file_error(endpoint_judge(&local, CORDON_OP_LISTEN, NULL));
+	return file_error(cuts_note_unless(endpoint_judge(&local, CORDON_OP_LISTEN, NULL), sk));
 }

@@ -6,7 +6,7 @@
 #include <linux/in.h>
 #include <linux/netlink.h>
 
-#include "judge/judge.h"
+#include "net/cut.h"
 
 /* The kernel's exported headers leave these to libc. */
 #define AF_UNIX	   1

@@ -23,6 +23,7 @@ __noinline int peer_judge(u64 sock, const struct cordon_label *mark)
 	struct dentry *dentry;
 	int cause;
 
+	cuts_forget();
 	if (!is_outsider(mark))
 		return CORDON_ALLOWED;
 
@@ -57,6 +58,7 @@ int BPF_PROG(unix_stream_connect, struct sock *sk, struct sock *listener, struct
 		return 0;
 	cause = peer_judge(address_of(listener),
 			   bpf_sk_storage_get(&socket_marks, listener, NULL, 0));
+	cause = cuts_note_unless(cause, sk);
 	if (cause)
 		return file_error(cause);
 	/* From this mark the daemon learns who is calling. */
@@ -66,15 +68,16 @@ int BPF_PROG(unix_stream_connect, struct sock *sk, struct sock *listener, struct
 SEC("lsm/unix_may_send")
 int BPF_PROG(unix_may_send, struct socket *socket, struct socket *other)
 {
-	struct sock *peer = other->sk;
+	struct sock *sk = socket->sk, *peer = other->sk;
+	int cause;
 
 	if (!current_label())
 		return 0;
-	if (!peer)
+	if (!sk || !peer)
 		return -EACCES;
 	/* A connected socket was judged by this hook when it connected, or was inherited. */
-	if ((u64)peek((struct unix_sock *)address_of(socket->sk), peer) == address_of(peer))
+	if ((u64)peek((struct unix_sock *)address_of(sk), peer) == address_of(peer))
 		return 0;
-	return file_error(
-		peer_judge(address_of(peer), bpf_sk_storage_get(&socket_marks, peer, NULL, 0)));
+	cause = peer_judge(address_of(peer), bpf_sk_storage_get(&socket_marks, peer, NULL, 0));
+	return file_error(cuts_note_unless(cause, sk));
 }

@@ -172,11 +172,17 @@ __noinline int reading_begin(struct command *command, u32 entry, const struct pi
 	return reading_keep(command, command->state, false);
 }
 
+static __always_inline void readings_begin(struct command *command, u32 entry)
+{
+	for (int name = 0; name < PROGRAM_NAMES; name++)
+		reading_begin(command, entry, &command->names[name]);
+}
+
 /*
  * Sets command->verdict. The arguments are read only while they can matter, which is mostly not at
  * all.
  */
-__noinline int command_run(struct command *command, u32 entry)
+__noinline int command_run(struct command *command, u32 slot)
 {
 	struct command *context = command;
 
@@ -184,8 +190,12 @@ __noinline int command_run(struct command *command, u32 entry)
 		return 0;
 	command->verdict = CORDON_PROCEED;
 	command->kept = 0;
-	for (int name = 0; name < PROGRAM_NAMES; name++)
-		reading_begin(command, entry, &command->names[name]);
+	readings_begin(command, cell_at(slot)->entries);
+	for (u32 i = 0; i < CORDON_MAX_TRIGGERS && cell_at(slot)->triggers; i++) {
+		if (fired_triggers(slot) >> i & 1)
+			readings_begin(command,
+				       part_entry(cell_at(slot)->entries, CORDON_PART_THEN + i));
+	}
 	command->count = command->kept;
 	for (int pass = 0; pass < 2 && command->count; pass++) {
 		command->wants_options = pass;
@@ -263,7 +273,7 @@ static __always_inline int command_judge(struct command *command, u32 except, bo
 	for_each_cell(i, slot, label) {
 		if (!has_commands(slot, except))
 			continue;
-		command_run(command, cell_at(slot)->entries);
+		command_run(command, slot);
 		cause = command_weigh(command, i, slot, is_final);
 		if (cause)
 			return cause;

@@ -5,6 +5,7 @@
 #include "process/binding.h"
 #include "process/cgroup.h"
 #include "process/command.h"
+#include "process/program.h"
 #include "process/transition.h"
 
 #define PROT_EXEC 0x4
@@ -47,10 +48,16 @@ int BPF_PROG(bprm_check_security, struct linux_binprm *bprm)
 	if (!label)
 		return 0;
 
+	flags = label_flags(label);
+	cause = flags & CORDON_CELL_PROGRAMS ? programs_apply(address_of(file->f_path.dentry)) :
+					       CORDON_ALLOWED;
+	if (cause)
+		return task_error(cause);
 	/* This thread is about to become the leader, at a point where nothing may fail any more. */
 	if (thread != leader && hand_over(label, thread))
 		return -ENOMEM;
-	flags = label_flags(label);
+	if (flags & CORDON_CELL_PROGRAMS)
+		flags = label_flags(label);
 	cause = flags & CORDON_CELL_TRANSITS ? transitions_prepare(label) : CORDON_ALLOWED;
 	if (cause)
 		return task_error(cause);

@@ -138,6 +138,13 @@ int sweep_tasks(struct bpf_iter__task *ctx)
 		if (!label_at(leader) || !net || is_host_network(net))
 			return 0;
 		swept.outcome = peek(net, ns.inum);
+	} else if (sweep->mode == CORDON_SWEEP_LEFT_BEHIND) {
+		struct cordon_label *label = label_at(leader);
+
+		if (!label || !label_has(label, sweep->slot) ||
+		    bpf_map_lookup_elem(&runs, &label->run))
+			return 0;
+		swept.outcome = label->run;
 	} else if (!label_has(label_at(leader), sweep->slot)) {
 		/* A member's children count too: the target may have exited meanwhile. */
 		if (sweep->mode != CORDON_SWEEP_ATTACH ||

@@ -7,6 +7,7 @@
 #include "net/namespace.h"
 #include "process/binding.h"
 #include "process/command.h"
+#include "process/program.h"
 #include "process/transition.h"
 
 SEC("lsm/task_alloc")
@@ -59,6 +60,10 @@ int BPF_PROG(release_task, struct task_struct *task)
 	if (label) {
 		bpf_map_delete_elem(&new_networks, &pid);
 		label_uncount(label);
+		/* A leader also goes when another thread's exec takes its place. */
+		if (label->process.flags & CORDON_PROCESS_LEADS &&
+		    label->process.flags & CORDON_PROCESS_EXITED)
+			run_end(label);
 	}
 	return 0;
 }

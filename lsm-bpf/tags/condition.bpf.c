@@ -23,22 +23,43 @@ static __always_inline bool was_found(struct owner_search *search)
 static long find_owner(u32 index, struct owner_search **context)
 {
 	struct owner_search *search = *context;
-	struct cordon_ownership *ownership = inode_lookup(&ownerships, inode_of(search->dentry));
+	struct cordon_ownership *ownership;
+	struct cordon_inode key = {};
 
-	search->found = ownership && ownership->uid == acting_uid() &&
-			workspaces_have(&ownership->owners, workspace_of(search->slot));
+	inode_find_key(&key, inode_of(search->dentry));
+	ownership = bpf_map_lookup_elem(&ownerships, &key);
+	search->found = (ownership && ownership->uid == acting_uid() &&
+			 workspaces_have(&ownership->owners, search->owner)) ||
+			(key.number && inodes_are_same(&key, &search->program_dir));
 	return was_found(search) || !climb_to_parent(search);
 }
 
-__noinline int entry_is_own(struct owner_search *search, u64 dentry, u32 slot)
+__noinline int entry_is_own(struct owner_search *search, u64 dentry, u32 slot, u32 rights)
+{
+	struct cordon_label *label = current_label();
+	struct owner_search *context = search;
+
+	if (!search || !label)
+		return false;
+	*search = (struct owner_search){ dentry, workspace_of(slot) };
+	if (cell_at(slot)->flags & CORDON_CELL_OF_PROGRAM) {
+		search->owner = owner_for_run(label);
+		if (!(rights & CORDON_ALL_RIGHTS & ~cell_at(slot)->program_rights) &&
+		    bpf_map_lookup_elem(&runs, &label->run))
+			search->program_dir = label->program_dir;
+	}
+	bpf_loop(MAX_DEPTH, find_owner, &context, 0);
+	return search->found;
+}
+
+__noinline int directory_is_within(struct owner_search *search, u64 dentry,
+				   const struct cordon_inode *top)
 {
 	struct owner_search *context = search;
 
-	if (!search)
+	if (!search || !top)
 		return false;
-	search->dentry = dentry;
-	search->slot = slot;
-	search->found = false;
+	*search = (struct owner_search){ dentry, .owner = ~0ULL, .program_dir = *top };
 	bpf_loop(MAX_DEPTH, find_owner, &context, 0);
 	return search->found;
 }
@@ -47,7 +68,7 @@ static __always_inline int judge_own(struct access *access, u32 slot, u32 rights
 {
 	if (!(rights & JUDGE_NEW_NAME) ||
 	    verdict_condition(access->position.verdict) != CONDITION_OWN_OR_NEW)
-		return entry_is_own(&access->owner_search, access->object.dentry, slot) ?
+		return entry_is_own(&access->owner_search, access->object.dentry, slot, rights) ?
 			       CORDON_ALLOWED :
 			       CORDON_BY_RULE;
 	access->file.actions |= ACTION_TAKE_OWNERSHIP;

@@ -75,6 +75,13 @@ static __always_inline void inode_identify(struct cordon_inode *key, u64 address
 		identify_as_seen(key, address);
 }
 
+static __always_inline bool inodes_are_same(const struct cordon_inode *one,
+					    const struct cordon_inode *other)
+{
+	return one->number == other->number && one->device == other->device &&
+	       one->generation == other->generation;
+}
+
 struct users {
 	int readers;
 	int writers;

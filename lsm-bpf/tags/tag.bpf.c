@@ -32,7 +32,7 @@ __noinline int workspaces_from_label(struct cordon_workspace_set *workspaces)
 		if (!workspaces_add(workspaces, workspace_of(slot)))
 			return false;
 	}
-	return true;
+	return !label->run || workspaces_add(workspaces, owner_for_run(label));
 }
 
 static __always_inline bool insert_empty(void *map, const struct cordon_inode *key, u32 *count,

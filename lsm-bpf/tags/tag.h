@@ -83,6 +83,12 @@ static __always_inline u64 workspace_of(u32 slot)
 	return cell_at(slot)->workspace;
 }
 
+/* In place of a workspace, so that a program has only the entries that it made itself. */
+static __always_inline u64 owner_for_run(const struct cordon_label *label)
+{
+	return ~label->run;
+}
+
 static __always_inline bool has_room_for_tag(u32 uid)
 {
 	return inodes.tags[uid % CORDON_USER_BUCKETS] < CORDON_MAX_TAGS / CORDON_USER_SHARE;
@@ -139,7 +145,8 @@ int inode_is_shared(u64 inode);
 int inode_note_link(u64 inode);
 
 /* Whether @dentry is, or lies in, an entry that the cell owns. */
-int entry_is_own(struct owner_search *search, u64 dentry, u32 slot);
+int entry_is_own(struct owner_search *search, u64 dentry, u32 slot, u32 rights);
+int directory_is_within(struct owner_search *search, u64 dentry, const struct cordon_inode *top);
 /* Fills object->hash. */
 int object_hash(struct object *object);
 int cell_has_reviewer(u32 slot);

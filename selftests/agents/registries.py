@@ -113,9 +113,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
         pass
 
 
-def serve():
+def serve(list_files=contents):
     server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     url = f"http://127.0.0.1:{server.server_port}"
-    server.files = contents(url)
+    server.files = list_files(url)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     return url

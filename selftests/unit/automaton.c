@@ -197,8 +197,10 @@ static void check_comparison(const struct model models[2], const struct loaded l
 	__cleanup(comparison_release) struct comparison comparison = {};
 	__free char *error = NULL;
 
-	assert_int_equal(
-		compare_rules(&loaded[0].boundary, &loaded[1].boundary, &comparison, &error), 0);
+	assert_int_equal(compare_rules(&loaded[0].boundary,
+				       &(const struct boundary *){ &loaded[1].boundary }, 1,
+				       &comparison, &error),
+			 0);
 	vec_for_each(excess, &comparison.excesses)
 		assert_true(rank(verdict(&loaded[1], VIEW_EXACT, excess->key), excess->right) >
 			    rank(verdict(&loaded[0], VIEW_EXACT, excess->key), excess->right));

@@ -26,6 +26,8 @@ static char *reason_for(struct client *client, uint64_t cell, const struct denia
 	enum right right = op_right(denial->op);
 	struct explanation verdict;
 
+	if (denial->why)
+		return copy_string(denial->why);
 	if (denial->cause == CORDON_UNHOLDABLE)
 		return format("%s; write a new file and rename it over this one",
 			      describe_cause(denial->cause));
@@ -37,11 +39,21 @@ static char *reason_for(struct client *client, uint64_t cell, const struct denia
 	return format("the rules of cell %" PRIu64 " denied it at the time", denial->cell);
 }
 
+static bool is_notice(const struct denial *denial)
+{
+	return cause_is_notice(denial->cause) || denial->op == CORDON_OP_TIGHTEN;
+}
+
 static void append_notice(byte_vec *out, const struct denial *notice)
 {
 	__free char *path = *notice->object ? text_printable(notice->object) :
 					      format("%" PRIu64 " more files", notice->count);
+	__free char *why = text_printable(notice->why ?: "");
 
+	if (notice->op == CORDON_OP_TIGHTEN) {
+		bytes_printf(out, TIGHTENING_NOTICE, why);
+		return;
+	}
 	bytes_printf(
 		out,
 		"Cordon put the change to %s under review: %s. The user decides, with \"cordon review\".\n",
@@ -51,7 +63,7 @@ static void append_notice(byte_vec *out, const struct denial *notice)
 void denials_append_notices(byte_vec *out, const struct denials *denied)
 {
 	vec_for_each(denial, &denied->listed) {
-		if (cause_is_notice(denial->cause))
+		if (is_notice(denial))
 			append_notice(out, denial);
 	}
 }
@@ -63,7 +75,7 @@ void denials_append(byte_vec *out, uint64_t cell, const struct denials *denied)
 	vec_for_each(denial, &denied->listed) {
 		__free char *object = NULL, *reason = NULL, *line = NULL, *printable = NULL;
 
-		if (cause_is_notice(denial->cause)) {
+		if (is_notice(denial)) {
 			append_notice(out, denial);
 			continue;
 		}

@@ -5,6 +5,8 @@
 
 #include "libcordon/client.h"
 
+#define TIGHTENING_NOTICE "Cordon has tightened the cell for good: %s.\n"
+
 int denial_explain(struct client *client, uint64_t cell, enum right right, const char *key,
 		   struct explanation *verdict, char **error);
 

@@ -103,6 +103,8 @@ const char *describe_cause(enum cordon_cause cause)
 		[CORDON_TOO_MANY_PATHS] = "the host has it mounted in more than 16 places",
 		[CORDON_SANDBOXES_OWN] =
 			"in a sandbox's own files, a cell may do only what it may in ${TMP}",
+		[CORDON_CUT] = "a rule under \"after\" has cut this connection",
+		[CORDON_LEFT_BEHIND] = "it was left behind when its program ended, and was killed",
 		[CORDON_AMBIGUOUS] = "the request could be read in more than one way",
 	};
 
@@ -146,6 +148,8 @@ char *describe_object(const struct denial *denial)
 		return socket_option_text(denial->number >> 32, (uint32_t)denial->number);
 	if (denial->cause == CORDON_PROCESS_GROUP)
 		return format("process group %" PRIu64, denial->number);
+	if (denial->cause == CORDON_CUT && !*denial->object)
+		return copy_string("a unix socket");
 	if (denial->cause == CORDON_GATE_BUSY)
 		return copy_string("DNS");
 	if (denial->op == CORDON_OP_COMMAND && denial->number) {
@@ -171,6 +175,8 @@ char *describe_object(const struct denial *denial)
 		return *denial->object ?
 			       blanked(describe_key(op_right(denial->op), denial->object)) :
 			       copy_string("-");
+	case CORDON_OP_TIGHTEN:
+		return describe_key(op_right(trigger_op(denial)), denial->object);
 	case CORDON_OP_IOCTL:
 		return format("%#" PRIx64 " %s", denial->number, denial->object);
 	default:
@@ -195,6 +201,9 @@ char *describe_decision(struct decision decision)
 						     "put under review" };
 	__free char *rule = decision.rule ? describe_rule(decision.rule) : NULL;
 
+	if (rule && rule_is_of_entry(decision.rule))
+		return format("%s since the cell has tightened, by %s", verbs[decision.outcome],
+			      rule);
 	if (rule)
 		return format("%s by %s", verbs[decision.outcome], rule);
 	return copy_string(decision.outcome == OUTCOME_ALLOW ? "no rule denies it" :

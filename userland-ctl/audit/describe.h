@@ -22,6 +22,14 @@ static inline bool cause_is_notice(enum cordon_cause cause)
 	return cause >= CORDON_AWAITS_REVIEW && cause <= CORDON_CHECK_FAILED;
 }
 
+/* For CORDON_OP_TIGHTEN: what the access was. A link counts as a read. */
+static inline enum cordon_op trigger_op(const struct denial *denial)
+{
+	uint64_t op = denial->number >> CORDON_MAX_TRIGGERS;
+
+	return op <= CORDON_OP_TOOL ? (enum cordon_op)op : CORDON_OP_READ;
+}
+
 /* Its op, or "mask". */
 const char *describe_access(const struct denial *denial);
 char *describe_object(const struct denial *denial);

@@ -118,15 +118,14 @@ static void append_path(byte_vec *rule, const char *path, const char *rest)
 	bytes_append_string(rule, locked ? "{," LOCK_SUFFIX "}" : random ? "*" : "");
 }
 
-static char *argument_in(const char *tmp, enum right right, const char *key)
+char *hint_rule(const char *tmp, enum right right, const char *key)
 {
 	__free char *object = describe_key(right, key);
 	const char *in_tmp = tmp ? path_beneath(key, tmp) : NULL, *pid = text_after(key, "/proc/");
 	const char *port = strrchr(object, ':');
-	__free byte_vec rule = {};
+	byte_vec rule = {};
 
-	bytes_printf(&rule, "%s=%s", right_names[right],
-		     text_after(object, "unix:/") ? "unix:" : "");
+	bytes_append_string(&rule, text_after(object, "unix:/") ? "unix:" : "");
 	if (network_key_is_internet(key) && right == RIGHT_LISTEN &&
 	    strtol(port + 1, NULL, 10) >= FIRST_EPHEMERAL_PORT) {
 		bytes_printf(&rule, "%.*s:%d-65535", (int)(port - object), object,
@@ -142,7 +141,15 @@ static char *argument_in(const char *tmp, enum right right, const char *key)
 		bytes_append_string(&rule, in_tmp ? "${TMP}" : "");
 		append_path(&rule, key, in_tmp ?: key);
 	}
-	return text_shell_word(rule.items);
+	return rule.items;
+}
+
+static char *argument_in(const char *tmp, enum right right, const char *key)
+{
+	__free char *rule = hint_rule(tmp, right, key),
+		    *argument = format("%s=%s", right_names[right], rule);
+
+	return text_shell_word(argument);
 }
 
 char *hint_argument(enum right right, const char *key)

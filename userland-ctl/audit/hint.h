@@ -15,5 +15,7 @@ char *hint_refusal(const struct boundary *boundary, enum right right, const char
 
 /* For a change that cannot be held: the flag that exempts @key from review. */
 char *hint_unreviewed(const struct boundary *boundary, const char *key);
+/* The pattern that would allow it. @tmp is the value of ${TMP}, or NULL. */
+char *hint_rule(const char *tmp, enum right right, const char *key);
 
 #endif

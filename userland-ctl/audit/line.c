@@ -133,6 +133,8 @@ static void put_actor(byte_vec *out, const struct entry *entry)
 		put_process(out, &entry->process);
 	if (entry->cwd)
 		put_text(out, ",\"cwd\":", entry->cwd);
+	if (entry->program_dir)
+		put_text(out, ",\"program_dir\":", entry->program_dir);
 	if (entry->exit_status && WIFSIGNALED(*entry->exit_status))
 		put_number(out, ",\"signal\":", WTERMSIG(*entry->exit_status));
 	else if (entry->exit_status)

@@ -62,6 +62,7 @@ struct entry {
 	const char *user;
 	struct cordon_process process; /* with no pid if it is not known */
 	const char *cwd;
+	const char *program_dir;
 	const char *kind;
 	const __u64 *exit_status; /* as from wait() */
 	const char *name;

@@ -15,6 +15,7 @@
 #include "policy/parse/pattern.h"
 #include "policy/resolve/protected.h"
 #include "policy/resolve/symlinks.h"
+#include "policy/rules/entries.h"
 
 struct key {
 	const char *name;
@@ -238,6 +239,10 @@ static int load(const struct binding *binding, struct options options, struct bo
 				"a binding cannot have the limit \"%s\"; set it in the service's unit",
 				limit_names[limit]);
 	}
+	if (!ret && entries_with(&boundary->rules, VERB_PROGRAM))
+		ret = fail(
+			error, EINVAL,
+			"a binding's profile cannot have \"programs\"; give the program a binding of its own");
 	boundary->shared = binding->shared;
 	return blame(ret ?: check_budgets(config_dir, boundary, error), origin, error);
 }

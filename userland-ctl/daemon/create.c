@@ -9,9 +9,11 @@
 
 #include "base/files.h"
 #include "daemon/audit/trail.h"
+#include "daemon/cell/latch.h"
 #include "daemon/cell/recent.h"
 #include "daemon/cell/record.h"
 #include "daemon/cell/tmpdir.h"
+#include "daemon/control/entries.h"
 #include "daemon/control/limits.h"
 #include "daemon/control/review.h"
 #include "daemon/kernel/secrets.h"
@@ -30,6 +32,8 @@ struct creation {
 	struct cell *cell;
 	struct pending pending;
 	pid_t target; /* to attach */
+	uint32_t program_entries;
+	uint32_t alike_entries;
 };
 
 uint64_t cell_time_left(const struct cell *cell)
@@ -112,12 +116,16 @@ static int complete(struct creation *creation, char **error)
 	ret = providers_prepare_for(cell, &view, error);
 	if (!ret && creation->compilation.ruleset->inspects)
 		ret = proxy_prepare(error);
+	ret = ret ?: latch_prepare(cell, creation->compilation.ruleset, error);
 	ret = ret ?: record_write(cell, &cell->placement, &cell->encoded_terms, error);
 	if (ret)
 		return ret;
 
 	cell_publish(cell, &connection->peer);
 	create_hold(connection, cell, cell->launcher);
+	if (creation->program_entries)
+		return program_register(cell, creation->program_entries, creation->alike_entries,
+					error);
 	return creation->target ? attach(cell, creation->target, error) : 0;
 }
 
@@ -276,6 +284,9 @@ int create_cell(struct connection *connection, const struct caller *caller,
 	struct cell *cell;
 	int ret;
 
+	/* To name a cell, the caller must be the one who started it. */
+	if (request->create.program_entries && (!*request->cell || !caller_cell(caller)))
+		return fail(error, EPERM, "only the one who started a cell can give it programs");
 	ret = attaching ? check_target(caller, request->create.pid, error) :
 			  check_depth(caller, error);
 	ret = ret ?: quota_charge(creator, RESOURCE_CELLS, 1, error);
@@ -304,6 +315,7 @@ int create_cell(struct connection *connection, const struct caller *caller,
 	if (cell->terms.capabilities & CORDON_MAY_NEST)
 		cell->began_on_host =
 			process_is_on_host(attaching ? request->create.pid : connection->peer.pid);
+	cell->kin = request->create.kin;
 	cell->launcher = cell->terms.keep || attaching ? 0 : connection->peer.pid;
 	creation = zalloc(sizeof(*creation));
 	*creation = (struct creation){
@@ -313,6 +325,8 @@ int create_cell(struct connection *connection, const struct caller *caller,
 				 .done = on_placed },
 		.cell = cell,
 		.target = attaching ? request->create.pid : 0,
+		.program_entries = request->create.program_entries,
+		.alike_entries = request->create.alike_entries,
 	};
 	pending_begin(&creation->pending, connection);
 	networks_prepare(creation->target ?: connection->peer.pid, make_tmp, creation);

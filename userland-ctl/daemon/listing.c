@@ -41,7 +41,7 @@ static bool is_left_out(const struct cell *cell, bool with_idle)
 {
 	if (cell_in_kernel(cell)->processes)
 		return false;
-	if (cell_has_flag(cell, CORDON_CELL_RETIRED))
+	if (cell_has_flag(cell, CORDON_CELL_RETIRED | CORDON_CELL_OF_PROGRAM))
 		return true;
 	if (cell->workload.kind)
 		return cell->workload.kind == WORKLOAD_SPARE;
@@ -63,6 +63,7 @@ static struct summary summarize(struct cell *cell)
 		.dry_run = cell->terms.mode != MODE_ENFORCE,
 		.is_frozen = cell_has_flag(cell, CORDON_CELL_FROZEN),
 		.is_retired = cell_has_flag(cell, CORDON_CELL_RETIRED),
+		.is_tightened = cell_fired(cell),
 		.is_released = cell_is_open(cell),
 		.age = (now_ns() - in_kernel->born) / NS_PER_MS,
 		.processes = in_kernel->processes,

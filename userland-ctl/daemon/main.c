@@ -29,6 +29,7 @@
 #include "daemon/cell/tmpdir.h"
 #include "daemon/configure.h"
 #include "daemon/control/connection.h"
+#include "daemon/control/entries.h"
 #include "daemon/control/questions.h"
 #include "daemon/control/recording.h"
 #include "daemon/control/saver.h"
@@ -227,6 +228,14 @@ static void on_cell_started(struct cell *cell, const struct ucred *by)
 	review_prepare(cell);
 }
 
+static void on_cell_woken(struct cell *cell)
+{
+	if (cell_has_flag(cell, CORDON_CELL_OF_PROGRAM))
+		program_clean_up(cell);
+	else
+		spares_notice(cell);
+}
+
 static void on_cell_ended(struct cell *cell)
 {
 	team_keep_tool_calls(cell);
@@ -245,7 +254,7 @@ static void ask_for_retry(const struct cordon_record *record)
 /* The only calls that go from a lower part of the daemon to a higher one. */
 static void set_hooks(void)
 {
-	cell_hooks = (struct cell_hooks){ prepare_cell,	    on_cell_started,	spares_notice,
+	cell_hooks = (struct cell_hooks){ prepare_cell,	    on_cell_started,	on_cell_woken,
 					  questions_review, review_has_settled, on_cell_ended };
 	audit_on_question = ask_for_retry;
 	audit_on_newcomer = newcomers_notice;

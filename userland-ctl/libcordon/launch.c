@@ -15,6 +15,7 @@
 #include "libcordon/consent.h"
 #include "libcordon/inspection.h"
 #include "libcordon/own_keys.h"
+#include "libcordon/programs.h"
 #include "libcordon/refresh.h"
 #include "policy/match/decide.h"
 #include "policy/parse/template.h"
@@ -92,7 +93,7 @@ static void take_admission(struct launch *launch, const struct admission *admiss
 int launch_create(struct launch *launch, const struct launch_plan *plan, char **error)
 {
 	struct request request = { plan->attach ? REQUEST_ATTACH : REQUEST_CREATE, plan->within,
-				   .create.pid = plan->attach };
+				   .create = { .pid = plan->attach, .kin = plan->kin } };
 	__free byte_vec rules = {}, encoded_terms = {}, secrets = {};
 	__cleanup(terms_release) struct terms terms = {};
 	union reply reply;
@@ -122,7 +123,10 @@ int launch_create(struct launch *launch, const struct launch_plan *plan, char **
 		if (strchr(*variable, '='))
 			vec_push(&launch->variables, *variable);
 	}
-	return plan->attach ? 0 : trust_prepare(launch, error) ?: refresh_start(launch, error);
+	ret = programs_create_cells(launch, &plan->options, error);
+	return ret || plan->attach	    ? ret :
+	       trust_prepare(launch, error) ?:
+					      refresh_start(launch, error);
 }
 
 int launch_existing(struct launch *launch, enum request_kind kind, const char *cell, char **error)

@@ -43,6 +43,7 @@ struct launch_plan {
 	bool is_for_caller;   /* which enters it without an exec */
 	string_vec variables; /* NAME=VALUE: where credentials are looked for first */
 	struct login *login;  /* where one of them is kept, or NULL; it outlives the launch */
+	uint64_t kin;	      /* see struct create_request */
 	bool has_steady_placeholders; /* for a program that remembers which keys were approved */
 };
 

@@ -18,7 +18,7 @@ static DEFINE_MESSAGE(options, FIELD_STRINGS(profiles, MAX_RULES, SIZE_MAX),
 		      FIELD_OPTIONAL(workspace, SIZE_MAX), FIELD_OPTIONAL(audit, SIZE_MAX),
 		      FIELD_UP_TO(mode, MODE_DRY_RUN), FIELD_UP_TO(snapshot, SNAPSHOT_MODES - 1));
 DEFINE_MESSAGE(mcp_config, FIELD_MESSAGE(plan.options, options),
-	       FIELD_OPTIONAL(plan.name, SIZE_MAX), FIELD_NUMBER(fresh_tmp),
+	       FIELD_OPTIONAL(plan.name, SIZE_MAX), FIELD_NUMBER(plan.kin), FIELD_NUMBER(fresh_tmp),
 	       FIELD_OPTIONAL(server_list_file, SIZE_MAX), FIELD_BLOB(server_list, SIZE_MAX),
 	       FIELD_OPTIONAL(user, SIZE_MAX), FIELD_OPTIONAL(token_file, SIZE_MAX),
 	       FIELD_OPTIONAL(token, SIZE_MAX), FIELD_NUMBER(is_one_of_many));

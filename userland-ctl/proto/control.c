@@ -12,7 +12,8 @@
 
 static DEFINE_MESSAGE(create_request, FIELD_BLOB(rules, SIZE_MAX),
 		      FIELD_BLOB(terms, MAX_TERMS_SIZE), FIELD_BLOB(secrets, SIZE_MAX),
-		      FIELD_NUMBER(pid));
+		      FIELD_NUMBER(pid), FIELD_NUMBER(kin), FIELD_NUMBER(program_entries),
+		      FIELD_NUMBER(alike_entries));
 static DEFINE_MESSAGE(member_rule, FIELD_NUMBER(cell), FIELD_BLOB(rule, SIZE_MAX));
 
 DEFINE_REQUEST(heading, FIELD_UP_TO(kind, REQUEST_COUNT - 1), FIELD_STRING(cell));

@@ -84,6 +84,10 @@ struct create_request {
 	struct wire terms;
 	struct wire secrets; /* the names and the values of its credentials, in turn */
 	pid_t pid;	     /* to attach */
+	uint64_t kin; /* a secret: cells that are given the same one fire each other's triggers */
+	/* If entries under its parent's "programs" are to lead to it: a bit for each. */
+	uint32_t program_entries;
+	uint32_t alike_entries; /* see programs_alike() */
 };
 
 /* An amendment as it reads among the files of one member of a binding. */

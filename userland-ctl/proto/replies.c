@@ -24,18 +24,19 @@ static DEFINE_MESSAGE(summary, FIELD_UP_TO(id, INT64_MAX), FIELD_UP_TO(parent, I
 		      FIELD_NUMBER(owner), FIELD_STRING(name), FIELD_STRING(profile),
 		      FIELD_STRING(workspace), FIELD_NUMBER(is_bound), FIELD_NUMBER(dry_run),
 		      FIELD_NUMBER(is_frozen), FIELD_NUMBER(is_retired), FIELD_NUMBER(is_released),
-		      FIELD_UP_TO(age, INT64_MAX), FIELD_UP_TO(processes, UINT32_MAX),
-		      FIELD_UP_TO(spent, MAX_LIMIT), FIELD_ARRAY(MESSAGE_LIMIT, limits, MAX_LIMIT),
-		      FIELD_STRING(cgroup), FIELD_STRING(binding), FIELD_NUMBER(is_endpoint),
-		      FIELD_NUMBER(user), FIELD_UP_TO(team_spent, MAX_LIMIT),
-		      FIELD_MESSAGE(team_left, shared_limits));
+		      FIELD_NUMBER(is_tightened), FIELD_UP_TO(age, INT64_MAX),
+		      FIELD_UP_TO(processes, UINT32_MAX), FIELD_UP_TO(spent, MAX_LIMIT),
+		      FIELD_ARRAY(MESSAGE_LIMIT, limits, MAX_LIMIT), FIELD_STRING(cgroup),
+		      FIELD_STRING(binding), FIELD_NUMBER(is_endpoint), FIELD_NUMBER(user),
+		      FIELD_UP_TO(team_spent, MAX_LIMIT), FIELD_MESSAGE(team_left, shared_limits));
 DEFINE_REPLY(cells, FIELD_MESSAGES(cells, CORDON_MAX_CELLS, summary));
 
 static DEFINE_MESSAGE(denial, FIELD_UP_TO(op, CORDON_OPS - 1),
 		      FIELD_UP_TO(cause, CORDON_CAUSES - 1),
 		      FIELD_UP_TO(verdict, CORDON_VERDICTS - 1), FIELD_NUMBER(cell),
 		      FIELD_STRING(profile), FIELD_NUMBER(number), FIELD_STRING(object),
-		      FIELD_NUMBER(count), FIELD_NUMBER(amended), FIELD_STRING(via));
+		      FIELD_NUMBER(count), FIELD_NUMBER(amended), FIELD_STRING(via),
+		      FIELD_OPTIONAL(why, SIZE_MAX));
 DEFINE_REPLY(denials, FIELD_MESSAGES(denials.listed, ANY_COUNT, denial),
 	     FIELD_NUMBER(denials.unlisted));
 
@@ -70,7 +71,8 @@ DEFINE_REPLY(span, FIELD_MESSAGE(span.start, cursor), FIELD_MESSAGE(span.end, cu
 DEFINE_REPLY(trail, FIELD_UP_TO(trail.progress, READ_SKIPPED), FIELD_MESSAGE(trail.cursor, cursor),
 	     FIELD_STRING(trail.problem), FIELD_BLOB(trail.lines, SIZE_MAX));
 
-DEFINE_REPLY(permit, FIELD_NUMBER(permit.timeout), FIELD_NUMBER(permit.calls));
+DEFINE_REPLY(permit, FIELD_NUMBER(permit.timeout), FIELD_NUMBER(permit.calls),
+	     FIELD_OPTIONAL(permit.tightening, SIZE_MAX));
 DEFINE_REPLY(results, FIELD_MESSAGES(results, ANY_COUNT, review_result));
 DEFINE_REPLY(offered, FIELD_LIST(MESSAGE_NUMBER, offered, ANY_COUNT, .max = true));
 DEFINE_REPLY(amended, FIELD_NUMBER(amended.undid),

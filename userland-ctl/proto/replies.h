@@ -54,6 +54,7 @@ struct summary {
 	bool is_frozen;
 	bool is_retired;
 	bool is_released;
+	bool is_tightened;
 	uint64_t age; /* in milliseconds, as the timeout */
 	uint64_t processes;
 	uint64_t spent; /* as the limit */
@@ -79,6 +80,7 @@ struct denial {
 	uint64_t count;
 	bool amended;	 /* the rule came after the start, so the launcher does not have it */
 	const char *via; /* the name connected to, if the gate refused something else; or "" */
+	const char *why; /* what only the daemon can say of it, with a hint; or NULL */
 };
 
 typedef VEC(struct denial) denial_vec;
@@ -107,8 +109,9 @@ typedef VEC(struct question) question_vec;
 
 /* Leave to call a tool. What the connection goes on to create or watch is put down to that call. */
 struct permit {
-	uint64_t timeout; /* in milliseconds */
-	uint64_t calls;	  /* that the cell has made, with this one */
+	uint64_t timeout;	/* in milliseconds */
+	uint64_t calls;		/* that the cell has made, with this one */
+	const char *tightening; /* in words, if the call has fired a trigger; or NULL */
 };
 
 /* The strictest answer among a cell and those around it. */

@@ -27,7 +27,8 @@ static int become_bridge(void *context)
 {
 	const struct bridge *bridge = context;
 	struct session *session = bridge->session;
-	struct mcp_config config = { { session_options(session, DEFAULT_PROFILE) },
+	struct mcp_config config = { { session_options(session, DEFAULT_PROFILE),
+				       .kin = session->kin },
 				     .server_list_file = session->arguments->servers,
 				     .token = session->token };
 
@@ -48,11 +49,12 @@ int bridge_start(struct session *session, char **error)
 	__close int listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	union address address = { .v4 = { AF_INET, 0, { htonl(INADDR_LOOPBACK) } } };
 	uint8_t secret[sizeof(session->token) / 2];
-	__free char *host = NULL;
+	const char *host;
 	int ready[2];
 	bool is_up;
 
 	arc4random_buf(secret, sizeof(secret));
+	arc4random_buf(&session->kin, sizeof(session->kin));
 	text_to_hex(session->token, secret, sizeof(secret));
 	if (listener < 0 || bind(listener, &address.any, sizeof(address)) ||
 	    listen(listener, SOMAXCONN) ||
@@ -71,7 +73,8 @@ int bridge_start(struct session *session, char **error)
 			    session->agent.title);
 
 	session->bridge_port = ntohs(address.v4.sin_port);
-	host = format("127.0.0.1:%u", session->bridge_port);
+	host = session->bridge_host =
+		arena_keep(&session->arena, format("127.0.0.1:%u", session->bridge_port));
 	session_add_rule(session, &session->outer_rules, VERB_ALLOW, RIGHT_CONNECT, host);
 	session_add_rule(session, &session->inner_rules, VERB_DENY, RIGHT_CONNECT, host);
 	session->applies[AGENT_WITH_SERVERS] = true;

@@ -93,6 +93,9 @@ static int make_outer_cell(struct session *session, char **error)
 	vec_push_all(&plan.options.secret, &session->login_files);
 	plan.login = session->described_login ? &session->login : NULL;
 	plan.has_steady_placeholders = true;
+	plan.kin = session->kin;
+	plan.options.agents_profile = parts[AGENT_ALWAYS].profile;
+	plan.options.spared_host = session->bridge_host;
 	return make_cell(&session->outer, plan, &session->outer_rules, error);
 }
 
@@ -105,6 +108,7 @@ static int make_inner_cell(struct session *session, char **error)
 
 	/* It draws on those of the outer cell. */
 	plan.options.limits.count = 0;
+	plan.options.enclosing = &session->outer.boundary.rules;
 	credentials_list(&session->outer, &placeholders);
 	plan.variables = placeholders;
 	/* An exec leaves the variables as they are, and so $TMPDIR too. */

@@ -44,6 +44,8 @@ struct session {
 	struct launch inner;
 	pid_t bridge;
 	uint16_t bridge_port;
+	const char *bridge_host;
+	uint64_t kin; /* of the outer cell and the bridge's */
 	char token[33];
 };
 

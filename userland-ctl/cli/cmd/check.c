@@ -11,6 +11,7 @@
 #include "config/load.h"
 #include "config/lockout.h"
 #include "config/misnamed.h"
+#include "config/program.h"
 #include "config/provider.h"
 #include "config/settings.h"
 #include "config/syntax/fields.h"
@@ -63,6 +64,7 @@ static bool check_profile(const struct arguments *arguments, const char *profile
 	__free char *error = NULL;
 	int ret = boundary_load(&boundary, &options, &error);
 
+	ret = ret ?: programs_check(&boundary, &options, &error);
 	ret = ret ?: check_boundary(&boundary, profile, arguments->config, &error);
 	return announce(arguments, profile, ret, error);
 }

@@ -82,6 +82,8 @@ static json_object *rule_as_json(const struct rule *rule)
 		json_object_array_add(exceptions, json_object_new_string(valid));
 	}
 	json_add_text(result, "verb", verb_names[rule->verb]);
+	if (rule_is_of_entry(rule))
+		json_add_number(result, "entry", rule->entry + 1);
 	json_add_text(result, "op", right_names[rule->right]);
 	json_add_text(result, "pattern", rule->text);
 	json_object_object_add(result, "except", exceptions);

@@ -51,10 +51,11 @@ static json_object *limits_as_json(const uint64_t values[LIMIT_COUNT])
 /* NULL for the usual one. */
 static const char *state_of(const struct summary *cell)
 {
-	return cell->is_frozen	 ? "frozen" :
-	       cell->is_released ? "released" :
-	       cell->is_retired	 ? "removed" :
-				   NULL;
+	return cell->is_frozen	  ? "frozen" :
+	       cell->is_released  ? "released" :
+	       cell->is_retired	  ? "removed" :
+	       cell->is_tightened ? "tightened" :
+				    NULL;
 }
 
 static void print_json(const struct summary *cell)

@@ -29,6 +29,8 @@ static bool is_gateway(const char *key)
 
 static char *reason_for(const struct launch *launch, const struct denial *denial)
 {
+	if (denial->why)
+		return copy_string(denial->why);
 	if (denial->cause == CORDON_ASKED && denial->verdict == CORDON_VERDICT_WOULD_DENY)
 		return copy_string("a person would be asked");
 	if (denial->cause == CORDON_LOCAL) {
@@ -133,7 +135,9 @@ bool report_denials(const struct launch *launch, const struct denials *denied, u
 	vec_for_each(denial, &denied->listed) {
 		if (manner & REPORT_BRIEFLY && is_routine(denial))
 			continue;
-		if (!cause_is_notice(denial->cause))
+		if (denial->op == CORDON_OP_TIGHTEN)
+			print_line(stderr, "cordon: %s", denial->why ?: "the cell has tightened");
+		else if (!cause_is_notice(denial->cause))
 			vec_push(&denials, *denial);
 		/* What a cell held has been settled by its end. */
 		else if (denial->cause != CORDON_AWAITS_REVIEW || manner & REPORT_CELL_LIVES)

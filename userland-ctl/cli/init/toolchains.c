@@ -383,6 +383,8 @@ void toolchains_find(struct findings *findings)
 			     "%s is not on the PATH or did not answer, so no registry is allowed for it",
 			     one->tool);
 	}
+	if (vec_find(mix_in, &findings->mix_ins, ONE_OF(*mix_in, "python", "node", "rust")))
+		vec_push(&findings->mix_ins, "install-scripts");
 	find_remotes(findings);
 	find_signing(findings);
 }

@@ -2,6 +2,7 @@
 #include "cli/inspect/fact_sheet.h"
 
 #include "config/load.h"
+#include "config/program.h"
 #include "policy/compile/judge.h"
 #include "policy/parse/template.h"
 
@@ -47,8 +48,9 @@ static void list_facts(struct fact_sheet *sheet)
 int fact_sheet_fill(struct fact_sheet *sheet, const struct options *options, char **error)
 {
 	struct boundary *boundary = &sheet->boundary;
-	int ret = boundary_load(boundary, options, error) ?:
-			  judge_compiled(boundary, NULL, NULL, error);
+	int ret = boundary_load(boundary, options, error)	      ?:
+			  judge_compiled(boundary, NULL, NULL, error) ?:
+			  programs_check(boundary, options, error);
 
 	if (ret)
 		return ret;
@@ -69,6 +71,8 @@ char *fact_sheet_pattern(const struct rule *rule)
 {
 	byte_vec text = {};
 
+	if (rule_is_of_entry(rule))
+		bytes_printf(&text, "(%d) ", rule->entry + 1);
 	bytes_append_string(&text, rule->text);
 	vec_for_each(exception, &rule->exceptions)
 		bytes_printf(&text, "%s%s", exception == rule->exceptions.items ? " except " : ", ",

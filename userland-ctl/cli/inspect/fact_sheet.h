@@ -22,8 +22,9 @@ struct fact_sheet {
 };
 
 /* In the order in which they are shown. */
-static const enum verb shown_verbs[] = { VERB_ALLOW, VERB_ASK,	VERB_REVIEW,
-					 VERB_DENY,  VERB_LIFT, VERB_QUIET };
+static const enum verb shown_verbs[] = { VERB_ALLOW,	VERB_ASK,    VERB_REVIEW,  VERB_DENY,
+					 VERB_LIFT,	VERB_QUIET,  VERB_TRIGGER, VERB_THEN_DENY,
+					 VERB_THEN_ASK, VERB_PROGRAM };
 
 /* Release it even on failure. */
 int fact_sheet_fill(struct fact_sheet *sheet, const struct options *options, char **error);

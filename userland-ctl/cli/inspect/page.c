@@ -30,6 +30,8 @@ static const struct box {
 	{ "Runs and loads", "allow", false, VERB_ALLOW, BIT(LOAD) | BIT(EXEC) },
 	{ "Listens on", "allow", false, VERB_ALLOW, BIT(LISTEN) },
 	{ "May not read", "deny", false, VERB_DENY, BIT(LIST) | BIT(READ) | BIT(LOAD) | BIT(EXEC) },
+	{ "Tightens for good after", "ask", false, VERB_TRIGGER, ANY_RIGHT },
+	{ "Narrows programs that start in", "ask", false, VERB_PROGRAM, BIT(LIST) },
 	{ "Writes", "allow", true, VERB_ALLOW, BIT(WRITE) | BIT(DELETE) },
 	{ "Keeps files of its own in", "allow", true, VERB_ALLOW, BIT(OWN) },
 	{ "Connects to", "allow", true, VERB_ALLOW, BIT(CONNECT) | BIT(REQUESTS) },
@@ -40,6 +42,8 @@ static const struct box {
 	{ "May not change or reach", "deny", true, VERB_DENY,
 	  BIT(WRITE) | BIT(DELETE) | BIT(CONNECT) | BIT(LISTEN) | BIT(TOOLS) | BIT(MODELS) |
 		  BIT(OWN) | BIT(COMMANDS) | BIT(REQUESTS) },
+	{ "Then asks a person for", "ask", true, VERB_THEN_ASK, ANY_RIGHT },
+	{ "Then may not use", "deny", true, VERB_THEN_DENY, ANY_RIGHT },
 };
 
 static const char style[] =

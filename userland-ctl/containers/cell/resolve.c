@@ -14,6 +14,7 @@
 #include "policy/resolve/build.h"
 #include "policy/resolve/symlinks.h"
 #include "policy/resolve/variables.h"
+#include "policy/rules/entries.h"
 #include "proto/boundary.h"
 
 struct resolution {
@@ -57,6 +58,9 @@ static int read_with_keys(const struct chosen_profile *profile, uid_t user, cons
 				"%s: a container's profile cannot have the limit \"%s\"; set it in the container's engine",
 				profile->name, limit_names[limit]);
 	}
+	if (!ret && entries_with(&boundary->rules, VERB_PROGRAM))
+		ret = fail(error, EINVAL, "%s: a container's profile cannot have \"programs\"",
+			   profile->name);
 	if (!ret && vec_find(rule, &boundary->rules,
 			     rule->right == RIGHT_NAMESPACES && rule->verb == VERB_ALLOW))
 		ret = fail(error, EINVAL, "%s: a container's profile cannot allow \"namespaces\"",

@@ -5,13 +5,16 @@
 #include <unistd.h>
 
 #include "audit/describe.h"
+#include "audit/entries.h"
 #include "base/text.h"
 #include "daemon/audit/blank.h"
 #include "daemon/audit/intake.h"
 #include "daemon/audit/trail.h"
 #include "daemon/audit/users.h"
+#include "daemon/cell/runs.h"
 #include "daemon/cell/team.h"
 #include "daemon/core/metrics.h"
+#include "policy/rules/entries.h"
 
 #define MS_PER_DAY (24 * 3600 * 1000)
 /* A user chooses these texts, and they are repeated in every event. */
@@ -129,8 +132,9 @@ static const char *keep_short(struct arena *arena, char *text)
 	return arena_keep(arena, text);
 }
 
-static void name_rule(struct cell *judge, struct denial *denial, struct entry *entry,
-		      struct arena *arena)
+/* Returns the deciding rule, if it is known. */
+static const struct rule *name_rule(struct cell *judge, struct denial *denial, struct entry *entry,
+				    struct arena *arena)
 {
 	typeof(cell_decide) *find_rule = denial->cause ? cell_decide : cell_decide_allowed;
 	struct decision decision;
@@ -140,10 +144,10 @@ static void name_rule(struct cell *judge, struct denial *denial, struct entry *e
 		entry->reason = describe_cause(denial->cause);
 	}
 	if (!cause_is_of_rules(denial->cause) || !op_has_right(denial->op))
-		return;
+		return NULL;
 	if (!find_rule(judge, op_right(denial->op), denial->object, &decision)) {
 		entry->rule = "unknown";
-		return;
+		return NULL;
 	}
 	/* The kernel knows better, as of letter case, and a rule that disagrees is not the one. */
 	if (denial->cause && decision.outcome == OUTCOME_ALLOW) {
@@ -161,6 +165,26 @@ static void name_rule(struct cell *judge, struct denial *denial, struct entry *e
 				arena, must(strndup(decision.rule->reason ?: decision.rule->text,
 						    MAX_RULE_TEXT + 1)));
 	}
+	return decision.outcome == OUTCOME_ALLOW ? NULL : decision.rule;
+}
+
+/* What no launcher can work out, since it knows neither the triggers' state nor the runs. */
+static char *explain_entry(struct cell *judge, const struct cordon_event *event,
+			   const struct denial *denial, const struct rule *rule)
+{
+	const struct run *run =
+		event->cause ? recent_runs_find(judge->runs, event->label.run) : NULL;
+	struct boundary parent;
+
+	if (event->op == CORDON_OP_TIGHTEN)
+		return describe_tightening(ruleset_rules(judge->placement.table->ruleset), denial);
+	if (rule && rule_is_then(rule) && event->cause == CORDON_BY_RULE)
+		return describe_decision((struct decision){ OUTCOME_DENY, rule });
+	if (!run || !judge->parent)
+		return NULL;
+	parent = terms_view(&judge->parent->terms,
+			    ruleset_rules(judge->parent->placement.table->ruleset));
+	return describe_program_denial(&parent, run->entry, run->directory, denial, rule);
 }
 
 static void tell_watchers(const struct confines *confines, const struct denial *denial)
@@ -191,6 +215,22 @@ static void keep_as_unread(const struct confines *confines, const struct denial 
 	/* Programs look at their ancestors unasked, which explains no failure. */
 	if (count && denial->verdict == CORDON_VERDICT_DENY && denial->op != CORDON_OP_TRACE)
 		denial_summary_add(confines->cells[count - 1]->unread, denial);
+}
+
+/* Each cell that shares its latch, with those within them. */
+static void tell_kin(const struct cell *cell, const struct denial *tightening)
+{
+	for (struct cell *other = NULL; (other = cell_next(other));) {
+		const struct cell *kin = other;
+
+		while (kin && cell_in_kernel(kin)->latch != cell_in_kernel(cell)->latch)
+			kin = kin->parent;
+		if (!kin || other->stage != STAGE_LIVE)
+			continue;
+		tell_watchers(&(struct confines){ { other }, 1 }, tightening);
+		if (other->unread && kin == other)
+			denial_summary_add(other->unread, tightening);
+	}
 }
 
 void audit_notice(struct cell *cell, enum cordon_cause cause, const char *path)
@@ -250,6 +290,7 @@ static void store(const struct cordon_record *record, const struct record_text *
 		  const struct confines *confines, struct cell *judge, struct denial *denial)
 {
 	const struct cordon_event *event = &record->event;
+	const struct run *run = recent_runs_find(judge->runs, event->label.run);
 	__cleanup(arena_release) struct arena arena = {};
 	struct cell *cell = cells[event->innermost];
 	struct entry entry = {
@@ -259,7 +300,7 @@ static void store(const struct cordon_record *record, const struct record_text *
 		.op = describe_access(denial),
 		.object = arena_keep(&arena, describe_object(denial)),
 		.via = *denial->via ? denial->via : NULL,
-		.refused_by = judge != cell ? judge->id : 0,
+		.refused_by = judge != cell && event->cause ? judge->id : 0,
 		.count = denial->count > 1 ? denial->count : 0,
 		.argv_cut = event->flags & CORDON_EVENT_ARGV_CUT,
 		.quiet = event->flags & CORDON_EVENT_QUIET,
@@ -280,7 +321,10 @@ static void store(const struct cordon_record *record, const struct record_text *
 		entry.object = blank_secrets(confines, &arena,
 					     (struct wire){ entry.object, strlen(entry.object) })
 				       .next;
-	name_rule(judge, denial, &entry, &arena);
+	denial->why = explain_entry(judge, event, denial, name_rule(judge, denial, &entry, &arena));
+	if (event->op == CORDON_OP_TIGHTEN)
+		entry.reason = keep_short(&arena, copy_string(denial->why));
+	entry.program_dir = run && event->cause ? run->directory : NULL;
 
 	size = trail_append(&entry, &cell_in_kernel(cell)->lost[event->verdict]);
 	metrics->events[event->op][event->verdict] += denial->count;
@@ -314,6 +358,8 @@ void audit_record(const struct cordon_record *record, uint64_t count, const char
 	denial.profile = judge->terms.profile;
 	denial.object = event->op == CORDON_OP_EXEC && !event->cause ? text.exe : text.key;
 
+	if (event->op == CORDON_OP_PROGRAM)
+		recent_runs_add(&judge->runs, event->label.run, event->number, text.key);
 	if (event->cause == CORDON_ASKED && event->verdict == CORDON_VERDICT_DENY)
 		audit_on_question(record);
 	/* A strict cell's events are of things done, and it has been stopped from doing more. */
@@ -326,6 +372,9 @@ void audit_record(const struct cordon_record *record, uint64_t count, const char
 		tell_watchers(&confines, &denial);
 		keep_as_unread(&confines, &denial);
 	}
+	if (event->op == CORDON_OP_TIGHTEN)
+		tell_kin(judge, &denial);
+	free((char *)denial.why);
 }
 
 void audit_verdict(struct cell *cell, struct cordon_event event, const char *key, const char *via)

@@ -5,11 +5,13 @@
 
 #include "base/secret.h"
 #include "daemon/audit/audit.h"
+#include "daemon/cell/latch.h"
 #include "daemon/cell/record.h"
 #include "daemon/cell/team.h"
 #include "daemon/cell/tmpdir.h"
 #include "daemon/kernel/secrets.h"
 #include "daemon/net/proxy.h"
+#include "policy/rules/entries.h"
 
 int revision_begin(struct revision *revision, struct cell *cell, const char *binding, uid_t user,
 		   char **error)
@@ -113,6 +115,7 @@ int revision_place(struct revision *revision, struct wire rules, struct wire enc
 	add_amendments(revision, &written, &amended);
 	vec_push(&terms.values, { VARIABLE_TMP, revision->cell->tmp });
 	ret = ruleset_get(0, wire_from(&amended), &ruleset, error);
+	ret = ret ?: latch_prepare(revision->cell, ruleset, error);
 	ret = ret ?: compiler_run(ruleset, &terms.values, &revision->placement, error);
 	ruleset_put(ruleset);
 	return ret;
@@ -150,7 +153,7 @@ void revision_commit(struct revision *revision)
 {
 	struct cell *cell = revision->cell;
 	__free char *error = NULL;
-	bool differs;
+	bool differs, renumbers;
 
 	if (secrets_store(cell->id, wire_from(&revision->secrets), &error))
 		log_line("%s: %s", cell->binding, error);
@@ -168,7 +171,14 @@ void revision_commit(struct revision *revision)
 	}
 	exchange_placements(revision);
 	cell_set_terms(cell, wire_from(&revision->terms), &error);
+	/* The bits no longer say which entry has fired, so all of them hold. */
+	renumbers = !triggers_are_same(ruleset_rules(revision->placement.table->ruleset),
+				       ruleset_rules(cell->placement.table->ruleset));
+	if (renumbers && cell_fired(cell))
+		latch_fire_all(cell);
 	cell_update_kernel(cell);
+	if (renumbers && cell_fired(cell))
+		latch_fire_all(cell);
 	cell_set_flags(cell,
 		       CORDON_CELL_OPEN | (cell_has_flag(cell, CORDON_CELL_RETIRED) ?
 						   CORDON_CELL_RETIRED | CORDON_CELL_ON_TRIAL :

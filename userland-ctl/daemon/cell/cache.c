@@ -83,6 +83,9 @@ const rule_vec *ruleset_rules(struct ruleset *ruleset)
 	vec_for_each(rule, &ruleset->rules) {
 		note_hosts(ruleset, rule);
 		note_models(ruleset, rule);
+		ruleset->has_programs |= rule->verb == VERB_PROGRAM;
+		ruleset->triggers |= rule->verb == VERB_TRIGGER ? 1 << rule->entry : 0;
+		ruleset->program_rights |= rule->verb == VERB_PROGRAM_DIR ? rule_bits(rule) : 0;
 		ruleset->reviews |= rule->verb == VERB_REVIEW;
 		ruleset->restricts_commands |=
 			rule->right == RIGHT_COMMANDS && rule_restricts(rule);

@@ -26,6 +26,9 @@ struct ruleset {
 	bool spares_known;
 	bool restricts_commands;
 	bool guards_host;
+	bool has_programs;
+	uint8_t triggers; /* a bit each */
+	uint8_t program_rights;
 	bool inspects;
 	bool names_hosts; /* other than as * */
 	bool denies_addresses;

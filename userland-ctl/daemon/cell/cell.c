@@ -6,7 +6,9 @@
 
 #include "audit/digest.h"
 #include "daemon/cell/cgroup.h"
+#include "daemon/cell/latch.h"
 #include "daemon/cell/record.h"
+#include "daemon/cell/runs.h"
 #include "daemon/cell/synthetic.h"
 #include "daemon/cell/tmpdir.h"
 #include "daemon/cell/verdicts.h"
@@ -79,7 +81,7 @@ void cell_wake(struct cell *cell)
 	wake_after(cell, 0);
 }
 
-static void retry(struct cell *cell)
+void cell_retry(struct cell *cell)
 {
 	wake_after(cell, MIN(2U << MIN(cell->retries, 16), MAX_RETRY_MS));
 	cell->retries++;
@@ -149,6 +151,7 @@ static bool decide_by(typeof(decide) *method, struct cell *cell, enum right righ
 	if (!view.rules.count ||
 	    quota_charge(cell_occupant(cell), RESOURCE_TIME, 0, &ignored_error))
 		return false;
+	view.fired = cell_fired(cell);
 	if (method == decide_without_denies)
 		view.rules = shortlist_for(&view, cell->placement.table->ruleset->id, key);
 	*decision = method(&view, right, key, &effort);
@@ -180,12 +183,14 @@ static void update_flags(struct cell *cell)
 	cell_set_flags(cell,
 		       of_level[AUDIT_STRICT] | CORDON_CELL_GUARDS | CORDON_CELL_DRY_RUN |
 			       CORDON_CELL_LEARNING | CORDON_CELL_NAMES | CORDON_CELL_MODELS |
-			       CORDON_CELL_REVIEWS | CORDON_CELL_COMMANDS | CORDON_CELL_INSPECTS,
+			       CORDON_CELL_REVIEWS | CORDON_CELL_COMMANDS | CORDON_CELL_INSPECTS |
+			       CORDON_CELL_PROGRAMS,
 		       of_level[cell->terms.audit] | of_mode[cell->terms.mode] |
 			       (ruleset->names_hosts ? CORDON_CELL_NAMES : 0) |
 			       (ruleset->restricts_commands ? CORDON_CELL_COMMANDS : 0) |
 			       (ruleset->inspects ? CORDON_CELL_INSPECTS | CORDON_CELL_NAMES : 0) |
 			       (ruleset->guards_host ? CORDON_CELL_GUARDS : 0) |
+			       (ruleset->has_programs ? CORDON_CELL_PROGRAMS : 0) |
 			       (ruleset->reviews ? CORDON_CELL_REVIEWS : 0) |
 			       (ruleset->allows_models ? CORDON_CELL_MODELS : 0));
 }
@@ -223,6 +228,7 @@ static bool can_nest(const struct cell *cell)
 
 void cell_update_kernel(struct cell *cell)
 {
+	struct ruleset *ruleset = cell->placement.table->ruleset;
 	struct cordon_cell *shared = cell_in_kernel(cell);
 
 	shared->workspace = digest_workspace(&cell->terms.values);
@@ -232,7 +238,14 @@ void cell_update_kernel(struct cell *cell)
 	shared->max_processes = MIN(cell->terms.limits[LIMIT_PROCESSES], UINT32_MAX);
 	shared->table = cell->placement.table->region;
 	shared->prefixes = cell->placement.prefixes;
+	ruleset_rules(ruleset);
+	shared->program_rights = ruleset->program_rights;
+	/* No trigger may be read from an automaton that lacks it. */
+	shared->triggers &= ruleset->triggers;
 	set_entries(shared, placement_entries(&cell->placement));
+	if (ruleset->triggers && !shared->latch)
+		shared->latch = latch_for(cell);
+	__atomic_store_n(&shared->triggers, ruleset->triggers, __ATOMIC_SEQ_CST);
 	update_flags(cell);
 	if (can_nest(cell) || cell_has_flag(cell, CORDON_CELL_OF_HOST))
 		cell_tie_to_host(cell);
@@ -258,6 +271,8 @@ void cell_publish(struct cell *cell, const struct ucred *by)
 	memset(shared->share_used, 0, sizeof(shared->share_used));
 	shared->last_flow = 0;
 	shared->tool_calls = 0;
+	shared->triggers = 0;
+	shared->latch = 0;
 	cell_hooks.prepare(cell);
 	memset(shared->lost, 0, sizeof(shared->lost));
 	memset(shared->lost_told, 0, sizeof(shared->lost_told));
@@ -302,6 +317,8 @@ static void cell_free(struct cell *cell)
 		cell_hooks.ended(cell);
 	if (cell_in_kernel(cell)->flags & CORDON_CELL_TRANSITS)
 		transition_delete(cell->id);
+	if (cell_in_kernel(cell)->flags & CORDON_CELL_PROGRAMS)
+		program_targets_delete(cell->id);
 	/* From here on the next daemon finds nothing in the slot, and so clears its words. */
 	set_entries(cell_in_kernel(cell), 0);
 	__atomic_store_n(&cell_in_kernel(cell)->id, 0, __ATOMIC_SEQ_CST);
@@ -321,6 +338,7 @@ static void cell_free(struct cell *cell)
 	if (cell->unread)
 		denial_summary_release(cell->unread);
 	free(cell->unread);
+	recent_runs_free(cell->runs);
 	terms_release(&cell->terms);
 	free(cell->encoded_terms.items);
 	free(cell->tmp);
@@ -356,18 +374,18 @@ static void become_gone(void *context)
 static void finish_ending(struct cell *cell)
 {
 	if (read_count(&cell_in_kernel(cell)->processes) && sweep_kill(cell->slot)) {
-		retry(cell);
+		cell_retry(cell);
 		return;
 	}
 	if (cell_is_brokered(cell) && !workload_stop(cell)) {
-		retry(cell);
+		cell_retry(cell);
 		return;
 	}
 	/* Their directories and cgroups lie in this one's. The last of them wakes it. */
 	if (cell->live_children || !cell_hooks.has_settled(cell))
 		return;
 	if (cell->cgroup && !cgroup_remove(cell->cgroup) && cell->retries < MAX_CGROUP_RETRIES) {
-		retry(cell);
+		cell_retry(cell);
 		return;
 	}
 
@@ -421,7 +439,7 @@ static bool has_reason_to_live(struct cell *cell)
 		if (watcher->holds)
 			return true;
 	}
-	if (read_count(&shared->processes))
+	if (read_count(&shared->processes) || shared->flags & CORDON_CELL_OF_PROGRAM)
 		return true;
 	/* Nothing tells of a cgroup's end, which mostly follows that of its last process. */
 	if (cell->workload.kind >= WORKLOAD_CGROUP)
@@ -443,7 +461,8 @@ static bool awaits_gate(struct cell *cell)
 
 void cell_advance(struct cell *cell)
 {
-	if (cell->stage == STAGE_LIVE && cell->workload.kind)
+	if (cell->stage == STAGE_LIVE &&
+	    (cell->workload.kind || cell_has_flag(cell, CORDON_CELL_OF_PROGRAM)))
 		cell_hooks.woken(cell);
 	if (cell->stage == STAGE_LIVE && !has_reason_to_live(cell))
 		begin_ending(cell);

@@ -90,7 +90,9 @@ struct cell {
 	struct bursts *bursts;		 /* NULL until it has changed something */
 	struct checkpoints *checkpoints; /* NULL unless its launcher takes them */
 	struct saver *saver;
-	uint64_t change_bytes; /* that the trail has of the changes in its tree */
+	uint64_t kin;		  /* see struct create_request; the next daemon does not know it */
+	struct recent_runs *runs; /* of a program's cell; NULL until the first */
+	uint64_t change_bytes;	  /* that the trail has of the changes in its tree */
 };
 
 /* What the parts of the daemon that build on cells do as one passes through its stages. */
@@ -147,6 +149,16 @@ static inline bool cell_is_open(const struct cell *cell)
 static inline bool cell_has_flag(const struct cell *cell, uint32_t flag)
 {
 	return cell_in_kernel(cell)->flags & flag;
+}
+
+/* The triggers that have fired, a bit each. */
+static inline uint32_t cell_fired(const struct cell *cell)
+{
+	const struct cordon_cell *shared = cell_in_kernel(cell);
+
+	return __atomic_load_n(&kernel.state->latches[shared->latch & CORDON_SLOT_MASK].fired,
+			       __ATOMIC_SEQ_CST) &
+	       shared->triggers;
 }
 
 static inline bool cell_is_brokered(const struct cell *cell)
@@ -214,6 +226,8 @@ void cell_end(struct cell *cell);
 void cell_advance(struct cell *cell);
 /* Has cell_advance() called from the event loop. */
 void cell_wake(struct cell *cell);
+/* The same after a pause, which grows with each call. */
+void cell_retry(struct cell *cell);
 
 /* Leaves out cells that have gone since the label was taken. */
 void confines_from_label(struct confines *confines, const struct cordon_label *label);

@@ -8,7 +8,8 @@
 
 static size_t size_of(const struct denial *denial)
 {
-	return strlen(denial->object) + strlen(denial->profile) + strlen(denial->via);
+	return strlen(denial->object) + strlen(denial->profile) + strlen(denial->via) +
+	       strlen(denial->why ?: "");
 }
 
 static void denial_release(struct denial *denial)
@@ -16,12 +17,16 @@ static void denial_release(struct denial *denial)
 	free((char *)denial->object);
 	free((char *)denial->profile);
 	free((char *)denial->via);
+	free((char *)denial->why);
 }
 
 /* What made a command fail is more likely among the last denials than the first. */
 static void drop_oldest(struct denial_summary *denied)
 {
-	struct denial *oldest = denied->denials.items;
+	/* A tightening explains the denials that follow it. */
+	struct denial *oldest =
+		vec_find(denial, &denied->denials, denial->op != CORDON_OP_TIGHTEN) ?:
+			denied->denials.items;
 
 	if (cause_is_notice(oldest->cause))
 		denied->unlisted_notices[oldest->cause - CORDON_AWAITS_REVIEW]++;
@@ -39,7 +44,8 @@ void denial_summary_add(struct denial_summary *denied, const struct denial *deni
 	vec_for_each(known, &denied->denials) {
 		if (known->op == denial->op && known->cause == denial->cause &&
 		    known->cell == denial->cell && known->number == denial->number &&
-		    !strcmp(known->object, denial->object)) {
+		    !strcmp(known->object, denial->object) &&
+		    !strcmp(known->why ?: "", denial->why ?: "")) {
 			known->count += denial->count;
 			return;
 		}
@@ -51,6 +57,7 @@ void denial_summary_add(struct denial_summary *denied, const struct denial *deni
 	copy.object = copy_string(denial->object);
 	copy.profile = copy_string(denial->profile);
 	copy.via = copy_string(denial->via);
+	copy.why = denial->why ? copy_string(denial->why) : NULL;
 	denied->bytes += size_of(denial);
 	vec_push(&denied->denials, copy);
 }

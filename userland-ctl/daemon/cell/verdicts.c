@@ -9,29 +9,54 @@
 #define PORT_DIGITS 4
 
 struct states {
-	uint32_t of[CORDON_LABEL_CELLS];
+	uint32_t of[CORDON_LABEL_CELLS * (1 + CORDON_MAX_TRIGGERS)];
 };
 
 /* Returns the pool, and in *@state where the cell's automaton stands after @key. */
-static const uint32_t *run(const struct cell *cell, enum view view, const char *key,
-			   uint32_t *state)
+static const uint32_t *run(const struct cell *cell, enum view view, enum cordon_part part,
+			   const char *key, uint32_t *state)
 {
 	const struct cordon_cell *shared = cell_in_kernel(cell);
 	const uint32_t *words = pool_show(shared->table) ? pool_show(shared->prefixes) : NULL;
 
-	*state = words ? table_run(words, shared->entries >> 32 * view, key) : 0;
+	*state = words ? shared->entries >> 32 * view : 0;
+	if (words && part)
+		automaton_step(words, state, part);
+	if (words)
+		*state = table_run(words, *state, key);
 	return words;
 }
 
-uint32_t cell_verdict(const struct cell *cell, enum view view, const char *key)
+static uint32_t part_verdict(const struct cell *cell, enum view view, enum cordon_part part,
+			     const char *key)
 {
 	uint32_t state, verdict = 0;
-	const uint32_t *words = run(cell, view, key, &state);
+	const uint32_t *words = run(cell, view, part, key, &state);
 
 	if (words)
 		verdict = automaton_verdict(words, state);
 	pool_hide_all();
 	return verdict;
+}
+
+uint32_t cell_verdict(const struct cell *cell, enum view view, const char *key)
+{
+	uint32_t verdict = part_verdict(cell, view, CORDON_PART_MAIN, key);
+
+	for (uint32_t fired = cell_fired(cell); fired; fired &= fired - 1)
+		verdict = verdict_narrow(
+			verdict,
+			part_verdict(cell, view, CORDON_PART_THEN + __builtin_ctz(fired), key));
+	return verdict;
+}
+
+uint32_t cell_triggers_on(const struct cell *cell, const char *key)
+{
+	uint32_t triggers = cell_in_kernel(cell)->triggers;
+
+	return triggers ?
+		       triggers & ~part_verdict(cell, VIEW_EXACT, CORDON_PART_OTHER_TRIGGERS, key) :
+		       0;
 }
 
 enum outcome cell_outcome(const struct cell *cell, const char *key)
@@ -70,13 +95,20 @@ bool cells_share_a_port(const struct confines *confines, const char *key)
 {
 	const uint32_t *words = NULL;
 	struct states states = {};
+	size_t count = 0;
 	bool found;
 
 	if (!confines->count)
 		return true;
-	for (size_t i = 0; i < confines->count; i++)
-		words = run(confines->cells[i], VIEW_EXACT, key, &states.of[i]);
-	found = words && find_port(words, &states, confines->count, PORT_DIGITS);
+	for (size_t i = 0; i < confines->count; i++) {
+		const struct cell *cell = confines->cells[i];
+
+		words = run(cell, VIEW_EXACT, CORDON_PART_MAIN, key, &states.of[count++]);
+		for (uint32_t fired = cell_fired(cell); fired; fired &= fired - 1)
+			run(cell, VIEW_EXACT, CORDON_PART_THEN + __builtin_ctz(fired), key,
+			    &states.of[count++]);
+	}
+	found = words && find_port(words, &states, count, PORT_DIGITS);
 	pool_hide_all();
 	return found;
 }
@@ -95,5 +127,6 @@ char *cell_advice(const struct cell *innermost, struct cell *judge, enum right r
 	return advice_text(innermost->id, right, key,
 			   &(struct explanation){ OUTCOME_DENY, judge->id, rule ? rule->text : "",
 						  .why = why,
-						  .liftable = rule && rule_is_written(rule) });
+						  .liftable = rule && rule_is_written(rule) &&
+							      !rule_is_of_entry(rule) });
 }

@@ -9,6 +9,8 @@
 uint32_t cell_verdict(const struct cell *cell, enum view view, const char *key);
 /* For a key that only the daemon judges, such as a tool's. */
 enum outcome cell_outcome(const struct cell *cell, const char *key);
+/* Those that a connection or a tool would fire, a bit each. On failure, all. */
+uint32_t cell_triggers_on(const struct cell *cell, const char *key);
 /* Whether some port after @key is one that all of them allow, or would ask for. */
 bool cells_share_a_port(const struct confines *confines, const char *key);
 

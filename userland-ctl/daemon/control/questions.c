@@ -367,6 +367,7 @@ static int answer_always(struct call *call, const struct open_question *open, bo
 	__free char *text = describe_key(open->question.right, open->text.key);
 	struct asked_keys asked = { { always_goes_on, keep_if_asked }, open };
 	const char *exception = "what lies beneath it";
+	struct decision decision;
 	struct rule rule = { yes ? VERB_GRANT : VERB_DENY, open->question.right, .text = text,
 			     .exceptions = { &exception, 1 } };
 	int ret =
@@ -375,6 +376,10 @@ static int answer_always(struct call *call, const struct open_question *open, bo
 			fail(&call->error, E2BIG,
 			     "this command can be read in too many ways; answer once, or use cordon grant");
 
+	if (yes && cell_decide(open->cell, rule.right, open->text.key, &decision) &&
+	    decision.rule && decision.rule->verb == VERB_THEN_ASK)
+		ret = fail(&call->error, EPERM,
+			   "a rule under \"after\" asks each time; answer once");
 	for (size_t i = 0, count = asked.keys.blocks.count; i < count; i++) {
 		byte_vec glob = {};
 

@@ -6,6 +6,7 @@
 
 #include "audit/describe.h"
 #include "daemon/cell/team.h"
+#include "daemon/control/entries.h"
 #include "daemon/control/judgement.h"
 #include "policy/rules/image.h"
 #include "policy/rules/named_rights.h"
@@ -34,6 +35,7 @@ static enum cordon_cause check_limit(struct judgement *judgement, struct cell *c
 static void permit(const struct judgement *judgement, struct connection *connection)
 {
 	struct permit permit = { UNLIMITED };
+	__free char *tightening = NULL;
 
 	for (size_t i = 0; judgement->right == RIGHT_TOOLS && i < judgement->confines.count; i++) {
 		struct cell *cell = judgement->confines.cells[i];
@@ -41,6 +43,10 @@ static void permit(const struct judgement *judgement, struct connection *connect
 		permit.timeout = MIN(permit.timeout, cell->terms.limits[LIMIT_TOOL_TIMEOUT]);
 		cell_in_kernel(cell)->tool_calls++;
 	}
+	if (judgement->right == RIGHT_TOOLS)
+		permit.tightening = tightening =
+			triggers_fire(&judgement->confines, judgement->innermost, judgement->event,
+				      CORDON_OP_TOOL, judgement->key);
 	permit.calls = cell_in_kernel(judgement->innermost)->tool_calls;
 	connection->call = judgement->event.number;
 	connection_reply(connection, &(union reply){ .permit = permit });

@@ -24,6 +24,21 @@ void transition_delete(uint64_t cell)
 	bpf_map_delete_elem(maps.transitions, &cell);
 }
 
+bool program_targets_store(uint64_t cell, uint32_t entries, struct cordon_program target)
+{
+	struct cordon_programs all = {};
+
+	map_find(maps.programs, &cell, &all);
+	for (; entries; entries &= entries - 1)
+		all.entries[__builtin_ctz(entries)] = target;
+	return !bpf_map_update_elem(maps.programs, &cell, &all, BPF_ANY);
+}
+
+void program_targets_delete(uint64_t cell)
+{
+	bpf_map_delete_elem(maps.programs, &cell);
+}
+
 bool answer_store(uint64_t cell, uint64_t thread, const char *object, uint32_t rights)
 {
 	struct cordon_answer answer = { now_ns() + YES_KEEPS_NS, .rights = rights }, unused;

@@ -13,7 +13,7 @@
 		map(socket_marks) map(standing) map(binding_index) map(cgroup_cells) map(spares) \
 			map(networks) map(new_networks) map(answers) map(names) map(gate_flows)  \
 				map(drivers) map(ipc_objects) map(secrets) map(transitions)      \
-					map(container_peers)
+					map(container_peers) map(programs)
 #define DECLARE_MAP(name) int name;
 
 extern struct maps {

@@ -19,6 +19,7 @@
 #include "daemon/kernel/letter_case.h"
 #include "daemon/kernel/maps.h"
 #include "daemon/kernel/module.h"
+#include "daemon/kernel/pins.h"
 #include <with_module.skel.h>
 #include <without_module.skel.h>
 
@@ -110,7 +111,8 @@ static int configure(struct bpf_object *object, struct without_module__rodata co
 {
 	static const char *const per_task[] = { "labels",	 "scratch_areas", "writers",
 						"event_buffers", "first_groups",  "commands",
-						"exempt_tasks",	 "snapshotters",  "new_users" };
+						"exempt_tasks",	 "snapshotters",  "new_users",
+						"runs" };
 	struct btf *btf = btf__load_vmlinux_btf();
 	struct bpf_program *program;
 	int ret;
@@ -122,6 +124,8 @@ static int configure(struct bpf_object *object, struct without_module__rodata co
 			bpf_program__set_autoload(
 				program, hook_arguments(btf, bpf_program__name(program)) >= 0);
 	}
+	bpf_program__set_autoload(bpf_object__find_program_by_name(object, "cut_splices"),
+				  !constants.defers_to_module && !release_is_at_least(6, 5));
 	constants.setattr_has_idmap = hook_arguments(btf, "inode_setattr") == 3;
 	constants.has_rdonly_cast =
 		btf__find_by_name_kind(btf, "bpf_rdonly_cast", BTF_KIND_FUNC) > 0;
@@ -162,6 +166,10 @@ static int attach(struct bpf_program *program, int cgroup, const char *directory
 	struct bpf_link *link;
 	int ret;
 
+	if (text_after(bpf_program__name(program), "cut_")) {
+		set_error(&path, "%s/program_%s", directory, bpf_program__name(program));
+		return fail_on(error, bpf_program__pin(program, path), "cannot pin %s", path);
+	}
 	if (bpf_program__type(program) == BPF_PROG_TYPE_SYSCALL)
 		return bpf_prog_test_run_opts(bpf_program__fd(program), NULL) ?
 			       fail(error, errno, "cannot run %s: %m", bpf_program__name(program)) :
@@ -190,6 +198,35 @@ static int attach_all(struct bpf_object *object, const char *directory, char **e
 		}
 	}
 	return ret;
+}
+
+static int attach_cut(const char *directory, const char *name, int target,
+		      enum bpf_attach_type type, char **error)
+{
+	__free char *pinned = format("%s/program_%s", directory, name),
+		    *path = format("%s/link_%s", directory, name);
+	__close int program = access(path, F_OK) ? bpf_obj_get(pinned) : -1;
+	__close int link = program < 0 ? -1 : bpf_link_create(program, target, type, NULL);
+
+	if (!access(path, F_OK) ||
+	    (program < 0 && type == BPF_LSM_MAC && release_is_at_least(6, 5)))
+		return 0;
+	if (link < 0 || bpf_obj_pin(link, path))
+		return fail(error, errno, "cannot attach %s, which \"after\" needs: %m", name);
+	return 0;
+}
+
+static int attach_cuts(const char *directory, char **error)
+{
+	__close int cgroup = open_root_cgroup();
+
+	return attach_cut(directory, "cut_packets", cgroup, BPF_CGROUP_INET_EGRESS, error) ?:
+		       attach_cut(directory, "cut_splices", 0, BPF_LSM_MAC, error);
+}
+
+int programs_attach_cuts(char **error)
+{
+	return attach_cuts(PROGRAMS_LINK, error);
 }
 
 static struct wire image(bool with_module)
@@ -273,5 +310,8 @@ int programs_load(const char *directory, bool with_module, char **error)
 		ret = load_deferring(&deferring, object, error);
 	ret = ret ?: letter_case_fill(bpf_object__find_map_fd_by_name(object, "foldings"), error);
 	ret = ret ?: attach_all(object, directory, error);
+	/* What the set in force has attached must go on. */
+	if (!ret && !access(PROGRAMS_LINK "/link_cut_packets", F_OK))
+		ret = attach_cuts(directory, error);
 	return ret || !defers ? ret : attach_all(deferring, directory, error);
 }

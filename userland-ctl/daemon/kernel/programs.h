@@ -12,5 +12,7 @@ struct digest programs_digest(bool with_module);
 
 /* Uses the maps that are pinned, pins any others, and pins its links in @directory. */
 int programs_load(const char *directory, bool with_module, char **error);
+/* Those of lsm-bpf/net/cut.bpf.c, which cost the whole host a little, and so wait for a need. */
+int programs_attach_cuts(char **error);
 
 #endif

@@ -20,6 +20,18 @@ bool sweep_kill(uint32_t slot)
 	return members_kill(SWEPT_MEMBERS);
 }
 
+bool sweep_kill_left_behind(uint32_t slot)
+{
+	kernel.state->sweep = (struct cordon_sweep){ CORDON_SWEEP_LEFT_BEHIND, slot };
+	return members_kill(SWEPT_MEMBERS);
+}
+
+int sweep_left_behind(uint32_t slot, swept_vec *threads)
+{
+	kernel.state->sweep = (struct cordon_sweep){ CORDON_SWEEP_LEFT_BEHIND, slot };
+	return members_iterate(SWEPT_MEMBERS, threads);
+}
+
 int sweep_preview(uint32_t set, swept_vec *threads)
 {
 	kernel.state->sweep = (struct cordon_sweep){ CORDON_SWEEP_PREVIEW, .set = set };

@@ -11,6 +11,11 @@ int sweep_members(uint32_t slot, pid_vec *members);
 /* Signals a batch of them. Returns whether there may be more to do. */
 bool sweep_kill(uint32_t slot);
 
+/* The same for those whose run is over. */
+bool sweep_kill_left_behind(uint32_t slot);
+/* Their threads, each with the id of its run. */
+int sweep_left_behind(uint32_t slot, swept_vec *threads);
+
 /* Those that a stored @set of bindings would put in a further cell, each with a binding's id. */
 int sweep_preview(uint32_t set, swept_vec *threads);
 

@@ -5,6 +5,7 @@
 #include "daemon/audit/audit.h"
 #include "daemon/cell/synthetic.h"
 #include "daemon/cell/verdicts.h"
+#include "daemon/control/entries.h"
 #include "daemon/docker/names.h"
 #include "daemon/kernel/network.h"
 #include "daemon/net/networks.h"
@@ -49,6 +50,13 @@ static bool identify(struct query *query, const struct cordon_flow *flow)
 	query->flow = flow;
 	query->cell = flow_cells(flow, &query->confines);
 	return query->cell;
+}
+
+static struct cordon_event event_of(const struct query *query)
+{
+	return (struct cordon_event){ .label = query->flow->label,
+				      .pid = query->flow->pid,
+				      .uid = query->flow->uid };
 }
 
 static void record(const struct query *query, struct cordon_event event, const char *key,
@@ -134,7 +142,12 @@ static bool judge_redirect(const struct query *query, struct gate_reply *reply)
 	if (network_key(text, &key, &error))
 		key = site_key(query);
 	reply->proxy = flow_proxy_for(query->request->text);
-	return all_allow(query, key, CORDON_BY_RULE);
+	if (!all_allow(query, key, CORDON_BY_RULE))
+		return false;
+	if (!query->request->is_trial)
+		free(triggers_fire(&query->confines, query->cell, event_of(query),
+				   CORDON_OP_CONNECT, key));
+	return true;
 }
 
 static bool judge_site(const struct query *query, struct gate_reply *reply)

@@ -337,7 +337,8 @@ static int open_parent(struct server *server, char **error)
 {
 	const struct server_entry *entry = server->entry;
 	__free char *name = format("%s@%s", entry->name, engine.parent.id);
-	struct launch_plan plan = { engine.config.plan.options, name };
+	struct launch_plan plan = { engine.config.plan.options, name,
+				    .kin = entry->profile ? 0 : engine.config.plan.kin };
 	__free char *program = entry->url ? NULL : job_locate(entry->argv.items[0]);
 	const char *profile = entry->profile;
 	bool has_budget = engine.parent.launch.boundary.limits[LIMIT_SPEND] != UNLIMITED;

@@ -80,6 +80,7 @@ static void conclude(struct exchange *exchange, json_object *message)
 	event_drop(&exchange->timer);
 	json_object_put(exchange->questions);
 	message_release(&exchange->request);
+	free(exchange->notice);
 	free(exchange);
 }
 
@@ -121,6 +122,10 @@ static void make_legacy(json_object *result)
 
 void exchange_reply(struct exchange *exchange, json_object *result)
 {
+	json_object *content = json_member(result, "content");
+
+	if (exchange->notice && json_object_is_type(content, json_type_array))
+		json_object_array_add(content, text_block(exchange->notice));
 	if (exchange->modern)
 		make_modern(result, exchange->request.method);
 	else

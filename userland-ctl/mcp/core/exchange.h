@@ -31,6 +31,7 @@ struct exchange {
 	struct channel *channel; /* NULL once the client has gone */
 	bool modern;
 	struct event *timer;
+	char *notice;		/* for the model, with the result of a tool; or NULL */
 	json_object *questions; /* to the client: the asker's tag for each id */
 
 	/* Whoever is working on it. Neither is called after the answer. */

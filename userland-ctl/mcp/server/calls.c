@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "audit/denials.h"
 #include "mcp/bridge/bridged.h"
 #include "mcp/parse/arguments.h"
 #include "mcp/server/local.h"
@@ -68,12 +69,14 @@ static void on_reply(int fd, short what, void *context)
 	struct applicant *applicant = context;
 	struct exchange *exchange = applicant->exchange;
 	__free char *error = NULL;
-	struct permit permit;
+	struct permit permit = {};
 
 	if (reply_is_pending(what, &error))
 		return;
 	event_drop(&applicant->reply);
-	if (error || receive_permit(&applicant->client, &permit, &error))
+	if (!error && !receive_permit(&applicant->client, &permit, &error) && permit.tightening)
+		exchange->notice = format(TIGHTENING_NOTICE, permit.tightening);
+	if (error)
 		exchange_reply_text(exchange, error, true);
 	else if (applicant->local)
 		local_call(exchange, applicant->local, &applicant->client, permit.timeout);

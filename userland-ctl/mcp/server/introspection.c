@@ -20,6 +20,8 @@ static void append_rules(byte_vec *out, const rule_vec *rules, enum verb verb, e
 			continue;
 		if (!any)
 			bytes_printf(out, "%s %s:", verb_names[verb], right_names[right]);
+		if (rule_is_of_entry(rule))
+			bytes_printf(out, " (%d)", rule->entry + 1);
 		bytes_printf(out, right > RIGHT_OWN ? " \"%s\"" : " %s", rule->text);
 		vec_for_each(exception, &rule->exceptions)
 			bytes_printf(out, " (except %s)", *exception);
@@ -30,8 +32,9 @@ static void append_rules(byte_vec *out, const rule_vec *rules, enum verb verb, e
 
 static void append_all_rules(byte_vec *out, const rule_vec *rules)
 {
-	static const enum verb verbs[] = { VERB_ALLOW,	VERB_GRANT, VERB_ASK,
-					   VERB_REVIEW, VERB_DENY,  VERB_LIFT };
+	static const enum verb verbs[] = { VERB_ALLOW,	 VERB_GRANT,	 VERB_ASK,
+					   VERB_REVIEW,	 VERB_DENY,	 VERB_LIFT,
+					   VERB_TRIGGER, VERB_THEN_DENY, VERB_THEN_ASK };
 	size_t end = out->count + MAX_RULES_TEXT;
 
 	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++) {

@@ -137,6 +137,8 @@ static int open_parent(char **error)
 	struct snapshot_start start = {};
 	const char *workspace;
 
+	while (!plan->kin)
+		arc4random_buf(&plan->kin, sizeof(plan->kin));
 	plan->options.can_snapshot = !engine.config.user;
 	ret = ret ?: parent_cell_open(&engine.parent, plan, environ, error);
 	if (ret)

@@ -7,58 +7,23 @@
 
 #include "abi/automaton.h"
 #include "base/text.h"
+#include "policy/analyze/shape.h"
 #include "policy/compile/dfa.h"
 #include "policy/compile/judge.h"
 #include "policy/match/decide.h"
-#include "policy/rules/hostname.h"
+#include "policy/rules/entries.h"
 #include "policy/rules/named_rights.h"
 #include "policy/rules/operation.h"
 #include "policy/rules/target.h"
 
-#define MAX_VISITS (1 << 21)
+#define MAX_VISITS    (1 << 21)
+#define MAX_SIDES     (1 + MAX_CONJUNCTS)
+#define MAX_HISTORIES 256
 /* Many excesses come from one rule. */
 #define MAX_LOOKUPS (4 * MAX_EXCESSES)
 
-/* A third automaton, which admits only keys that can occur. */
-enum shape {
-	SHAPE_INVALID,
-	SHAPE_ROOT,
-	SHAPE_FIRST_SLASH, /* with these three, CORDON_HOST_PREFIX */
-	SHAPE_FIRST_DOT,
-	SHAPE_FIRST_DOTS,
-	SHAPE_SLASH,
-	SHAPE_DOT,
-	SHAPE_DOTS,
-	SHAPE_PATH,
-	SHAPE_ABSTRACT,
-	SHAPE_NAME_START,
-	SHAPE_NAME,
-	SHAPE_PROVIDER_START,
-	SHAPE_PROVIDER,
-	SHAPE_LABEL_START,
-	SHAPE_LABEL,
-	SHAPE_FAMILY,
-	SHAPE_PROGRAM_START,
-	SHAPE_OPERAND, /* or the program's name */
-	SHAPE_WORD_START,
-	SHAPE_OPTION_START,
-	SHAPE_DASH,
-	SHAPE_OPTION,
-	SHAPE_SEGMENT_START,
-	SHAPE_SEGMENT,
-	SHAPE_METHOD_START,
-	SHAPE_METHOD,
-	SHAPE_OPERATION_START,
-	SHAPE_BODY,
-	SHAPE_WORD, /* of an operation */
-	SHAPE_NEXT_WORD,
-	SHAPE_OPERATION,
-	SHAPE_ADDRESS,		 /* plus the number of digits still to come */
-	SHAPE_OF_REQUEST = 0x80, /* added to those of a name and its port */
-};
-
 struct visit {
-	uint32_t states[2];
+	uint32_t states[MAX_SIDES];
 	uint8_t shape;
 	uint8_t reported; /* rights whose excess began at a directory above */
 	/* How it was reached, which is no part of what it is. */
@@ -66,163 +31,34 @@ struct visit {
 	const struct visit *from;
 };
 
+/* The triggers that have fired in the first boundary, and in the second. */
+struct history {
+	uint8_t fired[2];
+};
+
+typedef VEC(struct history) history_vec;
+
 struct search {
 	const struct boundary *first;
-	const struct boundary *second;
-	struct dfa dfas[2];
+	const struct boundary *const *second;
+	size_t sides;
+	struct history history;
+	history_vec *histories; /* all that have been found */
+	struct dfa dfas[MAX_SIDES];
 	struct arena queue;
 	void *seen;
 	size_t lookups;
 	bool has_requests;
-	bool guards_host; /* the first does; if not, nothing there can be more */
+	bool has_triggers;
+	bool has_programs; /* the first does */
+	bool guards_host;  /* the first does; if not, nothing there can be more */
 	struct comparison *comparison;
 };
 
-static uint8_t shape_of_start(uint8_t byte)
+static uint8_t excess_of(uint32_t had, uint32_t has)
 {
-	switch (byte) {
-	case '/':
-		return SHAPE_FIRST_SLASH;
-	case CORDON_KEY_ABSTRACT:
-		return SHAPE_ABSTRACT;
-	case CORDON_KEY_TCP:
-	case CORDON_KEY_UDP:
-		return SHAPE_FAMILY;
-	case CORDON_KEY_NAME:
-		return SHAPE_LABEL_START;
-	case KEY_TOOL:
-	case KEY_ENVIRONMENT:
-		return SHAPE_NAME_START;
-	case KEY_MODEL:
-	case KEY_IMAGE:
-		return SHAPE_PROVIDER_START;
-	case CORDON_KEY_COMMAND:
-		return SHAPE_PROGRAM_START;
-	case KEY_REQUEST:
-		return SHAPE_LABEL_START | SHAPE_OF_REQUEST;
-	default:
-		return SHAPE_INVALID;
-	}
-}
+	uint32_t covered = verdict_condition_covers(had, has) ? verdict_conditional(had) : 0;
 
-static uint8_t next_in_command(uint8_t shape, uint8_t byte)
-{
-	switch (shape) {
-	case SHAPE_PROGRAM_START:
-		return byte == '/' ? SHAPE_INVALID : SHAPE_OPERAND;
-	case SHAPE_OPERAND:
-		return byte == '/' ? SHAPE_WORD_START : shape;
-	case SHAPE_WORD_START:
-	case SHAPE_OPTION_START:
-		if (byte == CORDON_KEY_OPERAND && shape == SHAPE_WORD_START)
-			return SHAPE_OPERAND;
-		return byte == '-' ? SHAPE_DASH : SHAPE_INVALID;
-	default:
-		return byte != '/'	     ? SHAPE_OPTION :
-		       shape == SHAPE_OPTION ? SHAPE_OPTION_START :
-					       SHAPE_INVALID;
-	}
-}
-
-static uint8_t next_in_operation(uint8_t shape, uint8_t byte)
-{
-	switch (shape) {
-	case SHAPE_OPERATION_START:
-		return byte == KEY_OPERATION ? SHAPE_BODY : SHAPE_INVALID;
-	case SHAPE_BODY:
-		return byte == BODY_PUSH || byte == BODY_LFS || byte == BODY_GRAPHQL ||
-				       byte == BODY_COMMENT ?
-			       SHAPE_WORD :
-			       SHAPE_INVALID;
-	case SHAPE_WORD:
-		return byte == '/' ? SHAPE_NEXT_WORD : byte > ' ' ? shape : SHAPE_INVALID;
-	case SHAPE_NEXT_WORD:
-		if (byte == KEY_END)
-			return SHAPE_OPERATION;
-		return byte > ' ' && byte != '/' ? SHAPE_WORD : SHAPE_INVALID;
-	default:
-		return SHAPE_INVALID;
-	}
-}
-
-static uint8_t next_in_request(uint8_t shape, uint8_t byte)
-{
-	if (shape == SHAPE_METHOD && byte == '/')
-		return SHAPE_OPERATION_START;
-	if (shape >= SHAPE_METHOD_START)
-		return byte >= 'A' && byte <= 'Z' ? SHAPE_METHOD : SHAPE_INVALID;
-	if (byte == '/')
-		return shape == SHAPE_SEGMENT ? SHAPE_SEGMENT_START : SHAPE_INVALID;
-	if (byte == KEY_METHOD && shape == SHAPE_SEGMENT_START)
-		return SHAPE_METHOD_START;
-	return byte < ' ' ? SHAPE_INVALID : SHAPE_SEGMENT;
-}
-
-static uint8_t next_shape(uint8_t shape, uint8_t byte)
-{
-	if (shape == (SHAPE_ADDRESS | SHAPE_OF_REQUEST))
-		return byte == '/' ? SHAPE_SEGMENT_START : SHAPE_INVALID;
-	if (shape & SHAPE_OF_REQUEST) {
-		shape = next_shape(shape & ~SHAPE_OF_REQUEST, byte);
-		return shape ? shape | SHAPE_OF_REQUEST : SHAPE_INVALID;
-	}
-	switch (shape) {
-	case SHAPE_PROGRAM_START ... SHAPE_OPTION:
-		return next_in_command(shape, byte);
-	case SHAPE_SEGMENT_START ... SHAPE_METHOD:
-		return next_in_request(shape, byte);
-	case SHAPE_OPERATION_START ... SHAPE_OPERATION:
-		return next_in_operation(shape, byte);
-	case SHAPE_ROOT:
-		return shape_of_start(byte);
-	case SHAPE_FIRST_DOTS:
-		return byte == '/' ? SHAPE_SLASH : SHAPE_PATH;
-	case SHAPE_FIRST_SLASH:
-	case SHAPE_FIRST_DOT:
-	case SHAPE_SLASH:
-	case SHAPE_DOT:
-	case SHAPE_DOTS:
-		if (byte == '/')
-			return SHAPE_INVALID;
-		return byte == '.' ? shape + 1 : SHAPE_PATH;
-	case SHAPE_PATH:
-		return byte == '/' ? SHAPE_SLASH : SHAPE_PATH;
-	case SHAPE_ABSTRACT:
-		return shape;
-	case SHAPE_NAME_START:
-	case SHAPE_NAME:
-		return byte == '/' || byte == '=' ? SHAPE_INVALID : SHAPE_NAME;
-	case SHAPE_PROVIDER_START:
-		return byte == '/' ? SHAPE_INVALID : SHAPE_PROVIDER;
-	case SHAPE_PROVIDER:
-		return byte == '/' ? SHAPE_SLASH : SHAPE_PROVIDER;
-	case SHAPE_LABEL_START:
-	case SHAPE_LABEL:
-		if (shape == SHAPE_LABEL && (byte == '.' || byte == ':'))
-			return byte == '.' ? SHAPE_LABEL_START : SHAPE_ADDRESS + 4;
-		return strchr(HOSTNAME_CHARACTERS, byte) ? SHAPE_LABEL : SHAPE_INVALID;
-	case SHAPE_FAMILY:
-		return byte == '4' ? SHAPE_ADDRESS + 12 :
-		       byte == '6' ? SHAPE_ADDRESS + 36 :
-				     SHAPE_INVALID;
-	default:
-		return shape > SHAPE_ADDRESS && strchr("0123456789abcdef", byte) ? shape - 1 :
-										   SHAPE_INVALID;
-	}
-}
-
-static uint8_t excess_at(struct search *search, const struct visit *visit)
-{
-	static const uint8_t complete[] = { SHAPE_ROOT,	  SHAPE_PATH,	 SHAPE_ABSTRACT,
-					    SHAPE_NAME,	  SHAPE_ADDRESS, SHAPE_OPERAND,
-					    SHAPE_OPTION, SHAPE_METHOD,	 SHAPE_OPERATION };
-	uint32_t had, has, covered;
-
-	if (!memchr(complete, visit->shape, sizeof(complete)))
-		return 0;
-	had = dfa_verdict(&search->dfas[0], visit->states[0]);
-	has = dfa_verdict(&search->dfas[1], visit->states[1]);
-	covered = verdict_condition_covers(had, has) ? verdict_conditional(had) : 0;
 	if (verdict_reviews_secret(had) && verdict_needs_known(has))
 		covered |= verdict_conditional(had) & ~CHANGING_RIGHTS;
 	/* A stand-in shows more than a denial does. */
@@ -231,9 +67,18 @@ static uint8_t excess_at(struct search *search, const struct visit *visit)
 	if (verdict_needs_unshared(had) && !verdict_needs_unshared(has))
 		had &= ~(has & CORDON_RIGHT(WRITE));
 	/* To ask, or to allow on a condition, is more than to deny and less than to allow. */
-	return ((has & ~had) | (verdict_attainable(has) & ~verdict_attainable(had)) |
-		(verdict_conditional(has) & ~had & ~covered)) &
-	       ~visit->reported;
+	return (has & ~had) | (verdict_attainable(has) & ~verdict_attainable(had)) |
+	       (verdict_conditional(has) & ~had & ~covered);
+}
+
+static uint8_t excess_at(struct search *search, const struct visit *visit)
+{
+	uint8_t excess = shape_is_complete(visit->shape) ? ~visit->reported : 0;
+
+	for (size_t side = 1; excess && side < search->sides; side++)
+		excess &= excess_of(dfa_verdict(&search->dfas[0], visit->states[0]),
+				    dfa_verdict(&search->dfas[side], visit->states[side]));
+	return excess;
 }
 
 static int compare_visits(const void *a, const void *b)
@@ -253,7 +98,7 @@ static void enqueue(struct search *search, const struct visit *visit)
 
 static void follow(struct search *search, const struct visit *from, uint8_t excess, uint8_t byte)
 {
-	struct visit next = { .shape = next_shape(from->shape, byte),
+	struct visit next = { .shape = shape_after(from->shape, byte),
 			      .byte = byte,
 			      .from = from,
 			      .reported = from->reported | (byte == '/' ? excess : 0) };
@@ -262,10 +107,10 @@ static void follow(struct search *search, const struct visit *from, uint8_t exce
 		return;
 	if (next.shape == SHAPE_INVALID || (next.shape & SHAPE_OF_REQUEST && !search->has_requests))
 		return;
-	for (int side = 0; side < 2; side++)
+	for (size_t side = 0; side < search->sides; side++)
 		next.states[side] = dfa_step(&search->dfas[side], from->states[side], byte);
 	/* From state 0 the second boundary allows nothing more. */
-	if (next.states[1])
+	if (next.states[1] || (search->has_programs && next.states[0]))
 		enqueue(search, &next);
 }
 
@@ -275,14 +120,14 @@ static void follow_all(struct search *search, const struct visit *from, uint8_t 
 {
 	struct byte_set bytes = {};
 
-	for (int side = 0; side < 2; side++)
+	for (size_t side = 0; side < search->sides; side++)
 		dfa_bytes(&search->dfas[side], from->states[side], false, &bytes);
 
 	for (int i = 0; i < 256; i++) {
 		uint8_t byte = 'x' - i;
 
 		if (byte && !byte_set_has(&bytes, byte) && byte != '.' &&
-		    next_shape(from->shape, byte)) {
+		    shape_after(from->shape, byte)) {
 			follow(search, from, excess, byte);
 			break;
 		}
@@ -322,21 +167,23 @@ static char *key_of(const struct visit *visit)
 static void record(struct search *search, enum right right, const char *key)
 {
 	struct comparison *comparison = search->comparison;
+	const struct boundary *innermost = search->second[search->sides - 2];
+	struct boundary first = *search->first;
 	const struct rule *rule;
 
 	if (comparison->excesses.count == MAX_EXCESSES || search->lookups++ == MAX_LOOKUPS) {
 		comparison->more = true;
 		return;
 	}
-	rule = decide(search->second, right, key, NULL).rule ?:
-							       decide_own(search->second, key).rule;
+	rule = decide(innermost, right, key, NULL).rule ?: decide_own(innermost, key).rule;
 	/* No rule grants a command, so these are told apart by the one that is missing. */
+	first.fired = search->history.fired[0];
 	if (right == RIGHT_COMMANDS)
-		rule = decide(search->first, right, key, NULL).rule;
+		rule = decide(&first, right, key, NULL).rule;
 	if (vec_find(known, &comparison->excesses,
 		     known->right == right && known->granted_by == rule))
 		return;
-	vec_push(&comparison->excesses, { right, copy_string(key), rule });
+	vec_push(&comparison->excesses, { right, copy_string(key), rule, first.fired });
 }
 
 /* If the first cannot reach its host at all, the excess on "connect" says so. */
@@ -386,10 +233,13 @@ static void record_all(struct search *search, const struct visit *visit, uint8_t
 
 static int compare_capabilities(struct search *search, const struct boundary *first, char **error)
 {
-	uint64_t had = 0, has = 0;
-	int ret = judge_capabilities(first, &had, error) ?:
-			  judge_capabilities(search->second, &has, error);
+	uint64_t had = 0, has = UINT64_MAX, listed = 0;
+	int ret = judge_capabilities(first, &had, error);
 
+	for (size_t side = 1; side < search->sides; side++) {
+		ret = ret ?: judge_capabilities(search->second[side - 1], &listed, error);
+		has &= listed;
+	}
 	for (int capability = 0; capability < CAPABILITY_COUNT; capability++) {
 		__free char *key = format("%c%s", KEY_CAPABILITY, capability_names[capability]);
 
@@ -410,44 +260,140 @@ static void search_release(struct search *search)
 {
 	tdestroy(search->seen, leave_to_arena);
 	arena_release(&search->queue);
-	dfa_release(&search->dfas[0]);
-	dfa_release(&search->dfas[1]);
+	for (size_t side = 0; side < search->sides; side++)
+		dfa_release(&search->dfas[side]);
 }
 
-int compare_rules(const struct boundary *first, const struct boundary *second,
-		  struct comparison *comparison, char **error)
+static void note_history(struct search *search, uint8_t in_first, uint8_t in_second)
 {
-	__cleanup(search_release) struct search search = { first, second,
-							   .comparison = comparison };
-	struct visit start = { .shape = SHAPE_ROOT };
-	int ret;
+	struct history next = { { search->history.fired[0] | in_first,
+				  search->history.fired[1] | in_second } };
 
-	search.has_requests = rules_inspect(&first->rules) || rules_inspect(&second->rules);
-	search.guards_host = rules_guard_host(&first->rules);
-	ret = dfa_init(&search.dfas[0], &first->rules, &first->values, error);
-	ret = ret ?: dfa_init(&search.dfas[1], &second->rules, &second->values, error);
-	ret = ret ?: compare_capabilities(&search, first, error);
+	if (!vec_find(known, search->histories, !memcmp(known, &next, sizeof(next))))
+		vec_push(search->histories, next);
+}
+
+static void note_match(program_match_vec *matches, const struct visit *visit, uint32_t in_first,
+		       uint32_t in_second)
+{
+	if (in_first && !vec_find(known, matches,
+				  known->entries[0] == in_first && known->entries[1] == in_second))
+		vec_push(matches, { { in_first, in_second }, key_of(visit) });
+}
+
+/* Where a cell of the second boundary can get to from this key. */
+static void note_entries(struct search *search, const struct visit *visit)
+{
+	struct effect had = dfa_effect(&search->dfas[0], visit->states[0]),
+		      has = dfa_effect(&search->dfas[1], visit->states[1]);
+	uint32_t verdict = dfa_verdict(&search->dfas[1], visit->states[1]);
+	uint32_t rights = verdict_attainable(verdict) | verdict_conditional(verdict);
+	struct comparison *comparison = search->comparison;
+
+	if (!search->has_triggers)
+		rights = 0;
+	if (rights & ~CORDON_RIGHT(CONNECT))
+		note_history(search, had.file_triggers, has.file_triggers);
+	if (rights & (visit->shape == SHAPE_NAME ? CORDON_PROCEED : CORDON_RIGHT(CONNECT)))
+		note_history(search, had.other_triggers, has.other_triggers);
+	if (visit->shape == SHAPE_OPERAND)
+		note_match(&comparison->commands, visit, had.programs, has.programs);
+	else
+		note_match(&comparison->directories, visit, had.programs, has.programs);
+}
+
+static int side_init(struct dfa *dfa, const struct boundary *boundary, uint8_t fired, char **error)
+{
+	__free rule_vec rules = {};
+
+	vec_push_all(&rules, &boundary->rules);
+	vec_for_each(rule, &rules) {
+		if (rule_is_then(rule) && fired >> rule->entry & 1)
+			rule->entry = ENTRY_IN_FORCE;
+	}
+	return dfa_init(dfa, &rules, &boundary->values, error);
+}
+
+static int check_sides(const struct search *search, char **error)
+{
+	int ret = 0;
+
+	for (size_t side = 0; !ret && side < search->sides; side++)
+		ret = dfa_check(&search->dfas[side], error);
+	if (!ret &&
+	    (search->queue.blocks.count > MAX_VISITS || search->histories->count > MAX_HISTORIES))
+		return fail(error, E2BIG, "these profiles are too intricate to compare");
+	return ret;
+}
+
+static int search_keys(struct search *search, char **error)
+{
+	struct visit start = { .shape = SHAPE_ROOT };
+	int ret = 0;
+
+	for (size_t side = 0; side < search->sides; side++) {
+		const struct boundary *boundary = side ? search->second[side - 1] : search->first;
+
+		search->has_requests |= rules_inspect(&boundary->rules);
+		ret = ret   ?:
+			      side_init(&search->dfas[side], boundary,
+					side < 2 ? search->history.fired[side] : 0, error);
+		start.states[side] = ret ? 0 : dfa_start(&search->dfas[side], VIEW_EXACT);
+	}
+	ret = ret ?: compare_capabilities(search, search->first, error);
 	if (ret)
 		return ret;
 
-	for (int side = 0; side < 2; side++)
-		start.states[side] = dfa_start(&search.dfas[side], VIEW_EXACT);
-	enqueue(&search, &start);
+	enqueue(search, &start);
+	for (size_t i = 0; !ret && i < search->queue.blocks.count && !search->comparison->more;
+	     i++) {
+		const struct visit *visit = search->queue.blocks.items[i];
+		uint8_t excess = excess_at(search, visit);
 
-	for (size_t i = 0; i < search.queue.blocks.count && !comparison->more; i++) {
-		const struct visit *visit = search.queue.blocks.items[i];
-		uint8_t excess = excess_at(&search, visit);
-
-		ret = dfa_check(&search.dfas[0], error) ?: dfa_check(&search.dfas[1], error);
-		if (ret)
-			return ret;
-		if (search.queue.blocks.count > MAX_VISITS)
-			return fail(error, E2BIG, "these profiles are too intricate to compare");
-		if (excess)
-			record_all(&search, visit, excess);
-		follow_all(&search, visit, excess);
+		if (excess && !check_sides(search, error))
+			record_all(search, visit, excess);
+		if ((search->has_triggers || search->has_programs) &&
+		    shape_is_complete(visit->shape))
+			note_entries(search, visit);
+		follow_all(search, visit, excess);
+		ret = check_sides(search, error);
 	}
-	return dfa_check(&search.dfas[0], error) ?: dfa_check(&search.dfas[1], error);
+	return ret;
+}
+
+int compare_rules(const struct boundary *first, const struct boundary *const *second, size_t count,
+		  struct comparison *comparison, char **error)
+{
+	__free history_vec histories = {};
+	int ret = count > MAX_CONJUNCTS ?
+			  fail(error, E2BIG, "too many entries match one exec to compare them") :
+			  0;
+
+	vec_extend(&histories, 1);
+	for (size_t i = 0; !ret && i < histories.count; i++) {
+		__cleanup(search_release) struct search search = {
+			first,
+			second,
+			1 + count,
+			histories.items[i],
+			&histories,
+			/* If only the second has some, it is at its widest at the start. */
+			.has_triggers = entries_with(&first->rules, VERB_TRIGGER),
+			.has_programs = entries_with(&first->rules, VERB_PROGRAM),
+			.guards_host = rules_guard_host(&first->rules),
+			.comparison = comparison,
+		};
+
+		ret = search_keys(&search, error);
+	}
+	return ret;
+}
+
+static void matches_release(program_match_vec *matches)
+{
+	vec_for_each(match, matches)
+		free(match->key);
+	free(matches->items);
 }
 
 void comparison_release(struct comparison *comparison)
@@ -455,4 +401,6 @@ void comparison_release(struct comparison *comparison)
 	vec_for_each(excess, &comparison->excesses)
 		free(excess->key);
 	free(comparison->excesses.items);
+	matches_release(&comparison->directories);
+	matches_release(&comparison->commands);
 }

@@ -7,6 +7,7 @@
 #include "policy/parse/agent_home.h"
 #include "policy/parse/template.h"
 #include "policy/resolve/symlinks.h"
+#include "policy/rules/entries.h"
 #include "policy/rules/glob.h"
 #include "policy/rules/network.h"
 
@@ -136,10 +137,11 @@ static void sample_key(const char *glob, byte_vec *key)
 static const struct rule *find_network_rule(const struct boundary *boundary)
 {
 	vec_for_each(rule, &boundary->rules) {
-		if (rule->verb == VERB_OTHERWISE)
+		if (rule->verb == VERB_OTHERWISE && !boundary->fired)
 			return rule;
-		if (rule->right != RIGHT_CONNECT ||
-		    (rule->verb != VERB_ALLOW && rule->verb != VERB_ASK))
+		if (rule->verb != VERB_OTHERWISE &&
+		    (rule->right != RIGHT_CONNECT ||
+		     (rule->verb != VERB_ALLOW && rule->verb != VERB_ASK)))
 			continue;
 		vec_for_each(pattern, &rule->patterns) {
 			__free byte_vec key = {};
@@ -157,10 +159,42 @@ static const struct rule *find_network_rule(const struct boundary *boundary)
 	return NULL;
 }
 
+/* The same, once the secret has been read. */
+static const struct rule *find_way_out(const struct boundary *boundary, const struct hazard *secret)
+{
+	struct boundary tightened = *boundary;
+
+	vec_for_each(rule, &boundary->rules) {
+		struct boundary alone = { .rules = { rule, 1 }, .values = boundary->values };
+
+		if (rule->verb == VERB_TRIGGER && rule->right == secret->right &&
+		    decide_find_rule(&alone, VERB_TRIGGER, secret->right, secret->key))
+			tightened.fired |= 1U << rule->entry;
+	}
+	return find_network_rule(&tightened);
+}
+
+static char *offer_trigger(const struct hazard *secret)
+{
+	__free byte_vec glob = {};
+	byte_vec text = {};
+
+	bytes_append_string(&text, "");
+	if (secret->right != RIGHT_READ)
+		return text.items;
+	glob_quote(&glob, secret->key);
+	bytes_append_string(&text,
+			    "; to close the network once it is read, add \"after\": [{\"read\": [");
+	text_append_json(&text, glob.items);
+	bytes_append_string(&text, "], \"deny\": {\"connect\": [\"*:*\", \"udp:*:*\"]}}]");
+	return text.items;
+}
+
 static char *warning_text(const struct hazard *hazard, struct decision decision,
 			  const struct rule *network)
 {
 	const char *how = decision.outcome == OUTCOME_ASK ? " after a yes" : "";
+	__free char *offer = offer_trigger(hazard);
 
 	if (hazard->kind == HAZARD_RUNS_LATER)
 		return format("%s can be written%s, and would run later outside the cell: %s",
@@ -168,10 +202,10 @@ static char *warning_text(const struct hazard *hazard, struct decision decision,
 	if (hazard->kind == HAZARD_SOCKET)
 		return format("%s can be reached%s, and could act outside the cell: %s",
 			      hazard->what, how, hazard->key);
-	return format("%s can be read%s while the network is open to %s: %s", hazard->what, how,
+	return format("%s can be read%s while the network is open to %s: %s%s", hazard->what, how,
 		      network->verb == VERB_OTHERWISE ? "whatever is allowed when asked" :
 							network->text,
-		      hazard->key + (hazard->right == RIGHT_ENV));
+		      hazard->key + (hazard->right == RIGHT_ENV), offer);
 }
 
 static void warn_of_command_lines(struct boundary *boundary, warning_vec *warnings)
@@ -189,7 +223,6 @@ static void warn_of_command_lines(struct boundary *boundary, warning_vec *warnin
 void hazards_warn(struct boundary *boundary, warning_vec *warnings)
 {
 	static const char *const kinds[HAZARD_KINDS] = { "secret", "runs-later", "socket" };
-	const struct rule *network = find_network_rule(boundary);
 	__free hazard_vec hazards = {};
 	const char *told = NULL;
 
@@ -197,6 +230,10 @@ void hazards_warn(struct boundary *boundary, warning_vec *warnings)
 	hazards_list(boundary, &hazards);
 	vec_for_each(hazard, &hazards) {
 		struct decision decision = decide(boundary, hazard->right, hazard->key, NULL);
+		const struct rule *network =
+			hazard->kind == HAZARD_SECRET && decision.outcome != OUTCOME_DENY ?
+				find_way_out(boundary, hazard) :
+				NULL;
 
 		/* One example of each will do, and to ask about anything is to open nothing. */
 		if (hazard->what == told || decision.outcome == OUTCOME_DENY ||

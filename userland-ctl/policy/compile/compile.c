@@ -37,13 +37,17 @@ static void find_joins(struct dfa *dfa, struct table *table, const variable_vec 
 
 	for (int view = 0; view < VIEW_COUNT; view++) {
 		table->start[view] = dfa_start(dfa, view);
-		for (int variable = VARIABLE_NONE + 1; variable < VARIABLE_COUNT; variable++)
-			table->variables[view] |= !!dfa->nfa.roots[view][variable] << variable;
+		for (int part = 0; part < CORDON_PARTS; part++) {
+			for (int variable = VARIABLE_NONE + 1; variable < VARIABLE_COUNT;
+			     variable++)
+				table->variables[view][part] |=
+					!!dfa->nfa.roots[view][part][variable] << variable;
+		}
 	}
 
 	prefix_trie_init(&prefixes, values, table->variables);
 	vec_for_each(trie_node, &prefixes.nodes) {
-		struct join join = { trie_node->view, trie_node->variables,
+		struct join join = { trie_node->view, trie_node->part, trie_node->variables,
 				     table->start[trie_node->view], 0 };
 
 		if (trie_node->byte)
@@ -52,7 +56,7 @@ static void find_joins(struct dfa *dfa, struct table *table, const variable_vec 
 		trie_node->shared = join.from;
 		if (join.variables) {
 			trie_node->shared = join.to =
-				dfa_join(dfa, join.from, join.view, join.variables);
+				dfa_join(dfa, join.from, join.view, join.part, join.variables);
 			vec_push(&table->joins, join);
 		}
 	}
@@ -106,7 +110,7 @@ static void write_table(const struct compiler *compiler, struct table *table)
 	table->size = compiler->packer.size;
 	words = vec_extend(&table->words, table->size + AUTOMATON_ROW_WORDS);
 	vec_for_each(row, &compiler->rows) {
-		words[row->state] = automaton_verdict_word(row->verdict) | TABLE_VERDICT_MARK;
+		words[row->state] = table_verdict_word(row->verdict);
 		words[row->state + 1] = row->skips ? 0 : renumber(compiler, row->fallback);
 		for (; edge < row->end_edge; edge++) {
 			uint32_t word = compiler->edges.items[edge];

@@ -367,16 +367,23 @@ uint32_t dfa_run(struct dfa *dfa, uint32_t state, const char *text)
 	return state;
 }
 
-uint32_t dfa_verdict(struct dfa *dfa, uint32_t state)
+struct effect dfa_effect(struct dfa *dfa, uint32_t state)
 {
 	struct effect effect = settle(dfa, state);
-	bool is_shared_entry = false;
-	uint32_t verdict = 0;
 
 	vec_for_each(status, &dfa->statuses) {
 		if (!(*status & EXCLUDED))
 			effect_add(&effect, &rule_of(dfa, *status)->effect);
 	}
+	return effect;
+}
+
+uint32_t dfa_verdict(struct dfa *dfa, uint32_t state)
+{
+	struct effect effect = dfa_effect(dfa, state);
+	uint32_t verdict = effect.file_triggers ? VERDICT_WATCHED : 0;
+	bool is_shared_entry = false;
+
 	for_each_item(item, dfa, state)
 	{
 		if (item & (STATUS | INSIDE))
@@ -387,13 +394,14 @@ uint32_t dfa_verdict(struct dfa *dfa, uint32_t state)
 	return verdict | effect_verdict(&effect, is_shared_entry);
 }
 
-uint32_t dfa_join(struct dfa *dfa, uint32_t state, enum view view, uint32_t variables)
+uint32_t dfa_join(struct dfa *dfa, uint32_t state, enum view view, enum cordon_part part,
+		  uint32_t variables)
 {
 	dfa->next.count = 0;
 	for_each_item(item, dfa, state) vec_push(&dfa->next, item);
 	for (int variable = 0; variable < VARIABLE_COUNT; variable++) {
-		if (variables >> variable & 1 && dfa->nfa.roots[view][variable])
-			reach(dfa, dfa->nfa.roots[view][variable]);
+		if (variables >> variable & 1 && dfa->nfa.roots[view][part][variable])
+			reach(dfa, dfa->nfa.roots[view][part][variable]);
 	}
 	return intern(dfa, dfa->states.items[state].above);
 }
@@ -404,7 +412,7 @@ uint32_t dfa_start(struct dfa *dfa, enum view view)
 	struct effect above = { .allowed = view == VIEW_FOLDED ? CORDON_ALL_RIGHTS : 0 };
 
 	dfa->next.count = 0;
-	return dfa_join(dfa, intern(dfa, above), view, 1 << VARIABLE_NONE);
+	return dfa_join(dfa, intern(dfa, above), view, CORDON_PART_MAIN, 1 << VARIABLE_NONE);
 }
 
 static bool in_background(const struct dfa *dfa, uint32_t item)

@@ -37,6 +37,7 @@ void dfa_release(struct dfa *dfa);
 int dfa_check(const struct dfa *dfa, char **error);
 
 uint32_t dfa_start(struct dfa *dfa, enum view view);
+struct effect dfa_effect(struct dfa *dfa, uint32_t state);
 uint32_t dfa_verdict(struct dfa *dfa, uint32_t state);
 uint32_t dfa_run(struct dfa *dfa, uint32_t state, const char *text);
 
@@ -44,7 +45,8 @@ uint32_t dfa_run(struct dfa *dfa, uint32_t state, const char *text);
 uint32_t dfa_step(struct dfa *dfa, uint32_t state, uint8_t byte);
 
 /* Starts the patterns of the @variables, a bit each, whose value ends at @state. */
-uint32_t dfa_join(struct dfa *dfa, uint32_t state, enum view view, uint32_t variables);
+uint32_t dfa_join(struct dfa *dfa, uint32_t state, enum view view, enum cordon_part part,
+		  uint32_t variables);
 
 /* The state that has only the wildcards of @state. It may be @state itself. */
 uint32_t dfa_background(struct dfa *dfa, uint32_t state);

@@ -33,7 +33,7 @@ static uint32_t conditional(enum condition condition, uint32_t rights, uint32_t 
 	return groups ? groups | condition << VERDICT_CONDITION_SHIFT : 0;
 }
 
-uint32_t effect_verdict(const struct effect *effect, bool is_shared_entry)
+static uint32_t weigh(const struct effect *effect, bool is_shared_entry)
 {
 	uint32_t denied = unlifted(effect->denied, effect);
 	uint32_t secret = effect->in_tmp ? 0 : unlifted(effect->denied_unless_known, effect);
@@ -77,4 +77,15 @@ uint32_t effect_verdict(const struct effect *effect, bool is_shared_entry)
 		return verdict | CONDITION_UNSHARED << VERDICT_CONDITION_SHIFT;
 	return verdict | conditional(is_shared_entry ? CONDITION_OWN_OR_NEW : CONDITION_OWN,
 				     owned & ~questioned & ~denied & ~reviewed, allowed);
+}
+
+uint32_t effect_verdict(const struct effect *effect, bool is_shared_entry)
+{
+	uint32_t verdict = weigh(effect, is_shared_entry);
+	uint32_t left = CORDON_ALL_RIGHTS & ~effect->withdrawn;
+
+	if (!effect->withdrawn && !effect->doubted)
+		return verdict;
+	return verdict_narrow(verdict, (left & ~effect->doubted) | (left & effect->doubted)
+									   << VERDICT_ASK_SHIFT);
 }

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "policy/compile/casefold.h"
+#include "policy/rules/entries.h"
 #include "policy/rules/target.h"
 
 /* Looking through a node's children is linear, and only sets can make them many. */
@@ -63,6 +64,8 @@ static struct effect effect_of(const struct builder *builder, const struct rule 
 	uint64_t in_class = bits << 8 * builder->class_of[rule->layer];
 	struct effect effect = {};
 
+	if (rule->verb == VERB_PROGRAM_DIR)
+		return (struct effect){ .owned = bits };
 	if (rule->right == RIGHT_OWN)
 		return effect_of_own(builder, rule);
 	if (rule->qualifier == UNLESS_UNSHARED)
@@ -178,6 +181,7 @@ struct insertion {
 	const struct pattern *pattern;
 	const struct effect *effect;
 	enum view view;
+	enum cordon_part part;
 	enum role role;
 	bool has_exceptions; /* its rule does */
 	bool denies;
@@ -206,7 +210,8 @@ static void end_pattern(struct nfa *nfa, uint32_t at, const struct insertion *in
 static int insert(struct builder *builder, const struct insertion *insertion,
 		  enum variable variable, const char *glob)
 {
-	uint32_t *root = &builder->nfa->roots[insertion->view][variable];
+	uint32_t *root =
+		&builder->nfa->roots[insertion->view][variable ? insertion->part : 0][variable];
 	const char *cursor = glob;
 	struct token token;
 	uint32_t at;
@@ -215,6 +220,11 @@ static int insert(struct builder *builder, const struct insertion *insertion,
 	if (!*root)
 		*root = new_node(builder->nfa);
 	at = *root;
+	ret = insertion->part && !variable ?
+		      descend(builder, &at, &(struct token){ TOKEN_BYTE, insertion->part }, NULL) :
+		      0;
+	if (ret)
+		return ret;
 
 	while ((ret = glob_next(glob, &cursor, &token, builder->error)) > 0) {
 		if (insertion->view == VIEW_FOLDED)
@@ -282,7 +292,7 @@ bool rule_narrows(const struct rule *rule)
 	if (rule->right == RIGHT_COMMANDS)
 		return false;
 	return vec_find(pattern, &rule->patterns,
-			rule->verb == VERB_DENY && !pattern->except && floats(pattern));
+			rule_denies(rule) && !pattern->except && floats(pattern));
 }
 
 enum role pattern_role(const struct pattern *pattern, bool narrows)
@@ -292,7 +302,8 @@ enum role pattern_role(const struct pattern *pattern, bool narrows)
 	return narrows && floats(pattern) ? ROLE_NARROWS : ROLE_EXCLUDES;
 }
 
-static int add_rule(struct builder *builder, const struct rule *rule, struct effect effect)
+static int add_rule(struct builder *builder, const struct rule *rule, enum cordon_part part,
+		    struct effect effect)
 {
 	struct nfa *nfa = builder->nfa;
 	bool excepts = false, spans_variables = false, narrows = rule_narrows(rule);
@@ -310,12 +321,14 @@ static int add_rule(struct builder *builder, const struct rule *rule, struct eff
 		struct insertion insertion = {
 			.pattern = pattern,
 			.effect = &effect,
+			.part = part,
 			.has_exceptions = excepts,
 			.role = pattern_role(pattern, narrows),
 			.may_start_later = spans_variables && pattern->variable,
 			.denies = rule_guards_its_way(rule) && rule->right != RIGHT_OWN &&
 				  !pattern->except,
-			.names_shared_entries = effect.owned && !pattern->except,
+			.names_shared_entries =
+				rule->right == RIGHT_OWN && effect.owned && !pattern->except,
 		};
 		int ret = add_pattern(builder, &insertion, rule);
 
@@ -346,7 +359,7 @@ static int add_hosts(struct builder *builder, const struct rule *rule, char from
 		*glob = to;
 		vec_push(&hosts.patterns, { .except = pattern->except, .glob = glob });
 	}
-	return add_rule(builder, &hosts, effect);
+	return add_rule(builder, &hosts, CORDON_PART_MAIN, effect);
 }
 
 /* What rules on requests and on connections mean for each other. */
@@ -363,13 +376,66 @@ static int add_implications(struct builder *builder, const struct rule *rule)
 	if (rule->right == RIGHT_CONNECT && opens)
 		return add_hosts(builder, rule, CORDON_KEY_NAME, KEY_REQUEST,
 				 (struct effect){ .is_reachable = true });
-	if (!right_is_proxied(rule->right) || (!opens && rule->verb != VERB_DENY))
+	if (!right_is_proxied(rule->right) ||
+	    (!opens && rule->verb != VERB_DENY && !rule_is_then(rule)))
 		return 0;
 	ret = add_hosts(builder, rule, KEY_REQUEST, CORDON_KEY_NAME, on_host);
 	if (ret || rule->verb != VERB_ALLOW)
 		return ret;
 	return add_hosts(builder, rule, KEY_REQUEST, KEY_REQUEST,
 			 (struct effect){ .has_allow_list = true });
+}
+
+/* As the rule acts in its own part. */
+static struct effect effect_in_part(const struct rule *rule)
+{
+	if (!rule_is_then(rule))
+		return (struct effect){ .withdrawn = 1 << rule->entry % CORDON_RIGHTS };
+	return rule->verb == VERB_THEN_DENY ? (struct effect){ .withdrawn = rule_bits(rule) } :
+					      (struct effect){ .doubted = rule_bits(rule) };
+}
+
+static int add_in_main_part(struct builder *builder, const struct rule *rule)
+{
+	struct effect effect = {};
+
+	if (rule->verb == VERB_PROGRAM)
+		effect.programs = 1U << rule->entry;
+	else if (rule->verb == VERB_TRIGGER && rule->right == RIGHT_READ)
+		effect.file_triggers = 1 << rule->entry;
+	else if (rule->verb == VERB_TRIGGER)
+		effect.other_triggers = 1 << rule->entry;
+	else if (rule->entry == ENTRY_IN_FORCE)
+		effect = effect_in_part(rule);
+	else
+		return 0;
+	return add_rule(builder, rule, CORDON_PART_MAIN, effect);
+}
+
+static int open_part(struct builder *builder, enum cordon_part part)
+{
+	static const struct effect effect = { .allowed = CORDON_ALL_RIGHTS };
+	static const struct pattern any = { .glob = "*" };
+
+	return insert(builder, &(struct insertion){ &any, &effect, .part = part }, VARIABLE_NONE,
+		      any.glob);
+}
+
+static int add_entry_rule(struct builder *builder, const struct rule *rule)
+{
+	enum cordon_part part;
+	int ret;
+
+	if (builder->values)
+		return add_in_main_part(builder, rule);
+	part = rule_part(rule);
+	ret = add_rule(builder, rule, part, effect_in_part(rule));
+	for (enum cordon_part open = CORDON_PART_MAIN + 1; !ret && open < CORDON_PARTS; open++)
+		ret = open_part(builder, open);
+	if (ret || rule->verb == VERB_PROGRAM || rule->right > RIGHT_DELETE)
+		return ret;
+	return add_rule(builder, rule, CORDON_PART_MAIN,
+			(struct effect){ .file_triggers = 1 << rule->entry });
 }
 
 /* A command runs unless a rule says otherwise. */
@@ -448,7 +514,9 @@ int nfa_build(struct nfa *nfa, const rule_vec *rules, const variable_vec *values
 	for (size_t i = 0; !ret && i < rules->count; i++) {
 		const struct rule *rule = &rules->items[i];
 
-		ret = add_rule(&builder, rule, effect_of(&builder, rule));
+		ret = rule_is_of_entry(rule) ?
+			      add_entry_rule(&builder, rule) :
+			      add_rule(&builder, rule, CORDON_PART_MAIN, effect_of(&builder, rule));
 		if (!ret && has_requests)
 			ret = add_implications(&builder, rule);
 		needs_places |= rule->qualifier == UNLESS_KNOWN;

@@ -37,9 +37,17 @@ struct effect {
 	 */
 	bool is_reachable;
 	bool has_allow_list;
+	/* What a part takes away, or makes a question. */
+	uint8_t withdrawn;
+	uint8_t doubted;
+	/* The entries that name the key, a bit each. A table has only the first, in its main part.
+	 */
+	uint8_t file_triggers;
+	uint8_t other_triggers;
+	uint32_t programs;
 };
 
-_Static_assert(sizeof(struct effect) == offsetof(struct effect, has_allow_list) + 1,
+_Static_assert(sizeof(struct effect) == offsetof(struct effect, programs) + sizeof(uint32_t),
 	       "effects are compared as bytes");
 
 /* Indices start at 1 here, so that 0 can mean none. */
@@ -99,12 +107,13 @@ struct nfa {
 	VEC(struct effect) effects;
 	VEC(struct ending) endings;
 	VEC(struct excepting_rule) excepting;
-	uint32_t roots[VIEW_COUNT][VARIABLE_COUNT];
+	/* A part's patterns that have no variable hang from the main part's root. */
+	uint32_t roots[VIEW_COUNT][CORDON_PARTS][VARIABLE_COUNT];
 };
 
 /*
- * With @values, variables are written out and there is only the exact view. Without, each variable
- * has a root of its own, which joins in where a variable's value ends.
+ * With @values, variables are written out, and there is only the exact view and the main part.
+ * Without, each variable has a root of its own, which joins in where a variable's value ends.
  */
 int nfa_build(struct nfa *nfa, const rule_vec *rules, const variable_vec *values, char **error);
 /* For an automaton that is to be built whole. Equal endings, such as ".json", then share states. */

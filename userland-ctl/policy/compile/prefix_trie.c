@@ -18,25 +18,30 @@ static uint32_t descend(struct prefix_trie *prefixes, uint32_t at, uint8_t byte)
 	return prefixes->nodes.count - 1;
 }
 
+static void spell(struct prefix_trie *prefixes, enum view view, enum cordon_part part,
+		  const struct variable_value *known)
+{
+	__free char *folded = view == VIEW_FOLDED ? casefold_path(known->path, false) : NULL;
+	uint32_t at = part ? descend(prefixes, view, part) : view;
+
+	for (const char *byte = folded ?: known->path; *byte; byte++)
+		at = descend(prefixes, at, view == VIEW_FOLDED ? fold_case(*byte) : *byte);
+	prefixes->nodes.items[at].part = part;
+	prefixes->nodes.items[at].variables |= 1 << known->variable;
+}
+
 void prefix_trie_init(struct prefix_trie *prefixes, const variable_vec *values,
-		      const uint32_t variables[VIEW_COUNT])
+		      const uint32_t variables[VIEW_COUNT][CORDON_PARTS])
 {
 	for (int view = 0; view < VIEW_COUNT; view++)
 		vec_push(&prefixes->nodes, { .view = view });
 
 	for (int view = 0; view < VIEW_COUNT; view++) {
-		vec_for_each(known, values) {
-			__free char *folded = NULL;
-			uint32_t at = view;
-
-			if (!(variables[view] >> known->variable & 1))
-				continue;
-			if (view == VIEW_FOLDED)
-				folded = casefold_path(known->path, false);
-			for (const char *byte = folded ?: known->path; *byte; byte++)
-				at = descend(prefixes, at,
-					     view == VIEW_FOLDED ? fold_case(*byte) : *byte);
-			prefixes->nodes.items[at].variables |= 1 << known->variable;
+		for (int part = 0; part < CORDON_PARTS; part++) {
+			for (size_t i = 0; variables[view][part] && i < values->count; i++) {
+				if (variables[view][part] >> values->items[i].variable & 1)
+					spell(prefixes, view, part, &values->items[i]);
+			}
 		}
 	}
 }
@@ -50,8 +55,8 @@ void prefix_trie_release(struct prefix_trie *prefixes)
 static bool join(const struct table *table, struct trie_node *trie_node)
 {
 	vec_for_each(known, &table->joins) {
-		if (known->view == trie_node->view && known->variables == trie_node->variables &&
-		    known->from == trie_node->shared) {
+		if (known->view == trie_node->view && known->part == trie_node->part &&
+		    known->variables == trie_node->variables && known->from == trie_node->shared) {
 			trie_node->shared = known->to;
 			return true;
 		}
@@ -112,7 +117,7 @@ void prefix_trie_emit(const struct prefix_trie *prefixes, const struct table *ta
 
 		if (!trie_node->child)
 			continue;
-		row[0] = table->words.items[trie_node->shared] & ~TABLE_VERDICT_MARK & ~UINT8_MAX;
+		row[0] = table_emit_verdict(table->words.items[trie_node->shared]);
 		row[1] = pack_word(table_base + trie_node->shared, AUTOMATON_DEFER);
 		for (uint32_t at = trie_node->child; at; at = all[at].sibling) {
 			row[1 + all[at].byte] =

@@ -18,6 +18,7 @@ struct trie_node {
 	uint32_t shared;    /* the table's state for the same text */
 	uint32_t own;	    /* its state in the prefix trie, if it has children */
 	uint8_t view;
+	uint8_t part; /* of those variables */
 	uint8_t byte;
 };
 
@@ -28,7 +29,7 @@ struct prefix_trie {
 };
 
 void prefix_trie_init(struct prefix_trie *prefixes, const variable_vec *values,
-		      const uint32_t variables[VIEW_COUNT]);
+		      const uint32_t variables[VIEW_COUNT][CORDON_PARTS]);
 void prefix_trie_release(struct prefix_trie *prefixes);
 
 /* Makes the prefix trie for @values. Fails if @table lacks a join that they need. */

@@ -10,16 +10,30 @@ void table_release(struct table *table)
 	*table = (struct table){};
 }
 
+uint32_t table_verdict_word(uint32_t verdict)
+{
+	return automaton_verdict_word(verdict) | TABLE_VERDICT_MARK |
+	       (verdict & VERDICT_WATCHED ? TABLE_WATCHED : 0);
+}
+
+uint32_t table_emit_verdict(uint32_t word)
+{
+	return (word & ~TABLE_VERDICT_MARK & ~UINT8_MAX) |
+	       (word & TABLE_WATCHED ? VERDICT_WATCHED << AUTOMATON_VERDICT_SHIFT : 0);
+}
+
 void table_encode(const struct table *table, byte_vec *out)
 {
 	wire_put_blob(out, table->words.items, table->size * sizeof(uint32_t));
 	for (int view = 0; view < VIEW_COUNT; view++) {
 		wire_put_number(out, table->start[view]);
-		wire_put_number(out, table->variables[view]);
+		for (int part = 0; part < CORDON_PARTS; part++)
+			wire_put_number(out, table->variables[view][part]);
 	}
 	wire_put_number(out, table->joins.count);
 	vec_for_each(join, &table->joins) {
 		wire_put_number(out, join->view);
+		wire_put_number(out, join->part);
 		wire_put_number(out, join->variables);
 		wire_put_number(out, join->from);
 		wire_put_number(out, join->to);
@@ -31,7 +45,7 @@ static bool word_is_sound(uint32_t word, uint32_t place, uint32_t size)
 	uint8_t byte = word;
 
 	if (word & TABLE_VERDICT_MARK)
-		return !byte;
+		return byte <= TABLE_WATCHED;
 	/* An edge belongs to the state before it, which must not be a neighbour's. */
 	return word >> AUTOMATON_STATE_SHIFT < size && (!byte || place > byte);
 }
@@ -48,13 +62,16 @@ bool table_decode(struct wire in, struct table *table)
 
 	for (int view = 0; view < VIEW_COUNT; view++) {
 		table->start[view] = wire_number(&in, table->size - 1);
-		table->variables[view] = wire_number(&in, (1 << VARIABLE_COUNT) - 1);
+		for (int part = 0; part < CORDON_PARTS; part++)
+			table->variables[view][part] = wire_number(&in, (1 << VARIABLE_COUNT) - 1);
 	}
-	for (size_t count = wire_number(&in, VIEW_COUNT * (MAX_VARIABLE_VALUES + 1UL)); count;
-	     count--) {
+	for (size_t count =
+		     wire_number(&in, (MAX_VARIABLE_VALUES + 1UL) * VIEW_COUNT * CORDON_PARTS);
+	     count; count--) {
 		struct join *join = vec_extend(&table->joins, 1);
 
 		join->view = wire_number(&in, VIEW_COUNT - 1);
+		join->part = wire_number(&in, CORDON_PARTS - 1);
 		join->variables = wire_number(&in, UINT32_MAX);
 		join->from = wire_number(&in, table->size - 1);
 		join->to = wire_number(&in, table->size - 1);
@@ -73,7 +90,7 @@ void table_emit(const struct table *table, uint32_t base, uint32_t *out)
 		uint32_t word = table->words.items[place];
 
 		if (word & TABLE_VERDICT_MARK)
-			out[place] = word & ~TABLE_VERDICT_MARK;
+			out[place] = table_emit_verdict(word);
 		else
 			out[place] = word ? word + pack_word(base, 0) : 0;
 	}
@@ -92,7 +109,7 @@ bool table_step(const struct table *table, uint32_t *state, uint8_t byte)
 		at = fallback >> AUTOMATON_STATE_SHIFT;
 	}
 	automaton_step(table->words.items, state, byte);
-	return true;
+	return *state < table->size;
 }
 
 uint32_t table_run(const uint32_t *words, uint32_t state, const char *text)

@@ -9,10 +9,13 @@
 
 /* Tells a verdict from the words that name a state, which change when the table is moved. */
 #define TABLE_VERDICT_MARK (1U << 31)
+/* With that mark, in place of VERDICT_WATCHED, whose bit it takes. */
+#define TABLE_WATCHED 1
 
 /* If the value of these @variables ends in state @from, matching goes on in state @to. */
 struct join {
 	uint32_t view;
+	uint32_t part;
 	uint32_t variables;
 	uint32_t from;
 	uint32_t to;
@@ -22,7 +25,8 @@ struct table {
 	word_vec words; /* followed by a row of zeros, so that it can be run where it is */
 	uint32_t size;
 	uint32_t start[VIEW_COUNT];
-	uint32_t variables[VIEW_COUNT]; /* those that some pattern begins with, a bit each */
+	uint32_t variables[VIEW_COUNT]
+			  [CORDON_PARTS]; /* those that some pattern begins with, a bit each */
 	VEC(struct join) joins;
 };
 
@@ -31,6 +35,10 @@ struct table {
 int table_compile(struct table *table, const rule_vec *rules, const variable_vec *values,
 		  char **error);
 void table_release(struct table *table);
+
+uint32_t table_verdict_word(uint32_t verdict);
+/* The same as the pool has it. */
+uint32_t table_emit_verdict(uint32_t word);
 
 void table_encode(const struct table *table, byte_vec *out);
 

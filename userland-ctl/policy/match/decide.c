@@ -9,6 +9,7 @@
 #include "policy/compile/nfa.h"
 #include "policy/match/match.h"
 #include "policy/match/shortlist.h"
+#include "policy/rules/entries.h"
 #include "policy/rules/network.h"
 #include "policy/rules/target.h"
 
@@ -131,6 +132,7 @@ static const struct rule *find(struct query *query, enum verb verb, bool offerin
 		return NULL;
 	vec_for_each(rule, &query->boundary->rules) {
 		if (rule->verb != verb || (mask && rule->masks) ||
+		    (rule_is_then(rule) && !(query->boundary->fired >> rule->entry & 1)) ||
 		    !concerns(query, rule, offering) || !covers(query, rule) ||
 		    ((verb == VERB_DENY || verb == VERB_REVIEW) && is_lifted(query, rule)))
 			continue;
@@ -184,6 +186,20 @@ static struct decision weigh(struct query *query, bool with_denies)
 	return (struct decision){ OUTCOME_DENY, NULL };
 }
 
+/* What the triggers that have fired leave of @decision. */
+static struct decision tighten(struct query *query, struct decision decision)
+{
+	const struct rule *rule;
+
+	if (!query->boundary->fired || (decision.outcome == OUTCOME_DENY && decision.rule))
+		return decision;
+	if ((rule = find(query, VERB_THEN_DENY, false)))
+		return (struct decision){ OUTCOME_DENY, rule };
+	if (decision.outcome != OUTCOME_DENY && (rule = find(query, VERB_THEN_ASK, false)))
+		return (struct decision){ OUTCOME_ASK, rule };
+	return decision;
+}
+
 static struct query query_new(const struct boundary *boundary, enum right right, const char *key,
 			      const uint64_t *effort)
 {
@@ -207,9 +223,10 @@ static struct decision decide_key(const struct boundary *boundary, enum right ri
 	__cleanup(query_release) struct query query = query_new(boundary, right, key, effort);
 	struct decision decision = weigh(&query, true);
 
-	*effort = query.effort;
 	if (right == RIGHT_COMMANDS && !decision.rule)
 		decision.outcome = OUTCOME_ALLOW;
+	decision = tighten(&query, decision);
+	*effort = query.effort;
 	return decision;
 }
 
@@ -303,12 +320,14 @@ static struct decision decide_request(const struct boundary *boundary, const cha
 	__free char *name = request_host(key);
 	__cleanup(query_release) struct query host =
 		query_new(boundary, RIGHT_CONNECT, name, effort);
+	__cleanup(query_release) struct query request =
+		query_new(boundary, RIGHT_REQUESTS, key, effort);
 	const struct rule *closed = find(&host, VERB_DENY, false);
 
 	if (closed)
 		decision = (struct decision){ OUTCOME_DENY, closed };
 	else if (!decision.rule)
-		decision = weigh_host(&host);
+		decision = tighten(&request, weigh_host(&host));
 	*effort = host.effort;
 	return decision;
 }

@@ -111,7 +111,7 @@ static char *tail_for(const struct request_target *to, enum body body, const cha
 	char *tail = operation_key("", body, verb, name);
 	const char end[] = { '/', '*', '*', '/', KEY_END, '\0' };
 
-	if (to->rule->verb != VERB_DENY && text_ends_with(tail, end))
+	if (!rule_denies(to->rule) && text_ends_with(tail, end))
 		tail[strlen(tail) - strlen(end)] = '\0';
 	return tail;
 }
@@ -274,6 +274,8 @@ int operation_add_patterns(struct request_target *to, const char *text, char **e
 		if ((uint8_t)*at < ' ')
 			return fail(error, EINVAL, "it has a control character");
 	}
+	if (!strcmp(text, "*"))
+		text = to->rule->right == RIGHT_PUSHES ? "* */** *" : "* * *";
 	return expand(to, "", text, &room, error);
 }
 

@@ -51,6 +51,12 @@ struct options {
 	const char *config_dir; /* NULL for /etc/cordon */
 	struct wire protected;	/* with that: the list that cordond is about to publish */
 
+	/* For an agent: its own profile and these hosts stay reachable after any trigger. */
+	const char *agents_profile;
+	const char *spared_host;
+	const rule_vec *enclosing; /* of a cell around it, whose entries need no repeating */
+	const char *program_tmp;   /* makes it a program's: the ${TMP} of the cell around */
+
 	enum whom whom;
 	uid_t uid; /* these two unless it is for the caller */
 	const char *home;

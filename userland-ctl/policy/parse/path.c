@@ -145,6 +145,10 @@ int path_add_patterns(struct boundary *boundary, struct rule *rule, const char *
 	if (text_after(text, HOST_SCHEME))
 		return add_host_patterns(boundary, rule, text + strlen(HOST_SCHEME), error);
 	ret = split_start(text, &variable, &text, &glob, error);
+	if (!ret && variable == VARIABLE_PROGRAM_DIR &&
+	    (*text || rule->verb != VERB_ALLOW || rule->right > RIGHT_DELETE ||
+	     rule->exceptions.count))
+		return fail(error, EINVAL, "${PROGRAM_DIR} must stand alone, in an allow on files");
 	if (!ret && variable == VARIABLE_WORKSPACE && boundary->anchor) {
 		__free char *rest = take(glob.items);
 

@@ -46,7 +46,13 @@ int boundary_add_patterns(struct boundary *boundary, struct rule *rule, const ch
 		return fail(error, E2BIG, "a pattern may be %d bytes long", MAX_PATTERN_LENGTH);
 	if (!*text)
 		return fail(error, EINVAL, "a rule cannot be empty");
-	if (rule->verb == VERB_ASK && !right_is_live(rule->right))
+	if (rule->verb == VERB_THEN_DENY && !right_is_live(rule->right) &&
+	    rule->right != RIGHT_MODELS)
+		return fail(
+			error, EINVAL,
+			"\"%s\" is settled when the cell starts, so no trigger can take it away",
+			right_names[rule->right]);
+	if ((rule->verb == VERB_ASK || rule->verb == VERB_THEN_ASK) && !right_is_live(rule->right))
 		return fail(error, EINVAL,
 			    "\"%s\" is settled when the cell starts, so nobody can be asked",
 			    right_names[rule->right]);

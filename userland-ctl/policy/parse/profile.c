@@ -11,54 +11,11 @@
 #include "policy/parse/host.h"
 #include "policy/parse/path.h"
 #include "policy/parse/pattern.h"
+#include "policy/parse/reader.h"
 #include "policy/parse/snapshot.h"
 #include "policy/parse/template.h"
 
 #define PROFILE_VERSION 1
-
-/* A profile is read once, however many others extend it. */
-struct layer {
-	const char *identity;
-	uint64_t reach;
-	bool reading;
-	const char *mix_in; /* its name, if it is one */
-	bool in_workspace;
-};
-
-struct loader {
-	struct boundary *boundary;
-	const struct options *options;
-	source_finder *find;
-	struct layer layers[MAX_LAYERS - 1]; /* the command line takes one more */
-	unsigned int layer_count;
-	char **error;
-};
-
-/* One profile, while it is being read. */
-struct reader {
-	struct loader *loader;
-	const struct source *source;
-	unsigned int layer;
-	unsigned int depth;
-};
-
-static int blame_value(const struct reader *reader, json_object *value, int ret)
-{
-	return blame(ret, document_origin(reader->source->file, value), reader->loader->error);
-}
-
-#define reject(reader, value, ...) \
-	blame_value(reader, value, fail((reader)->loader->error, EINVAL, __VA_ARGS__))
-
-static int expect(const struct reader *reader, json_object *value, json_type type, const char *what)
-{
-	if (json_object_is_type(value, type))
-		return 0;
-	return reject(reader, value, "%s must be %s", what,
-		      type == json_type_string ? "a string" :
-		      type == json_type_array  ? "a list, [ like this ]" :
-						 "an object, { like this }");
-}
 
 static int read_pattern(const struct reader *reader, struct rule *rule, json_object *value,
 			bool except)
@@ -155,25 +112,30 @@ static int read_rule(const struct reader *reader, struct rule *model, json_objec
 	return rule->text ? 0 : reject(reader, value, "a rule needs a \"match\"");
 }
 
+int profile_read_right(const struct reader *reader, struct rule model, const char *right,
+		       json_object *list)
+{
+	int ret = blame_value(reader, list,
+			      right_from_name(right, &model.right, reader->loader->error));
+
+	model.layer = reader->layer;
+	model.reach = reader->loader->layers[reader->layer].reach;
+	ret = ret ?: expect(reader, list, json_type_array, "the rules of a right");
+	for (size_t i = 0; !ret && i < json_object_array_length(list); i++)
+		ret = read_rule(reader, &model, json_object_array_get_idx(list, i));
+	return ret;
+}
+
 static int read_rules(const struct reader *reader, const char *key, json_object *value)
 {
-	struct rule model = { .layer = reader->layer,
-			      .reach = reader->loader->layers[reader->layer].reach };
+	struct rule model = {};
+	int ret = 0;
 
 	while (strcmp(verb_names[model.verb], key))
 		model.verb++;
-
-	json_object_object_foreach(value, right, list) {
-		int ret = blame_value(reader, list,
-				      right_from_name(right, &model.right, reader->loader->error));
-
-		ret = ret ?: expect(reader, list, json_type_array, "the rules of a right");
-		for (size_t i = 0; !ret && i < json_object_array_length(list); i++)
-			ret = read_rule(reader, &model, json_object_array_get_idx(list, i));
-		if (ret)
-			return ret;
-	}
-	return 0;
+	json_object_object_foreach(value, right, list)
+		ret = ret ?: profile_read_right(reader, model, right, list);
+	return ret;
 }
 
 /* Checks a value that may hold variables, which are written out only when the cell starts. */
@@ -323,6 +285,8 @@ static const struct {
 	{ "deny", json_type_object, read_rules },
 	{ "lift", json_type_object, read_rules },
 	{ "quiet", json_type_object, read_rules },
+	{ "after", json_type_array, entries_read_after },
+	{ "programs", json_type_array, entries_read_programs },
 	{ "env", json_type_object, read_env },
 	{ "credentials", json_type_object, read_credentials },
 	{ "logins", json_type_array, read_logins },

@@ -28,6 +28,7 @@ const char *variable_name(enum variable variable)
 		[VARIABLE_PARENTS] = "PARENTS",
 		[VARIABLE_WRAPPERS] = "WRAPPERS",
 		[VARIABLE_GIT_SIGNERS] = "GIT_SIGNERS",
+		[VARIABLE_PROGRAM_DIR] = "PROGRAM_DIR",
 	};
 
 	if (variable == VARIABLE_AGENT_DIR)

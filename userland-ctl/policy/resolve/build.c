@@ -10,6 +10,7 @@
 #include "policy/parse/host.h"
 #include "policy/parse/path.h"
 #include "policy/parse/pattern.h"
+#include "policy/resolve/entries.h"
 #include "policy/resolve/forges.h"
 #include "policy/resolve/logins.h"
 #include "policy/resolve/protected.h"
@@ -291,7 +292,8 @@ int boundary_build(struct boundary *boundary, const struct options *options, con
 
 	if (options->purpose == PURPOSE_COMPARE)
 		boundary->sources.count = 0;
-	ret = flags_add(boundary, options, layers, error);
+	ret = entries_settle(boundary, options, error);
+	ret = ret ?: flags_add(boundary, options, layers, error);
 	ret = ret ?: add_built_in_rules(boundary, options, error);
 	ret = ret ?: prepare_inspection(boundary, options, error);
 	if (!options->nested) {

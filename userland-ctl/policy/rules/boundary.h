@@ -98,6 +98,7 @@ struct boundary {
 	struct shared_limits shared; /* a binding's */
 	enum audit_level audit;
 	enum mode mode;
+	uint32_t fired; /* the triggers whose rules hold, a bit each */
 	struct snapshot_settings snapshot;
 	struct origin otherwise; /* where it says to ask; has no file if it denies */
 };

@@ -2,6 +2,7 @@
 #include "policy/rules/flatten.h"
 
 #include "base/text.h"
+#include "policy/rules/entries.h"
 
 #define EVERY_LAYER ((1ULL << MAX_LAYERS) - 1)
 
@@ -109,6 +110,70 @@ static uint64_t append_lifted_denies(byte_vec *out, const rule_vec *rules)
 	return left;
 }
 
+/* As in "read": ["a", "b"], "tools": ["c"] */
+static void append_rights(byte_vec *out, const rule_vec *rules, enum verb verb, unsigned int entry)
+{
+	bool any = false;
+
+	for (enum right right = 0; right < RIGHT_COUNT; right++) {
+		bool listed = false;
+
+		vec_for_each(rule, rules) {
+			if (rule->verb != verb || rule->right != right || rule->entry != entry)
+				continue;
+			bytes_append_string(out, any ? ", " : "");
+			if (!listed)
+				bytes_printf(out, "\"%s\": [", right_names[right]);
+			append_rule(out, rule);
+			any = listed = true;
+		}
+		bytes_append_string(out, listed ? "]" : "");
+	}
+}
+
+static void append_trigger(byte_vec *out, const rule_vec *rules, unsigned int entry)
+{
+	append_rights(out, rules, VERB_TRIGGER, entry);
+	for (enum verb verb = VERB_THEN_DENY; verb <= VERB_THEN_ASK; verb++) {
+		if (!entry_rule(rules, verb, entry))
+			continue;
+		bytes_printf(out, ", \"%s\": { ", verb == VERB_THEN_DENY ? "deny" : "ask");
+		append_rights(out, rules, verb, entry);
+		bytes_append_string(out, " }");
+	}
+}
+
+static void append_program(byte_vec *out, const rule_vec *rules, unsigned int entry)
+{
+	const struct rule *head = entry_rule(rules, VERB_PROGRAM, entry);
+
+	bytes_append_string(out, "\"workdir\": ");
+	text_append_json(out, head->text);
+	vec_for_each(exception, &head->exceptions) {
+		bytes_append_string(out,
+				    exception == head->exceptions.items ? ", \"except\": [" : ", ");
+		text_append_json(out, *exception);
+	}
+	bytes_append_string(out, head->exceptions.count ? "], \"command\": " : ", \"command\": ");
+	text_append_json(out, program_command(rules, entry));
+	bytes_printf(out, ", %s", head->reason ?: "");
+}
+
+static void append_entries(byte_vec *out, const rule_vec *rules, enum verb verb,
+			   typeof(append_trigger) *append)
+{
+	uint32_t entries = entries_with(rules, verb);
+
+	if (!entries)
+		return;
+	bytes_printf(out, "  \"%s\": [", verb_names[verb]);
+	for (; entries; entries &= entries - 1) {
+		bytes_append_string(out, "\n    { ");
+		append(out, rules, __builtin_ctz(entries));
+		bytes_append_string(out, entries & (entries - 1) ? " }," : " }\n  ],\n");
+	}
+}
+
 void flatten_rules(const rule_vec *rules, byte_vec *out)
 {
 	static const enum verb verbs[] = { VERB_ALLOW, VERB_ASK, VERB_REVIEW, VERB_DENY,
@@ -122,6 +187,8 @@ void flatten_rules(const rule_vec *rules, byte_vec *out)
 				is_liftable(verbs[i]) ? unlifted : EVERY_LAYER, 2))
 			bytes_append_string(out, ",\n");
 	}
+	append_entries(out, rules, VERB_TRIGGER, append_trigger);
+	append_entries(out, rules, VERB_PROGRAM, append_program);
 	vec_for_each(rule, rules) {
 		if (rule->verb == VERB_OTHERWISE)
 			bytes_append_string(out, "  \"otherwise\": \"ask\",\n");

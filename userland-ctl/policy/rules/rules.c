@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 
+_Static_assert(QUALIFIERS == 4, "an encoded verb has two bits for them");
+
 #define LIST   CORDON_RIGHT(LIST)
 #define READ   CORDON_RIGHT(READ)
 #define LOAD   CORDON_RIGHT(LOAD)
@@ -13,9 +15,10 @@
 #define DELETE CORDON_RIGHT(DELETE)
 #define LISTEN CORDON_RIGHT(LISTEN)
 
-/* An encoded verb has the qualifier above it. */
-#define VERB_BITS  5
-#define VERB_MASKS 0x10
+/* An encoded verb has the qualifier above it, and the entry above that. */
+#define ENTRY_SHIFT 7
+#define VERB_BITS   5
+#define VERB_MASKS  0x10
 
 const struct qualifier_syntax qualifiers[QUALIFIERS] = {
 	[UNLESS_KNOWN] = { "unless", "\"known\"", "unless known", VERB_DENY, RIGHT_READ },
@@ -29,8 +32,10 @@ const char *const right_names[RIGHT_COUNT] = {
 	"requests", "pushes", "graphql", "images",	 "namespaces",
 };
 
-const char *const verb_names[VERB_COUNT] = { "allow", "deny",	   "lift",  "quiet",
-					     "ask",   "otherwise", "grant", "review" };
+const char *const verb_names[VERB_COUNT] = { "allow", "deny",	   "lift",     "quiet",
+					     "ask",   "otherwise", "grant",    "review",
+					     "after", "then-deny", "then-ask", "programs",
+					     "allow" };
 
 /* On a path, "listen" is leave to make a socket there, which is one way to write. */
 static const struct {
@@ -72,6 +77,8 @@ uint8_t rules_own_bits(const rule_vec *rules)
 	uint8_t bits = right_grants(RIGHT_WRITE);
 
 	vec_for_each(rule, rules) {
+		if (rule->verb == VERB_PROGRAM_DIR && rule->right == RIGHT_EXEC)
+			bits |= rule_bits(rule);
 		if (rule->verb != VERB_ALLOW || rule->right != RIGHT_EXEC)
 			continue;
 		vec_for_each(pattern, &rule->patterns) {
@@ -157,7 +164,8 @@ void rules_encode(const rule_vec *rules, byte_vec *out)
 	wire_put_number(out, rules->count);
 	vec_for_each(rule, rules) {
 		wire_put_number(out, rule->verb | rule->masks * VERB_MASKS |
-					     rule->qualifier << VERB_BITS);
+					     rule->qualifier << VERB_BITS |
+					     rule->entry << ENTRY_SHIFT);
 		wire_put_number(out, rule->right);
 		wire_put_number(out, rule->layer);
 		wire_put_number(out, rule->reach);
@@ -183,13 +191,15 @@ bool rules_decode(struct wire in, rule_vec *rules)
 
 	for (size_t count = wire_number(&in, MAX_RULES); count && !in.failed; count--) {
 		struct rule *rule = vec_extend(rules, 1);
-		size_t verb = wire_number(&in, (QUALIFIERS << VERB_BITS) - 1), patterns;
+		size_t verb = wire_number(&in, (CORDON_MAX_PROGRAMS << ENTRY_SHIFT) - 1), patterns;
 
-		rule->qualifier = verb >> VERB_BITS;
+		rule->entry = verb >> ENTRY_SHIFT;
+		rule->qualifier = (verb >> VERB_BITS) % QUALIFIERS;
 		rule->masks = verb & VERB_MASKS;
 		verb &= VERB_MASKS - 1;
 		rule->verb = verb < VERB_COUNT ? verb : VERB_DENY;
 		in.failed |= verb >= VERB_COUNT ||
+			     (verb != VERB_PROGRAM && rule->entry >= CORDON_MAX_TRIGGERS) ||
 			     (rule->qualifier && verb != qualifiers[rule->qualifier].verb);
 		rule->right = wire_number(&in, RIGHT_COUNT - 1);
 		rule->layer = wire_number(&in, MAX_LAYERS);

@@ -64,6 +64,12 @@ enum verb {
 	VERB_OTHERWISE, /* ask for what no other rule covers */
 	VERB_GRANT,	/* allow, with no more asking */
 	VERB_REVIEW,
+	/* These four belong to an entry. See entries.h. */
+	VERB_TRIGGER,
+	VERB_THEN_DENY,
+	VERB_THEN_ASK,
+	VERB_PROGRAM,
+	VERB_PROGRAM_DIR, /* an allow there, in a program's cell */
 	VERB_COUNT
 };
 
@@ -92,6 +98,7 @@ enum variable {
 	VARIABLE_PARENTS,
 	VARIABLE_WRAPPERS,
 	VARIABLE_GIT_SIGNERS,
+	VARIABLE_PROGRAM_DIR,
 	VARIABLE_COUNT
 };
 
@@ -135,7 +142,8 @@ struct rule {
 	unsigned int layer; /* the profile that it came from */
 	uint64_t reach;	    /* the layers which that profile extends, and so can lift */
 	enum qualifier qualifier;
-	bool masks; /* a deny on read that gives a stand-in */
+	bool masks;    /* a deny on read that gives a stand-in */
+	uint8_t entry; /* its number under "after" or "programs" */
 	VEC(struct pattern) patterns;
 
 	/* For people. These take no part in matching. */
@@ -197,10 +205,21 @@ uint8_t rule_bits(const struct rule *rule);
 /* The verdict bits that "own" grants: those that the rules grant on ${TMP}. */
 uint8_t rules_own_bits(const rule_vec *rules);
 
+static inline bool rule_is_of_entry(const struct rule *rule)
+{
+	return rule->verb >= VERB_TRIGGER && rule->verb <= VERB_PROGRAM;
+}
+
+static inline bool rule_denies(const struct rule *rule)
+{
+	return rule->verb == VERB_DENY || rule->verb == VERB_THEN_DENY;
+}
+
 /* Whether it takes away, and so must hold under every name that a file has. */
 static inline bool rule_restricts(const struct rule *rule)
 {
-	return rule->verb == VERB_DENY || rule->verb == VERB_ASK || rule->verb == VERB_REVIEW;
+	return rule->verb == VERB_DENY || rule->verb == VERB_ASK || rule->verb == VERB_REVIEW ||
+	       rule_is_of_entry(rule);
 }
 
 /* Whether the paths above what it names must stay what they are. */
