@@ -157,7 +157,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 sanitized = $(patsubst %.c,build/sanitized/%.o,$1)
 build/sanitized/pure.a: $(call sanitized,$(call tree,$(LIBRARIES) services/*/parse services/proxy/meter workspace/review/parse mcp/parse oauth/parse containers/parse cli/import daemon/core) build/shipped.c \
 	$(addprefix userland-ctl/cli/trail/,filter.c users.c ocsf.c) \
-	$(addprefix userland-ctl/daemon/,net/branches.c cell/cell.c cell/team.c cell/denial_summary.c control/caller.c bindings/bindings.c bindings/compare.c))
+	$(addprefix userland-ctl/daemon/,net/branches.c cell/cell.c cell/latch.c cell/runs.c cell/team.c cell/denial_summary.c control/caller.c bindings/bindings.c bindings/compare.c))
 
 build/sanitized/%.o: %.c build/flags
 	@mkdir -p $(@D)

@@ -18,7 +18,7 @@ BACKEND = """import subprocess, zipfile
 def build_wheel(directory, *ignored, **more):
     subprocess.run("OUT=.; " + {script!r}, shell=True, check=True)
     with zipfile.ZipFile(directory + "/{name}-1.0-py3-none-any.whl", "w") as wheel:
-        wheel.write("native" if "{name}" == "native" else "backend.py", "{name}-1.0.data/scripts/{name}")
+        wheel.writestr("{name}-1.0.data/scripts/{name}", open("native", "rb").read() if "{name}" == "native" else "")
         wheel.writestr("{name}-1.0.dist-info/METADATA", "Metadata-Version: 2.1\\nName: {name}\\nVersion: 1.0\\n")
         wheel.writestr("{name}-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n")
         wheel.writestr("{name}-1.0.dist-info/RECORD", "")

@@ -64,10 +64,10 @@ def test_a_read_closes_the_network_and_all_are_told():
         probe = f"echo >/dev/tcp/{OUTSIDE}/{listener.getsockname()[1]}"
         script = f"{probe} && echo before; cat {SECRET}; {probe}"
         run("cordon", "run", "-p", profile(), "--", "bash", "-c", script)
-        output = run("cordon", "run", "-p", profile(CLOSING), "--name", "job", "--", "bash", "-c", script, status=1)
+        output = run("cordon", "run", "-p", profile(CLOSING), "--name", "told", "--", "bash", "-c", script, status=1)
     has(output, "before\nthe customers", "Permission denied", f"cordon: after read {SECRET}, the cell denies connect *:*",
         "denied since the cell has tightened", "customer data")
-    same([event["object"] for event in listed("audit", "--cell", "job", "--op", "tighten")], [str(SECRET)])
+    same([event["object"] for event in listed("audit", "--cell", "told", "--op", "tighten")], [str(SECRET)])
 
 
 def test_every_way_to_the_bytes_fires():
@@ -127,6 +127,7 @@ def test_a_send_that_is_under_way_takes_nothing_along():
 
 
 def test_no_name_is_looked_up_afterwards():
+    put(Path("/etc/nsswitch.conf"), "passwd: files\ngroup: files\nhosts: files dns\n")
     step = in_cell(CLOSING)
     same([step("socket.gethostbyname('a.shop.test')"), step(READ), step("socket.gethostbyname('b.shop.test')")],
          ["ok", "ok", "unknown"])

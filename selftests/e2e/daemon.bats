@@ -156,8 +156,8 @@ teardown() {
 		for data, answer in (
 		    (b"\xff" * 8, b"too large"),
 		    (framed(b"\x63"), b"different versions"),
-		    (framed(b"\5\x63"), b"malformed"),
-		    (framed(b"\5\1\0\3bad\x22" + terms + b"\0\0"), b"rule list is malformed"),
+		    (framed(b"\7\x63"), b"malformed"),
+		    (framed(b"\7\1\0\3bad\x22" + terms + b"\0" * 5), b"rule list is malformed"),
 		):
 		    assert answer in client(data).recv(999), answer
 

@@ -254,7 +254,10 @@ static void mounts_are_crossed_by_name(void)
 
 	held = must_work(open("public", O_PATH));
 	must_work(umount2("public", MNT_DETACH));
-	refused(EACCES, PROFILE("\"allow\": {\"read\": [\"/\"]}"), read_beneath_held, "file", NULL);
+	/* There it is judged by its other paths. */
+	if (!trials_nest(user))
+		refused(EACCES, PROFILE("\"allow\": {\"read\": [\"/\"]}"), read_beneath_held,
+			"file", NULL);
 }
 
 static int flip_forever(void)

@@ -18,6 +18,7 @@
 #include "daemon/core/metrics.h"
 #include "daemon/kernel/cells.h"
 #include "daemon/kernel/ipc.h"
+#include "daemon/kernel/programs.h"
 #include "daemon/kernel/secrets.h"
 #include "daemon/kernel/sweep.h"
 #include "proto/bindings.h"
@@ -79,6 +80,15 @@ uint32_t cell_verdict(const struct cell *cell, enum view view, const char *key)
 bool workload_exists(const struct cell *cell)
 {
 	return true;
+}
+
+void program_targets_delete(uint64_t cell)
+{
+}
+
+int programs_attach_cuts(char **error)
+{
+	return 0;
 }
 
 void transition_delete(uint64_t cell)

@@ -207,8 +207,14 @@ static int compare_exec(const struct arguments *arguments, const struct boundary
 	for (size_t i = 0; i < has.count; i++)
 		conjuncts[1 + i] = &has.boundaries[i];
 	for (size_t i = 0; ret >= 0 && i < had.count; i++) {
-		__cleanup(comparison_release) struct comparison comparison = {};
+		__cleanup(comparison_release) struct comparison comparison = {}, quick = {};
 
+		/* Mostly the programs' own profiles settle it, and they are far smaller. */
+		if (has.count &&
+		    !compare_rules(&had.boundaries[i], conjuncts + 1, has.count, &quick,
+				   &ignored_error) &&
+		    !quick.excesses.count)
+			continue;
 		if (compare_rules(&had.boundaries[i], conjuncts, 1 + has.count, &comparison, error))
 			return -E2BIG;
 		ret += (int)print_rights(arguments, first, &comparison, exec.key);

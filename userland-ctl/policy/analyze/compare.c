@@ -50,7 +50,7 @@ struct search {
 	size_t lookups;
 	bool has_requests;
 	bool has_triggers;
-	bool has_programs; /* the first does */
+	bool only_matches; /* of entries under "programs", which no other search has */
 	bool guards_host;  /* the first does; if not, nothing there can be more */
 	struct comparison *comparison;
 };
@@ -109,9 +109,12 @@ static void follow(struct search *search, const struct visit *from, uint8_t exce
 		return;
 	for (size_t side = 0; side < search->sides; side++)
 		next.states[side] = dfa_step(&search->dfas[side], from->states[side], byte);
-	/* From state 0 the second boundary allows nothing more. */
-	if (next.states[1] || (search->has_programs && next.states[0]))
-		enqueue(search, &next);
+	/* From state 0 a boundary allows nothing more. */
+	for (size_t side = 1; side < search->sides; side++) {
+		if (!next.states[search->only_matches ? 0 : side])
+			return;
+	}
+	enqueue(search, &next);
 }
 
 /* All bytes that neither automaton mentions behave alike, so one stands for them: a readable one.
@@ -302,16 +305,21 @@ static void note_entries(struct search *search, const struct visit *visit)
 		note_match(&comparison->directories, visit, had.programs, has.programs);
 }
 
-static int side_init(struct dfa *dfa, const struct boundary *boundary, uint8_t fired, char **error)
+static int side_init(struct search *search, size_t side, const struct boundary *boundary,
+		     char **error)
 {
+	uint8_t fired = side < 2 ? search->history.fired[side] : 0;
 	__free rule_vec rules = {};
 
-	vec_push_all(&rules, &boundary->rules);
+	vec_for_each(rule, &boundary->rules) {
+		if ((rule->verb == VERB_PROGRAM) == search->only_matches)
+			vec_push(&rules, *rule);
+	}
 	vec_for_each(rule, &rules) {
 		if (rule_is_then(rule) && fired >> rule->entry & 1)
 			rule->entry = ENTRY_IN_FORCE;
 	}
-	return dfa_init(dfa, &rules, &boundary->values, error);
+	return dfa_init(&search->dfas[side], &rules, &boundary->values, error);
 }
 
 static int check_sides(const struct search *search, char **error)
@@ -335,9 +343,7 @@ static int search_keys(struct search *search, char **error)
 		const struct boundary *boundary = side ? search->second[side - 1] : search->first;
 
 		search->has_requests |= rules_inspect(&boundary->rules);
-		ret = ret   ?:
-			      side_init(&search->dfas[side], boundary,
-					side < 2 ? search->history.fired[side] : 0, error);
+		ret = ret ?: side_init(search, side, boundary, error);
 		start.states[side] = ret ? 0 : dfa_start(&search->dfas[side], VIEW_EXACT);
 	}
 	ret = ret ?: compare_capabilities(search, search->first, error);
@@ -352,7 +358,7 @@ static int search_keys(struct search *search, char **error)
 
 		if (excess && !check_sides(search, error))
 			record_all(search, visit, excess);
-		if ((search->has_triggers || search->has_programs) &&
+		if ((search->has_triggers || search->only_matches) &&
 		    shape_is_complete(visit->shape))
 			note_entries(search, visit);
 		follow_all(search, visit, excess);
@@ -379,10 +385,19 @@ int compare_rules(const struct boundary *first, const struct boundary *const *se
 			&histories,
 			/* If only the second has some, it is at its widest at the start. */
 			.has_triggers = entries_with(&first->rules, VERB_TRIGGER),
-			.has_programs = entries_with(&first->rules, VERB_PROGRAM),
 			.guards_host = rules_guard_host(&first->rules),
 			.comparison = comparison,
 		};
+
+		ret = search_keys(&search, error);
+	}
+	if (!ret && entries_with(&first->rules, VERB_PROGRAM)) {
+		__cleanup(search_release) struct search search = { first,
+								   second,
+								   2,
+								   .histories = &histories,
+								   .only_matches = true,
+								   .comparison = comparison };
 
 		ret = search_keys(&search, error);
 	}

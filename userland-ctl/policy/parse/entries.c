@@ -182,9 +182,7 @@ static int read_program(const struct reader *reader, json_object *entry)
 static int read_each(const struct reader *reader, json_object *list, typeof(read_program) *read)
 {
 	for (size_t i = 0; i < json_object_array_length(list); i++) {
-		json_object *entry = json_object_array_get_idx(list, i);
-		int ret = entry ? read(reader, entry) :
-				  reject(reader, list, "an entry must be an object, { like this }");
+		int ret = read(reader, json_object_array_get_idx(list, i));
 
 		if (ret)
 			return ret;
