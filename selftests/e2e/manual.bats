@@ -37,7 +37,7 @@ copy_the_trail() {
 
 	set_the_scene
 	export NPM_TOKEN=npm_0123456789
-	# These need a terminal, an agent, a browser or a team, and have suites of their own. reload is root's.
+	# These need a terminal, an agent, a browser, an engine or a team, and have suites of their own. reload is root's.
 	while IFS= read -r line; do
 		case $line in
 		*"explain write .git/config"*) exits 3 agent bash -c "$line"; says review ;;
@@ -48,7 +48,7 @@ copy_the_trail() {
 		*) exits 0 agent bash -c "${line/4242/$sleeper}" </dev/null ;;
 		esac
 		count=$((count + 1))
-	done < <(blocks sh | tr -d '\f' | grep '^cordon ' | grep -vE '^cordon (agent|claude|watch|reload|mcp log)| agents\b|--user ana')
+	done < <(blocks sh | tr -d '\f' | grep '^cordon ' | grep -vE '^cordon (agent|claude|watch|reload|mcp log)| agents\b|--user ana|-p docker')
 	((count > 20))
 	end_all_cells
 }
@@ -63,7 +63,7 @@ copy_the_trail() {
 		case $block in
 		'{ "match"'*) file=bindings.d/agent.json ;;
 		'{ "address"'*) file=mcp.d/tools.json ;;
-		'{ "audit"'* | '{ "gate"'* | '{ "ask": { "notify"'*) file=config.json ;;
+		'{ "audit"'* | '{ "gate"'* | '{ "docker"'* | '{ "ask": { "notify"'*) file=config.json ;;
 		'{ "runtimes"'*) continue ;; # Docker's, which server/engines.py uses
 		'{ "claude-'*) continue ;; # prices, which agents/logins.py uses
 		'{ "api"'*) file=providers.d/anthropic.json ;;
