@@ -39,7 +39,7 @@ __noinline int run_begin(struct scratch *scratch, struct cordon_label *label)
 	} else {
 		label->run = __sync_fetch_and_add(&state.last_run, 1) + 1;
 		__sync_fetch_and_or(&label->process.flags, CORDON_PROCESS_LEADS);
-		if (bpf_map_update_elem(&runs, &label->run, state.zeros, BPF_ANY))
+		if (bpf_map_update_elem(&runs, &(u64){ label->run }, state.zeros, BPF_ANY))
 			return CORDON_NO_MEMORY;
 	}
 	inode_find_key(&label->program_dir, inode_of(dentry));
@@ -149,7 +149,7 @@ __noinline int run_end(const struct cordon_label *label)
 {
 	if (!label)
 		return 0;
-	bpf_map_delete_elem(&runs, &label->run);
+	bpf_map_delete_elem(&runs, &(u64){ label->run });
 	for_each_cell(i, slot, label) {
 		if (cell_at(slot)->flags & CORDON_CELL_OF_PROGRAM && cell_at(slot)->processes)
 			event_wake_daemon(slot);

@@ -142,7 +142,7 @@ int sweep_tasks(struct bpf_iter__task *ctx)
 		struct cordon_label *label = label_at(leader);
 
 		if (!label || !label_has(label, sweep->slot) ||
-		    bpf_map_lookup_elem(&runs, &label->run))
+		    bpf_map_lookup_elem(&runs, &(u64){ label->run }))
 			return 0;
 		swept.outcome = label->run;
 	} else if (!label_has(label_at(leader), sweep->slot)) {

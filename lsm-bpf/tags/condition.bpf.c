@@ -45,7 +45,7 @@ __noinline int entry_is_own(struct owner_search *search, u64 dentry, u32 slot, u
 	if (cell_at(slot)->flags & CORDON_CELL_OF_PROGRAM) {
 		search->owner = owner_for_run(label);
 		if (!(rights & CORDON_ALL_RIGHTS & ~cell_at(slot)->program_rights) &&
-		    bpf_map_lookup_elem(&runs, &label->run))
+		    bpf_map_lookup_elem(&runs, &(u64){ label->run }))
 			search->program_dir = label->program_dir;
 	}
 	bpf_loop(MAX_DEPTH, find_owner, &context, 0);

@@ -373,7 +373,7 @@ static void table_that_points_outside_is_refused(void **state)
 	static const uint32_t words[][3] = {
 		{ 0, 0, 3 << AUTOMATON_STATE_SHIFT },
 		{ 0, 0, 'a' }, /* an edge of a state before the table */
-		{ 0, 0, TABLE_VERDICT_MARK | 1 },
+		{ 0, 0, TABLE_VERDICT_MARK | (TABLE_WATCHED + 1) },
 		{ 0, 0, 2 << AUTOMATON_STATE_SHIFT }, /* the control */
 	};
 
