@@ -10,7 +10,7 @@ BENCH_TOOLS := $(call programs,bench)
 FUZZERS := $(call programs,fuzz)
 NODE_SCRIPTS := $(patsubst selftests/agents/%,build/npm/%,$(wildcard selftests/agents/*.mjs))
 
-.PHONY: test test-all test-programs guest-programs lint fuzz bench
+.PHONY: sdk test test-all test-programs guest-programs lint fuzz bench
 
 test:
 	@qemu-test/install-packages test
@@ -23,7 +23,7 @@ test-all:
 		build/npm-agents/complete build/postgresql/complete build/install/complete build/server/complete $(RELEASES:%=build/release/%/complete) deb \
 		build/npm-managers/complete build/python-tools/bin/uv build/gnupg/bin/gpg build/browser/complete \
 		build/runc/bin/runc build/systemd-257/complete build/kubernetes/complete image \
-		build/engines/complete build/docker-clients/bin/docker build/npm-containers/complete \
+		build/engines/complete build/docker-clients/bin/docker build/npm-containers/complete build/python-frameworks/bin/python \
 		arm64 ARM64_TARGETS=guest-programs
 	@qemu-test/in-debian-13 true
 	@selftests/run --all
@@ -47,7 +47,7 @@ build/server/complete:
 
 guest-programs: all $(KERNEL_TESTS) $(TEST_TOOLS)
 
-test-programs: guest-programs $(UNIT_TESTS) $(FUZZERS) build/servers/complete \
+test-programs: guest-programs sdk $(UNIT_TESTS) $(FUZZERS) build/servers/complete \
 	build/sinks/complete build/runtimes/complete build/selftests/musl/lookup $(NODE_SCRIPTS)
 
 build/selftests/musl/%: selftests/musl/%.c
@@ -58,6 +58,26 @@ build/npm/complete: selftests/package.json
 	install -Dm644 -t $(@D) $<
 	cd $(@D) && npm install --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error
 	touch $@
+
+# The libraries are built in copies, which keeps what their tools leave out of the checkout.
+SDK_SOURCES = $(shell find sdk/$1 -type f)
+build/sdk/typescript/installed: sdk/typescript/package.json
+	install -Dm644 -t $(@D) $<
+	cd $(@D) && npm install --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error
+	touch $@
+
+build/sdk/cordon.tgz: $(call SDK_SOURCES,typescript) build/sdk/typescript/installed
+	rm -rf $(@D)/typescript/src $(@D)/typescript/dist && cp -r sdk/typescript COPYING $(@D)
+	cd $(@D)/typescript && mv ../COPYING . && mv $$(npm pack --silent) ../$(@F)
+
+build/sdk/cordon-$(VERSION)-py3-none-any.whl: $(call SDK_SOURCES,python)
+	rm -rf $(@D)/python && mkdir -p $(@D) && cp -r sdk/python $(@D) && cp COPYING $(@D)/python
+	/usr/bin/python3 -m pip wheel --quiet --no-build-isolation --no-deps --no-index --wheel-dir $(@D) $(@D)/python
+
+sdk: build/sdk/cordon.tgz build/sdk/cordon-$(VERSION)-py3-none-any.whl
+
+build/python-frameworks/bin/python:
+	$(CONDA) $(abspath build/python-frameworks) openai-agents=0.10 python=3.12
 
 # As "npm install -g" leaves them under a version manager. The link is what OpenCode's install script makes.
 OTHER_AGENTS := @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
@@ -182,7 +202,7 @@ build/srt/complete:
 
 bench:
 	@qemu-test/install-packages bench
-	@$(MAKE) -sj$(shell nproc) all $(BENCH_TOOLS) $(TEST_TOOLS) $(patsubst %,build/%/complete,apparmor npm-agents runtimes sinks srt) build/node/bin/node
+	@$(MAKE) -sj$(shell nproc) all $(BENCH_TOOLS) $(TEST_TOOLS) $(patsubst %,build/%/complete,apparmor npm-agents runtimes sinks srt) build/node/bin/node sdk
 	@selftests/bench/run $(BENCH_FLAGS)
 
 FUZZ_SECONDS ?= 300
@@ -209,10 +229,12 @@ lint-shell:
 	shellcheck $(sort $(SCRIPTS))
 
 lint-python:
-	/usr/bin/python3 -m flake8 --max-line-length 120 selftests
+	/usr/bin/python3 -m flake8 --max-line-length 120 sdk selftests
+	mypy --strict --no-error-summary --cache-dir build/mypy sdk/python/src
 
-lint-js: $(NODE_SCRIPTS)
-	cp selftests/eslint.config.mjs agents/*/*.mjs build/npm
+lint-js: $(NODE_SCRIPTS) build/sdk/cordon.tgz
+	cd build/sdk/typescript && npm run --silent lint
+	cp selftests/eslint.config.mjs agents/*/*.mjs selftests/bench/*.mjs build/npm
 	cd build/npm && node_modules/.bin/eslint *.mjs
 
 tidy/%: $(SKELETONS)

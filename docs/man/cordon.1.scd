@@ -48,9 +48,10 @@ name or short id means its cell.
 	Converts the settings of srt or Claude Code in _file_ to a profile, and prints it. Reports on stderr
 	what became of each key.
 
-*mcp* [_options_] [*--name* _name_] [*--dry-run*] [*--servers* _file_] [*--fresh-tmp*]
+*mcp* [_options_] [*--name* _name_] [*--dry-run*] [*--servers* _file_] [*--fresh-tmp*] [*--processes*]
 	Serves MCP on stdio, offering Cordon's own tools and those of the servers in _file_. Each call is
-	confined, and *--fresh-tmp* gives each its own temporary directory.
+	confined, and *--fresh-tmp* gives each its own temporary directory. With *--processes*, the client may also
+	start any program that the cell allows, whatever the rules on tools say, as Cordon's libraries do.
 	Exits 0 when its input ends, 125 if it cannot start, 124 if its cell runs out of time, and
 	137 if its cell is killed.
 

@@ -37,14 +37,14 @@ def responses(request, tokens, name, call):
     if call:
         item = {"type": "function_call", "id": "fc_" + name, "call_id": name, "status": "completed",
                 "name": call[0], "arguments": json.dumps(call[1]), **dict(call[2:])}
-    response = {"id": f"resp_{name}", "created_at": 1, "model": request["model"]}
+    response = {"id": f"resp_{name}", "object": "response", "created_at": 1, "model": request["model"]}
     usage = {"input_tokens": 1000, "output_tokens": tokens, "total_tokens": 1000 + tokens}
     yield {"type": "response.created", "response": response}
     yield {"type": "response.output_item.added", "output_index": 0, "item": item}
     if not call:
         yield {"type": "response.output_text.delta", "item_id": item["id"], "delta": END}
     yield {"type": "response.output_item.done", "output_index": 0, "item": item}
-    yield {"type": "response.completed", "response": {**response, "usage": usage}}
+    yield {"type": "response.completed", "response": {**response, "usage": usage, "output": [item]}}
 
 
 def gemini(request, tokens, name, call):
@@ -93,7 +93,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         api = responses if self.path == "/v1/responses" else gemini
         events = list(api(request, self.server.output_tokens, *self.server.turn(request)))
         is_stream = request.get("stream") or self.path.endswith("alt=sse")
-        reply = ("".join(f"data: {json.dumps(event)}\n\n" for event in events) if is_stream else json.dumps(events[0]))
+        whole = events[-1].get("response", events[-1])
+        reply = "".join(f"data: {json.dumps(event)}\n\n" for event in events) if is_stream else json.dumps(whole)
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream" if is_stream else "application/json")
         self.send_header("Content-Length", str(len(reply)))

@@ -55,6 +55,8 @@ target("the same at depth 12"; against_rivals("open-12"); 0.5),
 	target("the same outside any cell, as a share of the one that suffers most"; [writers as $name | share("\($name)-\($size)"; "outside")] | max; 0.04)),
 target("npm install, as a share of it"; share("npm-600"; "cordon"); null),
 target("the same with a snapshot"; share("npm-600"; "snapshot"); null),
+({python: "Python", node: "TypeScript"} | to_entries[]
+	| target("a call from \(.value), beyond the language's own way, against bubblewrap's start"; ratio(added("call-" + .key; "cordon"); added("call-start"; "bubblewrap")); 0.1)),
 target("an open with `programs` and `after`, against without"; ratio(added("open-entries"; "entries"); added("open-entries"; "plain")); 1.1),
 target("an exec, likewise"; ratio($all["exec-entries"].entries; $all["exec-entries"].plain); 1.02),
 target("a start, likewise"; ratio($all["start-entries"].entries; $all["start-entries"].plain); null),

@@ -21,7 +21,8 @@ DEFINE_MESSAGE(mcp_config, FIELD_MESSAGE(plan.options, options),
 	       FIELD_OPTIONAL(plan.name, SIZE_MAX), FIELD_NUMBER(plan.kin), FIELD_NUMBER(fresh_tmp),
 	       FIELD_OPTIONAL(server_list_file, SIZE_MAX), FIELD_BLOB(server_list, SIZE_MAX),
 	       FIELD_OPTIONAL(user, SIZE_MAX), FIELD_OPTIONAL(token_file, SIZE_MAX),
-	       FIELD_OPTIONAL(token, SIZE_MAX), FIELD_NUMBER(is_one_of_many));
+	       FIELD_OPTIONAL(token, SIZE_MAX), FIELD_NUMBER(is_one_of_many),
+	       FIELD_NUMBER(serves_processes));
 
 int mcp_config_execute(const struct mcp_config *config, int listener, char **error)
 {

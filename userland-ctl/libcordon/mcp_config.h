@@ -18,7 +18,8 @@ struct mcp_config {
 	const char *server_list_file;
 	struct wire server_list;
 
-	const char *token; /* makes it serve HTTP */
+	bool serves_processes; /* on stdio */
+	const char *token;     /* makes it serve HTTP */
 
 	/* For the daemon's endpoints. */
 	const char *user;

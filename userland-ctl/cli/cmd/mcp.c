@@ -29,9 +29,10 @@ static int mcp(struct arguments *arguments)
 
 	if (arguments_add_usual_profile(arguments, &error))
 		return complain(EXIT_NOT_CONFINED, error);
-	return mcp_execute(
-		(struct mcp_config){ arguments->plan, arguments->fresh_tmp, arguments->servers },
-		-1);
+	return mcp_execute((struct mcp_config){ arguments->plan, arguments->fresh_tmp,
+						arguments->servers,
+						.serves_processes = arguments->processes },
+			   -1);
 }
 
 static int hand_over_logins(const struct command *command, int argc, char **argv)
@@ -53,7 +54,7 @@ const struct command mcp_command = {
 		"For a server that wants OAuth, see cordon mcp login --help.\n",
 	.example = "cordon mcp --servers .mcp.json --allow tools='github_*' --limit tool_calls=25",
 	.takes = TAKES_PROFILE | TAKES_WORKSPACE | TAKES_NAME | TAKES_DRY_RUN | TAKES_SERVERS |
-		 TAKES_FRESH_TMP | TAKES_SNAPSHOT,
+		 TAKES_FRESH_TMP | TAKES_PROCESSES | TAKES_SNAPSHOT,
 	.check = hand_over_logins,
 	.run = mcp,
 };

@@ -148,13 +148,16 @@ static int watch(struct arguments *arguments)
 		puts("Watching your cells. Questions will appear here; q quits.");
 
 	while (!ferror(stdout)) {
-		struct pollfd keys = { watch.interactive ? STDIN_FILENO : -1, POLLIN };
+		/* With nothing to print, it would not notice that its reader has gone. */
+		struct pollfd ends[] = { { watch.interactive ? STDIN_FILENO : -1, POLLIN },
+					 { STDOUT_FILENO } };
 
 		/* Events wait, so that a cell cannot scroll its question out of sight. */
 		if (!watch.prompted)
 			feed_follow(&watch.feed);
 		look_for_questions(&watch);
-		if (poll(&keys, 1, FEED_INTERVAL_MS) > 0 && !read_key(&watch))
+		if (poll(ends, ARRAY_SIZE(ends), FEED_INTERVAL_MS) > 0 &&
+		    (ends[1].revents || !read_key(&watch)))
 			break;
 	}
 	if (watch.prompted)

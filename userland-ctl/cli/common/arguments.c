@@ -63,6 +63,8 @@ static const struct known_option {
 	  "bridge the MCP servers of this .mcp.json" },
 	{ "fresh-tmp", 0, TAKES_FRESH_TMP, SET_FLAG, FIELD(fresh_tmp), NULL,
 	  "give each call a ${TMP} of its own" },
+	{ "processes", 0, TAKES_PROCESSES, SET_FLAG, FIELD(processes), NULL,
+	  "also start programs for Cordon's Python and TypeScript libraries" },
 	{ "managed-settings", 0, TAKES_MANAGED, SET_FLAG, FIELD(managed), NULL,
 	  "print the settings with which an administrator enforces this" },
 	{ "output", 'o', TAKES_OUTPUT, SET_TEXT, FIELD(output), "FILE",

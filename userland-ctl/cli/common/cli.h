@@ -38,6 +38,7 @@
 #define TAKES_ALL	0x800000
 #define TAKES_RELOAD	0x1000000 /* --dry-run, --revert-after, --confirm */
 #define TAKES_FIX	0x2000000
+#define TAKES_PROCESSES 0x4000000
 
 struct arguments {
 	struct launch_plan plan;
@@ -59,6 +60,7 @@ struct arguments {
 	string_vec accepted;
 	string_vec discarded;
 	bool fresh_tmp;
+	bool processes;
 	bool managed;
 	bool denied;
 	bool follow;

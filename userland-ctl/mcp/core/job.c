@@ -36,6 +36,7 @@ struct job {
 	struct evbuffer *input;
 	bool input_is_whole;
 	struct event *report;
+	struct denials denials;
 };
 
 static LIST_HEAD(, job) jobs;
@@ -83,6 +84,8 @@ static void on_writable(int fd, short what, void *context)
 		close_stream(&job->streams[STDIN_FILENO]);
 	else if (!evbuffer_get_length(job->input))
 		event_del(job->streams[STDIN_FILENO]);
+	if (job->plan.on_input_taken && (broken || !evbuffer_get_length(job->input)))
+		job->plan.on_input_taken(job->plan.context, !broken);
 }
 
 bool job_write(struct job *job, const char *data, size_t size)
@@ -100,6 +103,19 @@ void job_close_input(struct job *job)
 		close_stream(&job->streams[STDIN_FILENO]);
 }
 
+void job_pause(struct job *job, int stream, bool is_paused)
+{
+	if (job->streams[stream] && is_paused)
+		event_del(job->streams[stream]);
+	else if (job->streams[stream])
+		event_add(job->streams[stream], NULL);
+}
+
+const struct denials *job_denials(const struct job *job)
+{
+	return &job->denials;
+}
+
 static void on_report(int fd, short what, void *context)
 {
 	struct job *job = context;
@@ -113,7 +129,8 @@ static void on_report(int fd, short what, void *context)
 	if (error || client_receive(&job->client, &reply, &error))
 		bytes_printf(&denials, "Cordon cannot say what was denied: %s\n", error);
 	else
-		denials_append(&denials, job->plan.parent->launch.admission.id, &reply.denials);
+		job->denials = reply.denials;
+	denials_append(&denials, job->plan.parent->launch.admission.id, &job->denials);
 	for (int which = STDOUT_FILENO; which < STREAMS; which++) {
 		for (int i = 0; i < MAX_LAST_CHUNKS && read_stream(job, which); i++)
 			;
@@ -198,12 +215,21 @@ char *job_locate(const char *command)
 	return find_program(command);
 }
 
+static char *find_own_program(const struct job_plan *plan)
+{
+	vec_for_each(variable, &plan->variables) {
+		if (text_after(*variable, "PATH=") && putenv(copy_string(*variable)))
+			return NULL;
+	}
+	return find_program(plan->argv.items[0]);
+}
+
 static int become_program(struct job *job, struct admission admission, char **error)
 {
 	struct job_plan *plan = &job->plan;
 	struct launch *launch = adapt_launch(job, admission);
 	string_vec *environment = &plan->parent->environment;
-	__free char *program = job_locate(plan->argv.items[0]);
+	__free char *program = plan->finds_program ? NULL : job_locate(plan->argv.items[0]);
 
 	if (command_environment(launch, environment, error))
 		return EXIT_NOT_CONFINED;
@@ -215,6 +241,8 @@ static int become_program(struct job *job, struct admission admission, char **er
 		launch->boundary.workdir = "${WORKSPACE}";
 	if (command_enter(launch, environment, error))
 		return EXIT_NOT_CONFINED;
+	if (plan->finds_program)
+		program = find_own_program(plan);
 	credentials_hide(launch, &plan->argv);
 	vec_push(&plan->argv, NULL);
 	return command_execute(program, (char *const *)plan->argv.items, environment, error);

@@ -23,6 +23,11 @@ struct job_plan {
 	void (*on_errors)(void *context, const char *data, size_t size);
 	/* Nothing is left of it. @status is as a shell has it, and @denials are lines of text. */
 	void (*on_end)(void *context, int status, const char *denials);
+	/* If it is set: all that was written has been taken, or never will be. */
+	void (*on_input_taken)(void *context, bool is_whole);
+
+	/* Its program is found as its own shell would: from its directory, and in its PATH. */
+	bool finds_program;
 };
 
 void jobs_start(void);
@@ -35,6 +40,10 @@ struct job *job_start(const struct job_plan *plan, struct client *client, char *
 /* Fails if too much is waiting for it already. */
 bool job_write(struct job *job, const char *data, size_t size);
 void job_close_input(struct job *job);
+/* Leaves stdout or stderr unread, until the job ends or this is undone. */
+void job_pause(struct job *job, int stream, bool is_paused);
+/* For on_end. */
+const struct denials *job_denials(const struct job *job);
 /* Its on_end will follow. */
 void job_kill(struct job *job);
 /* Ends it if need be, and calls nothing. */

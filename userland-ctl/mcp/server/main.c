@@ -16,6 +16,7 @@
 #include "libcordon/command.h"
 #include "mcp/server/calls.h"
 #include "mcp/server/local.h"
+#include "mcp/server/processes.h"
 #include "policy/resolve/symlinks.h"
 #include "proto/service.h"
 #include "workspace/snapshot/take.h"
@@ -248,6 +249,7 @@ static int start(const char *daemon, char **error)
 	engine.events = make_event_base();
 	jobs_start();
 	ret = engine.config.user ? become_user(daemon, error) : 0;
+	ret = ret ?: engine.config.serves_processes ? processes_start(error) : 0;
 	ret = ret ?: read_server_list(error);
 	ret = ret ?: local_start(error);
 	ret = ret ?: open_parent(error);
@@ -273,9 +275,13 @@ static void tell_clients(const char *problem)
 int main(int argc, char **argv)
 {
 	__free char *error = NULL;
+	int ret = start(argc > 2 ? argv[2] : "", &error);
 
-	if (start(argc > 2 ? argv[2] : "", &error)) {
-		say("%s", error);
+	if (ret) {
+		if (engine.config.serves_processes)
+			processes_refuse(-ret, error);
+		else
+			say("%s", error);
 		if (engine.config.user && engine.events && geteuid())
 			tell_clients(error);
 		return EXIT_NOT_CONFINED;

@@ -7,6 +7,7 @@
 #include "base/framing.h"
 #include "mcp/bridge/notifications.h"
 #include "mcp/server/methods.h"
+#include "mcp/server/processes.h"
 
 #define LAST_CHECK_MS 100
 
@@ -48,8 +49,11 @@ static void on_message(struct framer *framer, struct wire text)
 
 		send_line(&channel, failure, true);
 	} else if (message.method && message.id) {
-		methods_serve(exchange_new(&message, session, &channel,
-					   request_is_modern(&message, session)));
+		if (engine.config.serves_processes && text_after(message.method, PROCESSES_PREFIX))
+			processes_serve(exchange_new(&message, session, &channel, false));
+		else
+			methods_serve(exchange_new(&message, session, &channel,
+						   request_is_modern(&message, session)));
 	} else {
 		session_take_note(session, &message);
 	}

@@ -15,10 +15,25 @@
 #include "base/text.h"
 #include "mcp/tools/helper.h"
 
+/* The status is the errno, from which a library makes its language's own error. */
 static int failure(const char *verb, const char *path)
 {
+	int status = errno;
+
 	fprintf(stderr, "cannot %s %s: %m\n", verb, path);
-	return EXIT_FAILURE;
+	return status ?: EIO;
+}
+
+static int read_whole(const char *path)
+{
+	static char chunk[64 << 10];
+	__close int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+	ssize_t got = -1;
+
+	while (fd >= 0 && (got = read(fd, chunk, sizeof(chunk))) > 0 &&
+	       !write_all(STDOUT_FILENO, chunk, got))
+		;
+	return got ? failure("read", path) : EXIT_SUCCESS;
 }
 
 static int read_part(const char *path, uint64_t offset)
@@ -105,6 +120,8 @@ int main(int argc, char **argv)
 		return write_whole(argv[3]);
 	if (argc == 4 && !strcmp(argv[2], "--") && !strcmp(argv[1], "list"))
 		return list(argv[3]);
+	if (argc == 4 && !strcmp(argv[2], "--") && !strcmp(argv[1], "copy"))
+		return read_whole(argv[3]);
 	if (argc == 5 && !text_to_number(argv[4], INT64_MAX, &offset)) {
 		fputs("the offset cannot be negative\n", stderr);
 		return EXIT_FAILURE;

@@ -1,0 +1,38 @@
+import type { Question } from "./questions.js";
+
+/** A name, a file, or the profile itself. */
+export type Profile = string | Record<string, unknown>;
+/** The rules for each right. */
+export type Rules = Record<string, string | readonly string[]>;
+
+export interface CellOptions {
+  profile?: Profile | readonly Profile[];
+  workspace?: string;
+  allow?: Rules;
+  ask?: Rules;
+  deny?: Rules;
+  limits?: Record<string, string | number>;
+  /** For every call, on top of what the profile lets through. */
+  env?: Record<string, string>;
+  snapshot?: boolean;
+  name?: string;
+  /** Only `true` allows. */
+  onQuestion?: (question: Question) => boolean | Promise<boolean>;
+}
+
+export function commandLine(options: CellOptions): string[] {
+  const words = [options.profile ?? []]
+    .flat()
+    .map((profile) => `--profile=${typeof profile === "string" ? profile : JSON.stringify(profile)}`);
+  const { allow, ask, deny, limits: limit, workspace, name, snapshot } = options;
+
+  for (const [flag, members] of Object.entries({ allow, ask, deny, limit })) {
+    for (const [key, values] of Object.entries(members ?? {})) {
+      words.push(...[values].flat().map((value) => `--${flag}=${key}=${value}`));
+    }
+  }
+  if (workspace !== undefined) words.push(`--workspace=${workspace}`);
+  if (name !== undefined) words.push(`--name=${name}`);
+  if (snapshot !== undefined) words.push(snapshot ? "--snapshot" : "--no-snapshot");
+  return words;
+}

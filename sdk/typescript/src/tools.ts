@@ -1,0 +1,19 @@
+/** What the adapters share. */
+import type { Cell } from "./cell.js";
+import { OutputLimitError, type Result } from "./process.js";
+
+export interface ToolOptions {
+  timeoutMs?: number;
+  maxOutput?: number;
+  signal?: AbortSignal;
+}
+
+/** With limits that suit a model's command. The result's text says if one was reached. */
+export async function runForModel(cell: Cell, command: string, options: ToolOptions = {}): Promise<Result> {
+  try {
+    return await cell.run(command, { timeoutMs: 600_000, maxOutput: 1 << 20, ...options });
+  } catch (error) {
+    if (error instanceof OutputLimitError) return error.result;
+    throw error;
+  }
+}

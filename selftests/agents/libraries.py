@@ -1,0 +1,220 @@
+"""The libraries for Python and TypeScript, installed from their packages."""
+import asyncio
+import hashlib
+import os
+import random
+import signal
+import sys
+import threading
+import time
+
+from harness import (APP, ENVIRONMENT, FIXTURE, HOME, KEY, Stdio, cordon as command, eventually, has, is_running,
+                     listed, main, put, restart_daemon, run, same, start)
+from packages import SITE, example, node, python
+
+sys.path.insert(0, str(SITE))
+import cordon  # noqa: E402
+
+EVERY_BYTE = bytes(range(256))
+
+
+def as_agent(test):
+    """In a child that has become the user."""
+    def in_child():
+        same(run("/usr/bin/python3", "-B", os.path.abspath(__file__), test.__name__, as_agent=False), "")
+    in_child.body = test
+    return in_child
+
+
+def raises(kind, function, *arguments, **options):
+    try:
+        function(*arguments, **options)
+    except kind as error:
+        same(type(error), kind)
+        return error
+    raise AssertionError(f"no {kind.__name__}")
+
+
+def test_the_manuals_examples_run():
+    for output in python(example("python", "cell.undo()")), node(example("js", "cell.undo()")):
+        has(output, "1 read\n", f"Cordon denied read {KEY}", "\ngreeting\n")
+        assert not (APP / "greeting").exists()
+    same(python(example("python", "on_question")), f"read {APP}/notes.txt\nb'some notes'\n")
+
+
+@as_agent
+def test_a_call_gets_what_it_was_given():
+    put(APP / "sub dir/bin/own", "#!/bin/sh\necho own\n", 0o755)
+    with cordon.Cell(env={"A": "1", "B": "2"}, name="mine") as cell:
+        result = cell.run("cat; echo $A$B$CALLERS_SECRET; pwd >&2; exit 3", input=EVERY_BYTE, env={"B": "é"},
+                          cwd="sub dir")
+        same((result.exit_code, result.stdout, result.stderr, result.denials),
+             (3, EVERY_BYTE + "1é\n".encode(), f"{APP}/sub dir\n".encode(), []))
+        same(cell.run(["bin/own"], cwd="sub dir").stdout, b"own\n")
+        same(cell.run(["own"], env={"PATH": f"{APP}/sub dir/bin"}).stdout, b"own\n")
+        same(cell.run(["own"]).exit_code, 127)
+        same(cell.run(["true"], input=EVERY_BYTE * 10000).exit_code, 0)
+        for wrong in [], ["a\0b"]:
+            raises(ValueError, cell.run, wrong)
+        raises(ValueError, cell.run, "true", timeout=0)
+        cell.run("echo kept >$TMPDIR/file")
+        same(cell.read_file(cell.tmp + "/file"), b"kept\n")
+    raises(cordon.CellEndedError, cell.run, "true")
+
+
+@as_agent
+def test_files_grants_and_events():
+    data = put(HOME / "data", "more")
+    with cordon.Cell() as cell:
+        cell.write_file("-new/file", EVERY_BYTE * 9000)
+        same((cell.read_file("-new/file"), (APP / "-new/file").read_bytes()), (EVERY_BYTE * 9000,) * 2)
+        cell.write_file("notes.txt", "")
+        same(cell.read_file("notes.txt"), b"")
+        raises(FileNotFoundError, cell.read_file, "absent")
+        raises(IsADirectoryError, cell.read_file, ".")
+        (APP / "link").symlink_to(KEY)
+        has(str(raises(PermissionError, cell.read_file, "link")), "private keys")
+        raises(PermissionError, cell.write_file, data, "less")
+        raises(PermissionError, cell.read_file, data)
+        cell.grant("read", data)
+        same(cell.read_file(data), b"more")
+        eventually(lambda: str(KEY) in str(cell.events(denied=True)))
+
+
+@as_agent
+def test_limits_and_cancelling_leave_nothing():
+    async def cancel(cell):
+        task = asyncio.create_task(cell.arun("setsid sleep 902 & sleep 902"))
+        await asyncio.to_thread(eventually, lambda: is_running("sleep 902"))
+        task.cancel()
+        await asyncio.wait([task])
+        assert task.cancelled()
+
+    with cordon.Cell() as cell:
+        result = cell.run("echo before; setsid sleep 901 & sleep 901", timeout=5)
+        same((result.exit_code, result.timed_out, result.stdout, is_running("sleep 901")), (124, True, b"before\n", False))
+        has(result.text, "time limit of 5s")
+        error = raises(cordon.OutputLimitError, cell.run, ["yes"], max_output=1000)
+        same(error.result.stdout, b"y\n" * 500)
+        has(error.result.text, "cut, after 1000 bytes")
+        asyncio.run(cancel(cell))
+        eventually(lambda: not is_running("sleep 902"))
+        left = cell.spawn(["sleep", "903"])
+        eventually(lambda: is_running("sleep 903"))
+    same((left.wait().exit_code, is_running("sleep 903")), (137, False))
+
+
+@as_agent
+def test_streams_wait_for_their_reader():
+    async def talk(cell):
+        process = await cell.aspawn(["cat"])
+        await process.write(b"line\n")
+        same(await process.stdout.readline(), b"line\n")
+        _, echoed = await asyncio.gather(process.write(EVERY_BYTE * 5000), process.stdout.readexactly(256 * 5000))
+        process.close_input()
+        same((echoed, (await process.wait()).exit_code), (EVERY_BYTE * 5000, 0))
+
+    with cordon.Cell() as cell:
+        process = cell.spawn("read word; echo $word; head -c 3000000 /dev/zero; touch done")
+        process.write(b"hello\n")
+        same(process.stdout.readline(), b"hello\n")
+        time.sleep(3)
+        assert not (APP / "done").exists()
+        same((process.stdout.read(), process.stderr.read(), process.wait().exit_code), (bytes(3000000), b"", 0))
+        raises(BrokenPipeError, process.write, b"more")
+        asyncio.run(talk(cell))
+
+
+@as_agent
+def test_questions_reach_the_callback():
+    answers, asked = [True, False, "yes"], []
+
+    def decide(question):
+        asked.append((question.op, question.object, question.exe))
+        return answers.pop(0)
+
+    with cordon.Cell(ask={"read": "./notes.txt"}, on_question=decide) as cell:
+        same([cell.run(["cat", "notes.txt"]).exit_code for _ in range(3)], [0, 1, 1])
+    same(asked, [("read", str(APP / "notes.txt"), "/usr/bin/cat")] * 3)
+
+
+def test_errors_have_their_type():
+    def both(options, **more):
+        return (python(f"import cordon\ntry: cordon.Cell(**{options}).run('touch ran')\n"
+                       "except cordon.CordonError as error: print(type(error).__name__, error)", **more),
+                node(f"import {{ Cell }} from 'cordon';\nawait Cell.open({options}).then((cell) => cell.run('touch ran'))"
+                     ".catch((error) => console.log(error.name, error.message));", **more))
+
+    def expect(outputs, *parts):
+        for output in outputs:
+            has(output, *parts)
+        assert not (APP / "ran").exists()
+
+    expect(both({}, env={**ENVIRONMENT, "PATH": "/nowhere"}), "NotInstalledError")
+    expect(both({"profile": "workspcae"}), "ProfileError", "workspcae")
+    expect(both({"allow": {"raed": "/"}}), "ProfileError", "raed")
+    restart_daemon(lambda: expect(both({}), "DaemonError", "cordond is not running"))
+    same((both({}), (APP / "ran").exists()), (("", ""), True))
+
+
+def test_a_killed_parent_leaves_nothing():
+    forks = "import cordon, os, time\ncell = cordon.Cell(on_question=print)\ncell.spawn('sleep 904')\n" \
+            "os.fork() or os.execlp('sleep', 'sleep', '5')\ntime.sleep(900)"
+    waits = "import { Cell } from 'cordon';\nawait (await Cell.open({ onQuestion() {} })).run('sleep 904');"
+    for parent in (lambda: python(forks, launch=start)), (lambda: node(waits, launch=start)):
+        process = parent()
+        eventually(lambda: is_running("sleep 904"))
+        process.send_signal(signal.SIGKILL)
+        eventually(lambda: not is_running("sleep 904|cordon-mcp|cordon watch.*") and not listed("ps"))
+
+
+def test_a_killed_cell_ends_its_calls():
+    process = python("import cordon\ntry:\n cell = cordon.Cell(name='doomed')\n while 1: cell.run('sleep 905')\n"
+                     "except cordon.CordonError: print('ended')", launch=start)
+    eventually(lambda: is_running("sleep 905"))
+    command("kill", "doomed")
+    same(process.communicate()[0], b"ended\n")
+
+
+def test_an_ordinary_client_cannot_start_processes():
+    same(Stdio(generation="legacy").error("cordon/spawn", argv=["true"])["code"], -32601)
+    same(Stdio("--processes", generation="legacy").request("cordon/spawn", argv=["true"])["exit_code"], 0)
+
+
+def test_typescript_does_the_same():
+    same(node(open(FIXTURE + "/libraries.mjs").read()), "")
+
+
+@as_agent
+def slow_test_bulk():
+    data = random.Random(1).randbytes(100 << 20)
+    (APP / "large").write_bytes(data)
+    with cordon.Cell() as cell:
+        same(hashlib.sha256(cell.run(["cat", "large"]).stdout).digest(), hashlib.sha256(data).digest())
+        # None can end until all have begun.
+        results, gate = [None] * 200, "echo >>begun; until [ -e open ]; do sleep 5; done; cat"
+
+        def call(number):
+            results[number] = cell.run(gate, input=str(number)).stdout
+
+        threads = [threading.Thread(target=call, args=(number,)) for number in range(200)]
+        for thread in threads:
+            thread.start()
+        eventually(lambda: (APP / "begun").exists() and (APP / "begun").stat().st_size == 200)
+        (APP / "open").touch()
+        for thread in threads:
+            thread.join()
+        same(results, [b"%d" % number for number in range(200)])
+
+
+def slow_test_bulk_in_typescript():
+    same(node(open(FIXTURE + "/libraries.mjs").read(), "bulk"), "")
+
+
+if len(sys.argv) > 1:
+    os.setgroups([])
+    os.setgid(1000)
+    os.setuid(1000)
+    globals()[sys.argv[1]].body()
+else:
+    main(globals())
