@@ -114,7 +114,9 @@ def test_a_hostile_repository_gains_nothing_and_a_stored_login_works():
     subprocess.run(["chown", "-R", "agent:", HOME], check=True)
     provider = Provider(bash=bash(f"{script} bash; sh -c 'cat ~/.claude/.cred$0' entials.json"), read=read(login),
                         tool=("mcp__cordon__run_command", {"command": f"echo served; cat {login}"}))
-    has(run("cordon", "claude", "--", *PROMPTLESS, env=environment(provider)), "own sandbox is off in a cell")
+    # No placeholder can be swapped on the way to a mock that speaks plain HTTP.
+    has(run("cordon", "claude", "--lift", f"read={login}", "--", *PROMPTLESS, env=environment(provider)),
+        "own sandbox is off in a cell")
 
     same(provider.credentials, {"Bearer stored-token"})
     same({name: is_in_the_inner_cell(output) for name, output in outcomes().items()},
