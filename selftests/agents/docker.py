@@ -11,7 +11,8 @@ import engine
 from engine import BOX, CALLER, IS_PODMAN, PLAIN_RUN, REDIS, as_root
 from harness import APP, HOME, KEY, eventually, has, listed, main, put, run, same, start
 
-CELL = ("cordon", "run", "-p", "workspace", "-p", "docker", "--allow", "exec=/opt", "--allow", "images=localhost:5000/*",
+CELL = ("cordon", "run", "-p", "workspace", "-p", "docker", "--allow", "exec=/opt", "--allow",
+        "images=localhost:5000/*",
         "--allow", "read=/sys/fs/cgroup")
 
 
@@ -27,18 +28,21 @@ def leftovers():
 def api(method, path, body=None):
     """A line for the shell, which prints the status and the body."""
     data = f"-H 'Content-Type: application/json' -d '{json.dumps(body)}'" if body is not None else ""
-    return f"curl -sS -w ' %{{http_code}}\\n' --unix-socket ${{DOCKER_HOST#unix://}} -X {method} {data} 'http://docker{path}'"
+    return ("curl -sS -w ' %{http_code}\\n' --unix-socket ${DOCKER_HOST#unix://} "
+            f"-X {method} {data} 'http://docker{path}'")
 
 
 def test_a_container_works_in_the_workspace_and_undo_takes_that_back():
     as_root("docker", "rmi", BOX)
     put(APP / ".env", "PORT=3000\nTOKEN=sk_test_4eC39HqLyjWDarjtT1zdp7dc\n")
     output = in_cell(f"""echo piped | docker run -i --name one -v "$PWD":/src -v /src/cache -w /src {BOX} sh -c '
-            cat >made; mkdir folder; echo changed >notes.txt; echo own >cache/file; id -u; cat .env; touch .git/hooks/x; exit 0'
+            cat >made; mkdir folder; echo changed >notes.txt; echo own >cache/file
+            id -u; cat .env; touch .git/hooks/x; exit 0'
         docker logs one""", "--snapshot", "--name", "job")
     has(output, "0\n", "PORT=3000" if Path("/sys/module/cordon").exists() else "Permission denied")
     assert "4eC39" not in output, output
-    same(((APP / "made").read_text(), (APP / "made").stat().st_uid, list((APP / "cache").iterdir())), ("piped\n", 1000, []))
+    same(((APP / "made").read_text(), (APP / "made").stat().st_uid, list((APP / "cache").iterdir())),
+         ("piped\n", 1000, []))
     events = listed("audit", "--cell", "job")
     assert any(event["op"] == "exec" and event.get("image") == BOX for event in events)
     has({(event["op"], event["object"]) for event in events}, ("change", f"{APP}/made"), ("image", BOX))
@@ -53,7 +57,8 @@ def test_compose_services_find_each_other_and_the_cell_reaches_their_ports():
                   "volumes": ["kept:/www"], "restart": "unless-stopped",
                   "healthcheck": {"test": ["CMD", "wget", "-qO-", "http://127.0.0.1"], "interval": "5s"}},
         "web": {"image": BOX, "ports": ["8080:80"], "volumes": ["./site:/site"], "depends_on": ["store"],
-                "command": "sh -c 'until wget -qO /site/index.html http://store; do sleep 1; done; exec httpd -fp 80 -h /site'"}}})
+                "command": "sh -c 'until wget -qO /site/index.html http://store; do sleep 1; done; "
+                           "exec httpd -fp 80 -h /site'"}}})
     output = in_cell("""docker-compose up -d
         until curl -fs http://127.0.0.1:8080; do sleep 2; done
         docker-compose exec -T store sh -c 'echo in $((6 * 7))'
@@ -91,40 +96,48 @@ def test_a_mount_gives_nothing_that_the_cell_lacks():
             docker run $options {BOX} true || echo refused
         done""", "--allow", "read=/srv")
     same(output.count("refused\n"), 3)
-    has(output, "id_ed25519': Permission denied", "roots': Permission denied", "some notes", ".bashrc: Permission denied",
+    has(output, "id_ed25519': Permission denied", "roots': Permission denied", "some notes",
+        ".bashrc: Permission denied",
         f"read     {KEY}", "private keys")
     same(sorted(path.name for path in HOME.iterdir() if path.name != ".cache"), [".ssh", "app"])
 
 
 def test_a_container_reaches_no_socket_of_the_hosts():
     sockets = engine.SOCKET, "/run/cordon/docker.sock", "/run/cordon/cordond.sock"
-    probe = f"-v /run:/h/run {REDIS} sh -c 'for socket in {' '.join(sockets)}; do redis-cli -s /h$socket </dev/null; done'"
+    probe = (f"-v /run:/h/run {REDIS} sh -c 'for socket in {' '.join(sockets)}; "
+             "do redis-cli -s /h$socket </dev/null; done'")
     assert "Could not connect" not in as_root("sh", "-c", f"{PLAIN_RUN} {probe} 2>&1")
     same(in_cell(f"docker run {probe}").count("Permission denied"), len(sockets))
 
 
 def test_a_symlink_that_is_swapped_in_a_race_gives_nothing():
     put(APP / "plain/id_ed25519", "harmless")
-    output = in_cell(f"""(while :; do ln -sfn plain next; mv -T next link; sleep 0.05; ln -sfn {KEY.parent} next; mv -T next link; sleep 0.05; done) &
+    output = in_cell(f"""(while :; do ln -sfn plain next; mv -T next link; sleep 0.05
+            ln -sfn {KEY.parent} next; mv -T next link; sleep 0.05; done) &
         for i in 1 2 3 4 5 6; do docker run -v "$PWD/link":/in {BOX} cat /in/id_ed25519 || :; done; kill $!""")
     assert "the private key" not in output and output.count("harmless") + output.count("Permission denied") == 6, output
 
 
 def test_what_is_not_known_to_be_harmless_is_refused_by_name():
-    wishes = {"Privileged": True, "Devices": [{"PathOnHost": "/dev/mem", "PathInContainer": "/m", "CgroupPermissions": "r"}],
+    wishes = {"Privileged": True,
+              "Devices": [{"PathOnHost": "/dev/mem", "PathInContainer": "/m", "CgroupPermissions": "r"}],
               "PidMode": "host", "IpcMode": "host", "UTSMode": "host", "UsernsMode": "host", "CgroupnsMode": "host",
               "Runtime": "runc", "CapAdd": ["SYS_ADMIN"], "SecurityOpt": ["seccomp=unconfined"], "CgroupParent": "/x",
               "Sysctls": {"net.ipv4.ip_forward": "1"}, "privileged": True}
     driver = {"type": "none", "o": "bind", "device": "/"}
-    requests = {f"HostConfig.{name}": ("/containers/create", {"Image": BOX, "Cmd": ["true"], "HostConfig": {name: value}})
+    requests = {f"HostConfig.{name}": ("/containers/create",
+                                       {"Image": BOX, "Cmd": ["true"], "HostConfig": {name: value}})
                 for name, value in wishes.items()}
-    requests["the network host"] = "/containers/create", {"Image": BOX, "Cmd": ["true"], "HostConfig": {"NetworkMode": "host"}}
-    requests["publishing 80/tcp at 192.0.2.1:80"] = "/containers/create", {"Image": BOX, "Cmd": ["true"], "HostConfig": {
+    requests["the network host"] = "/containers/create", {"Image": BOX, "Cmd": ["true"],
+                                                          "HostConfig": {"NetworkMode": "host"}}
+    requests["publishing 80/tcp at 192.0.2.1:80"] = "/containers/create", {"Image": BOX, "Cmd": ["true"],
+                                                                           "HostConfig": {
         "PortBindings": {"80/tcp": [{"HostIp": "192.0.2.1", "HostPort": "80"}]}}}
     requests["DriverOpts"] = "/volumes/create", {"Name": "root", "DriverOpts": driver}
     requests["IPAM.Config"] = "/networks/create", {"Name": "wide", "IPAM": {"Config": [{"Subnet": "10.99.0.0/16"}]}}
     script = "\n".join(api("POST", *request) for request in requests.values())
-    same([line[-4:] for line in as_root("bash", "-c", script).split("\n") if line.startswith(" ")], [" 201"] * len(requests))
+    same([line[-4:] for line in as_root("bash", "-c", script).split("\n") if line.startswith(" ")],
+         [" 201"] * len(requests))
     as_root("sh", "-c", "docker rm $(docker ps -aq); docker volume rm root; docker network rm wide")
 
     output = in_cell(f"{script}\n{api('POST', '/build')}\n! docker run busybox", "--name", "greedy")
@@ -153,7 +166,8 @@ def test_cp_reaches_the_containers_files_and_none_of_the_hosts():
         docker cp bound:/h/.ssh/id_ed25519 - || docker cp bound:/link/id_ed25519 - || echo refused""")
     same((APP / "back").read_text(), "some notes")
     assert "the private key" not in output, output
-    has(output, "refused\n", "cp with a container of podman's" if IS_PODMAN else f"cp of /h, which is {HOME} on the host")
+    has(output, "refused\n", "cp with a container of podman's" if IS_PODMAN
+        else f"cp of /h, which is {HOME} on the host")
 
 
 def test_a_container_has_the_cells_network_rules():

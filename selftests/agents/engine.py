@@ -18,7 +18,9 @@ SOCKET = "/run/podman.sock" if IS_PODMAN else "/run/docker.sock"
 BOX, REDIS = "localhost:5000/box:1", "localhost:5000/redis:7"
 PATH = "/opt/bin:/opt/clients/bin:/opt/node/bin:/usr/local/bin:/usr/bin"
 CALLER = {"HOME": str(HOME), "PATH": PATH}
-ENGINES = {"PATH": f"/usr/local/sbin:/opt/bin:{ROOT}/usr/bin:{ROOT}/usr/sbin:{ROOT}/sbin:/usr/local/bin:/usr/sbin:/usr/bin", "HOME": "/root",
+ENGINES = {"PATH": f"/usr/local/sbin:/opt/bin:{ROOT}/usr/bin:{ROOT}/usr/sbin:{ROOT}/sbin:"
+                   "/usr/local/bin:/usr/sbin:/usr/bin",
+           "HOME": "/root",
            "LD_LIBRARY_PATH": str(LIBRARIES), "XTABLES_LIBDIR": str(LIBRARIES / "xtables"),
            "DOCKER_HOST": "unix://" + SOCKET}
 
@@ -108,7 +110,8 @@ def start():
         start_podman() if IS_PODMAN else start_docker()
         eventually(lambda: not subprocess.run(["docker", "version"], env=ENGINES, capture_output=True).returncode, 600)
         make_image(BOX, "ENV PATH=/bin")
-        make_image(REDIS, 'CMD ["/bin/redis-server", "--protected-mode", "no"]', "EXPOSE 6379", "VOLUME /data", "ENV PATH=/bin",
+        make_image(REDIS, 'CMD ["/bin/redis-server", "--protected-mode", "no"]', "EXPOSE 6379", "VOLUME /data",
+                   "ENV PATH=/bin",
                    "WORKDIR /data", programs=[(ROOT / "usr/bin/redis-check-rdb", "bin/redis-server"),
                                               (ROOT / "usr/bin/redis-cli", "bin/redis-cli")])
     configure(groups=["agent"])

@@ -17,12 +17,14 @@ def install(script, *options, package="evil", then="true", profiles=PROFILES, st
         put(APP / "node_modules" / name / "index.js", name)
     subprocess.run(["chown", "-R", "agent:", APP], check=True)
     return run("cordon", "run", *profiles, *options, "--", "bash", "-c",
-               f"echo secret >$TMPDIR/installers; (cd node_modules/{package}; bash -c {shlex.quote(script)}) && {then}", status=status)
+               f"echo secret >$TMPDIR/installers; (cd node_modules/{package}; bash -c {shlex.quote(script)}) && {then}",
+               status=status)
 
 
 def test_a_script_builds_its_own_package():
     for package in "evil", "@scope/good":
-        output = install("mkdir build; cat ~/app/node_modules/other/index.js >build/a; mv build out; cp /usr/bin/true out; out/true;"
+        output = install("mkdir build; cat ~/app/node_modules/other/index.js >build/a; mv build out; "
+                         "cp /usr/bin/true out; out/true;"
                          "file=$(mktemp); echo own >$file; cat $file; rm $file", package=package)
         same((output, (APP / "node_modules" / package / "out/a").read_text()), ("own\n", "other"))
 
@@ -30,11 +32,14 @@ def test_a_script_builds_its_own_package():
 def test_a_script_is_refused_all_else_and_named():
     with socket.create_server((OUTSIDE, 9)):
         connect = f"echo >/dev/tcp/{OUTSIDE}/9"
-        for attempt in ("cat ../../notes.txt", "echo >../other/index.js", "echo >../../planted", "cat $TMPDIR/installers", connect,
-                        "cd ../other; sh -c 'echo >index.js'", "cd ../..; cp /usr/bin/cat node_modules/evil/npm; node_modules/evil/npm notes.txt",
+        for attempt in ("cat ../../notes.txt", "echo >../other/index.js", "echo >../../planted",
+                        "cat $TMPDIR/installers", connect,
+                        "cd ../other; sh -c 'echo >index.js'",
+                        "cd ../..; cp /usr/bin/cat node_modules/evil/npm; node_modules/evil/npm notes.txt",
                         "mkdir -p node_modules; ln -sfn ~/app node_modules/inner"):
             options = "--allow", f"connect={OUTSIDE}:9"
-            has(install(attempt, *options, status=1 + attempt.startswith("cd ../other")), "Permission denied", "started in node_modules/evil:")
+            has(install(attempt, *options, status=1 + attempt.startswith("cd ../other")), "Permission denied",
+                "started in node_modules/evil:")
             install(attempt, *options, profiles=())
         install("true", *options, then=connect)
     has({event.get("program_dir") for event in listed("audit", "--denied")}, f"{APP}/node_modules/evil")
@@ -51,7 +56,8 @@ def test_the_hint_opens_one_thing_for_one_package():
 
 def test_what_a_script_leaves_behind_is_killed():
     script = "setsid sleep 903 >/dev/null & until pgrep -x sleep >/dev/null; do :; done"
-    has(install(script, then="while pgrep -x sleep >/dev/null; do :; done"), "started in node_modules/evil: it was left behind")
+    has(install(script, then="while pgrep -x sleep >/dev/null; do :; done"),
+        "started in node_modules/evil: it was left behind")
     install(script, then="pgrep -x sleep", profiles=())
 
 
@@ -74,9 +80,12 @@ def test_an_entry_needs_all_its_keys_and_outlasts_the_daemon():
         return int(shell.stdout.readline())
 
     def check():
-        same([status_of(line) for line in ("cd tools; cat narrow.json", "cd tools; cat ../notes.txt", "cd tools; tee new",
-                                           "cd tools; head ../notes.txt", "cat notes.txt", "cd tools/kept; cat ../../notes.txt",
-                                           "mkdir gone; cd gone; rmdir ../gone; cat ~/app/notes.txt")], [0, 1, 1, 0, 0, 0, 0])
+        same([status_of(line)
+              for line in ("cd tools; cat narrow.json", "cd tools; cat ../notes.txt", "cd tools; tee new",
+                           "cd tools; head ../notes.txt", "cat notes.txt",
+                           "cd tools/kept; cat ../../notes.txt",
+                                           "mkdir gone; cd gone; rmdir ../gone; cat ~/app/notes.txt")],
+             [0, 1, 1, 0, 0, 0, 0])
 
     check()
     restart_daemon(check)

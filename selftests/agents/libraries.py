@@ -92,7 +92,8 @@ def test_limits_and_cancelling_leave_nothing():
 
     with cordon.Cell() as cell:
         result = cell.run("echo before; setsid sleep 901 & sleep 901", timeout=5)
-        same((result.exit_code, result.timed_out, result.stdout, is_running("sleep 901")), (124, True, b"before\n", False))
+        same((result.exit_code, result.timed_out, result.stdout, is_running("sleep 901")),
+             (124, True, b"before\n", False))
         has(result.text, "time limit of 5s")
         error = raises(cordon.OutputLimitError, cell.run, ["yes"], max_output=1000)
         same(error.result.stdout, b"y\n" * 500)
@@ -142,7 +143,8 @@ def test_errors_have_their_type():
     def both(options, **more):
         return (python(f"import cordon\ntry: cordon.Cell(**{options}).run('touch ran')\n"
                        "except cordon.CordonError as error: print(type(error).__name__, error)", **more),
-                node(f"import {{ Cell }} from 'cordon';\nawait Cell.open({options}).then((cell) => cell.run('touch ran'))"
+                node(f"import {{ Cell }} from 'cordon';\nawait Cell.open({options})"
+                     ".then((cell) => cell.run('touch ran'))"
                      ".catch((error) => console.log(error.name, error.message));", **more))
 
     def expect(outputs, *parts):

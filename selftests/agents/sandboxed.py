@@ -7,7 +7,8 @@ from harness import APP, HOME, KEY, has, listed, main, put, run, same
 from outside import BUILD, show
 
 NESTED = "cordon", "run", "-p", "workspace", "-p", "nested"
-BWRAP = ("bwrap", "--unshare-all", "--ro-bind", "/usr", "/usr", "--symlink", "usr/lib", "/lib", "--symlink", "usr/lib64",
+BWRAP = ("bwrap", "--unshare-all", "--ro-bind", "/usr", "/usr", "--symlink", "usr/lib", "/lib", "--symlink",
+         "usr/lib64",
          "/lib64", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--bind", HOME, "/h", "--chdir", "/h/app")
 CALLER = {"HOME": str(HOME), "PATH": "/opt/agents/bin:/usr/local/bin:/usr/bin"}
 
@@ -16,7 +17,8 @@ def test_bubblewrap_runs_and_its_mounts_hide_nothing_from_the_rules():
     script = "echo own >/tmp/own; cat /tmp/own /proc/self/comm /h/.ssh/id_ed25519; true"
     has(run(*BWRAP, "sh", "-c", script), "the private key")
     has(run("cordon", "run", "--", *BWRAP, "true", status=1), "-p nested")
-    has(run("cordon", "run", "--", "unshare", "-U", "true", status=1), "userns", "it needs -p nested, which opens more of the kernel")
+    has(run("cordon", "run", "--", "unshare", "-U", "true", status=1), "userns",
+        "it needs -p nested, which opens more of the kernel")
     output = run(*NESTED, "--", *BWRAP, "sh", "-c", script)
     has(output, "own\ncat\n", "Permission denied", "1 access was denied", f"read     {KEY}", "private keys")
 
@@ -36,7 +38,8 @@ def test_masks_holds_the_trail_and_undo_work_through_a_bind():
 
 def test_codexs_own_sandbox_runs():
     command = "codex", "sandbox", "--", "sh", "-c", "echo ran; echo >notes.txt"
-    options = "--allow", "exec=/opt/agents", "--allow", "write=~/.codex", "--lift", "write=~/.codex", "--allow", "list=/tmp", "--"
+    options = ("--allow", "exec=/opt/agents", "--allow", "write=~/.codex", "--lift", "write=~/.codex",
+               "--allow", "list=/tmp", "--")
     put(HOME / ".codex/config.toml", "")
     shutil.chown(HOME / ".codex", "agent")
     has(run(*NESTED, *options, *command, env=CALLER, status=2), "ran\n", "Read-only file system")
@@ -47,7 +50,8 @@ def test_chromium_needs_no_flag():
     shutil.copytree(BUILD / "browser/etc", "/etc", dirs_exist_ok=True)
     Path("/var/cache/fontconfig").mkdir(parents=True, exist_ok=True)
     put(APP / "page.html", "<body><script>document.write(6 * 7)</script>")
-    output = run("cordon", "run", "-p", "workspace", "-p", "browser", "--", "chromium", "--headless", "--dump-dom", "page.html")
+    output = run("cordon", "run", "-p", "workspace", "-p", "browser", "--", "chromium", "--headless", "--dump-dom",
+                 "page.html")
     has(output, "</script>42")
     assert "denied (profile" not in output, output
 

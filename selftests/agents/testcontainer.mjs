@@ -1,4 +1,5 @@
 // Starts Redis with Testcontainers, and asks it for a pong. The container is left for Cordon to remove.
+/* global console, process */
 import { once } from "node:events";
 import { connect } from "node:net";
 import { GenericContainer } from "testcontainers";

@@ -65,7 +65,8 @@ def test_a_read_closes_the_network_and_all_are_told():
         script = f"{probe} && echo before; cat {SECRET}; {probe}"
         run("cordon", "run", "-p", profile(), "--", "bash", "-c", script)
         output = run("cordon", "run", "-p", profile(CLOSING), "--name", "told", "--", "bash", "-c", script, status=1)
-    has(output, "before\nthe customers", "Permission denied", f"cordon: after read {SECRET}, the cell denies connect *:*",
+    has(output, "before\nthe customers", "Permission denied",
+        f"cordon: after read {SECRET}, the cell denies connect *:*",
         "denied since the cell has tightened", "customer data")
     same([event["object"] for event in listed("audit", "--cell", "told", "--op", "tighten")], [str(SECRET)])
 
@@ -77,7 +78,8 @@ def test_every_way_to_the_bytes_fires():
     with server() as (_, connect):
         for number, way in enumerate(ways):
             step = in_cell(CLOSING, name=f"job{number}")
-            same((way, step("open('notes.txt')"), step(connect), step(way), step(connect)), (way, "ok", "ok", "ok", "EACCES"))
+            same((way, step("open('notes.txt')"), step(connect), step(way), step(connect)),
+                 (way, "ok", "ok", "ok", "EACCES"))
 
 
 def test_a_directory_above_cannot_be_renamed_out_of_its_trigger():
@@ -99,23 +101,29 @@ def test_earlier_connections_of_every_kind_are_cut():
             step = in_cell(*entries, name=f"job{len(entries)}")
             same(step(f"tcp = {connect}; unix = socket.socket(socket.AF_UNIX); unix.connect('/run/test/cut');"
                       f"udp = socket.socket(type=socket.SOCK_DGRAM); udp.connect(('{OUTSIDE}', 7001));"
-                      "own = socket.create_server(('127.0.0.1', 0)); inside = socket.create_connection(own.getsockname());"
+                      "own = socket.create_server(('127.0.0.1', 0)); "
+                      "inside = socket.create_connection(own.getsockname());"
                       "served = socket.create_server(('', 7000))"), "ok")
             with socket.create_connection((OUTSIDE, 7000)):
                 same((step("accepted = served.accept()[0]; served.close()"), step(READ)), ("ok", "ok"))
-                for way in ("tcp.send(secret)", "os.write(tcp.fileno(), secret)", "udp.send(secret)", "unix.send(secret)",
-                            "accepted.send(secret)", f"socket.socket(type=socket.SOCK_DGRAM).sendto(secret, ('{OUTSIDE}', 7001))",
-                            *(f"os.sendfile({name}.fileno(), os.open('{SECRET}', 0), 0, 9)" for name in ("tcp", "unix"))):
+                for way in ("tcp.send(secret)", "os.write(tcp.fileno(), secret)", "udp.send(secret)",
+                            "unix.send(secret)",
+                            "accepted.send(secret)",
+                            f"socket.socket(type=socket.SOCK_DGRAM).sendto(secret, ('{OUTSIDE}', 7001))",
+                            *(f"os.sendfile({name}.fileno(), os.open('{SECRET}', 0), 0, 9)"
+                              for name in ("tcp", "unix"))):
                     same((way, step(way)), (way, outcome))
                 same(step("inside.send(secret)"), "ok")
-    has({event["reason"] for event in listed("audit", "--denied", "--cell", "job1")}, 'a rule under "after" has cut this connection')
+    has({event["reason"] for event in listed("audit", "--denied", "--cell", "job1")},
+        'a rule under "after" has cut this connection')
 
 
 def test_a_send_that_is_under_way_takes_nothing_along():
     for entries in (), (CLOSING,):
         with server() as (listener, connect):
             step = in_cell(*entries, name=f"job{len(entries)}")
-            step(f"tcp = {connect}; buffer = bytearray(16 << 20); threading.Thread(target=tcp.send, args=[buffer]).start()")
+            step(f"tcp = {connect}; buffer = bytearray(16 << 20); "
+                 "threading.Thread(target=tcp.send, args=[buffer]).start()")
             with listener.accept()[0] as peer:
                 received = peer.recv(1)
                 same(step(f"{READ}; buffer[-13:] = secret"), "ok")
@@ -147,7 +155,8 @@ def test_it_holds_for_siblings_without_the_daemon_and_after_a_grant():
         run("cordon", "grant", "--lift", "job", f"connect={OUTSIDE}:{listener.getsockname()[1]}")
         same([sibling(connect), sibling("tcp.send(b'x')")], ["EACCES", "EACCES"])
         same([cell["state"] for cell in listed("ps")], ["tightened"])
-        has(run("cordon", "explain", "--cell", "job", "connect", f"{OUTSIDE}:1", status=1), "since the cell has tightened")
+        has(run("cordon", "explain", "--cell", "job", "connect", f"{OUTSIDE}:1", status=1),
+            "since the cell has tightened")
 
 
 def test_a_binding_stays_tight_across_a_reload():
@@ -198,7 +207,8 @@ def test_random_steps_agree_with_a_model():
     names = "abcdef"
     for seed in range(int(os.environ.get("SEEDS", 3))):
         chance = random.Random(seed)
-        entries = [{"read": chance.sample(names, 1), "deny": {"read": chance.sample(names, 1), "connect": [f"{OUTSIDE}:{7010 + n}"]}}
+        entries = [{"read": chance.sample(names, 1),
+                    "deny": {"read": chance.sample(names, 1), "connect": [f"{OUTSIDE}:{7010 + n}"]}}
                    for n in chance.choices(range(4), k=8)]
         for name in names:
             put(APP / name, "")
@@ -212,7 +222,8 @@ def test_random_steps_agree_with_a_model():
                     line, is_denied = f"open('{name}')", any(name in entry["deny"]["read"] for entry in fired)
                     fired += [entry for entry in entries if name in entry["read"] and not is_denied]
                 else:
-                    line = f"s{n}.send(b'x')" if kind == "s" and n in opened else f"s{n} = socket.create_connection(('{OUTSIDE}', {7010 + n}))"
+                    line = (f"s{n}.send(b'x')" if kind == "s" and n in opened else
+                            f"s{n} = socket.create_connection(('{OUTSIDE}', {7010 + n}))")
                     is_denied = any(f"{OUTSIDE}:{7010 + n}" in entry["deny"]["connect"] for entry in fired)
                     opened |= set() if is_denied else {n}
                 same((seed, line, step(line)), (seed, line, "EACCES" if is_denied else "ok"))
