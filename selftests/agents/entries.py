@@ -84,7 +84,7 @@ def test_an_entry_needs_all_its_keys_and_outlasts_the_daemon():
               for line in ("cd tools; cat narrow.json", "cd tools; cat ../notes.txt", "cd tools; tee new",
                            "cd tools; head ../notes.txt", "cat notes.txt",
                            "cd tools/kept; cat ../../notes.txt",
-                                           "mkdir gone; cd gone; rmdir ../gone; cat ~/app/notes.txt")],
+                           "mkdir gone; cd gone; rmdir ../gone; cat ~/app/notes.txt")],
              [0, 1, 1, 0, 0, 0, 0])
 
     check()

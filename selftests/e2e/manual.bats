@@ -14,6 +14,7 @@ set_the_scene() {
 		printf "test:\n\ttrue\n" >Makefile
 		printf "#!/bin/sh\n" >agent && chmod +x agent
 		echo password >notes
+		echo {} >package.json
 		echo "{\"extends\": [\"workspace\"]}" >agent.json
 		echo "{\"mcpServers\": {}}" >.mcp.json
 		echo "{\"filesystem\": {\"allowWrite\": [\".\"]}}" >~/.srt-settings.json
@@ -59,7 +60,7 @@ copy_the_trail() {
 	echo '{"mcpServers": {}}' >/etc/cordon/servers.json
 	while IFS= read -rd $'\f' block; do
 		rm -rf etc && mkdir -p etc/{agents,profiles,bindings.d,mcp.d,providers.d}
-		echo '{}' >etc/profiles/team.json
+		echo '{}' | tee etc/profiles/build.json >etc/profiles/team.json
 		case $block in
 		'{ "match"'*) file=bindings.d/agent.json ;;
 		'{ "address"'*) file=mcp.d/tools.json ;;

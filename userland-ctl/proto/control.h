@@ -9,7 +9,7 @@
 
 #include "proto/replies.h"
 
-#define PROTOCOL_VERSION    6
+#define PROTOCOL_VERSION    7
 #define MAX_ARGUMENTS_SHOWN 1024 /* of a tool, to the person who is asked */
 #define MAX_TOOLS	    4096
 #define MAX_TRIAL_MS	    (24 * 3600 * 1000)
