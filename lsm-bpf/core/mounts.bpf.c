@@ -30,7 +30,7 @@ static __always_inline long climb_to_root(struct host_paths *paths, struct mount
 	}
 	if (place >= MAX_HOST_PATHS)
 		return end_search(paths, CORDON_TOO_MANY_PATHS);
-	paths->vfsmounts[place] = (u64)inner(mount, struct mount, mnt);
+	paths->vfsmounts[place] = (u64)mount + offset_of(struct mount, mnt);
 	if (paths->height < paths->least_height) {
 		paths->least_height = paths->height;
 		paths->nearest = place;

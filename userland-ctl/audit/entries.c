@@ -71,15 +71,12 @@ static void append_lasting_path(byte_vec *out, const struct boundary *parent, co
 	}
 }
 
-static char *opening_flag(const struct boundary *parent, unsigned int entry, const char *directory,
-			  const struct denial *denial)
+static char *opening_flag(const struct program_run *run, enum right right, const char *rule)
 {
-	const char *command = program_command(&parent->rules, entry);
-	__free char *rule = hint_rule(variable_path(&parent->values, VARIABLE_TMP),
-				      op_right(denial->op), denial->object);
+	const char *command = program_command(&run->parent->rules, run->entry);
 	__free byte_vec text = {}, workdir = {};
 
-	append_lasting_path(&workdir, parent, directory);
+	append_lasting_path(&workdir, run->parent, run->directory);
 	bytes_append_string(&text, "{\"programs\":[{\"workdir\":");
 	text_append_json(&text, workdir.items ?: "/");
 	if (strcmp(command, "*")) {
@@ -87,20 +84,20 @@ static char *opening_flag(const struct boundary *parent, unsigned int entry, con
 		text_append_json(&text, command);
 	}
 	bytes_append_string(&text, ",\"profile\":");
-	text_append_json(&text, denial->profile);
-	bytes_printf(&text, ",\"allow\":{\"%s\":[", right_names[op_right(denial->op)]);
+	text_append_json(&text, run->profile);
+	bytes_printf(&text, ",\"allow\":{\"%s\":[", right_names[right]);
 	text_append_json(&text, rule);
 	bytes_append_string(&text, "]}}]}");
 	return text_shell_word(text.items);
 }
 
-char *describe_program_denial(const struct boundary *parent, unsigned int entry,
-			      const char *directory, const struct denial *denial,
-			      const struct rule *rule)
+char *describe_program_denial(const struct program_run *run, const struct denial *denial,
+			      const struct rule *rule, bool is_by_outer_cell)
 {
-	const char *rest = beneath(parent, VARIABLE_WORKSPACE, directory);
-	const char *place = rest && *rest ? rest + 1 : directory;
-	__free char *why = NULL, *flag = NULL;
+	const char *rest = beneath(run->parent, VARIABLE_WORKSPACE, run->directory);
+	const char *place = rest && *rest ? rest + 1 : run->directory;
+	__free char *why = NULL, *needed = NULL, *flag = NULL, *pair = NULL, *word = NULL;
+	enum right right;
 
 	if (denial->cause != CORDON_BY_RULE || !op_has_right(denial->op))
 		return format("started in %s: %s", place, describe_cause(denial->cause));
@@ -108,7 +105,17 @@ char *describe_program_denial(const struct boundary *parent, unsigned int entry,
 		why = describe_decision((struct decision){ OUTCOME_DENY, rule });
 		return format("started in %s: %s", place, why);
 	}
-	flag = opening_flag(parent, entry, directory, denial);
-	return format("started in %s: \"%s\" does not allow it; to allow it there alone, add -p %s",
-		      place, denial->profile, flag);
+	right = op_right(denial->op);
+	needed =
+		hint_rule(variable_path(&run->parent->values, VARIABLE_TMP), right, denial->object);
+	flag = opening_flag(run, right, needed);
+	if (!is_by_outer_cell)
+		return format(
+			"started in %s: \"%s\" does not allow it; to allow it there alone, add -p %s",
+			place, run->profile, flag);
+	pair = format("%s=%s", right_names[right], needed);
+	word = text_shell_word(pair);
+	return format(
+		"started in %s: no rule allows it; to allow it to the cell and to that program, add --allow %s -p %s",
+		place, word, flag);
 }

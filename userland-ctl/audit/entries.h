@@ -8,9 +8,16 @@
 /* For an event of CORDON_OP_TIGHTEN: what has fired, and what holds from now on. */
 char *describe_tightening(const rule_vec *rules, const struct denial *event);
 
-/* Why a program's cell refuses, in a run that an @entry of @parent began in @directory. */
-char *describe_program_denial(const struct boundary *parent, unsigned int entry,
-			      const char *directory, const struct denial *denial,
-			      const struct rule *rule);
+/* A run that an entry of the parent began in a directory. */
+struct program_run {
+	const struct boundary *parent;
+	unsigned int entry;
+	const char *directory;
+	const char *profile;
+};
+
+/* Why the program's cell refuses, or one around it. */
+char *describe_program_denial(const struct program_run *run, const struct denial *denial,
+			      const struct rule *rule, bool is_by_outer_cell);
 
 #endif

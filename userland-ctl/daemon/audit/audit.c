@@ -168,23 +168,40 @@ static const struct rule *name_rule(struct cell *judge, struct denial *denial, s
 	return decision.outcome == OUTCOME_ALLOW ? NULL : decision.rule;
 }
 
-/* What no launcher can work out, since it knows neither the triggers' state nor the runs. */
-static char *explain_entry(struct cell *judge, const struct cordon_event *event,
-			   const struct denial *denial, const struct rule *rule)
+/* The cell of the program that an event comes from: the judge, or one within it. */
+static const struct cell *find_program_cell(const struct confines *confines,
+					    const struct cell *judge, uint32_t run)
 {
-	const struct run *run =
-		event->cause ? recent_runs_find(judge->runs, event->label.run) : NULL;
+	bool is_within = false;
+
+	for (size_t i = 0; run && i < confines->count; i++) {
+		is_within |= confines->cells[i] == judge;
+		if (is_within && recent_runs_find(confines->cells[i]->runs, run))
+			return confines->cells[i];
+	}
+	return NULL;
+}
+
+/* What no launcher can work out, since it knows neither the triggers' state nor the runs. */
+static char *explain_entry(struct cell *judge, const struct cell *program,
+			   const struct cordon_event *event, const struct denial *denial,
+			   const struct rule *rule)
+{
+	const struct run *run;
 	struct boundary parent;
 
 	if (event->op == CORDON_OP_TIGHTEN)
 		return describe_tightening(ruleset_rules(judge->placement.table->ruleset), denial);
 	if (rule && rule_is_then(rule) && event->cause == CORDON_BY_RULE)
 		return describe_decision((struct decision){ OUTCOME_DENY, rule });
-	if (!run || !judge->parent)
+	if (!event->cause || !program || !program->parent)
 		return NULL;
-	parent = terms_view(&judge->parent->terms,
-			    ruleset_rules(judge->parent->placement.table->ruleset));
-	return describe_program_denial(&parent, run->entry, run->directory, denial, rule);
+	run = recent_runs_find(program->runs, event->label.run);
+	parent = terms_view(&program->parent->terms,
+			    ruleset_rules(program->parent->placement.table->ruleset));
+	return describe_program_denial(&(struct program_run){ &parent, run->entry, run->directory,
+							      program->terms.profile },
+				       denial, rule, program != judge);
 }
 
 static void tell_watchers(const struct confines *confines, const struct denial *denial)
@@ -290,7 +307,8 @@ static void store(const struct cordon_record *record, const struct record_text *
 		  const struct confines *confines, struct cell *judge, struct denial *denial)
 {
 	const struct cordon_event *event = &record->event;
-	const struct run *run = recent_runs_find(judge->runs, event->label.run);
+	const struct cell *program = find_program_cell(confines, judge, event->label.run);
+	const struct run *run = program ? recent_runs_find(program->runs, event->label.run) : NULL;
 	__cleanup(arena_release) struct arena arena = {};
 	struct cell *cell = cells[event->innermost];
 	struct entry entry = {
@@ -321,7 +339,8 @@ static void store(const struct cordon_record *record, const struct record_text *
 		entry.object = blank_secrets(confines, &arena,
 					     (struct wire){ entry.object, strlen(entry.object) })
 				       .next;
-	denial->why = explain_entry(judge, event, denial, name_rule(judge, denial, &entry, &arena));
+	denial->why = explain_entry(judge, program, event, denial,
+				    name_rule(judge, denial, &entry, &arena));
 	if (event->op == CORDON_OP_TIGHTEN)
 		entry.reason = keep_short(&arena, copy_string(denial->why));
 	entry.program_dir = run && event->cause ? run->directory : NULL;

@@ -301,7 +301,7 @@ static void note_entries(struct search *search, const struct visit *visit)
 		note_history(search, had.other_triggers, has.other_triggers);
 	if (visit->shape == SHAPE_OPERAND)
 		note_match(&comparison->commands, visit, had.programs, has.programs);
-	else
+	else if (visit->shape == SHAPE_PATH || visit->shape == SHAPE_FIRST_SLASH)
 		note_match(&comparison->directories, visit, had.programs, has.programs);
 }
 

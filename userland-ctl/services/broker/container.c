@@ -101,8 +101,11 @@ static int publish(struct exchange *exchange, const char *port, json_object *bin
 
 	if (!json_is_object(binding) || !ONE_OF(address, "", "0.0.0.0", LOOPBACK) ||
 	    text_ends_with(port, "/sctp") || network_key(text, &key, &ignored_error) ||
-	    !rules_allow(exchange, RIGHT_LISTEN, key))
+	    strchr(number, '-'))
 		return refuse(exchange, "publishing %s at %s:%s", port, address, number);
+	if (!rules_allow(exchange, RIGHT_LISTEN, key))
+		return refuse(exchange, "publishing %s at %s:%s with no rule listen=%s", port,
+			      address, number, text);
 	json_set(binding, "HostIp", json_from_text(LOOPBACK), "HostPort", json_from_text(number));
 	return 0;
 }

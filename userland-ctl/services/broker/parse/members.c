@@ -280,7 +280,11 @@ static int add_long_form(const struct mounts *mounts, json_object *given, char *
 		json_object_array_add(
 			mounts->others,
 			json_build("Type", json_from_text("tmpfs"), "Target",
-				   json_from_text(target), "TmpfsOptions",
+				   json_from_text(target), "ReadOnly",
+				   json_object_get_boolean(json_member(given, "ReadOnly")) ?
+					   json_object_new_boolean(true) :
+					   NULL,
+				   "TmpfsOptions",
 				   json_object_get(json_member(given, "TmpfsOptions"))));
 		return 0;
 	}
@@ -301,8 +305,10 @@ static int add_anonymous(const struct mounts *mounts, json_object *targets, json
 	if (!json_is_object(targets))
 		return 0;
 	json_object_object_foreach(targets, target, unused) {
+		__free char *with_slash = format("%s/", target);
+
 		(void)unused;
-		if (!ret && !json_member(tmpfs, target))
+		if (!ret && !json_member(tmpfs, target) && !json_member(tmpfs, with_slash))
 			ret = add_mount(mounts, NULL, target, false, false, error);
 	}
 	return ret;
