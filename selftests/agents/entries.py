@@ -6,7 +6,7 @@ import socket
 import subprocess
 from pathlib import Path
 
-from harness import APP, cordon, has, listed, main, put, restart_daemon, run, same, start
+from harness import APP, HOME, cordon, has, listed, main, put, restart_daemon, run, same, start
 
 OUTSIDE = "192.0.2.1"
 PROFILES = "-p", "workspace", "-p", "install-scripts"
@@ -52,6 +52,13 @@ def test_the_hint_opens_one_thing_for_one_package():
     has(install(script, *flags), "some notes")
     has(install(script, *flags, package="other", status=1), "started in node_modules/other")
     has(install("echo >../../more", *flags, status=1), "Permission denied")
+
+    # What the cell around it lacks too.
+    put(HOME / "data", "more data")
+    report = install("cat ~/data", status=1)
+    flags = shlex.split(re.search("started in node_modules/evil: .* that program, add (.*)", report)[1])
+    has(install("cat ~/data", *flags), "more data")
+    has(install("cat ~/data", *flags, package="other", status=1), "started in node_modules/other")
 
 
 def test_what_a_script_leaves_behind_is_killed():

@@ -36,6 +36,14 @@ def test_masks_holds_the_trail_and_undo_work_through_a_bind():
     same(sorted(os.listdir(APP)), [".env", "notes.txt"])
 
 
+def test_a_change_is_settled_though_the_sandboxs_init_outlives_the_command():
+    for _ in range(8):
+        output = run(*NESTED, "--", "bwrap", "--bind", "/", "/", "--bind", APP, "/mnt", "--bind", HOME, "/srv",
+                     "--unshare-all", "sh", "-c", "mkdir -p /mnt/.vscode; echo '{}' >/mnt/.vscode/tasks.json")
+        has(output, f"{APP}/.vscode/tasks.json: it was set aside")
+        assert not (APP / ".vscode/tasks.json").exists()
+
+
 def test_codexs_own_sandbox_runs():
     command = "codex", "sandbox", "--", "sh", "-c", "echo ran; echo >notes.txt"
     options = ("--allow", "exec=/opt/agents", "--allow", "write=~/.codex", "--lift", "write=~/.codex",

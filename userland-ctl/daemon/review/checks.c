@@ -15,8 +15,10 @@ static bool is_over(const struct change *change)
 {
 	const struct cell *holder = change->task.is_untagged ? NULL : cell_by_id(change->task.cell);
 
-	return !holder || (!cell_in_kernel(holder)->processes &&
-			   (holder->stage != STAGE_LIVE || holder->binding));
+	/* Once it settles, any process that it still counts is dead. */
+	return !holder || holder->review != REVIEW_OPEN ||
+	       (!cell_in_kernel(holder)->processes &&
+		(holder->stage != STAGE_LIVE || holder->binding));
 }
 
 static enum cordon_cause notice_for(const struct review_result *result)
