@@ -33,6 +33,8 @@ scripts() {
 	says "for a program that starts in"
 	exits 1 cordon diff "$(scripts)" "$(scripts '{"workdir": "node_modules/sharp", "profile": "install-script", "allow": {"connect": ["a.test"]}}')"
 	[[ $output == "connect  a.test"*node_modules/sharp ]]
+	exits 1 cordon diff "$(scripts)" "$(scripts '{"workdir": "node_modules/sharp", "profile": "install-script", "allow": {"read": ["."]}}')"
+	same "$(grep -o 'starts in .*' <<<"$output" | sort -u)" "starts in $PWD/node_modules/sharp"
 	# The cell around does not allow this.
 	exits 0 cordon diff "$(scripts)" "$(scripts '{"workdir": "node_modules/sharp", "profile": "install-script", "allow": {"connect": ["b.test"]}}')"
 }

@@ -14,7 +14,6 @@ set_the_scene() {
 		printf "test:\n\ttrue\n" >Makefile
 		printf "#!/bin/sh\n" >agent && chmod +x agent
 		echo password >notes
-		echo {} >package.json
 		echo "{\"extends\": [\"workspace\"]}" >agent.json
 		echo "{\"mcpServers\": {}}" >.mcp.json
 		echo "{\"filesystem\": {\"allowWrite\": [\".\"]}}" >~/.srt-settings.json
@@ -38,7 +37,7 @@ copy_the_trail() {
 
 	set_the_scene
 	export NPM_TOKEN=npm_0123456789
-	# These need a terminal, an agent, a browser, an engine or a team, and have suites of their own. reload is root's.
+	# These need a terminal, an agent, a browser, an engine, a registry or a team, and have suites of their own. reload is root's.
 	while IFS= read -r line; do
 		case $line in
 		*"explain write .git/config"*) exits 3 agent bash -c "$line"; says review ;;
@@ -49,7 +48,7 @@ copy_the_trail() {
 		*) exits 0 agent bash -c "${line/4242/$sleeper}" </dev/null ;;
 		esac
 		count=$((count + 1))
-	done < <(blocks sh | tr -d '\f' | grep '^cordon ' | grep -vE '^cordon (agent|claude|watch|reload|mcp log)| agents\b|--user ana|-p docker')
+	done < <(blocks sh | tr -d '\f' | grep '^cordon ' | grep -vE '^cordon (agent|claude|watch|reload|mcp log)| agents\b|--user ana|-p docker|-p install-scripts')
 	((count > 20))
 	end_all_cells
 }
