@@ -7,18 +7,31 @@
 #include "audit/question.h"
 #include "cli/common/cli.h"
 
+/* Whether a cell lies within the one that has this @id or this @name. */
+static bool is_within(const summary_vec *cells, uint64_t inner, uint64_t id, const char *name)
+{
+	const struct summary *cell = vec_find(one, cells, one->id == inner);
+
+	return cell && (inner == id || name_covers(name, cell->name) ||
+			is_within(cells, cell->parent, id, name));
+}
+
 int questions_fetch(struct client *client, const char *cell, question_vec *questions, char **error)
 {
+	__free summary_vec cells = {};
 	union reply reply;
 	uint64_t id = 0;
 	int ret = client_call(client, &(struct request){ REQUEST_QUESTIONS }, &reply, error);
 
 	if (cell)
 		text_to_number(cell, UINT64_MAX, &id);
+	if (!ret && cell && reply.questions.count)
+		ret = client_list(client, true, &cells, error);
 	if (ret)
 		return ret;
 	vec_for_each(question, &reply.questions) {
-		if (!cell || question->cell == id || name_covers(cell, question->name))
+		if (!cell || question->cell == id || name_covers(cell, question->name) ||
+		    is_within(&cells, question->cell, id, cell))
 			vec_push(questions, *question);
 	}
 	return 0;
