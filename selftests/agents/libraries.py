@@ -57,6 +57,11 @@ def test_a_call_gets_what_it_was_given():
         for wrong in [], ["a\0b"]:
             raises(ValueError, cell.run, wrong)
         raises(ValueError, cell.run, "true", timeout=0)
+        raises(ValueError, cell.run, "x" * (20 << 20))
+        raises(TypeError, cell.write_file, "notes.txt", None)
+        if not (child := os.fork()):
+            os._exit("fork" not in str(raises(cordon.CordonError, cell.run, "true")))
+        same(os.waitpid(child, 0)[1], 0)
         cell.run("echo kept >$TMPDIR/file")
         same(cell.read_file(cell.tmp + "/file"), b"kept\n")
     raises(cordon.CellEndedError, cell.run, "true")
@@ -156,7 +161,11 @@ def test_errors_have_their_type():
     expect(both({"profile": "workspcae"}), "ProfileError", "workspcae")
     expect(both({"allow": {"raed": "/"}}), "ProfileError", "raed")
     restart_daemon(lambda: expect(both({}), "DaemonError", "cordond is not running"))
-    same((both({}), (APP / "ran").exists()), (("", ""), True))
+    planted = put(APP / "bin/cordon", "#!/bin/sh\necho planted >&2\n", 0o755)
+    os.chown(APP / "bin", 1000, 1000)
+    variables = {**ENVIRONMENT, "PATH": f"{os.path.dirname(planted)}:{ENVIRONMENT['PATH']}"}
+    same(run("cordon", env=variables), "planted\n")
+    same((both({}, env=variables), (APP / "ran").exists()), (("", ""), True))
 
 
 def test_a_killed_parent_leaves_nothing():

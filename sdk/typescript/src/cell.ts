@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { getSystemErrorName } from "node:util";
 
-import { output } from "./command.js";
+import { locate, output } from "./command.js";
 import { Connection } from "./connection.js";
 import { CordonError } from "./errors.js";
 import { type CellOptions, commandLine } from "./options.js";
@@ -26,15 +26,13 @@ export interface RunOptions extends SpawnOptions {
   maxOutput?: number;
 }
 
+type Identity = Pick<Cell, "id" | "workspace" | "tmp">;
+
 const MAX_OUTPUT = 256 << 20;
 const NOT_STARTED = 124; // and the statuses above it; those below are cordon-files' errno
 
-async function rows(args: string[], maxStatus = 0): Promise<Row[]> {
-  return (await output(args, maxStatus)).split("\n").flatMap((line) => (line ? [JSON.parse(line)] : []));
-}
-
 function content(result: Result, path: string): Buffer {
-  if (result.exitCode >= NOT_STARTED) throw new CordonError(result.text.trim());
+  if (result.exitCode >= NOT_STARTED) throw new CordonError((result.stderr + result.notes).trim() || "it was killed");
   if (!result.exitCode) return result.stdout;
   throw Object.assign(new Error((result.stderr + result.notes).trim()), {
     code: getSystemErrorName(-result.exitCode),
@@ -47,23 +45,26 @@ export class Cell implements AsyncDisposable {
   readonly id: number;
   readonly workspace: string;
   readonly tmp: string;
+  readonly #program: string;
   readonly #connection: Connection;
   readonly #env?: Record<string, string>;
   readonly #stopWatching?: () => void;
 
-  private constructor(connection: Connection, cell: Pick<Cell, "id" | "workspace" | "tmp">, options: CellOptions) {
+  private constructor(program: string, connection: Connection, cell: Identity, options: CellOptions) {
     this.id = cell.id;
     this.workspace = cell.workspace;
     this.tmp = cell.tmp;
+    this.#program = program;
     this.#connection = connection;
     this.#env = options.env;
-    this.#stopWatching = options.onQuestion && watchQuestions(String(this.id), options.onQuestion);
+    this.#stopWatching = options.onQuestion && watchQuestions(program, String(this.id), options.onQuestion);
   }
 
   static async open(options: CellOptions = {}): Promise<Cell> {
-    const connection = new Connection(commandLine(options));
+    const program = locate(options.workspace);
+    const connection = new Connection(program, commandLine(options));
 
-    return new Cell(connection, await connection.send<Cell>("cell", {})[1], options);
+    return new Cell(program, connection, await connection.send<Identity>("cell", {})[1], options);
   }
 
   /** Ends all that still runs. */
@@ -80,14 +81,22 @@ export class Cell implements AsyncDisposable {
     return {
       argv: typeof command === "string" ? ["/bin/sh", "-c", "--", command] : command,
       cwd,
-      env: Object.entries({ ...this.#env, ...env }).map(([name, value]) => `${name}=${value}`),
-      timeout_ms: timeoutMs === undefined ? undefined : Math.ceil(timeoutMs) || 0,
+      env: Object.entries({ ...this.#env, ...env }).flatMap(([name, value]) =>
+        value === undefined ? [] : `${name}=${value}`,
+      ),
+      timeout_ms: timeoutMs === undefined ? undefined : Math.min(Math.ceil(timeoutMs), Number.MAX_SAFE_INTEGER) || 0,
     };
+  }
+
+  async #rows(args: string[], mayBePartial = false): Promise<Row[]> {
+    const printed = await output(this.#program, args, mayBePartial);
+
+    return printed.split("\n").flatMap((line) => (line ? [JSON.parse(line)] : []));
   }
 
   run(command: Command, options: RunOptions = {}): Promise<Result> {
     const { input, maxOutput = MAX_OUTPUT, signal } = options;
-    const params = { ...this.#params(command, options), max_output: maxOutput };
+    const params = { ...this.#params(command, options), max_output: Math.min(maxOutput, Number.MAX_SAFE_INTEGER) || 0 };
 
     return call(this.#connection, params, input === undefined ? undefined : Buffer.from(input), signal);
   }
@@ -107,22 +116,24 @@ export class Cell implements AsyncDisposable {
   }
 
   async grant(right: string, rule: string): Promise<void> {
-    await output(["grant", "--", String(this.id), `${right}=${rule}`]);
+    await output(this.#program, ["grant", "--", String(this.id), `${right}=${rule}`]);
   }
 
   /** The cell's part of the audit trail so far. */
   events({ denied = false } = {}): Promise<Row[]> {
-    return rows(["audit", "--json", `--cell=${this.id}`, ...(denied ? ["--denied"] : [])]);
+    return this.#rows(["audit", "--json", `--cell=${this.id}`, ...(denied ? ["--denied"] : [])]);
   }
 
   async changes(): Promise<Row[]> {
-    return (await rows(["changes", "--json", "-w", this.workspace, String(this.id)])).filter((row) => "path" in row);
+    const rows = await this.#rows(["changes", "--json", "-w", this.workspace, String(this.id)]);
+
+    return rows.filter((row) => "path" in row);
   }
 
   /** Puts back what the cell changed. A row whose state is not "undone" was left, and says why. */
   undo(...paths: string[]): Promise<Row[]> {
     const files = paths.map((path) => resolve(this.workspace, path));
 
-    return rows(["undo", "--json", "-w", this.workspace, "--", String(this.id), ...files], 1);
+    return this.#rows(["undo", "--json", "-w", this.workspace, "--", String(this.id), ...files], true);
   }
 }

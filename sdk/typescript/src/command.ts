@@ -1,20 +1,41 @@
 /** The `cordon` program. */
 import { type ChildProcess, execFile } from "node:child_process";
+import { accessSync, constants, realpathSync } from "node:fs";
 import type { Socket } from "node:net";
+import { delimiter } from "node:path";
 
-import { CordonError, NotInstalledError } from "./errors.js";
+import { CordonError, DaemonError, NotInstalledError } from "./errors.js";
 
-export function failureToStart(error: { code?: unknown; message: string }): CordonError {
-  return error.code === "ENOENT"
-    ? new NotInstalledError('there is no "cordon" in PATH; install Cordon first')
-    : new CordonError(error.message);
+function may(path: string, mode: number): boolean {
+  try {
+    accessSync(path, mode);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
-export function output(args: string[], maxStatus = 0): Promise<string> {
+function couldBePlanted(directory: string, workspace: string): boolean {
+  if (process.geteuid?.()) return may(directory, constants.W_OK);
+  return may(workspace, constants.F_OK) && `${directory}/`.startsWith(`${realpathSync(workspace)}/`);
+}
+
+/** It runs unconfined, so it must not come from where a cell can write, such as node_modules/.bin. */
+export function locate(workspace = "."): string {
+  const directory = (process.env.PATH ?? "")
+    .split(delimiter)
+    .flatMap((entry) => (entry && may(`${entry}/cordon`, constants.X_OK) ? [realpathSync(entry)] : []))
+    .find((entry) => !couldBePlanted(entry, workspace));
+
+  if (directory) return `${directory}/cordon`;
+  throw new NotInstalledError('there is no "cordon" in PATH, in a directory that no cell can write; install Cordon');
+}
+
+export function output(program: string, args: string[], mayBePartial = false): Promise<string> {
   return new Promise((resolve, reject) => {
-    execFile("cordon", args, { maxBuffer: Infinity }, (error, printed, errors) => {
-      if (!error || (typeof error.code === "number" && error.code <= maxStatus)) resolve(printed);
-      else reject(errors ? new CordonError(errors.trim()) : failureToStart(error));
+    execFile(program, args, { maxBuffer: Infinity }, (error, printed, errors) => {
+      if (!error || (mayBePartial && error.code === 1 && printed)) resolve(printed);
+      else execFile(program, ["ps"], (down) => reject(new (down ? DaemonError : CordonError)(errors.trim() || error.message)));
     });
   });
 }

@@ -1,7 +1,7 @@
 /** JSON-RPC with `cordon mcp --processes`. Its methods are described in mcp/server/processes.h. */
 import { spawn } from "node:child_process";
 
-import { failureToStart, hold, onLines } from "./command.js";
+import { hold, onLines } from "./command.js";
 import { CellEndedError, CordonError, DaemonError, ProfileError } from "./errors.js";
 
 export type Sink = (stream: 1 | 2, piece: Buffer) => void;
@@ -19,11 +19,13 @@ interface Message {
   error?: Failure;
 }
 
+const FAULTS: Record<string, typeof CordonError> = { daemon: DaemonError, profile: ProfileError, closed: CellEndedError };
 const INVALID_PARAMS = -32602;
+const MAX_REQUEST = 4 << 20; // in characters, of three bytes at most
 
 function errorFrom({ code, message, data }: Failure): Error {
   if (code === INVALID_PARAMS) return new TypeError(message);
-  return new (data === "daemon" ? DaemonError : data === "profile" ? ProfileError : CordonError)(message);
+  return new (FAULTS[data ?? ""] ?? CordonError)(message);
 }
 
 export class Connection {
@@ -34,13 +36,13 @@ export class Connection {
   #end?: Error;
   #isClosing = false;
 
-  constructor(options: string[]) {
+  constructor(program: string, options: string[]) {
     // In a session of its own, since it is for the caller to say what Ctrl-C ends.
-    this.#server = spawn("cordon", ["mcp", "--processes", ...options], {
+    this.#server = spawn(program, ["mcp", "--processes", ...options], {
       stdio: ["pipe", "pipe", "inherit"],
       detached: true,
     });
-    this.#server.on("error", (error) => (this.#end ??= failureToStart(error)));
+    this.#server.on("error", (error) => (this.#end ??= new CordonError(error.message)));
     this.#server.stdin.on("error", () => {}); // "close" follows, and answers
     onLines(this.#server, (line) => this.#take(JSON.parse(line)));
     this.#closed = new Promise((resolve) => {
@@ -57,10 +59,13 @@ export class Connection {
   send<T>(method: string, params: object, sink?: Sink): [number, Promise<T>] {
     const id = ++this.#last;
     const answer = new Promise<unknown>((resolve, reject) => {
+      const line = JSON.stringify({ jsonrpc: "2.0", id, method: `cordon/${method}`, params });
+
       if (this.#end) return reject(this.#end);
+      if (line.length > MAX_REQUEST) return reject(new TypeError("the command and its variables are too long"));
       if (!this.#open.size) hold(this.#server, true);
       this.#open.set(id, { resolve, reject, sink });
-      this.#server.stdin.write(JSON.stringify({ jsonrpc: "2.0", id, method: `cordon/${method}`, params }) + "\n");
+      this.#server.stdin.write(line + "\n");
     });
 
     return [id, answer as Promise<T>];

@@ -3,7 +3,7 @@ export class CordonError extends Error {
   override name = this.constructor.name;
 }
 
-/** There is no `cordon` in PATH. */
+/** There is no `cordon` in PATH, other than where a cell could have put it. */
 export class NotInstalledError extends CordonError {}
 
 /** cordond is not running, or does not answer. */

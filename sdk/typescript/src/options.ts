@@ -1,4 +1,4 @@
-import type { Question } from "./questions.js";
+import type { Callback } from "./questions.js";
 
 /** A name, a file, or the profile itself. */
 export type Profile = string | Record<string, unknown>;
@@ -17,7 +17,7 @@ export interface CellOptions {
   snapshot?: boolean;
   name?: string;
   /** Only `true` allows. */
-  onQuestion?: (question: Question) => boolean | Promise<boolean>;
+  onQuestion?: Callback;
 }
 
 export function commandLine(options: CellOptions): string[] {

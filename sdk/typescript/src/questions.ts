@@ -1,7 +1,7 @@
 /** Taking a cell's questions to a callback. */
 import { spawn } from "node:child_process";
 
-import { failureToStart, hold, onLines, output } from "./command.js";
+import { hold, onLines, output } from "./command.js";
 
 export interface Question {
   op: string;
@@ -10,9 +10,11 @@ export interface Question {
   why: string;
 }
 
+export type Callback = (question: Question) => boolean | Promise<boolean>;
+
 /** Returns the function that stops it. */
-export function watchQuestions(cell: string, callback: (question: Question) => boolean | Promise<boolean>): () => void {
-  const watch = spawn("cordon", ["watch", "--json", "--denied", `--cell=${cell}`], {
+export function watchQuestions(program: string, cell: string, callback: Callback): () => void {
+  const watch = spawn(program, ["watch", "--json", "--denied", `--cell=${cell}`], {
     stdio: ["ignore", "pipe", "ignore"],
     detached: true,
   });
@@ -27,10 +29,13 @@ export function watchQuestions(cell: string, callback: (question: Question) => b
       console.error(error);
     }
     // It fails if the question is no longer open.
-    await output(["answer", String(id), allows ? "allow" : "deny"]).catch(() => {});
+    await output(program, ["answer", String(id), allows ? "allow" : "deny"]).catch(() => {});
   }
 
-  watch.on("error", (error) => process.emitWarning(failureToStart(error)));
+  watch.on("error", () => {}); // "close" follows
+  watch.on("close", () => {
+    if (!watch.killed) process.emitWarning("cordon watch has ended, so the cell's questions go unanswered and are denied");
+  });
   hold(watch, false);
   onLines(watch, (line) => {
     const row = JSON.parse(line);

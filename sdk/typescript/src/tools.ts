@@ -10,8 +10,10 @@ export interface ToolOptions {
 
 /** With limits that suit a model's command. The result's text says if one was reached. */
 export async function runForModel(cell: Cell, command: string, options: ToolOptions = {}): Promise<Result> {
+  const { timeoutMs = 600_000, maxOutput = 1 << 20, signal } = options;
+
   try {
-    return await cell.run(command, { timeoutMs: 600_000, maxOutput: 1 << 20, ...options });
+    return await cell.run(command, { timeoutMs, maxOutput, signal });
   } catch (error) {
     if (error instanceof OutputLimitError) return error.result;
     throw error;

@@ -170,6 +170,11 @@ void jobs_start(void)
 	evsignal_add(must(evsignal_new(engine.events, SIGCHLD, on_children, NULL)), NULL);
 }
 
+bool job_is_running(const struct job *job)
+{
+	return job->pid;
+}
+
 /* The daemon kills the rest of the cell, or if it is down the keeper does. */
 void job_kill(struct job *job)
 {

@@ -44,6 +44,8 @@ void job_close_input(struct job *job);
 void job_pause(struct job *job, int stream, bool is_paused);
 /* For on_end. */
 const struct denials *job_denials(const struct job *job);
+/* Whether its program has not been seen to end. */
+bool job_is_running(const struct job *job);
 /* Its on_end will follow. */
 void job_kill(struct job *job);
 /* Ends it if need be, and calls nothing. */

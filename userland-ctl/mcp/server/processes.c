@@ -135,6 +135,8 @@ static void on_end(void *context, int status, const char *denials)
 	if (truncated)
 		bytes_printf(&notes, "[ended, and cut, after %" PRIu64 " bytes of output]\n",
 			     process->max_output);
+	if (is_closing)
+		bytes_append_string(&notes, "[the cell was closed]\n");
 	bytes_append_string(&notes, denials);
 	exchange_reply(process->exchange,
 		       json_build("exit_code",
@@ -150,7 +152,7 @@ static void on_deadline(int fd, short what, void *context)
 {
 	struct process *process = context;
 
-	process->timed_out = true;
+	process->timed_out = job_is_running(process->job);
 	job_kill(process->job);
 }
 
@@ -242,9 +244,7 @@ static void spawn(struct exchange *exchange, struct process *none)
 				  .max_output = UINT64_MAX };
 	LIST_INSERT_HEAD(&processes, process, link);
 	is_valid = !read_plan(process, params, &plan, &error);
-	if (is_closing)
-		set_error(&error, "the cell is closed");
-	else if (is_valid)
+	if (is_valid)
 		process->job = job_start(&plan, &(struct client){}, &error);
 	free(plan.argv.items);
 	free(plan.variables.items);
@@ -341,6 +341,10 @@ void processes_serve(struct exchange *exchange)
 	json_object *id = json_member(exchange->request.params, "process");
 	struct process *process = id ? LIST_FIRST(&processes) : NULL;
 
+	if (is_closing) {
+		exchange_fail(exchange, failure_of("closed", "the cell is closed"));
+		return;
+	}
 	while (process && !json_object_equal(process->exchange->request.id, id))
 		process = LIST_NEXT(process, link);
 	for (size_t i = 0; i < ARRAY_SIZE(methods); i++) {

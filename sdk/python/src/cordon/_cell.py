@@ -3,9 +3,9 @@ import json
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
-from . import _command
-from ._command import Row
+from ._command import Program, Row
 from ._connection import Connection
 from ._errors import CordonError
 from ._process import AsyncProcess, Call, Process, Result
@@ -35,12 +35,12 @@ def _profile_options(profile: Profile | Sequence[Profile]) -> Iterator[str]:
 
 
 def _as_bytes(data: bytes | str) -> bytes:
-    return data.encode() if isinstance(data, str) else data
+    return data.encode() if isinstance(data, str) else bytes(memoryview(data))
 
 
 def _content(result: Result, path: StrPath) -> bytes:
     if not 0 <= result.exit_code < _NOT_STARTED:
-        raise CordonError(result.text.strip())
+        raise CordonError((result.stderr.decode(errors="replace") + result.notes).strip() or "it was killed")
     if result.exit_code:
         raise OSError(result.exit_code, result.notes.strip() or os.strerror(result.exit_code), os.fspath(path))
     return result.stdout
@@ -62,15 +62,18 @@ class Cell:
         if snapshot is not None:
             options.append("--snapshot" if snapshot else "--no-snapshot")
         self._env = dict(env or {})
-        self._connection = Connection(options)
+        self._program = Program(Path(workspace or "."))
+        self._connection = Connection(self._program, options)
         cell = self._connection.send("cell", {})[1].result()
         self.id: int = cell["id"]
         self.workspace: str = cell["workspace"]
         self.tmp: str = cell["tmp"]
-        self._watcher = Watcher(self.id, on_question) if on_question else None
+        self._watcher = Watcher(self._program, self.id, on_question) if on_question else None
 
     def close(self) -> None:
         """Ends all that still runs."""
+        if os.getpid() != self._connection.pid:
+            return
         self._connection.close()
         if self._watcher:
             self._watcher.close()
@@ -94,7 +97,7 @@ class Cell:
         if cwd is not None:
             params["cwd"] = os.fspath(cwd)
         if env or self._env:
-            params["env"] = [f"{name}={value}" for name, value in {**self._env, **(env or {})}.items()]
+            params["env"] = [name + "=" + value for name, value in {**self._env, **(env or {})}.items()]
         if timeout is not None:
             params["timeout_ms"] = math.ceil(timeout * 1000)
         return params
@@ -128,16 +131,16 @@ class Cell:
         _content(Call(self._connection, {"write": os.fspath(path)}, _as_bytes(data)).wait(), path)
 
     def grant(self, right: str, rule: str) -> None:
-        _command.output("grant", "--", str(self.id), f"{right}={rule}")
+        self._program.output("grant", "--", str(self.id), f"{right}={rule}")
 
     def events(self, *, denied: bool = False) -> list[Row]:
         """The cell's part of the audit trail so far."""
-        return _command.rows("audit", f"--cell={self.id}", *(["--denied"] if denied else []))
+        return self._program.rows("audit", f"--cell={self.id}", *(["--denied"] if denied else []))
 
     def changes(self) -> list[Row]:
-        return [row for row in _command.rows("changes", "-w", self.workspace, str(self.id)) if "path" in row]
+        return [row for row in self._program.rows("changes", "-w", self.workspace, str(self.id)) if "path" in row]
 
     def undo(self, *paths: StrPath) -> list[Row]:
         """Puts back what the cell changed. A row whose state is not "undone" was left, and says why."""
-        return _command.rows("undo", "-w", self.workspace, "--", str(self.id),
-                             *(os.path.join(self.workspace, path) for path in paths), max_status=1)
+        return self._program.rows("undo", "-w", self.workspace, "--", str(self.id),
+                                  *(os.path.join(self.workspace, path) for path in paths), may_be_partial=True)

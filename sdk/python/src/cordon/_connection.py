@@ -3,19 +3,20 @@ import binascii
 import contextlib
 import itertools
 import json
+import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 
-from . import _command
-from ._command import Row
+from ._command import Program, Row
 from ._errors import CellEndedError, CordonError, DaemonError, ProfileError
 
 # Takes the number of a stream and a piece of it. It must not wait, or send.
 Sink = Callable[[int, bytes], object]
 
-_FAULTS: dict[str, type[CordonError]] = {"daemon": DaemonError, "profile": ProfileError}
+_FAULTS: dict[str, type[CordonError]] = {"daemon": DaemonError, "profile": ProfileError, "closed": CellEndedError}
 _INVALID_PARAMS = -32602
+_MAX_REQUEST = 8 << 20
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 _decode = json.JSONDecoder().raw_decode
 
@@ -26,10 +27,11 @@ def _error_from(error: Row) -> Exception:
 
 
 class Connection:
-    def __init__(self, options: list[str]) -> None:
-        self._server = _command.start("mcp", "--processes", *options)
+    def __init__(self, program: Program, options: list[str]) -> None:
+        self._server = program.start("mcp", "--processes", *options)
         assert self._server.stdin and self._server.stdout
         self._requests, self._messages = self._server.stdin, self._server.stdout
+        self.pid = os.getpid()
         self._numbers = itertools.count(1)
         self._open: dict[int, tuple[Future[Row], Sink | None]] = {}
         self._writing = threading.Lock()
@@ -38,8 +40,12 @@ class Connection:
         self._reader.start()
 
     def send(self, method: str, params: Row, sink: Sink | None = None) -> "tuple[int, Future[Row]]":
+        if os.getpid() != self.pid:
+            raise CordonError("a cell cannot be used after a fork; make another in this process")
         number = next(self._numbers)
         line = _encode({"jsonrpc": "2.0", "id": number, "method": "cordon/" + method, "params": params}).encode()
+        if len(line) > _MAX_REQUEST:
+            raise ValueError("the command and its variables are too long")
         answer: Future[Row] = Future()
         answer.set_running_or_notify_cancel()
         with self._writing:

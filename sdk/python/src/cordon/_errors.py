@@ -3,7 +3,7 @@ class CordonError(Exception):
 
 
 class NotInstalledError(CordonError):
-    """There is no `cordon` in PATH."""
+    """There is no `cordon` in PATH, other than where a cell could have put it."""
 
 
 class DaemonError(CordonError):

@@ -2,14 +2,16 @@
 import asyncio
 import contextlib
 import json
+import signal
 import subprocess
 import threading
 import traceback
+import warnings
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any
 
-from . import _command
+from ._command import Program
 from ._errors import CordonError
 
 
@@ -25,12 +27,12 @@ Callback = Callable[[Question], bool | Coroutine[Any, Any, bool]]
 
 
 class Watcher:
-    def __init__(self, cell: int, callback: Callback) -> None:
-        self._callback = callback
+    def __init__(self, program: Program, cell: int, callback: Callback) -> None:
+        self._program, self._callback = program, callback
         self._loop: asyncio.AbstractEventLoop | None = None
         with contextlib.suppress(RuntimeError):
             self._loop = asyncio.get_running_loop()
-        self._watch = _command.start("watch", "--json", "--denied", f"--cell={cell}", stderr=subprocess.DEVNULL)
+        self._watch = program.start("watch", "--json", "--denied", f"--cell={cell}", stderr=subprocess.DEVNULL)
         threading.Thread(target=self._serve, name="cordon questions", daemon=True).start()
 
     def close(self) -> None:
@@ -55,4 +57,6 @@ class Watcher:
                     continue
                 allows = self._allows(Question(row["op"], row["object"], row["exe"], row["why"]))
                 with contextlib.suppress(CordonError):  # it is no longer open
-                    _command.output("answer", str(row["id"]), "allow" if allows else "deny")
+                    self._program.output("answer", str(row["id"]), "allow" if allows else "deny")
+        if self._watch.returncode != -signal.SIGKILL:
+            warnings.warn("cordon watch has ended, so the cell's questions go unanswered and are denied")
