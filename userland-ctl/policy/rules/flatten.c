@@ -4,6 +4,17 @@
 #include "base/text.h"
 #include "policy/rules/entries.h"
 
+static void append_patterns(byte_vec *out, const struct rule *rule)
+{
+	text_append_json(out, rule->text);
+	vec_for_each(exception, &rule->exceptions) {
+		bytes_append_string(out,
+				    exception == rule->exceptions.items ? ", \"except\": [" : ", ");
+		text_append_json(out, *exception);
+	}
+	bytes_append_string(out, rule->exceptions.count ? "]" : "");
+}
+
 #define EVERY_LAYER ((1ULL << MAX_LAYERS) - 1)
 
 static void append_rule(byte_vec *out, const struct rule *rule)
@@ -14,13 +25,7 @@ static void append_rule(byte_vec *out, const struct rule *rule)
 		return;
 	}
 	bytes_append_string(out, "{ \"match\": ");
-	text_append_json(out, rule->text);
-	vec_for_each(exception, &rule->exceptions) {
-		bytes_append_string(out,
-				    exception == rule->exceptions.items ? ", \"except\": [" : ", ");
-		text_append_json(out, *exception);
-	}
-	bytes_append_string(out, rule->exceptions.count ? "]" : "");
+	append_patterns(out, rule);
 	if (rule->qualifier)
 		bytes_printf(out, ", \"%s\": %s", qualifiers[rule->qualifier].key,
 			     qualifiers[rule->qualifier].value);
@@ -148,13 +153,8 @@ static void append_program(byte_vec *out, const rule_vec *rules, unsigned int en
 	const struct rule *head = entry_rule(rules, VERB_PROGRAM, entry);
 
 	bytes_append_string(out, "\"workdir\": ");
-	text_append_json(out, head->text);
-	vec_for_each(exception, &head->exceptions) {
-		bytes_append_string(out,
-				    exception == head->exceptions.items ? ", \"except\": [" : ", ");
-		text_append_json(out, *exception);
-	}
-	bytes_append_string(out, head->exceptions.count ? "], \"command\": " : ", \"command\": ");
+	append_patterns(out, head);
+	bytes_append_string(out, ", \"command\": ");
 	text_append_json(out, program_command(rules, entry));
 	bytes_printf(out, ", %s", head->reason ?: "");
 }
