@@ -109,6 +109,44 @@ load review
 	eventually holds shallow/.envrc mine
 }
 
+@test "the former text follows a folder that moves again after each check, or moves back" {
+	outside 'mkdir -p pkg/deep; echo mine >pkg/deep/.envrc; git add .; git commit -qm pkg'
+	for route in 'pkg between lib' 'lib between lib' 'lib one two three pkg'; do
+		read -r here stops <<<"$route"
+		start_job
+		in_job "echo planted >new; mv new $here/deep/.envrc"
+		for next in $stops; do
+			in_job "mv $here $next"
+			same "$(awaiting)" "$next/deep/.envrc held"
+			here=$next
+		done
+		end_all_cells
+		eventually no_cells
+		same "$(awaiting; agent cat "$here/deep/.envrc")" "$here/deep/.envrc set aside"$'\nmine'
+		agent cordon review --discard "$here"
+		rm orders results
+	done
+}
+
+@test "the former text follows a folder whose move the daemon heard of just before it was killed" {
+	outside 'mkdir pkg; echo mine >pkg/.envrc; git add .; git commit -qm pkg'
+	start_job
+	in_job 'echo planted >pkg/.envrc'
+	settle
+	exec {store}</var/lib/cordon/review/1000
+	flock "$store"
+	in_job 'mv pkg lib'
+	eventually pgrep -x cordon-review
+	reviewer=$(pgrep -x cordon-review -P "$(</run/guest/cordond.pid)")
+	kill_daemon
+	kill -9 "$reviewer"
+	exec {store}<&-
+	start_daemon
+	end_all_cells
+	eventually no_cells
+	same "$(awaiting; agent cat lib/.envrc)" $'lib/.envrc set aside\nmine'
+}
+
 @test "a file that is given a name which no rule covers is no longer held" {
 	in_cell 'echo mine >.envrc; mv .envrc envrc.example'
 	same "$(agent cat envrc.example; awaiting)" mine

@@ -12,8 +12,7 @@ DEFINE_MESSAGE(review_task, FIELD_UP_TO(action, REVIEW_ACTIONS - 1),
 	       FIELD_PATH(path, CORDON_PATH_MAX - 1), FIELD_NUMBER(workspace),
 	       FIELD_UP_TO(cell, INT64_MAX), FIELD_SHORT_STRING(cell_name, CORDON_PATH_MAX),
 	       FIELD_NUMBER(has_former), FIELD_NUMBER(is_untagged), FIELD_NUMBER(inode.number),
-	       FIELD_NUMBER(inode.generation), FIELD_SHORT_STRING(origin, CORDON_PATH_MAX - 1),
-	       FIELD_NUMBER(may_be_free));
+	       FIELD_NUMBER(inode.generation), FIELD_NUMBER(was_moved), FIELD_NUMBER(may_be_free));
 DEFINE_MESSAGE(review_job, FIELD_UP_TO(user, CORDON_ANY_UID - 1),
 	       FIELD_UP_TO(start, CORDON_POOL_WORDS - 1),
 	       FIELD_MESSAGES(values, MAX_VARIABLE_VALUES, variable_value),

@@ -46,8 +46,8 @@ struct review_task {
 	bool has_former;  /* the cell removed or replaced a saved file */
 	bool is_untagged; /* the kernel has lost its state since, so only @inode tells the file */
 	struct cordon_inode inode;
-	const char *origin; /* where it was before a directory above it was moved, or "" */
-	bool may_be_free;   /* a cell has given it this name, which no rule may cover */
+	bool was_moved;	  /* with a directory above it */
+	bool may_be_free; /* a cell has given it this name, which no rule may cover */
 };
 
 /* All but the user and the tasks may be empty, when there is no cell to take them from. */

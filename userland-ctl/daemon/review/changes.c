@@ -209,8 +209,7 @@ static void follow(struct change *change, uint64_t mover, const char *path, bool
 		task.cell_name = name_of_cell(mover);
 	}
 	moved = add(change->user, judge, &task, change);
-	if (!is_itself)
-		set_text(&moved->task.origin, change->task.origin ?: change->task.path);
+	moved->task.was_moved |= !is_itself;
 	changes_set_flags(moved, moved->flags | change->flags);
 	change->is_dirty = true;
 }
@@ -256,7 +255,6 @@ void changes_detach(struct change *change)
 {
 	struct review_task *task = &change->task;
 
-	set_text(&task->origin, NULL);
 	set_text(&task->cell_name, NULL);
 	*task = (struct review_task){ REVIEW_FINISH, task->path, task->workspace };
 	change->judge = 0;

@@ -75,14 +75,15 @@ static int clear(struct check *check, const char *why)
 {
 	struct record *record = &check->record;
 	const struct file *file = &check->file;
+	int ret;
 
 	check->why = why;
 	record_approve(record, &file->content);
 	end_hold(check);
-	record->parent = file->parent;
-	return record_save(record)					?:
-		       !file->content.exists || file_tag_as_saved(file) ? REVIEW_CLEARED :
-									  REVIEW_PENDING;
+	ret = record_set_parent(record, file->parent) ?: record_save(record);
+	if (ret)
+		return ret;
+	return !file->content.exists || file_tag_as_saved(file) ? REVIEW_CLEARED : REVIEW_PENDING;
 }
 
 /* It may be a file that the cell only moved there, and then there is no other copy. */
@@ -254,7 +255,7 @@ static int check_removal(struct check *check)
 	const struct index_entry *entry;
 
 	/* The kernel tells of a move before it makes it. */
-	if (*task->origin && task->action == REVIEW_CHECK)
+	if (task->was_moved && task->action == REVIEW_CHECK)
 		return REVIEW_PENDING;
 	if (!task->cell && record->held.exists && !record->held.content.exists)
 		return REVIEW_NOTHING;
@@ -427,8 +428,7 @@ static int check_held(struct check *check)
 	why = why_harmless(check);
 	if (why)
 		return clear(check, why);
-	record->parent = file->parent;
-	return settle(check);
+	return record_set_parent(record, file->parent) ?: settle(check);
 }
 
 static int check_file(struct check *check)
@@ -450,14 +450,30 @@ static int check_file(struct check *check)
 	return ret ?: check_held(check);
 }
 
+static int find_record(struct check *check)
+{
+	struct directory_id parent = check->file.parent;
+	struct record *record = &check->record;
+	/* The journal does not tell of moves. */
+	int ret = check->task->was_moved || check->task->has_former ?
+			  record_follow(record, parent) :
+			  0;
+
+	/* Earlier releases stored no links. */
+	return ret ?:
+		       directory_id_equals(record->parent, parent) ?
+		       record_set_parent(record, parent) :
+		       0;
+}
+
 static int check_path(struct check *check)
 {
 	const struct review_task *task = check->task;
 	int ret = record_load(&check->record, task->workspace, task->path);
 	int opened = ret ?: file_open(&check->file);
 
-	if (!ret && *task->origin && check->file.directory >= 0)
-		ret = record_carry(&check->record, task->origin, check->file.parent);
+	if (!ret && check->file.directory >= 0)
+		ret = find_record(check);
 	if (ret)
 		return ret;
 	kind_classify(check->review, &check->record);

@@ -17,6 +17,7 @@
 #define MAX_RECORD_SIZE (4 * MAX_REVIEWED_SIZE)
 #define TYPE_SHIFT	9 /* above the mode */
 #define COPIES_DIR	"copies"
+#define LINKS_DIR	"links"		  /* to the records, by their parent and name */
 #define KEPT_SECONDS	(30 * 24 * 3600L) /* for a file that is gone, and for a copy */
 
 int store_enter(uid_t user, char **error)
@@ -170,27 +171,56 @@ int record_save(const struct record *record)
 	return update_file(path, out.items, out.count, 0600);
 }
 
-int record_carry(struct record *record, const char *from, struct directory_id parent)
+static char *link_of(const struct record *record, struct directory_id parent)
+{
+	const char *name = basename(record->path);
+
+	return format(LINKS_DIR "/%016" PRIx64 "-%" PRIx64 "-%" PRIx64 "-%.32s", record->workspace,
+		      parent.number, parent.born, digest_of(name, strlen(name)).hex);
+}
+
+static bool leads_to(const char *link, const char *target)
+{
+	char found[NAME_MAX] = "";
+
+	return readlink(link, found, sizeof(found) - 1) > 0 && !strcmp(found, target);
+}
+
+int record_set_parent(struct record *record, struct directory_id parent)
+{
+	__free char *name = name_of(record->workspace, record->path);
+	__free char *target = format("../%s", name);
+	__free char *old = link_of(record, record->parent), *link = link_of(record, parent);
+
+	record->parent = parent;
+	if (leads_to(link, target))
+		return 0;
+	if (leads_to(old, target))
+		unlink(old);
+	mkdir(LINKS_DIR, 0700);
+	unlink(link);
+	return symlinkat(target, AT_FDCWD, link) ? -errno : 0;
+}
+
+int record_follow(struct record *record, struct directory_id parent)
 {
 	__cleanup(record_release) struct record moved = {}, left = {};
-	__free char *copy = NULL;
-	int ret = record_load(&moved, record->workspace, from);
+	__free char *link = link_of(record, parent), *copy = NULL;
+	int ret = read_record(link, &moved);
 
-	/* The move may have failed, or have been one of several. */
-	if (ret || !directory_id_equals(moved.parent, parent) ||
-	    directory_id_equals(record->parent, parent))
-		return ret;
+	if (ret || !directory_id_equals(moved.parent, parent) || !strcmp(moved.path, record->path))
+		return ret == -ENOENT ? 0 : ret;
 	if (record->aside.exists &&
 	    !(copy = store_keep_copy(record->path, &record->aside.content, NULL)))
 		return -errno;
-	left = (struct record){ moved.workspace, from, .kind = moved.kind };
+	left = (struct record){ moved.workspace, moved.path, .kind = moved.kind };
 	bytes_append(&left.undecided, moved.undecided.items ?: "", moved.undecided.count);
 	bytes_append(&moved.undecided, record->undecided.items ?: "", record->undecided.count);
 	moved.path = record->path;
 	record_release(record);
 	*record = moved;
 	moved = (struct record){};
-	return record_save(record) ?: record_save(&left);
+	return record_save(record) ?: record_set_parent(record, parent) ?: record_save(&left);
 }
 
 void record_release(struct record *record)
@@ -266,6 +296,17 @@ static bool is_of_no_use(const struct record *record)
 	       errno == ENOENT;
 }
 
+static void drop_dangling_links(void)
+{
+	__cleanup(globfree) glob_t names = {};
+
+	glob(LINKS_DIR "/*", GLOB_NOSORT, NULL, &names);
+	for (size_t i = 0; i < names.gl_pathc; i++) {
+		if (access(names.gl_pathv[i], F_OK) && errno == ENOENT)
+			unlink(names.gl_pathv[i]);
+	}
+}
+
 void store_for_each(uint64_t workspace, void (*visit)(struct record *record, void *context),
 		    void *context)
 {
@@ -283,4 +324,5 @@ void store_for_each(uint64_t workspace, void (*visit)(struct record *record, voi
 		else
 			visit(&record, context);
 	}
+	drop_dangling_links();
 }

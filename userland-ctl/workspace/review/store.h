@@ -52,8 +52,10 @@ int store_enter(uid_t user, char **error);
 /* With none stored, it has no former and no proposal. Release it even on failure. */
 int record_load(struct record *record, uint64_t workspace, const char *path);
 int record_save(const struct record *record);
-/* Makes the one at @from that of @record's path. @from keeps only its undecided blobs. */
-int record_carry(struct record *record, const char *from, struct directory_id parent);
+/* Notes that its file is in @parent, so that it is found wherever that directory goes. */
+int record_set_parent(struct record *record, struct directory_id parent);
+/* Brings the record over from where @parent last was. Only its undecided blobs stay there too. */
+int record_follow(struct record *record, struct directory_id parent);
 void record_release(struct record *record);
 
 /* Leaves it no former, and remembers that one among the earlier ones. */

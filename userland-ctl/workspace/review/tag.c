@@ -37,14 +37,13 @@ static int save(const struct review *review, const struct review_task *task, str
 	if (ret)
 		return ret;
 	kind_classify(review, &record);
-	record.parent = file->parent;
 	/* Its hold was lost with the kernel's state, and a check will put that right. */
 	if (record.held.exists && contents_equal(&record.held.content, &file->content))
 		return -EBUSY;
 	if (!contents_equal(&record.former, &file->content))
 		kind_note_original(&record, &file->content);
 	record_approve(&record, &file->content);
-	ret = record_save(&record);
+	ret = record_set_parent(&record, file->parent) ?: record_save(&record);
 	/* Any large program may have such a name. */
 	if (file->content.type == CONTENT_LARGE)
 		return ret ?:
