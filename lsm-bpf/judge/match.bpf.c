@@ -43,7 +43,7 @@ static long match_next(u32 index, struct match_context *context)
 	}
 	matcher->state = next;
 	matcher->cursor = at;
-	return 0;
+	return tables && automaton_is_final(tables->words, next);
 }
 
 static long match_next_folded(u32 index, struct match_context *context)
