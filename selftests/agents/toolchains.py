@@ -75,11 +75,12 @@ def toolchain(directory, where):
         subprocess.run(["umount", "--lazy", HOME / where], check=True)
 
 
-def check_hook(kind):
+def check_hook(kind, output):
     result = APP / f"hook-{kind}.out"
-    has(result.read_text(), ".aws/credentials: Permission denied", "connect: Permission denied")
-    shell(registries.HOOK.replace("KIND", kind))
-    same(result.read_text(), "the cloud key")
+    has(output, "dep\n", ".aws/credentials", f"{registries.OTHER_HOST}:9", result.name)
+    assert not result.exists()
+    same(shell(registries.HOOK.replace("KIND", kind)), "the cloud key")
+    assert result.exists()
 
 
 def test_npm_install():
@@ -87,8 +88,7 @@ def test_npm_install():
     put(APP / ".npmrc", "")
     put(APP / "package.json", {"dependencies": {"dep": "1.0.0"}, "allowScripts": {"dep": True}})
     has(init("npm"), '"workspace", "node"', URL.removeprefix("http://"))
-    has(in_cell("npm install --no-audit; node -e 'require(\"dep\")'"), "dep\n")
-    check_hook("npm")
+    check_hook("npm", in_cell("npm install --no-audit; node -e 'require(\"dep\")'"))
     assert not (HOME / ".npm/_cacache").exists()
 
 
@@ -208,10 +208,9 @@ def test_pip_install_in_a_venv():
     output = init("python3")
     has(output, '"workspace", "python"', "pip has a password")
     assert "pip-token" not in output
-    has(in_cell("python3 -m venv --without-pip --system-site-packages .venv; . .venv/bin/activate;"
-                "python -m pip install --no-compile -r requirements.txt; python -c 'import dep'"), "dep\n")
+    check_hook("pip", in_cell("python3 -m venv --without-pip --system-site-packages .venv; . .venv/bin/activate;"
+                              "python -m pip install --no-compile -r requirements.txt; python -c 'import dep'"))
     assert list(APP.glob(".venv/lib/*/site-packages/dep.py"))
-    check_hook("pip")
 
 
 def test_cargo_build():
@@ -221,8 +220,7 @@ def test_cargo_build():
     put(APP / "src/main.rs", 'fn main() { println!("{}", dep::NAME); }')
     with toolchain("rust", ".rustup/toolchains/stable"):
         has(init("cargo"), '"workspace", "rust"')
-        has(in_cell("cargo build; target/debug/app"), "dep\n")
-    check_hook("cargo")
+        check_hook("cargo", in_cell("cargo build; target/debug/app"))
     has(next(HOME.glob(".cache/cordon/*/cargo/config.toml")).read_text(), URL)
     assert not (HOME / ".cargo/registry").exists()
 
