@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* That a deny holds however leniently a filesystem reads a name, and that other names work. */
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "support/cell.h"
@@ -85,6 +89,70 @@ static void is_judged(void **state)
 	}
 }
 
+#define RACE_TURNS 100
+
+/* Odd for as long as the directory is sure to have the name that is denied. */
+static atomic_uint *turn;
+static int held;
+
+static int move_forever(void)
+{
+	while (!rename("Open/Till", "Open/VAULT")) {
+		++*turn;
+		usleep(500);
+		++*turn;
+		if (rename("Open/VAULT", "Open/Till"))
+			break;
+		usleep(500);
+	}
+	return errno;
+}
+
+/* Fails with EBADMSG on an open under that name, and goes on until both names were met often. */
+static int read_while_moving(void)
+{
+	unsigned int last_turn = 0, opened = 0, denied = 0;
+
+	alarm(120);
+	while (opened < RACE_TURNS || denied < RACE_TURNS) {
+		unsigned int before = *turn;
+		__close int fd = openat(held, "file", O_RDONLY);
+
+		if (before != *turn)
+			continue;
+		if (fd >= 0 && before % 2)
+			return EBADMSG;
+		if (before != last_turn && (fd >= 0 || before % 2)) {
+			++*(fd >= 0 ? &opened : &denied);
+			last_turn = before;
+		}
+	}
+	return 0;
+}
+
+/* Only its folded spelling is denied, so a fast path has to remember that one rightly too. */
+static void is_judged_in_a_race(void **state)
+{
+	static const char profile[] =
+		PROFILE("\"allow\": {\"read\": [\".\"]}, \"deny\": {\"read\": [\"open/vault\"]}");
+	__free char *workspace = format("%s/Shop", (const char *)*state);
+	__close int directory = -1;
+	pid_t mover;
+	int result;
+
+	must_work(chdir(workspace));
+	make_file("Open/Till/file", "secret", 0666);
+	held = directory = must_work(open("Open/Till", O_PATH));
+	*turn = 0;
+	mover = trial_start((struct trial){ ROOT, UNCONFINED, .action = move_forever });
+	result = trial_finish(
+		trial_start((struct trial){ AGENT, profile, .action = read_while_moving }));
+	kill(mover, SIGKILL);
+	assert_int_equal(trial_finish(mover), -SIGKILL);
+	rename("Open/VAULT", "Open/Till");
+	assert_int_equal(result, 0);
+}
+
 int main(void)
 {
 	static const char *const files[] = { ".env", ".git/hooks/sample", "Geheim/Übung", "kasse",
@@ -108,5 +176,10 @@ int main(void)
 
 		suite_add(format("spellings: %s", name), is_judged, &rows[i]);
 	}
+	turn = mmap(NULL, sizeof(*turn), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(mounts); i++)
+		suite_add(format("spellings: a folder that gets a denied name in a race, on %s",
+				 basename(mounts[i])),
+			  is_judged_in_a_race, mounts[i]);
 	return suite_run("spellings");
 }
