@@ -5,20 +5,18 @@
 #include <unistd.h>
 
 #include "audit/describe.h"
-#include "audit/entries.h"
 #include "base/text.h"
 #include "daemon/audit/blank.h"
+#include "daemon/audit/explain.h"
 #include "daemon/audit/intake.h"
+#include "daemon/audit/tell.h"
 #include "daemon/audit/trail.h"
 #include "daemon/audit/users.h"
 #include "daemon/cell/runs.h"
 #include "daemon/cell/team.h"
 #include "daemon/core/metrics.h"
-#include "policy/rules/entries.h"
 
 #define MS_PER_DAY (24 * 3600 * 1000)
-/* A user chooses these texts, and they are repeated in every event. */
-#define MAX_RULE_TEXT 1024
 
 /* While the trail cannot be written, this much waits. Beyond it, events are only counted. */
 #define MAX_WAITING_EVENTS  (4 << 20)
@@ -125,149 +123,6 @@ static bool has_no_room(enum cordon_verdict verdict)
 	return trail_backlog() > (size_t)MAX_WAITING_EVENTS >> (verdict == CORDON_VERDICT_ALLOW);
 }
 
-static const char *keep_short(struct arena *arena, char *text)
-{
-	if (strnlen(text, MAX_RULE_TEXT + 1) > MAX_RULE_TEXT)
-		memcpy(text + MAX_RULE_TEXT - 3, "...", sizeof("..."));
-	return arena_keep(arena, text);
-}
-
-/* Returns the deciding rule, if it is known. */
-static const struct rule *name_rule(struct cell *judge, struct denial *denial, struct entry *entry,
-				    struct arena *arena)
-{
-	typeof(cell_decide) *find_rule = denial->cause ? cell_decide : cell_decide_allowed;
-	struct decision decision;
-
-	if (denial->cause) {
-		entry->rule = "Cordon";
-		entry->reason = describe_cause(denial->cause);
-	}
-	if (!cause_is_of_rules(denial->cause) || !op_has_right(denial->op))
-		return NULL;
-	if (!find_rule(judge, op_right(denial->op), denial->object, &decision)) {
-		entry->rule = "unknown";
-		return NULL;
-	}
-	/* The kernel knows better, as of letter case, and a rule that disagrees is not the one. */
-	if (denial->cause && decision.outcome == OUTCOME_ALLOW) {
-		entry->rule = "unknown";
-	} else if (!decision.rule ||
-		   (decision.rule->verb == VERB_OTHERWISE && judge->terms.mode == MODE_LEARN)) {
-		entry->rule = denial->cause ? "otherwise" : NULL;
-		entry->reason = denial->cause ? "no rule allows it" : NULL;
-	} else {
-		entry->rule = keep_short(arena, origin_text(&decision.rule->origin));
-		denial->amended = rule_is_amendment(decision.rule);
-		if (denial->cause == CORDON_BY_RULE || denial->cause == CORDON_MASKED ||
-		    denial->verdict == CORDON_VERDICT_WOULD_DENY)
-			entry->reason = keep_short(
-				arena, must(strndup(decision.rule->reason ?: decision.rule->text,
-						    MAX_RULE_TEXT + 1)));
-	}
-	return decision.outcome == OUTCOME_ALLOW ? NULL : decision.rule;
-}
-
-/* The cell of the program that an event comes from: the judge, or one within it. */
-static const struct cell *find_program_cell(const struct confines *confines,
-					    const struct cell *judge, uint32_t run)
-{
-	bool is_within = false;
-
-	for (size_t i = 0; run && i < confines->count; i++) {
-		is_within |= confines->cells[i] == judge;
-		if (is_within && recent_runs_find(confines->cells[i]->runs, run))
-			return confines->cells[i];
-	}
-	return NULL;
-}
-
-/* What no launcher can work out, since it knows neither the triggers' state nor the runs. */
-static char *explain_entry(struct cell *judge, const struct cell *program,
-			   const struct cordon_event *event, const struct denial *denial,
-			   const struct rule *rule)
-{
-	const struct run *run;
-	struct boundary parent;
-
-	if (event->op == CORDON_OP_TIGHTEN)
-		return describe_tightening(ruleset_rules(judge->placement.table->ruleset), denial);
-	if (rule && rule_is_then(rule) && event->cause == CORDON_BY_RULE)
-		return describe_decision((struct decision){ OUTCOME_DENY, rule });
-	if (!event->cause || !program || !program->parent)
-		return NULL;
-	run = recent_runs_find(program->runs, event->label.run);
-	parent = terms_view(&program->parent->terms,
-			    ruleset_rules(program->parent->placement.table->ruleset));
-	return describe_program_denial(&(struct program_run){ &parent, run->entry, run->directory,
-							      program->terms.profile },
-				       denial, rule, program != judge);
-}
-
-static void tell_watchers(const struct confines *confines, const struct denial *denial)
-{
-	struct watcher *watcher;
-
-	for (size_t i = 0; i < confines->count; i++) {
-		const struct cell *cell = confines->cells[i];
-
-		/* What was not really refused matters only to whoever asked for a dry run. */
-		if (denial->verdict == CORDON_VERDICT_WOULD_DENY &&
-		    (cell->id != denial->cell || cell->terms.mode != MODE_DRY_RUN))
-			continue;
-		LIST_FOREACH(watcher, &cell->watchers, link) {
-			if (watcher->on_denial)
-				watcher->on_denial(watcher, denial);
-		}
-	}
-}
-
-/* Only for the innermost that has a reader, so that nobody is told twice. */
-static void keep_as_unread(const struct confines *confines, const struct denial *denial)
-{
-	size_t count = confines->count;
-
-	while (count && !confines->cells[count - 1]->unread)
-		count--;
-	/* Programs look at their ancestors unasked, which explains no failure. */
-	if (count && denial->verdict == CORDON_VERDICT_DENY && denial->op != CORDON_OP_TRACE)
-		denial_summary_add(confines->cells[count - 1]->unread, denial);
-}
-
-/* Each cell that shares its latch, with those within them. */
-static void tell_kin(const struct cell *cell, const struct denial *tightening)
-{
-	for (struct cell *other = NULL; (other = cell_next(other));) {
-		const struct cell *kin = other;
-
-		while (kin && cell_in_kernel(kin)->latch != cell_in_kernel(cell)->latch)
-			kin = kin->parent;
-		if (!kin || other->stage != STAGE_LIVE)
-			continue;
-		tell_watchers(&(struct confines){ { other }, 1 }, tightening);
-		if (other->unread && kin == other)
-			denial_summary_add(other->unread, tightening);
-	}
-}
-
-void audit_notice(struct cell *cell, enum cordon_cause cause, const char *path)
-{
-	struct denial notice = {
-		CORDON_OP_WRITE, cause,	   CORDON_VERDICT_DENY, cell->id, cell->terms.profile,
-		.object = path,	 .via = ""
-	};
-
-	for (struct cell *other = NULL; (other = cell_next(other));) {
-		if (other == cell || cell_is_within(other, cell->id) ||
-		    cell_is_within(cell, other->id))
-			tell_watchers(&(struct confines){ { other }, 1 }, &notice);
-	}
-	while (cell && !cell->unread)
-		cell = cell->parent;
-	if (cell)
-		denial_summary_add(cell->unread, &notice);
-}
-
 /* A server may have several in hand, and then the latest is taken. */
 static uint64_t call_behind(const struct cordon_event *event, const struct confines *confines)
 {
@@ -307,8 +162,6 @@ static void store(const struct cordon_record *record, const struct record_text *
 		  const struct confines *confines, struct cell *judge, struct denial *denial)
 {
 	const struct cordon_event *event = &record->event;
-	const struct cell *program = find_program_cell(confines, judge, event->label.run);
-	const struct run *run = program ? recent_runs_find(program->runs, event->label.run) : NULL;
 	__cleanup(arena_release) struct arena arena = {};
 	struct cell *cell = cells[event->innermost];
 	struct entry entry = {
@@ -339,11 +192,7 @@ static void store(const struct cordon_record *record, const struct record_text *
 		entry.object = blank_secrets(confines, &arena,
 					     (struct wire){ entry.object, strlen(entry.object) })
 				       .next;
-	denial->why = explain_entry(judge, program, event, denial,
-				    name_rule(judge, denial, &entry, &arena));
-	if (event->op == CORDON_OP_TIGHTEN)
-		entry.reason = keep_short(&arena, copy_string(denial->why));
-	entry.program_dir = run && event->cause ? run->directory : NULL;
+	explain_event(event, confines, judge, denial, &entry, &arena);
 
 	size = trail_append(&entry, &cell_in_kernel(cell)->lost[event->verdict]);
 	metrics->events[event->op][event->verdict] += denial->count;
@@ -387,12 +236,10 @@ void audit_record(const struct cordon_record *record, uint64_t count, const char
 		return;
 	}
 	store(record, &text, &confines, judge, &denial);
-	if (event->cause && !(event->flags & CORDON_EVENT_QUIET)) {
-		tell_watchers(&confines, &denial);
-		keep_as_unread(&confines, &denial);
-	}
+	if (event->cause && !(event->flags & CORDON_EVENT_QUIET))
+		tell_denial(&confines, &denial);
 	if (event->op == CORDON_OP_TIGHTEN)
-		tell_kin(judge, &denial);
+		tell_tightening(judge, &denial);
 	free((char *)denial.why);
 }
 

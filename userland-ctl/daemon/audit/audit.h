@@ -35,8 +35,6 @@ void audit_control_event(struct cell *cell, const struct ucred *by, struct entry
 bool audit_admits(struct cell *cell, enum cordon_verdict verdict);
 /* Whether @judge's audit is strict, and what @innermost does cannot be recorded. */
 bool audit_is_impossible(const struct cell *judge, const struct cell *innermost);
-/* Tells those who get its denials, and those of the cells around and within it. */
-void audit_notice(struct cell *cell, enum cordon_cause cause, const char *path);
 /* With the hash of its boundary. */
 void audit_boundary(struct cell *cell, const struct ucred *by, const char *op);
 void audit_end(struct cell *cell);

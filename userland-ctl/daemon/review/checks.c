@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "daemon/audit/audit.h"
+#include "daemon/audit/tell.h"
 #include "daemon/review/changes.h"
 #include "daemon/review/jobs.h"
 
@@ -50,7 +51,7 @@ static void tell(struct change *change, const struct review_result *result)
 	if (audit_admits(holder, entry.heading.verdict))
 		audit_control_event(holder, &(struct ucred){ .uid = change->user }, &entry);
 	if (result->outcome != REVIEW_CLEARED)
-		audit_notice(holder, notice_for(result), change->task.path);
+		tell_notice(holder, notice_for(result), change->task.path);
 }
 
 static void on_retry(int fd, short what, void *context)
