@@ -128,19 +128,51 @@ load review
 	done
 }
 
+@test "each former text stays with its folder when another folder takes that one's name" {
+	outside 'mkdir a b; echo A >a/.envrc; echo B >b/.envrc; git add .; git commit -qm two'
+	start_job
+	in_job 'echo x >a/.envrc; echo y >b/.envrc'
+	settle
+	pause_checks
+	in_job 'mv a t; mv b a; mv t b'
+	resume_checks
+	end_all_cells
+	eventually no_cells
+	same "$(settle; agent cat a/.envrc b/.envrc)" $'B\nA'
+	agent cordon review --discard .
+
+	in_cell 'mv a old; mv b a'
+	in_cell 'echo x >a/.envrc'
+	in_cell 'mv a b; mv old a'
+	in_cell 'echo y >a/.envrc'
+	same "$(agent cat a/.envrc b/.envrc)" $'B\nA'
+	agent cordon review --discard .
+
+	in_cell 'echo x >a/.envrc; mv a old; mv b a; echo y >a/.envrc'
+	same "$(agent cat old/.envrc a/.envrc)" $'B\nA'
+}
+
+@test "a record does not grow when its folder moves back and forth" {
+	outside 'mkdir a; echo A >a/.envrc; git add .; git commit -qm a'
+	in_cell 'echo planted >a/.envrc; git add .'
+	for _ in {1..4}; do outside 'mv a b; cordon review >/dev/null; mv b a; cordon review >/dev/null'; done
+	before=$(cat /var/lib/cordon/review/1000/*-* | wc -c)
+	outside 'mv a b; cordon review >/dev/null; mv b a; cordon review >/dev/null'
+	same "$(cat /var/lib/cordon/review/1000/*-* | wc -c)" "$before"
+}
+
 @test "the former text follows a folder whose move the daemon heard of just before it was killed" {
 	outside 'mkdir pkg; echo mine >pkg/.envrc; git add .; git commit -qm pkg'
 	start_job
 	in_job 'echo planted >pkg/.envrc'
 	settle
-	exec {store}</var/lib/cordon/review/1000
-	flock "$store"
+	pause_checks
 	in_job 'mv pkg lib'
 	eventually pgrep -x cordon-review
 	reviewer=$(pgrep -x cordon-review -P "$(</run/guest/cordond.pid)")
 	kill_daemon
 	kill -9 "$reviewer"
-	exec {store}<&-
+	resume_checks
 	start_daemon
 	end_all_cells
 	eventually no_cells

@@ -24,6 +24,16 @@ settle() {
 	agent cordon review >/dev/null
 }
 
+# cordon-review waits for this lock.
+pause_checks() {
+	exec {lock}</var/lib/cordon/review/1000
+	flock "$lock"
+}
+
+resume_checks() {
+	exec {lock}<&-
+}
+
 awaiting() {
 	agent cordon review --json | sed -nE 's|^."path":"/home/agent/app/([^"]*)","state":"([^"]*)".*|\1 \2|p' | sort
 }

@@ -454,10 +454,9 @@ static int find_record(struct check *check)
 {
 	struct directory_id parent = check->file.parent;
 	struct record *record = &check->record;
-	/* The journal does not tell of moves. */
-	int ret = check->task->was_moved || check->task->has_former ?
-			  record_follow(record, parent) :
-			  0;
+	/* With no time of birth, it may only have the number of one that was removed. */
+	bool is_sure = parent.born || check->task->was_moved || check->task->has_former;
+	int ret = is_sure ? record_follow(record, parent) : 0;
 
 	/* Earlier releases stored no links. */
 	return ret ?:

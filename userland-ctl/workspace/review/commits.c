@@ -47,7 +47,7 @@ static void note_blob(struct search *search, const git_oid *id, git_filemode_t m
 	if (mode == GIT_FILEMODE_COMMIT || !verdict_needs_review(review_verdict(review, path)))
 		return;
 	ret = record_load(&record, search->task->workspace, path);
-	if (ret || undecided_has_id(&record, id) ||
+	if (ret || record_find_undecided(&record, id) ||
 	    history_has(&review->job, search->repository, relative, &(struct blob_ids){ *id, *id },
 			mode)) {
 		search->failure = search->failure ?: ret;
@@ -58,7 +58,7 @@ static void note_blob(struct search *search, const git_oid *id, git_filemode_t m
 	if (is_the_persons(&record, &blob))
 		return;
 	kind_classify(review, &record);
-	undecided_add_id(&record, id);
+	record_add_undecided(&record, id);
 	ret = record_save(&record);
 	search->failure = search->failure ?: ret;
 	review_report(review, (struct review_result){ .flags = REVIEW_IS_EXTRA }, &record);

@@ -179,48 +179,92 @@ static char *link_of(const struct record *record, struct directory_id parent)
 		      parent.number, parent.born, digest_of(name, strlen(name)).hex);
 }
 
-static bool leads_to(const char *link, const char *target)
+static char *link_target(const struct record *record)
 {
+	__free char *name = name_of(record->workspace, record->path);
+
+	return format("../%s", name);
+}
+
+static bool leads_to(const char *link, const struct record *record)
+{
+	__free char *target = link_target(record);
 	char found[NAME_MAX] = "";
 
 	return readlink(link, found, sizeof(found) - 1) > 0 && !strcmp(found, target);
 }
 
+/* Another directory has taken the path. The earlier one may turn up, so it keeps what was stored.
+ */
+static int leave_to_parent(const struct record *record)
+{
+	__free char *link = link_of(record, record->parent);
+
+	if (!leads_to(link, record))
+		return 0;
+	unlink(link);
+	return update_file(link, record->stored.items, record->stored.count, 0600);
+}
+
 int record_set_parent(struct record *record, struct directory_id parent)
 {
-	__free char *name = name_of(record->workspace, record->path);
-	__free char *target = format("../%s", name);
-	__free char *old = link_of(record, record->parent), *link = link_of(record, parent);
+	__free char *link = link_of(record, parent), *target = link_target(record);
+	int ret = directory_id_equals(record->parent, parent) ? 0 : leave_to_parent(record);
 
 	record->parent = parent;
-	if (leads_to(link, target))
-		return 0;
-	if (leads_to(old, target))
-		unlink(old);
+	if (ret || !parent.number || leads_to(link, record))
+		return ret;
 	mkdir(LINKS_DIR, 0700);
 	unlink(link);
 	return symlinkat(target, AT_FDCWD, link) ? -errno : 0;
+}
+
+char *record_find_undecided(const struct record *record, const void *id)
+{
+	for (size_t at = 0; at < record->undecided.count; at += BLOB_ID_SIZE) {
+		if (!memcmp(record->undecided.items + at, id, BLOB_ID_SIZE))
+			return record->undecided.items + at;
+	}
+	return NULL;
+}
+
+void record_add_undecided(struct record *record, const void *id)
+{
+	if (!record_find_undecided(record, id))
+		bytes_append(&record->undecided, id, BLOB_ID_SIZE);
+}
+
+static void share_undecided(struct record *to, const struct record *from)
+{
+	for (size_t at = 0; at < from->undecided.count; at += BLOB_ID_SIZE)
+		record_add_undecided(to, from->undecided.items + at);
 }
 
 int record_follow(struct record *record, struct directory_id parent)
 {
 	__cleanup(record_release) struct record moved = {}, left = {};
 	__free char *link = link_of(record, parent), *copy = NULL;
-	int ret = read_record(link, &moved);
+	int ret = leads_to(link, record) ? -ENOENT : read_record(link, &moved);
+	bool is_elsewhere;
 
-	if (ret || !directory_id_equals(moved.parent, parent) || !strcmp(moved.path, record->path))
-		return ret == -ENOENT ? 0 : ret;
+	if (ret || !directory_id_equals(moved.parent, parent))
+		return ret == -ENOENT || ret == -EBADMSG ? 0 : ret;
+	is_elsewhere = leads_to(link, &moved);
 	if (record->aside.exists &&
 	    !(copy = store_keep_copy(record->path, &record->aside.content, NULL)))
 		return -errno;
+	ret = leave_to_parent(record);
+	if (ret)
+		return ret;
 	left = (struct record){ moved.workspace, moved.path, .kind = moved.kind };
-	bytes_append(&left.undecided, moved.undecided.items ?: "", moved.undecided.count);
-	bytes_append(&moved.undecided, record->undecided.items ?: "", record->undecided.count);
+	share_undecided(&left, &moved);
+	share_undecided(&moved, record);
 	moved.path = record->path;
 	record_release(record);
 	*record = moved;
 	moved = (struct record){};
-	return record_save(record) ?: record_set_parent(record, parent) ?: record_save(&left);
+	ret = record_save(record) ?: record_set_parent(record, parent);
+	return ret || !is_elsewhere ? ret : record_save(&left);
 }
 
 void record_release(struct record *record)
@@ -296,14 +340,18 @@ static bool is_of_no_use(const struct record *record)
 	       errno == ENOENT;
 }
 
-static void drop_dangling_links(void)
+static void drop_old_links(void)
 {
 	__cleanup(globfree) glob_t names = {};
 
 	glob(LINKS_DIR "/*", GLOB_NOSORT, NULL, &names);
 	for (size_t i = 0; i < names.gl_pathc; i++) {
-		if (access(names.gl_pathv[i], F_OK) && errno == ENOENT)
-			unlink(names.gl_pathv[i]);
+		const char *name = names.gl_pathv[i];
+		bool is_link = readlink(name, &(char){ 0 }, 1) > 0;
+
+		if (is_link ? access(name, F_OK) && errno == ENOENT :
+			      is_older_than(name, KEPT_SECONDS))
+			unlink(name);
 	}
 }
 
@@ -324,5 +372,5 @@ void store_for_each(uint64_t workspace, void (*visit)(struct record *record, voi
 		else
 			visit(&record, context);
 	}
-	drop_dangling_links();
+	drop_old_links();
 }

@@ -52,6 +52,8 @@ int store_enter(uid_t user, char **error);
 /* With none stored, it has no former and no proposal. Release it even on failure. */
 int record_load(struct record *record, uint64_t workspace, const char *path);
 int record_save(const struct record *record);
+char *record_find_undecided(const struct record *record, const void *id);
+void record_add_undecided(struct record *record, const void *id);
 /* Notes that its file is in @parent, so that it is found wherever that directory goes. */
 int record_set_parent(struct record *record, struct directory_id parent);
 /* Brings the record over from where @parent last was. Only its undecided blobs stay there too. */

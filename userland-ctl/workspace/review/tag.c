@@ -33,7 +33,7 @@ static int save(const struct review *review, const struct review_task *task, str
 	if (record_load(&record, task->workspace, task->path))
 		record = (struct record){ task->workspace, task->path, .stored = record.stored,
 					  .undecided = record.undecided };
-	ret = file_read(file);
+	ret = file_read(file) ?: file->parent.born ? record_follow(&record, file->parent) : 0;
 	if (ret)
 		return ret;
 	kind_classify(review, &record);

@@ -11,26 +11,6 @@
 
 _Static_assert(BLOB_ID_SIZE == GIT_ID_SIZE, "a record has git's ids");
 
-static char *find_id(const struct record *record, const git_oid *id)
-{
-	for (size_t at = 0; at < record->undecided.count; at += BLOB_ID_SIZE) {
-		if (!memcmp(record->undecided.items + at, id->id, BLOB_ID_SIZE))
-			return record->undecided.items + at;
-	}
-	return NULL;
-}
-
-void undecided_add_id(struct record *record, const git_oid *id)
-{
-	if (!find_id(record, id))
-		bytes_append(&record->undecided, id->id, BLOB_ID_SIZE);
-}
-
-bool undecided_has_id(const struct record *record, const git_oid *id)
-{
-	return find_id(record, id);
-}
-
 static void remove_at(struct record *record, char *id)
 {
 	if (id)
@@ -43,7 +23,8 @@ bool undecided_has(const struct record *record, const struct content *content)
 	struct blob_ids ids;
 
 	return record->undecided.count && blob_identify(content, &ids) &&
-	       (find_id(record, &ids.exact) || find_id(record, &ids.normal));
+	       (record_find_undecided(record, &ids.exact) ||
+		record_find_undecided(record, &ids.normal));
 }
 
 static bool has_text(struct wire in, const char *text, size_t length)
@@ -98,7 +79,7 @@ void undecided_add(const struct review *review, struct record *record,
 
 	if (blob_identify(content, &ids) && !record_has_approved(record, content) &&
 	    repository_may_have(&review->job, record->path, content))
-		undecided_add_id(record, &ids.normal);
+		record_add_undecided(record, &ids.normal);
 }
 
 void undecided_remove(struct record *record, const struct content *content)
@@ -107,8 +88,8 @@ void undecided_remove(struct record *record, const struct content *content)
 
 	if (!blob_identify(content, &ids))
 		return;
-	remove_at(record, find_id(record, &ids.exact));
-	remove_at(record, find_id(record, &ids.normal));
+	remove_at(record, record_find_undecided(record, &ids.exact));
+	remove_at(record, record_find_undecided(record, &ids.normal));
 }
 
 void undecided_prune(const struct review *review, struct record *record)

@@ -17,8 +17,6 @@ bool undecided_lives_on_in(const struct review *review, const struct record *rec
 /* For bytes that are about to leave the path. Does nothing unless git may have them. */
 void undecided_add(const struct review *review, struct record *record,
 		   const struct content *content);
-bool undecided_has_id(const struct record *record, const git_oid *id);
-void undecided_add_id(struct record *record, const git_oid *id);
 void undecided_remove(struct record *record, const struct content *content);
 /* Forgets those that git has not had for weeks. */
 void undecided_prune(const struct review *review, struct record *record);
