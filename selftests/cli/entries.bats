@@ -51,6 +51,18 @@ scripts() {
 	[[ $output == *then-deny* && $output != *warning* ]]
 }
 
+@test "a cell cannot change a program's profile, or one that it extends" {
+	echo '{"extends": ["workspace"], "programs": [{"command": "make", "profile": "./build.json"}]}' >cell.json
+	echo '{"extends": ["./tools.json"]}' >build.json
+	echo '{"extends": ["base"]}' >tools.json
+	denies -p ./cell.json write build.json
+	denies -p ./cell.json write tools.json
+	allows -p ./cell.json write other.json
+	echo '{"programs": [{"command": "make", "profile": "./build.json"}]}' >build.json
+	exits 1 cordon check ./cell.json
+	says 'cannot have "programs"'
+}
+
 @test "a bad entry says what is wrong" {
 	while IFS='|' read -r members message; do
 		exits 1 cordon check "{$members}"
@@ -63,6 +75,8 @@ scripts() {
 		"after": [1]|must be an object
 		"programs": [{"profile": "base"}]|needs a "workdir" or a "command"
 		"programs": [{"command": "/bin/sh", "profile": "base"}]|with no directory
+		"programs": [{"command": "npm install", "profile": "base"}]|or arguments
+		"programs": [{"command": "sh", "profile": "base", "deny": {}}]|takes workdir, except, command, profile and allow
 		"programs": [{"command": "sh", "profile": "absent"}]|absent
 		"programs": [{"command": "sh", "profile": "base", "allow": {"raed": []}}]|did you mean "read"
 		"programs": [{"command": "sh", "profile": "install-scripts"}]|cannot have "programs"

@@ -7,16 +7,21 @@
 
 static int check_keys(const struct reader *reader, json_object *entry, const char *const *keys)
 {
-	size_t count = 0;
+	__free byte_vec known = {};
 
 	if (expect(reader, entry, json_type_object, "an entry"))
 		return -EINVAL;
-	while (keys[count])
-		count++;
 	json_object_object_foreach(entry, key, value) {
-		if (!text_is_one_of(key, keys))
-			return reject(reader, value, "unknown key \"%s\"; did you mean \"%s\"?",
-				      key, text_nearest(key, keys, count, sizeof(*keys)));
+		if (text_is_one_of(key, keys))
+			continue;
+		for (size_t i = 0; keys[i]; i++)
+			bytes_printf(&known, "%s%s",
+				     !i		 ? "" :
+				     keys[i + 1] ? ", " :
+						   " and ",
+				     keys[i]);
+		return reject(reader, value, "unknown key \"%s\"; this entry takes %s", key,
+			      known.items);
 	}
 	return 0;
 }
@@ -81,6 +86,23 @@ static int read_trigger(const struct reader *reader, json_object *entry)
 	return ret;
 }
 
+/* The cell may no more change a program's profile, or what that extends, than its own. */
+static int add_sources(const struct loader *loader, const char *name)
+{
+	__cleanup(boundary_release) struct boundary program = { .uid = loader->boundary->uid };
+	struct options options = *loader->options;
+	int ret;
+
+	options.profiles = (string_vec){ &name, 1, 1 };
+	options.program_tmp = "";
+	vec_for_each(value, &loader->boundary->values)
+		vec_push(&program.values, *value);
+	ret = profiles_load(&program, &options, loader->find, loader->error);
+	vec_for_each(source, &program.sources)
+		vec_push(&loader->boundary->sources, boundary_keep(loader->boundary, *source));
+	return ret < 0 ? ret : 0;
+}
+
 /* A path is spelled out, since it starts from the file that has it. */
 static int find_profile(const struct reader *reader, json_object *entry, const char **name)
 {
@@ -96,6 +118,8 @@ static int find_profile(const struct reader *reader, json_object *entry, const c
 			   loader->error);
 	if (!ret && source.shelf == SHELF_NONE)
 		*name = source.path;
+	if (!ret && source.path && !loader->options->program_tmp)
+		ret = add_sources(loader, *name);
 	return blame_value(reader, entry, ret);
 }
 
@@ -141,9 +165,9 @@ static int add_command(const struct reader *reader, struct rule model, const cha
 	model.right = RIGHT_EXEC;
 	model.text = command;
 	model.reason = NULL;
-	if (!*command || strchr(command, '/'))
+	if (!*command || strpbrk(command, "/ "))
 		return fail(loader->error, EINVAL,
-			    "\"command\" takes a file's name, with no directory");
+			    "\"command\" takes a file's name, with no directory or arguments");
 	rule = boundary_add_rule(loader->boundary, &model, loader->error);
 	return rule ? boundary_add_glob(loader->boundary, rule, glob, loader->error) : -E2BIG;
 }
