@@ -13,6 +13,14 @@ load helpers
 	done
 }
 
+@test "a wildcard before a tag covers every name beneath it" {
+	profile='{"allow": {"images": ["*"]}, "deny": {"images": ["*:latest", "ghcr.io/acme/*:dev"]}}'
+	for image in alpine bitnami/redis localhost:5000/a ghcr.io/acme/a/b ghcr.io/acme/a:dev ghcr.io/acme/a/b:dev; do
+		denies -p "$profile" images "$image"
+	done
+	for image in alpine:3 latest:1 ghcr.io/other/a:dev ghcr.io/acme:dev; do allows -p "$profile" images "$image"; done
+}
+
 @test "diff sees another image, and namespaces" {
 	exits 1 cordon diff '{"allow": {"images": ["redis:7"]}}' '{"allow": {"images": ["redis"]}}'
 	says images
@@ -27,6 +35,7 @@ load helpers
 		says "$message"
 	done <<-'EOF'
 		images=docker://redis|as in postgres:17
+		images=Postgres|no capitals
 		namespaces=mount|user
 		read=host:/srv|host:
 	EOF

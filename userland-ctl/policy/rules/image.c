@@ -9,7 +9,8 @@
 
 #define DEFAULT_REGISTRY "docker.io"
 #define LOWER_CASE	 "abcdefghijklmnopqrstuvwxyz0123456789._-"
-#define ANY_CASE	 LOWER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define CAPITALS	 "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define ANY_CASE	 LOWER_CASE CAPITALS
 
 struct image {
 	char *text; /* which the others point into */
@@ -81,6 +82,19 @@ char *image_text(const char *key)
 	return text_replace(tagged, "/@", "@");
 }
 
+/* A last "*" stands for all that is beneath, also before a tag. By itself it covers any registry.
+ */
+static char *spell_pattern(const char *name, struct image image)
+{
+	__free char *beneath = format("%s/**", image.repository);
+
+	if (*name == '*' && !strcmp(image.repository, "*") && !strchr(name, '/'))
+		image.registry = "*";
+	if ((image.tag || image.digest) && !strcmp(basename(image.repository), "*"))
+		image.repository = beneath;
+	return spell(&image, true);
+}
+
 int image_add_patterns(struct boundary *boundary, struct rule *rule, const char *text, char **error)
 {
 	__cleanup(arena_release) struct arena arena = {};
@@ -92,9 +106,12 @@ int image_add_patterns(struct boundary *boundary, struct rule *rule, const char 
 	for (size_t i = 0; !ret && i < names.count; i++) {
 		struct image image = divide(names.items[i]);
 		__free char *kept = image.text;
-		__free char *glob = strcmp(names.items[i], "*") ? spell(&image, true) :
-								  format("%c*", KEY_IMAGE);
+		__free char *glob = strcmp(names.items[i], "*") ?
+					    spell_pattern(names.items[i], image) :
+					    format("%c*", KEY_IMAGE);
 
+		if (strpbrk(image.repository, CAPITALS))
+			return fail(error, EINVAL, "an image's name has no capitals");
 		ret = boundary_add_pattern(boundary, rule, (struct pattern){ .glob = glob }, error);
 	}
 	return ret;
