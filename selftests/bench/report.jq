@@ -43,7 +43,7 @@ target("the same at depth 12"; against_rivals("open-12"); 0.5),
 ([["3", 1.25], ["7", 0.5], ["12", 1]][] as [$depth, $limit]
 	| target("without the module, at depth \($depth), against Landlock"; against_landlock("open-" + $depth; "no-module"); $limit)),
 (("3", "7", "12") as $depth
-	| target("the same on Linux 6.1, at depth \($depth)"; against_landlock("on-6.1-" + $depth; "no-module"); 2)),
+	| target("on Linux 6.1, at depth \($depth), against Landlock"; against_landlock("on-6.1-" + $depth; "no-module"); 2)),
 ({"open-fuse": "an open on FUSE", "open-bound": "an open through a bind mount",
 	scatter: "opens at random", unpack: "unpacking", "git-status": "git status"} | to_entries[] | .key as $measure
 	| target("\(.value), against Landlock"; against_landlock($measure; "cordon"); 1),
@@ -60,6 +60,7 @@ target("the same with a snapshot"; share("npm-600"; "snapshot"); null),
 target("an open with `programs` and `after`, against without"; ratio(added("open-entries"; "entries"); added("open-entries"; "plain")); 1.1),
 target("an exec, likewise"; ratio($all["exec-entries"].entries; $all["exec-entries"].plain); 1.02),
 target("a start, likewise"; ratio($all["start-entries"].entries; $all["start-entries"].plain); null),
+target("send on TCP in a plain cell once another has had `after`, against before"; ratio($all["tcp-entries"].beside; $all["tcp-entries"].before); null),
 target("open under 10,000 rules, against 10"; ratio(added("open-7"; "rules-10000"); added("open-7"; "rules-10")); 1.05),
 target("open in a nested cell, against one cell"; ratio(added("open-7"; "nested"); added("open-7"; "cordon")); 2),
 target("open outside any cell, as a share of it"; share("open-3"; "outside"); 0.04),
