@@ -214,7 +214,8 @@ int record_set_parent(struct record *record, struct directory_id parent)
 	record->parent = parent;
 	if (ret || !parent.number || leads_to(link, record))
 		return ret;
-	mkdir(LINKS_DIR, 0700);
+	if (mkdir(LINKS_DIR, 0700) && errno != EEXIST)
+		return -errno;
 	unlink(link);
 	return symlinkat(target, AT_FDCWD, link) ? -errno : 0;
 }
@@ -322,7 +323,8 @@ char *store_keep_copy(const char *path, const struct content *content, const str
 	__close int fd = -1;
 	int ret;
 
-	mkdir(COPIES_DIR, 0700);
+	if (mkdir(COPIES_DIR, 0700) && errno != EEXIST)
+		return NULL;
 	drop_old_copies();
 	fd = open(name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 	if (fd < 0)
