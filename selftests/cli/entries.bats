@@ -20,6 +20,7 @@ scripts() {
 	says "after read /data"
 	exits 1 cordon diff "$closing" "$(after '{"read": ["/data/a"], "deny": {"connect": ["*:*"]}}')"
 	exits 1 cordon diff "$closing" "$(after '{"read": ["/data"], "ask": {"connect": ["*:*"]}}')"
+	says "asked for by"
 	exits 0 cordon diff "$closing" "$(after '{"read": ["/data"], "deny": {"connect": ["a.test"]}}, {"read": ["/"], "deny": {"connect": ["b.test"]}}')"
 	# What cannot be read fires nothing.
 	exits 0 cordon diff "$closing" '{"allow": {"read": ["/other"], "connect": ["a.test"]}}'
@@ -45,6 +46,9 @@ scripts() {
 	cordon inspect --flatten -p flat.json | cmp - flat.json
 	exits 0 cordon inspect -p flat.json --html page.html
 	grep -q "Tightens for good after" page.html
+	exits 0 cordon inspect -p workspace -p install-scripts
+	says "─ workdir"
+	says "install-scripts.json:$(grep -n build-script "$BATS_TEST_DIRNAME/../../policies/install-scripts.json" | cut -d: -f1):"
 	leaky='{"allow": {"read": ["~/.netrc"], "connect": ["a.test"]}}'
 	exits 0 cordon inspect -p "$leaky"
 	exits 0 cordon inspect -p "$leaky" -p "{$(grep -o '"after": .*}}]' <<<"$output")}"

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "config/load.h"
 #include "policy/compile/judge.h"
+#include "policy/resolve/source.h"
 #include "policy/rules/entries.h"
 
 static json_object *members_of(const struct rule *head)
@@ -78,6 +79,9 @@ int program_load(struct boundary *boundary, const struct boundary *parent, const
 		error);
 
 	boundary->name = boundary_keep(boundary, name);
+	/* Nobody wrote that text, so a place in it says nothing. */
+	if (ret && text_after(*error, INLINE_PROFILE ":") && strstr(*error, ": "))
+		set_error(error, "%s", strstr(*error, ": ") + 2);
 	return blame(ret ?: check_settings(boundary, error), head->origin, error);
 }
 

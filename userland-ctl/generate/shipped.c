@@ -24,6 +24,28 @@ static void print_bytes(const byte_vec *bytes)
 	printf("\",\n");
 }
 
+static void move_to_line_of(json_object *value, unsigned int *line, byte_vec *out)
+{
+	for (; *line < document_origin(NULL, value).line; ++*line)
+		bytes_append_string(out, "\n");
+}
+
+static void append_value(json_object *value, unsigned int *line, byte_vec *out)
+{
+	if (!json_object_is_type(value, json_type_array)) {
+		bytes_append_string(out,
+				    json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN));
+		return;
+	}
+	bytes_append_string(out, "[");
+	for (size_t i = 0; i < json_object_array_length(value); i++) {
+		bytes_append_string(out, i ? "," : "");
+		move_to_line_of(json_object_array_get_idx(value, i), line, out);
+		append_value(json_object_array_get_idx(value, i), line, out);
+	}
+	bytes_append_string(out, "]");
+}
+
 /* Each member stays on its line, which messages name. */
 static void append_settings(byte_vec *out, json_object *profile)
 {
@@ -33,10 +55,10 @@ static void append_settings(byte_vec *out, json_object *profile)
 	json_object_object_foreach(profile, key, value) {
 		if (profile_key_has_rules(key) || !strcmp(key, "description"))
 			continue;
-		for (; line < document_origin(NULL, value).line; line++)
-			bytes_append_string(out, "\n");
-		bytes_printf(out, "\"%s\":%s,", key,
-			     json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN));
+		move_to_line_of(value, &line, out);
+		bytes_printf(out, "\"%s\":", key);
+		append_value(value, &line, out);
+		bytes_append_string(out, ",");
 	}
 	bytes_append_string(out, "}");
 }

@@ -23,12 +23,19 @@ static bool has_rule(const struct rule *from, const rule_vec *rules, enum verb v
 	return false;
 }
 
+static const char *heading(enum verb verb, enum right right)
+{
+	if (verb != VERB_PROGRAM)
+		return right_names[right];
+	return right == RIGHT_LIST ? "workdir" : "command";
+}
+
 static void print_right(const rule_vec *rules, enum verb verb, enum right right)
 {
 	bool last_right = !has_rule(rules->items, rules, verb, right + 1, RIGHT_COUNT);
 
 	if (has_rule(rules->items, rules, verb, right, right))
-		print_line(stdout, "│  %s %s", branch(last_right), right_names[right]);
+		print_line(stdout, "│  %s %s", branch(last_right), heading(verb, right));
 	vec_for_each(rule, rules) {
 		__free char *pattern = NULL, *place = NULL;
 

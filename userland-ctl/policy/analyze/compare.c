@@ -170,15 +170,15 @@ static char *key_of(const struct visit *visit)
 static void record(struct search *search, enum right right, const char *key)
 {
 	struct comparison *comparison = search->comparison;
-	const struct boundary *innermost = search->second[search->sides - 2];
-	struct boundary first = *search->first;
+	struct boundary first = *search->first, innermost = *search->second[search->sides - 2];
 	const struct rule *rule;
 
 	if (comparison->excesses.count == MAX_EXCESSES || search->lookups++ == MAX_LOOKUPS) {
 		comparison->more = true;
 		return;
 	}
-	rule = decide(innermost, right, key, NULL).rule ?: decide_own(innermost, key).rule;
+	innermost.fired = search->sides == 2 ? search->history.fired[1] : 0;
+	rule = decide(&innermost, right, key, NULL).rule ?: decide_own(&innermost, key).rule;
 	/* No rule grants a command, so these are told apart by the one that is missing. */
 	first.fired = search->history.fired[0];
 	if (right == RIGHT_COMMANDS)

@@ -137,7 +137,7 @@ int source_find(struct boundary *boundary, const struct options *options, const 
 
 	if (!from && reference[strspn(reference, " \t\r\n")] == '{') {
 		source->name = options->untrusted_name ?: "inline";
-		source->file = options->untrusted_name ?: "the inline profile";
+		source->file = options->untrusted_name ?: INLINE_PROFILE;
 		bytes_append_string(&source->text, reference);
 		return 0;
 	}

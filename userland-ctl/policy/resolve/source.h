@@ -5,6 +5,8 @@
 
 #include "policy/parse/profile.h"
 
+#define INLINE_PROFILE "the inline profile" /* in place of a file's name */
+
 struct shipped_profile {
 	const char *name;
 	const char *settings; /* as JSON */
