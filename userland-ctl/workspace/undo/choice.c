@@ -3,17 +3,25 @@
 
 #include "base/files.h"
 
+/* "cordon changes" lists a byte that is not UTF-8 as \xNN, so @given may be written that way. */
+static bool lies_in(const char *path, const char *given)
+{
+	__free char *listed = strstr(given, "\\x") ? text_valid(path) : NULL;
+
+	return path_beneath(path, given) || (listed && path_beneath(listed, given));
+}
+
 static bool is_wanted_in(const struct difference *difference, const char *path)
 {
 	const struct name *name = difference->moved_from ?: difference->name;
 	__free char *wanted = name ? name_path(name, directory_home) : NULL;
 
-	return wanted && path_beneath(wanted, path);
+	return wanted && lies_in(wanted, path);
 }
 
 bool difference_lies_in(const struct difference *difference, const char *path)
 {
-	return path_beneath(difference->path, path) || is_wanted_in(difference, path);
+	return lies_in(difference->path, path) || is_wanted_in(difference, path);
 }
 
 /* The directories above it. Those that have only moved come back if @by_path says so. */
@@ -40,7 +48,7 @@ static void choose(struct difference *difference, const char *path)
 		return;
 	difference->name->is_chosen = true;
 	choose_above(difference->moved_from ?: difference->name,
-		     !path_beneath(difference->path, path) || difference->moved_from);
+		     !lies_in(difference->path, path) || difference->moved_from);
 }
 
 void changeset_choose(struct changeset *changeset, const string_vec *paths)
