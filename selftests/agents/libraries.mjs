@@ -40,6 +40,11 @@ async function usual() {
 
   assert.deepEqual([result.exitCode, result.stdout, result.stderr], [3, data, Buffer.from("é\n")]);
   await assert.rejects(cell.run([]), TypeError);
+  for (const wrong of ["read-only", ["read-only"], { denny: { read: "./notes.txt" } }, { deny: new Map([["read", "/"]]) }]) {
+    await assert.rejects(Cell.open(wrong), TypeError);
+  }
+  await assert.rejects(cell.run("true", { timeout: 100 }), { name: "TypeError", message: /timeoutMs/ });
+  assert.throws(() => cell.spawn("true", { input: "" }), TypeError);
   await cell.writeFile("new/file", data);
   assert.deepEqual(await cell.readFile("new/file"), data);
   await assert.rejects(cell.readFile("absent"), { code: "ENOENT" });
@@ -67,8 +72,14 @@ async function usual() {
   await setTimeout(3000);
   assert(!existsSync("done"));
   assert.deepEqual([await buffer(cat.stdout), (await cat.wait()).exitCode], [data, 0]);
+
+  const yes = cell.spawn(["yes"], { timeoutMs: 20000 });
+
+  yes.stdout.destroy();
+  assert.equal((await yes.wait()).exitCode, 141);
 }
 
 await (process.argv[2] === "bulk" ? bulk() : usual());
 await cell.close();
 await assert.rejects(cell.run("true"), CellEndedError);
+await assert.rejects(cell.grant("read", "/opt"), CellEndedError);

@@ -64,7 +64,25 @@ def test_a_call_gets_what_it_was_given():
         same(os.waitpid(child, 0)[1], 0)
         cell.run("echo kept >$TMPDIR/file")
         same(cell.read_file(cell.tmp + "/file"), b"kept\n")
+        has(asyncio.run(cordon.shell_tool(cell)("a\0b")), "cannot be run", "NUL")
     raises(cordon.CellEndedError, cell.run, "true")
+    raises(cordon.CellEndedError, cell.grant, "read", "/opt")
+
+
+@as_agent
+def test_undo_takes_the_paths_that_changes_gives():
+    with cordon.Cell(snapshot=True, deny={"read": APP / "notes.txt"}) as cell:
+        same(cell.run("touch other $(printf 'caf\\351'); cat notes.txt", timeout=float("inf")).exit_code, 1)
+        raises(cordon.CordonError, cell.undo, "")
+        same([row["path"] for row in cell.changes()], ["caf\\xe9", "other"])
+        same([row["state"] for row in cell.undo("caf\\xe9")], ["undone"])
+        same([(APP / name).exists() for name in (os.fsdecode(b"caf\xe9"), "other")], [False, True])
+
+
+def test_a_cell_says_that_its_time_is_up():
+    output = python("import cordon\ncell = cordon.Cell(limits={'timeout': '3s'})\nfor _ in 1, 2:\n"
+                    " try: cell.run('sleep 906')\n except cordon.CellEndedError as error: print(error)")
+    same(output.count("the cell has run out of time\n"), 2)
 
 
 @as_agent
@@ -127,7 +145,11 @@ def test_streams_wait_for_their_reader():
         time.sleep(3)
         assert not (APP / "done").exists()
         same((process.stdout.read(), process.stderr.read(), process.wait().exit_code), (bytes(3000000), b"", 0))
-        raises(BrokenPipeError, process.write, b"more")
+        raises(BrokenPipeError, process.write, "more")
+        process = cell.spawn(["yes"], timeout=20)
+        same(process.stdout.readline(), b"y\n")
+        process.stdout.close()
+        same(process.wait().exit_code, 128 + signal.SIGPIPE)
         asyncio.run(talk(cell))
 
 

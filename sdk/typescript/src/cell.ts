@@ -4,7 +4,7 @@ import { getSystemErrorName } from "node:util";
 import { locate, output } from "./command.js";
 import { Connection } from "./connection.js";
 import { CordonError } from "./errors.js";
-import { type CellOptions, commandLine } from "./options.js";
+import { type CellOptions, checkOptions, commandLine } from "./options.js";
 import { call, type Process, type Result, start } from "./process.js";
 import { watchQuestions } from "./questions.js";
 
@@ -28,6 +28,8 @@ export interface RunOptions extends SpawnOptions {
 
 type Identity = Pick<Cell, "id" | "workspace" | "tmp">;
 
+const SPAWN_OPTIONS = ["cwd", "env", "timeoutMs", "signal"];
+const RUN_OPTIONS = [...SPAWN_OPTIONS, "input", "maxOutput"];
 const MAX_OUTPUT = 256 << 20;
 const NOT_STARTED = 124; // and the statuses above it; those below are cordon-files' errno
 
@@ -94,7 +96,9 @@ export class Cell implements AsyncDisposable {
     return printed.split("\n").flatMap((line) => (line ? [JSON.parse(line)] : []));
   }
 
-  run(command: Command, options: RunOptions = {}): Promise<Result> {
+  async run(command: Command, options: RunOptions = {}): Promise<Result> {
+    checkOptions(options, RUN_OPTIONS);
+
     const { input, maxOutput = MAX_OUTPUT, signal } = options;
     const params = { ...this.#params(command, options), max_output: Math.min(maxOutput, Number.MAX_SAFE_INTEGER) || 0 };
 
@@ -102,6 +106,7 @@ export class Cell implements AsyncDisposable {
   }
 
   spawn(command: Command, options: SpawnOptions = {}): Process {
+    checkOptions(options, SPAWN_OPTIONS);
     return start(this.#connection, this.#params(command, options), options.signal);
   }
 
@@ -116,6 +121,7 @@ export class Cell implements AsyncDisposable {
   }
 
   async grant(right: string, rule: string): Promise<void> {
+    await this.#connection.send("cell", {})[1]; // rejects if the cell has ended
     await output(this.#program, ["grant", "--", String(this.id), `${right}=${rule}`]);
   }
 
@@ -132,7 +138,7 @@ export class Cell implements AsyncDisposable {
 
   /** Puts back what the cell changed. A row whose state is not "undone" was left, and says why. */
   undo(...paths: string[]): Promise<Row[]> {
-    const files = paths.map((path) => resolve(this.workspace, path));
+    const files = paths.map((path) => path && resolve(this.workspace, path)); // "" must not mean all of it
 
     return this.#rows(["undo", "--json", "-w", this.workspace, "--", String(this.id), ...files], true);
   }

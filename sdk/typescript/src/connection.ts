@@ -20,6 +20,7 @@ interface Message {
 }
 
 const FAULTS: Record<string, typeof CordonError> = { daemon: DaemonError, profile: ProfileError, closed: CellEndedError };
+const ENDINGS: Record<number, string> = { 0: "the cell is closed", 124: "the cell has run out of time" };
 const INVALID_PARAMS = -32602;
 const MAX_REQUEST = 4 << 20; // in characters, of three bytes at most
 
@@ -47,9 +48,7 @@ export class Connection {
     onLines(this.#server, (line) => this.#take(JSON.parse(line)));
     this.#closed = new Promise((resolve) => {
       this.#server.on("close", (status, signal) => {
-        this.#end ??= new CellEndedError(
-          status === 0 ? "the cell is closed" : `the cell has ended: cordon exited with ${status ?? signal}`,
-        );
+        this.#end ??= new CellEndedError(ENDINGS[status ?? -1] ?? `the cell has ended: cordon exited with ${status ?? signal}`);
         for (const request of this.#open.values()) request.reject(this.#end);
         resolve();
       });

@@ -118,7 +118,8 @@ export async function call(connection: Connection, params: object, input?: Buffe
 }
 
 export function start(connection: Connection, params: object, signal?: AbortSignal): Process {
-  const output = (stream: 1 | 2): Readable => new Readable({ read: () => job.tell("resume", { stream }) });
+  const output = (stream: 1 | 2): Readable =>
+    new Readable({ read: () => job.tell("resume", { stream }) }).on("close", () => job.tell("drop", { stream }));
   const streams = { 1: output(1), 2: output(2) };
   const job = new Job(connection, { ...params, stdin: true, paced: true }, (n, piece) => streams[n].push(piece), signal);
   const stdin = new Writable({

@@ -1,5 +1,6 @@
 /** What the adapters share. */
 import type { Cell } from "./cell.js";
+import { checkOptions } from "./options.js";
 import { OutputLimitError, type Result } from "./process.js";
 
 export interface ToolOptions {
@@ -10,6 +11,8 @@ export interface ToolOptions {
 
 /** With limits that suit a model's command. The result's text says if one was reached. */
 export async function runForModel(cell: Cell, command: string, options: ToolOptions = {}): Promise<Result> {
+  checkOptions(options, ["timeoutMs", "maxOutput", "signal"]);
+
   const { timeoutMs = 600_000, maxOutput = 1 << 20, signal } = options;
 
   try {

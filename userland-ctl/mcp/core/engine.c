@@ -13,6 +13,13 @@ void say(const char *template, ...)
 		print_line(stderr, "cordon: %s", line);
 }
 
+bool engine_is_out_of_time(void)
+{
+	uint64_t limit = engine.parent.launch.admission.time_left;
+
+	return limit != UNLIMITED && now_ms() - engine.started >= limit;
+}
+
 void timer_set(struct event **timer, uint64_t milliseconds, event_callback_fn fire, void *context)
 {
 	struct timeval delay = after_ms(milliseconds);

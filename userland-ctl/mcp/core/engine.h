@@ -33,6 +33,8 @@ extern struct engine engine;
 
 /* One line on stderr, whatever the arguments hold. */
 void say(const char *template, ...) __printf(1, 2);
+/* Whether the connection's cell has reached its own "timeout". */
+bool engine_is_out_of_time(void);
 
 /* Sets a timer, and makes it first if there is none. */
 void timer_set(struct event **timer, uint64_t milliseconds, event_callback_fn fire, void *context);

@@ -111,6 +111,11 @@ void job_pause(struct job *job, int stream, bool is_paused)
 		event_add(job->streams[stream], NULL);
 }
 
+void job_close_output(struct job *job, int stream)
+{
+	close_stream(&job->streams[stream]);
+}
+
 const struct denials *job_denials(const struct job *job)
 {
 	return &job->denials;

@@ -42,6 +42,8 @@ bool job_write(struct job *job, const char *data, size_t size);
 void job_close_input(struct job *job);
 /* Leaves stdout or stderr unread, until the job ends or this is undone. */
 void job_pause(struct job *job, int stream, bool is_paused);
+/* Closes stdout or stderr, so that a write to it gets SIGPIPE. */
+void job_close_output(struct job *job, int stream);
 /* For on_end. */
 const struct denials *job_denials(const struct job *job);
 /* Whether its program has not been seen to end. */

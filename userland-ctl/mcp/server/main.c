@@ -164,7 +164,6 @@ static void on_end_of_cell(int fd, short what, void *context)
 {
 	struct client *client = context;
 	int ret = client_receive(client, NULL, &ignored_error);
-	uint64_t limit = engine.parent.launch.admission.time_left;
 	static struct event *retry;
 
 	client_release(client);
@@ -173,8 +172,7 @@ static void on_end_of_cell(int fd, short what, void *context)
 		return;
 	}
 	say("cell %s has ended", engine.parent.id);
-	exit_status = limit != UNLIMITED && now_ms() - engine.started >= limit ? EXIT_TIMEOUT :
-										 128 + SIGKILL;
+	exit_status = engine_is_out_of_time() ? EXIT_TIMEOUT : 128 + SIGKILL;
 	event_base_loopbreak(engine.events);
 }
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <nettle/base64.h>
+#include <signal.h>
 #include <sys/param.h>
 #include <sys/pidfd.h>
 #include <unistd.h>
@@ -14,6 +15,7 @@
 #include "mcp/core/job.h"
 
 #define OVERTIME_MS 1000 /* before the cell's own limit ends what the engine has not */
+#define OUT_OF_TIME "the cell has run out of time"
 
 struct process {
 	LIST_ENTRY(process) link;
@@ -127,6 +129,11 @@ static void on_end(void *context, int status, const char *denials)
 	bool truncated = process->size > process->max_output;
 	__free byte_vec notes = {};
 
+	if (!process->timed_out && status == 128 + SIGKILL && engine_is_out_of_time()) {
+		exchange_fail(process->exchange, failure_of("closed", OUT_OF_TIME));
+		process_free(process);
+		return;
+	}
 	if (process->timed_out) {
 		__free char *limit = limit_text(LIMIT_TOOL_TIMEOUT, process->timeout);
 
@@ -249,8 +256,12 @@ static void spawn(struct exchange *exchange, struct process *none)
 	free(plan.argv.items);
 	free(plan.variables.items);
 	if (!process->job) {
-		exchange_fail(exchange, is_valid ? failure_to_start(error) :
-						   rpc_error(RPC_INVALID_PARAMS, error));
+		if (!is_valid)
+			exchange_reject(exchange, RPC_INVALID_PARAMS, "%s", error);
+		else if (engine_is_out_of_time())
+			exchange_fail(exchange, failure_of("closed", OUT_OF_TIME));
+		else
+			exchange_fail(exchange, failure_to_start(error));
 		process_free(process);
 		return;
 	}
@@ -293,12 +304,24 @@ static void write_input(struct exchange *exchange, struct process *process)
 	}
 }
 
-static void resume(struct exchange *exchange, struct process *process)
+static int stream_of(const struct exchange *exchange)
 {
 	int stream = json_object_get_int(json_member(exchange->request.params, "stream"));
 
+	return stream == STDERR_FILENO ? stream : STDOUT_FILENO;
+}
+
+static void resume(struct exchange *exchange, struct process *process)
+{
 	if (process)
-		job_pause(process->job, stream == STDERR_FILENO ? stream : STDOUT_FILENO, false);
+		job_pause(process->job, stream_of(exchange), false);
+	exchange_reply(exchange, json_build());
+}
+
+static void drop(struct exchange *exchange, struct process *process)
+{
+	if (process)
+		job_close_output(process->job, stream_of(exchange));
 	exchange_reply(exchange, json_build());
 }
 
@@ -335,8 +358,9 @@ void processes_serve(struct exchange *exchange)
 		const char *name;
 		/* A process may end at any moment, so one that is gone is no error. */
 		void (*serve)(struct exchange *exchange, struct process *process);
-	} methods[] = { { "spawn", spawn },   { "write", write_input }, { "resume", resume },
-			{ "kill", kill_one }, { "close", close_cell },	{ "cell", describe_cell } };
+	} methods[] = { { "spawn", spawn },	  { "write", write_input }, { "resume", resume },
+			{ "drop", drop },	  { "kill", kill_one },	    { "close", close_cell },
+			{ "cell", describe_cell } };
 	const char *name = text_after(exchange->request.method, PROCESSES_PREFIX);
 	json_object *id = json_member(exchange->request.params, "process");
 	struct process *process = id ? LIST_FIRST(&processes) : NULL;

@@ -10,6 +10,7 @@
  *                the process: {exit_code, timed_out, truncated, denials, notes}.
  * cordon/write   {process, data}, or without data the end of the input. One at a time.
  * cordon/resume  {process, stream}. A paced stream waits for this after each piece.
+ * cordon/drop    {process, stream}. Its reader has gone, so it is closed as a pipe would be.
  * cordon/kill    {process}.
  * cordon/close   Kills them all, and exits when they have been answered for.
  */

@@ -8,13 +8,13 @@ from pathlib import Path
 from ._command import Program, Row
 from ._connection import Connection
 from ._errors import CordonError
-from ._process import AsyncProcess, Call, Process, Result
+from ._process import AsyncProcess, Call, Process, Result, as_bytes
 from ._questions import Callback, Watcher
 
 StrPath = str | os.PathLike[str]
 Command = str | Sequence[StrPath]
 Profile = StrPath | Mapping[str, object]
-Rules = Mapping[str, str | Sequence[str]]
+Rules = Mapping[str, StrPath | Sequence[StrPath]]
 Variables = Mapping[str, str]
 
 MAX_OUTPUT = 256 << 20
@@ -23,8 +23,8 @@ _NOT_STARTED = 124  # and the statuses above it; those below are cordon-files' e
 
 def _rule_options(verb: str, rules: Rules | None) -> Iterator[str]:
     for right, listed in (rules or {}).items():
-        for rule in [listed] if isinstance(listed, str) else listed:
-            yield f"--{verb}={right}={rule}"
+        for rule in [listed] if isinstance(listed, (str, os.PathLike)) else listed:
+            yield f"--{verb}={right}={os.fspath(rule)}"
 
 
 def _profile_options(profile: Profile | Sequence[Profile]) -> Iterator[str]:
@@ -32,10 +32,6 @@ def _profile_options(profile: Profile | Sequence[Profile]) -> Iterator[str]:
         if isinstance(one, os.PathLike):
             one = os.path.abspath(one)
         yield "--profile=" + (one if isinstance(one, str) else json.dumps(one))
-
-
-def _as_bytes(data: bytes | str) -> bytes:
-    return data.encode() if isinstance(data, str) else bytes(memoryview(data))
 
 
 def _content(result: Result, path: StrPath) -> bytes:
@@ -98,7 +94,9 @@ class Cell:
             params["cwd"] = os.fspath(cwd)
         if env or self._env:
             params["env"] = [name + "=" + value for name, value in {**self._env, **(env or {})}.items()]
-        if timeout is not None:
+        if timeout is not None and timeout != math.inf:
+            if not timeout > 0:
+                raise ValueError("timeout must be above 0")
             params["timeout_ms"] = math.ceil(timeout * 1000)
         return params
 
@@ -106,13 +104,13 @@ class Cell:
             env: Variables | None = None, timeout: float | None = None, max_output: int = MAX_OUTPUT) -> Result:
         """Runs a list of words, or one string in the shell. The timeout is in seconds."""
         params = self._params(command, cwd, env, timeout, max_output=max_output)
-        return Call(self._connection, params, _as_bytes(input)).wait()
+        return Call(self._connection, params, as_bytes(input)).wait()
 
     async def arun(self, command: Command, *, input: bytes | str = b"", cwd: StrPath | None = None,
                    env: Variables | None = None, timeout: float | None = None, max_output: int = MAX_OUTPUT) -> Result:
         """As run. Cancelling it ends the program."""
         params = self._params(command, cwd, env, timeout, max_output=max_output)
-        return await Call(self._connection, params, _as_bytes(input)).finished()
+        return await Call(self._connection, params, as_bytes(input)).finished()
 
     def spawn(self, command: Command, *, cwd: StrPath | None = None, env: Variables | None = None,
               timeout: float | None = None) -> Process:
@@ -128,10 +126,11 @@ class Cell:
 
     def write_file(self, path: StrPath, data: bytes | str) -> None:
         """Creates or replaces it with the cell's rights, and makes the directories above it."""
-        _content(Call(self._connection, {"write": os.fspath(path)}, _as_bytes(data)).wait(), path)
+        _content(Call(self._connection, {"write": os.fspath(path)}, as_bytes(data)).wait(), path)
 
-    def grant(self, right: str, rule: str) -> None:
-        self._program.output("grant", "--", str(self.id), f"{right}={rule}")
+    def grant(self, right: str, rule: StrPath) -> None:
+        self._connection.check_open()
+        self._program.output("grant", "--", str(self.id), f"{right}={os.fspath(rule)}")
 
     def events(self, *, denied: bool = False) -> list[Row]:
         """The cell's part of the audit trail so far."""
@@ -142,5 +141,5 @@ class Cell:
 
     def undo(self, *paths: StrPath) -> list[Row]:
         """Puts back what the cell changed. A row whose state is not "undone" was left, and says why."""
-        return self._program.rows("undo", "-w", self.workspace, "--", str(self.id),
-                                  *(os.path.join(self.workspace, path) for path in paths), may_be_partial=True)
+        files = [os.path.join(self.workspace, path) if path else "" for path in paths]  # "" must not mean all of it
+        return self._program.rows("undo", "-w", self.workspace, "--", str(self.id), *files, may_be_partial=True)

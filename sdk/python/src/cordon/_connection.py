@@ -15,6 +15,7 @@ from ._errors import CellEndedError, CordonError, DaemonError, ProfileError
 Sink = Callable[[int, bytes], object]
 
 _FAULTS: dict[str, type[CordonError]] = {"daemon": DaemonError, "profile": ProfileError, "closed": CellEndedError}
+_ENDINGS = {0: "the cell is closed", 124: "the cell has run out of time"}
 _INVALID_PARAMS = -32602
 _MAX_REQUEST = 8 << 20
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
@@ -63,10 +64,14 @@ class Connection:
         self.send("close", {})
         self._reader.join()
 
+    def check_open(self) -> None:
+        """Raises why the cell has ended, if it has."""
+        self.send("cell", {})[1].result()
+
     def _ending(self) -> Exception:
         status = self._server.returncode
         return _error_from(self._end) if self._end else CellEndedError(
-            f"the cell has ended: cordon exited with {status}" if status else "the cell is closed")
+            _ENDINGS.get(status or 0, f"the cell has ended: cordon exited with {status}"))
 
     def _take(self, message: Row) -> None:
         if params := message.get("params"):

@@ -3,6 +3,7 @@ import asyncio
 import binascii
 import contextlib
 import errno
+import functools
 import io
 import queue
 import threading
@@ -50,6 +51,10 @@ class OutputLimitError(CordonError):
     def __init__(self, result: Result) -> None:
         super().__init__(result.notes.strip())
         self.result = result
+
+
+def as_bytes(data: bytes | str) -> bytes:
+    return data.encode() if isinstance(data, str) else bytes(memoryview(data))
 
 
 def _result_from(answer: Row, stdout: bytes = b"", stderr: bytes = b"") -> Result:
@@ -121,10 +126,14 @@ class Call(_Job):
 
 
 class _Stream(io.RawIOBase):
-    def __init__(self, resume: Callable[[], object]) -> None:
+    def __init__(self, tell: Callable[[str], object]) -> None:
         self.pieces: queue.SimpleQueue[bytes | BaseException] = queue.SimpleQueue()
-        self._resume = resume
+        self._tell = tell
         self._rest = b""
+
+    def close(self) -> None:
+        self._tell("drop")
+        super().close()
 
     def readable(self) -> bool:
         return True
@@ -135,7 +144,7 @@ class _Stream(io.RawIOBase):
             if isinstance(piece, BaseException) or not piece:
                 self.pieces.put(piece)  # for the next read
             else:
-                self._resume()
+                self._tell("resume")
             if isinstance(piece, BaseException):
                 raise piece
             self._rest = piece
@@ -148,8 +157,12 @@ class Process(_Job):
     """As with a pipe, the program waits while its output is left unread."""
 
     def __init__(self, connection: Connection, params: Row) -> None:
-        streams = {STDOUT: _Stream(lambda: self._send("resume", stream=STDOUT)),
-                   STDERR: _Stream(lambda: self._send("resume", stream=STDERR))}
+        def tell(stream: int, method: str) -> None:
+            # After the end the garbage collector closes the streams, perhaps in the middle of another send.
+            if not self._end.done():
+                self._send(method, stream=stream)
+
+        streams = {number: _Stream(functools.partial(tell, number)) for number in (STDOUT, STDERR)}
 
         def finish(end: "Future[Row]") -> None:
             for stream in streams.values():
@@ -159,8 +172,8 @@ class Process(_Job):
         self._end.add_done_callback(finish)
         self.stdout, self.stderr = io.BufferedReader(streams[STDOUT]), io.BufferedReader(streams[STDERR])
 
-    def write(self, data: bytes) -> None:
-        for answer in self._writes(data):
+    def write(self, data: bytes | str) -> None:
+        for answer in self._writes(as_bytes(data)):
             answer.result()
 
     def wait(self) -> Result:
@@ -211,8 +224,8 @@ class AsyncProcess(_Job):
         self._end.add_done_callback(lambda end: in_loop(finish, end.exception()))
         self.stdout, self.stderr = streams[STDOUT].reader, streams[STDERR].reader
 
-    async def write(self, data: bytes) -> None:
-        for answer in self._writes(data):
+    async def write(self, data: bytes | str) -> None:
+        for answer in self._writes(as_bytes(data)):
             await asyncio.wrap_future(answer)
 
     async def wait(self) -> Result:

@@ -19,5 +19,7 @@ def shell_tool(cell: Cell, *, timeout: float = 600,
             return (await cell.arun(command, timeout=timeout, max_output=max_output)).text
         except OutputLimitError as error:
             return error.result.text
+        except ValueError as error:
+            return f"The command cannot be run: {error}"
 
     return run_command
