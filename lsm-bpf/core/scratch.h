@@ -79,9 +79,10 @@ struct access {
 	struct position position; /* in the cell whose turn it is */
 	struct file_access file;  /* only with object.dentry */
 	struct owner_search owner_search;
-	u32 asking;  /* the places in the label whose cells want a person to say, a bit each */
-	u32 masker;  /* the slot of the outermost cell that masks the file, or 0 */
-	u32 mask_op; /* for the event */
+	u32 asking;	 /* the places in the label whose cells want a person to say, a bit each */
+	u32 masker;	 /* the slot of the outermost cell that masks the file, or 0 */
+	u32 mask_op;	 /* for the event */
+	u32 quiet_cause; /* of a refusal that is not reported, or 0 */
 	u32 rank;
 	struct view views[CORDON_LABEL_CELLS]; /* only with object.has_views */
 	u32 has_consequences;

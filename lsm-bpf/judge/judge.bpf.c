@@ -59,7 +59,12 @@ static __always_inline int cell_judge(struct access *access, u32 place, u32 slot
 	if (WITH_MODULE && rights & JUDGE_MASKABLE && cause == CORDON_BY_RULE &&
 	    cell_masks(access, slot, op))
 		return CORDON_ALLOWED;
-	return cell_refuse(slot, op, cause, 0, &access->object);
+	cause = cell_refuse(slot, op, cause, 0, &access->object);
+	if (!cause || !(op & REPORT_QUIETLY))
+		return cause;
+	/* An agent is expected to try its login. Its commands are not, so their cell has a say. */
+	access->quiet_cause = cause;
+	return CORDON_ALLOWED;
 }
 
 /* What the strictest cell's rules say to @right, with nothing refused or recorded. */
@@ -108,7 +113,7 @@ __noinline int access_judge(struct access *access, u32 rights, u32 op)
 		return CORDON_ALLOWED;
 	if (!access)
 		return CORDON_NO_MEMORY;
-	access->asking = access->masker = access->has_consequences = 0;
+	access->asking = access->masker = access->quiet_cause = access->has_consequences = 0;
 	for_each_cell(i, slot, label) {
 		int cause = cell_judge(access, i, slot, rights, op);
 
@@ -117,6 +122,8 @@ __noinline int access_judge(struct access *access, u32 rights, u32 op)
 		else if (cause)
 			return cause;
 	}
+	if (access->quiet_cause)
+		return (int)access->quiet_cause;
 	/* Questions come last, so that nobody is asked about what another cell denies. */
 	for (u32 i = 0; i < CORDON_LABEL_CELLS && access->asking >> i; i++) {
 		int cause = access->asking >> i & 1 ?

@@ -23,6 +23,18 @@ teardown() {
 	cell --lift read=id_rsa -- cordon run --lift read=id_rsa -- cat id_rsa
 }
 
+@test "what a cell denies quietly stays denied within it, and is reported if the inner cell denies it too" {
+	local outer='{"extends": ["workspace"], "deny": {"read": ["./login"]}, "quiet": {"read": ["./login"]}}'
+
+	agent touch login
+	agent cat login
+	exits 1 cell -p "$outer" -- cordon run -- cat login
+	says "Permission denied"
+	does_not_say "was denied"
+	exits 1 cell -p "$outer" -- cordon run --deny read=./login -- cat login
+	says "1 access was denied"
+}
+
 @test "a child has its parent's workspace, and a TMP beneath its parent's" {
 	agent mkdir sub
 	cell -- sh -ec 'cd sub; cordon run -- sh -ec "touch ../made \$TMPDIR/own; case \$TMPDIR in $TMPDIR/*) ;; *) false; esac"'
