@@ -109,6 +109,20 @@ static bool call_roll(const struct roll_call *call, const struct resolved_bindin
 	return true;
 }
 
+/* Returns whether there are some that the last look has missed. */
+static bool find_more_administrators(struct roll_call *call)
+{
+	__free administrator_vec found = {};
+	size_t known = call->administrators.count;
+
+	administrators_find(0, &found);
+	vec_for_each(one, &found) {
+		if (!vec_find(other, &call->administrators, other->uid == one->uid))
+			vec_push(&call->administrators, *one);
+	}
+	return call->administrators.count > known;
+}
+
 int load_members(struct loaded *loaded, const struct loader_request *request, char **error)
 {
 	static struct roll_call call;
@@ -120,13 +134,19 @@ int load_members(struct loaded *loaded, const struct loader_request *request, ch
 		return fail_on(error, ret, "cannot read " PROTECTED_FILE);
 	call.waiting = request->users;
 	administrators_find(0, &call.administrators);
-	resolved_for_each(resolved_binding, binding, request->bindings) {
-		__free byte_vec members = {};
+	/* /etc/group may have been half written then, and an administrator's cell would be for
+	 * good. */
+	do {
+		set.count = 0;
+		resolved_for_each(resolved_binding, binding, request->bindings) {
+			__free byte_vec members = {};
 
-		if (binding_is_for_group(&binding.match) && call_roll(&call, &binding, &members))
-			binding.cells = wire_from(&members);
-		resolved_binding_encode(&binding, &set);
-	}
+			if (binding_is_for_group(&binding.match) &&
+			    call_roll(&call, &binding, &members))
+				binding.cells = wire_from(&members);
+			resolved_binding_encode(&binding, &set);
+		}
+	} while (find_more_administrators(&call));
 	loaded->bindings = wire_from(&set);
 	if (wire_equals(loaded->bindings, request->bindings))
 		loaded->bindings.left = 0;
