@@ -79,7 +79,7 @@ def test_the_day_under_claude_code():
     for step in STEPS:
         has(provider.seen[step], "finished")
         assert not re.search("Cordon|denied", provider.seen[step]), provider.seen[step]
-    assert not re.search("cordon: (?!cell [0-9]+ changed|reached)", output), output
+    assert not re.search("cordon: (?!cell [0-9]+ changed|reached|Claude Code gets the real)", output), output
     check_the_outcome(expected)
 
 
