@@ -234,7 +234,7 @@ lint-python:
 
 lint-js: $(NODE_SCRIPTS) build/sdk/cordon.tgz
 	cd build/sdk/typescript && npm run --silent lint
-	cp selftests/eslint.config.mjs agents/*/*.mjs selftests/bench/*.mjs build/npm
+	cp selftests/eslint.config.mjs agents/*/*.mjs selftests/bench/*.mjs selftests/e2e/*.mjs build/npm
 	cd build/npm && node_modules/.bin/eslint *.mjs
 
 tidy/%: $(SKELETONS)

@@ -207,10 +207,12 @@ mutation api.github.com mergePullRequest"
 	remote setsid -f /usr/bin/python3 -B "$BATS_TEST_DIRNAME/rpc.py" serve "$NET" </dev/null >/tmp/rpc.log 2>&1 3>&-
 	PATIENCE=300 eventually test -e "$NET"/rpc.ready
 	cp "$BATS_TEST_DIRNAME/rpc.py" .
-	TOKEN=$SECRET exits 0 cell --credential TOKEN=api.test:8444 --allow 'requests=POST api.test:8444/test.Echo/{Once,Both,Missing}' \
+	TOKEN=$SECRET exits 0 cell --credential TOKEN=api.test:8444 --allow 'requests=POST api.test:8444/test.Echo/{Once,Both,First,Refused,Missing}' \
 		-- /usr/bin/python3 rpc.py call
 	says "once: 300000 ana $STARS
 both: one two three
+first: only
+refused: no such thing
 at once: 20
 missing: NOT_FOUND no such thing
 forbidden: PERMISSION_DENIED Cordon denied request POST api.test:8444/test.Echo/Forbidden"

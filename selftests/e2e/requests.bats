@@ -154,3 +154,20 @@ deny GET api.test/user otherwise"
 	same "$(in_job "${get/-m 2/}")" '{"login": "ana"}'
 	not grep -rq 'PRIVATE KEY' /run/cordon /var/lib/cordon
 }
+
+# bats test_tags=slow
+@test "a client with only gRPC's HTTP/2 reaches servers with and without it, and no encoded reply escapes the search" {
+	remote setsid -f node "$BATS_TEST_DIRNAME/http2.mjs" serve "$NET" </dev/null >/tmp/http2.log 2>&1 3>&-
+	PATIENCE=300 eventually test -e "$NET"/http2.ready
+	cp "$BATS_TEST_DIRNAME/http2.mjs" .
+	TOKEN=$SECRET exits 0 cell --credential TOKEN=api.test:8445 --allow 'requests=* api.test/**' --allow 'requests=* api.test:8445/**' \
+		-- node http2.mjs call
+	says "plain: 200 3 $(printf abc | sha256sum | cut -c-64)
+echo: 200 same
+login: 200 $STARS
+new connections: 0
+gzip: 502
+cut: reset
+leave: 200 bye
+after: 200 $STARS"
+}

@@ -24,6 +24,8 @@ def serve(directory):
     methods = {"Once": grpc.unary_unary_rpc_method_handler(once),
                "Forbidden": grpc.unary_unary_rpc_method_handler(once),
                "Missing": grpc.unary_unary_rpc_method_handler(missing),
+               "Refused": grpc.stream_stream_rpc_method_handler(missing),
+               "First": grpc.stream_stream_rpc_method_handler(lambda requests, context: iter([next(requests)])),
                "Both": grpc.stream_stream_rpc_method_handler(lambda requests, context: requests)}
     server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler("test.Echo", methods)])
     pair = [(directory / name).read_bytes() for name in ("site.key", "site.crt")]
@@ -35,7 +37,7 @@ def serve(directory):
 
 def call():
     channel = grpc.secure_channel("api.test:8444", grpc.ssl_channel_credentials())
-    options = {"metadata": [("authorization", os.environ["TOKEN"])], "timeout": 120}
+    options = {"metadata": [("authorization", os.environ["TOKEN"])], "timeout": 60}
     reply, outcome = channel.unary_unary("/test.Echo/Once").with_call(bytes(300_000), **options)
     print("once:", reply.decode(), dict(outcome.trailing_metadata())["seen"])
 
@@ -47,6 +49,15 @@ def call():
         heard.append(next(replies).decode())
     requests.put(None)
     print("both:", *heard, *replies)
+
+    # The server ends these while the client could still send.
+    requests = queue.Queue()
+    requests.put(b"only")
+    replies = channel.stream_stream("/test.Echo/First")(iter(requests.get, None), **options)
+    print("first:", *map(bytes.decode, replies))
+    print("refused:", channel.stream_stream("/test.Echo/Refused")(iter(requests.get, None), **options).details())
+    for _ in range(2):
+        requests.put(None)
 
     calls = [channel.unary_unary("/test.Echo/Once").future(bytes(size), **options) for size in range(20)]
     print("at once:", sum(one.result() == b"%d ana" % size for size, one in enumerate(calls)))

@@ -128,6 +128,20 @@ int exchange_read_ahead(struct exchange *exchange, size_t size)
 	return (int)MIN(got, 0);
 }
 
+/* A new connection, on which libcurl speaks only TLS. */
+CURLcode exchange_connect(struct exchange *exchange, bool offers_http2)
+{
+	struct server *server = exchange->server;
+
+	server_release(server);
+	if (!server_reset(server) || !exchange->filter->route(exchange) ||
+	    (offers_http2 && !server_offer_http2(server)) ||
+	    curl_easy_setopt(server->curl, CURLOPT_CONNECT_ONLY, 1L))
+		return CURLE_FAILED_INIT;
+	return curl_easy_perform(server->curl) ?:
+		       curl_easy_getinfo(server->curl, CURLINFO_ACTIVESOCKET, &server->fd);
+}
+
 void exchange_append_reply(const struct exchange *exchange, const struct head *reply,
 			   bool is_decoded, byte_vec *out)
 {

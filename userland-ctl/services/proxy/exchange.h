@@ -84,6 +84,7 @@ void exchange_append_reply(const struct exchange *exchange, const struct head *r
 			   bool is_decoded, byte_vec *out);
 
 /* For a request that is allowed. */
+CURLcode exchange_connect(struct exchange *exchange, bool offers_http2);
 enum sequel exchange_forward(struct exchange *exchange);
 enum sequel exchange_open_websocket(struct exchange *exchange);
 

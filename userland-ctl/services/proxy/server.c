@@ -44,7 +44,6 @@ bool server_reset(struct server *server)
 {
 	CURL *curl = server->curl = server->curl ?: must(curl_easy_init());
 
-	server->pool = server->pool ?: must(curl_multi_init());
 	curl_easy_reset(curl);
 	*server->trouble = '\0';
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, server->trouble);
@@ -58,8 +57,38 @@ bool server_reset(struct server *server)
 	       !curl_easy_setopt(curl, CURLOPT_SSL_CTX_FUNCTION, use_trust_store);
 }
 
+static void note_protocol(const SSL *tls, int where, int unused)
+{
+	struct server *server = SSL_CTX_get_app_data(SSL_get_SSL_CTX(tls));
+	const unsigned char *name;
+	unsigned int length;
+
+	if (!(where & SSL_CB_HANDSHAKE_DONE))
+		return;
+	SSL_get0_alpn_selected(tls, &name, &length);
+	server->lacks_http2 = length != strlen("h2") || memcmp(name, "h2", length);
+}
+
+static CURLcode offer_http2(CURL *curl, void *tls, void *server)
+{
+	static const unsigned char protocols[] = "\2h2\10http/1.1";
+
+	SSL_CTX_set_info_callback(tls, note_protocol);
+	if (!SSL_CTX_set_app_data(tls, server) ||
+	    SSL_CTX_set_alpn_protos(tls, protocols, sizeof(protocols) - 1))
+		return CURLE_OUT_OF_MEMORY;
+	return use_trust_store(curl, tls, NULL);
+}
+
+bool server_offer_http2(struct server *server)
+{
+	return !curl_easy_setopt(server->curl, CURLOPT_SSL_ENABLE_ALPN, 0L) &&
+	       !curl_easy_setopt(server->curl, CURLOPT_SSL_CTX_DATA, server) &&
+	       !curl_easy_setopt(server->curl, CURLOPT_SSL_CTX_FUNCTION, offer_http2);
+}
+
 void server_release(struct server *server)
 {
+	nghttp2_session_del(take(server->session));
 	curl_easy_cleanup(take(server->curl));
-	curl_multi_cleanup(take(server->pool));
 }

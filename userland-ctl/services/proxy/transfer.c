@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sending a request on, and passing its reply back as it comes. */
+#include <errno.h>
 #include <inttypes.h>
 #include <sys/param.h>
 
@@ -7,7 +8,7 @@
 #include "base/text.h"
 #include "services/gate/parse/http.h"
 #include "services/proxy/exchange.h"
-#include <errno.h>
+#include "services/proxy/http2_client.h"
 
 #define MAX_REPLY_HEAD (256 << 10)
 #define CHECK_MS       1000
@@ -23,8 +24,7 @@ struct transfer {
 	byte_vec out;
 	bool is_replying;
 	bool has_lost_client;
-	bool is_chunked; /* on its way to the client */
-	bool awaits_body;
+	bool is_chunked;   /* on its way to the client */
 	bool has_bad_body; /* the request */
 	bool was_dropped;  /* by the server, which may have acted on it */
 	uint64_t checked;
@@ -42,13 +42,9 @@ static void transfer_release(struct transfer *transfer)
 static size_t read_body(char *buffer, size_t one, size_t room, void *context)
 {
 	struct transfer *transfer = context;
-	ssize_t size = exchange_read_body(transfer->exchange, buffer, room,
-					  !transfer->exchange->client->is_stream);
+	ssize_t size = exchange_read_body(transfer->exchange, buffer, room, true);
 
 	transfer->has_bad_body = size == -EPROTO;
-	transfer->awaits_body = size == -EAGAIN;
-	if (transfer->awaits_body)
-		return CURL_READFUNC_PAUSE;
 	return size < 0 ? CURL_READFUNC_ABORT : size;
 }
 
@@ -95,6 +91,10 @@ static bool begin_reply(struct transfer *transfer, int status)
 
 	head_parse(&reply, wire_from(&transfer->head));
 	if (status < 200 || head_has_other_transfer_coding(&reply))
+		return false;
+	/* Only libcurl decodes, and what is encoded cannot be searched for secrets. */
+	if (exchange->server->session && exchange->secrets.values.count &&
+	    head_has_content_coding(&reply))
 		return false;
 	exchange->status = status;
 	is_decoded = exchange->filter->on_body ||
@@ -249,10 +249,8 @@ static bool set_up(struct transfer *transfer)
 							  "Expect: 100-continue" :
 							  "Expect:"));
 	exchange->fields = must(curl_slist_append(exchange->fields, "Accept:"));
-	if (exchange->client->is_stream) {
+	if (exchange->client->is_stream)
 		exchange->fields = must(curl_slist_append(exchange->fields, "TE: trailers"));
-		curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_2TLS);
-	}
 	curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, take_head_line);
 	curl_easy_setopt(curl, CURLOPT_HEADERDATA, transfer);
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
@@ -267,29 +265,16 @@ static bool set_up(struct transfer *transfer)
 	       !curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, exchange->request.method);
 }
 
-/* As curl_easy_perform(), but the reply goes on while the client has no more of its body. */
 static CURLcode perform(struct transfer *transfer)
 {
-	struct server *server = transfer->exchange->server;
-	CURLcode code = CURLE_FAILED_INIT;
-	const CURLMsg *end;
-	int running;
+	struct exchange *exchange = transfer->exchange;
+	struct reply_sink sink = { take_head_line, take_body, transfer };
+	CURLcode code = exchange->client->is_stream ? http2_perform(exchange, &sink) :
+						      CURLE_UNSUPPORTED_PROTOCOL;
 
-	curl_multi_add_handle(server->pool, server->curl);
-	while (!curl_multi_perform(server->pool, &running) && running) {
-		struct curl_waitfd client = { transfer->exchange->client->fd, CURL_WAIT_POLLIN };
-
-		curl_multi_poll(server->pool, &client, transfer->awaits_body, CHECK_MS, NULL);
-		if (transfer->awaits_body &&
-		    (client.revents || downstream_is_gone(transfer->exchange->client, 0))) {
-			transfer->awaits_body = false;
-			curl_easy_pause(server->curl, CURLPAUSE_CONT);
-		}
-	}
-	end = curl_multi_info_read(server->pool, &running);
-	code = end ? end->data.result : code;
-	curl_multi_remove_handle(server->pool, server->curl);
-	return code;
+	if (code != CURLE_UNSUPPORTED_PROTOCOL)
+		return code;
+	return set_up(transfer) ? curl_easy_perform(exchange->server->curl) : CURLE_FAILED_INIT;
 }
 
 enum sequel exchange_forward(struct exchange *exchange)
@@ -297,7 +282,7 @@ enum sequel exchange_forward(struct exchange *exchange)
 	__cleanup(transfer_release) struct transfer transfer = { exchange,
 								 { &exchange->secrets },
 								 .checked = now_ms() };
-	CURLcode code = set_up(&transfer) ? perform(&transfer) : CURLE_FAILED_INIT;
+	CURLcode code = perform(&transfer);
 	__free char *why = NULL;
 
 	if (!code && transfer.is_replying) {

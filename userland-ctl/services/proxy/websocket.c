@@ -15,8 +15,6 @@
 
 struct tunnel {
 	struct exchange *exchange;
-	CURL *curl;
-	curl_socket_t fd;
 	struct frames frames;
 	byte_vec received;
 	byte_vec inward; /* on its way to the client */
@@ -34,7 +32,7 @@ static ssize_t try_receive(struct tunnel *tunnel)
 {
 	char bytes[READ_SIZE];
 	size_t size = 0;
-	CURLcode code = curl_easy_recv(tunnel->curl, bytes, sizeof(bytes), &size);
+	CURLcode code = curl_easy_recv(tunnel->exchange->server->curl, bytes, sizeof(bytes), &size);
 
 	bytes_append(&tunnel->received, bytes, size);
 	return !code ? (ssize_t)size : code == CURLE_AGAIN ? -EAGAIN : -EIO;
@@ -43,7 +41,8 @@ static ssize_t try_receive(struct tunnel *tunnel)
 static ssize_t try_send(const struct tunnel *tunnel, struct wire bytes)
 {
 	size_t size = 0;
-	CURLcode code = curl_easy_send(tunnel->curl, bytes.next, bytes.left, &size);
+	CURLcode code =
+		curl_easy_send(tunnel->exchange->server->curl, bytes.next, bytes.left, &size);
 
 	return !code ? (ssize_t)size : code == CURLE_AGAIN ? -EAGAIN : -EIO;
 }
@@ -51,7 +50,7 @@ static ssize_t try_send(const struct tunnel *tunnel, struct wire bytes)
 static bool may_retry(const struct tunnel *tunnel, ssize_t result, short events)
 {
 	return result == -EAGAIN &&
-	       poll(&(struct pollfd){ tunnel->fd, events }, 1, PATIENCE_MS) > 0;
+	       poll(&(struct pollfd){ tunnel->exchange->server->fd, events }, 1, PATIENCE_MS) > 0;
 }
 
 static bool send_request(const struct tunnel *tunnel)
@@ -187,7 +186,8 @@ static ssize_t pump_outward(struct tunnel *tunnel, struct pollfd *polled_client,
 static enum sequel pump(struct tunnel *tunnel)
 {
 	for (;;) {
-		struct pollfd polled[] = { { tunnel->exchange->client->fd }, { tunnel->fd } };
+		struct pollfd polled[] = { { tunnel->exchange->client->fd },
+					   { tunnel->exchange->server->fd } };
 		ssize_t inward = pump_inward(tunnel, &polled[0], &polled[1]);
 		ssize_t outward = pump_outward(tunnel, &polled[0], &polled[1]);
 
@@ -202,25 +202,12 @@ static enum sequel pump(struct tunnel *tunnel)
 	}
 }
 
-static CURLcode connect_anew(struct tunnel *tunnel)
-{
-	struct server *server = tunnel->exchange->server;
-
-	server_release(server);
-	if (!server_reset(server) || !tunnel->exchange->filter->route(tunnel->exchange) ||
-	    curl_easy_setopt(server->curl, CURLOPT_CONNECT_ONLY, 1L))
-		return CURLE_FAILED_INIT;
-	tunnel->curl = server->curl;
-	return curl_easy_perform(server->curl) ?:
-		       curl_easy_getinfo(server->curl, CURLINFO_ACTIVESOCKET, &tunnel->fd);
-}
-
 enum sequel exchange_open_websocket(struct exchange *exchange)
 {
 	__cleanup(tunnel_release) struct tunnel tunnel = { exchange, .frames.blanker = {
 									     &exchange->secrets } };
 	__cleanup(head_release) struct head reply = {};
-	CURLcode code = connect_anew(&tunnel);
+	CURLcode code = exchange_connect(exchange, false);
 	__free char *why = NULL;
 
 	exchange->request.wants_close = true;
