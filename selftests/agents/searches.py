@@ -22,16 +22,18 @@ def test_a_script_finds_no_secret():
 def test_claude_code_finds_no_secret():
     make_repository()
     sow()
-    provider = Provider(search=bash(SEARCH), alias=bash("greet"),
+    # Into a file, since Claude Code shows only the start of so much output.
+    provider = Provider(search=bash(f'found=$(exec 2>&1; {SEARCH}); echo "$found" >found'), alias=bash("greet"),
                         **{path.name: read(path) for path in PATHS if path.name in (".bashrc", ".profile", ".env")})
     output = run("cordon", "claude", "-p", "github-push", "--no-snapshot", "--", *PROMPTLESS,
                  env=environment(provider, ANTHROPIC_API_KEY=API_KEY, GH_TOKEN=MARK + "x88"))
-    has(provider.seen["search"], "searched")
+    found = (APP / "found").read_text(errors="replace")
+    has(found, "searched", f"{APP}/notes.txt:")
     if HAS_MODULE:
         has(provider.seen["alias"], "hello from bashrc")
     else:
         has(output, f"line 2 of {HOME}/.bashrc has a secret")
-    check_unseen(output, provider.seen)
+    check_unseen(output, found, provider.seen)
 
 
 main(globals())
