@@ -343,6 +343,12 @@ lost() {
 	kill $collector
 	same "$(jq .seq collected | xargs)" "$(seq "$(wc -l <collected)" | xargs)"
 	end_all_cells
+	# So that the last checkpoint itself starts a file, and has the oldest deleted.
+	for _ in {1..80}; do
+		cordon audit >/dev/null
+		(($(stat -c%s $TRAIL/audit.jsonl) < 16384 - 500)) || break
+		cell -q -- true
+	done
 	stop_daemon
 	cordon audit verify --key /var/lib/cordon/trail.pub
 	(($(cat $TRAIL/*.jsonl | wc -c) <= 65536))

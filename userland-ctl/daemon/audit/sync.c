@@ -172,10 +172,17 @@ static int sync_now(struct sync *sync)
 void sync_stop(void)
 {
 	struct sync sync;
+	int ret = sync_now(&sync);
 
-	if (sync_now(&sync))
-		return;
-	add_checkpoint(&sync.ends, "cordond stopped");
-	if (!sync_now(&sync) && !trail_backlog())
+	/* Writing the first may delete the oldest file, and then it signs for too much. */
+	for (int i = 0; i < 2 && !ret; i++) {
+		uint64_t start = sync.ends.before_first.seq;
+
+		add_checkpoint(&sync.ends, "cordond stopped");
+		ret = sync_now(&sync);
+		if (sync.ends.before_first.seq == start)
+			break;
+	}
+	if (!ret && !trail_backlog())
 		unlink(RUNNING_FILE);
 }
