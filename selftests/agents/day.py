@@ -100,6 +100,9 @@ def test_under_locked_every_hint_works():
             assert all(words[-1] not in flags for words in added), output
             flags += sum(added, [])
             shutil.rmtree(APP)
+            # A worktree that failed may have lost its repository before its files were checked.
+            for record in Path("/var/lib/cordon/review/1000").glob("*-*"):
+                record.unlink()
             subprocess.run(["cp", "-aT", saved, APP], check=True)
         has(output, "finished")
         shutil.rmtree(saved)

@@ -148,7 +148,17 @@ load review
 	same "$(agent cat a/.envrc b/.envrc)" $'B\nA'
 	agent cordon review --discard .
 
-	in_cell 'echo x >a/.envrc; mv a old; mv b a; echo y >a/.envrc'
+	rm orders results
+	start_job
+	if ! in_job 'echo x >a/.envrc && mv a old && mv b a && echo y >a/.envrc'; then
+		# Without the module, the write cannot wait for the copy under the new name.
+		not has_module
+		settle
+		in_job 'echo y >a/.envrc'
+	fi
+	end_all_cells
+	eventually no_cells
+	settle
 	same "$(agent cat old/.envrc a/.envrc)" $'B\nA'
 }
 
