@@ -14,7 +14,7 @@ function serve(directory) {
   server.on("session", () => connections++);
   server.on("stream", (stream, { ":path": path, authorization }) => {
     stream.on("error", () => {});
-    stream.respond(path === "/gzip" ? { "content-encoding": "gzip" } : {});
+    stream.respond(path === "/gzip" ? { "content-encoding": "gzip" } : { "x-ends-in": "a space; " });
     ({
       "/echo": () => stream.pipe(stream),
       "/login": () => stream.end(authorization),

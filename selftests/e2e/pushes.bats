@@ -207,10 +207,11 @@ mutation api.github.com mergePullRequest"
 	remote setsid -f /usr/bin/python3 -B "$BATS_TEST_DIRNAME/rpc.py" serve "$NET" </dev/null >/tmp/rpc.log 2>&1 3>&-
 	PATIENCE=300 eventually test -e "$NET"/rpc.ready
 	cp "$BATS_TEST_DIRNAME/rpc.py" .
-	TOKEN=$SECRET exits 0 cell --credential TOKEN=api.test:8444 --allow 'requests=POST api.test:8444/test.Echo/{Once,Both,First,Refused,Missing}' \
+	TOKEN=$SECRET exits 0 cell --credential TOKEN=api.test:8444 --allow 'requests=POST api.test:8444/test.Echo/{Once,Packed,Both,First,Refused,Missing}' \
 		-- /usr/bin/python3 rpc.py call
 	says "once: 300000 ana $STARS
-both: one two three
+packed: 300000 $STARS
+both: one two  four
 first: only
 refused: no such thing
 at once: 20

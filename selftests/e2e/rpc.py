@@ -14,6 +14,11 @@ def once(request, context):
     return b"%d %s" % (len(request), b"ana" if login.startswith("real/") else b"nobody")
 
 
+def packed(request, context):
+    context.set_compression(grpc.Compression.Gzip)
+    return request + dict(context.invocation_metadata())["authorization"].encode()
+
+
 def missing(request, context):
     """Its status comes in the head, which ends the stream."""
     context.abort(grpc.StatusCode.NOT_FOUND, "no such thing")
@@ -22,6 +27,7 @@ def missing(request, context):
 def serve(directory):
     server = grpc.server(concurrent.futures.ThreadPoolExecutor(4))
     methods = {"Once": grpc.unary_unary_rpc_method_handler(once),
+               "Packed": grpc.unary_unary_rpc_method_handler(packed),
                "Forbidden": grpc.unary_unary_rpc_method_handler(once),
                "Missing": grpc.unary_unary_rpc_method_handler(missing),
                "Refused": grpc.stream_stream_rpc_method_handler(missing),
@@ -41,10 +47,13 @@ def call():
     reply, outcome = channel.unary_unary("/test.Echo/Once").with_call(bytes(300_000), **options)
     print("once:", reply.decode(), dict(outcome.trailing_metadata())["seen"])
 
-    # Each is sent only when the one before has come back.
+    reply = channel.unary_unary("/test.Echo/Packed")(bytes(300_000), compression=grpc.Compression.Gzip, **options)
+    print("packed:", reply.count(0), reply.strip(b"\0").decode())
+
+    # Each is sent only when the one before has come back. The last ends as the token begins.
     requests, heard = queue.Queue(), []
     replies = channel.stream_stream("/test.Echo/Both")(iter(requests.get, None), **options)
-    for word in b"one", b"two", b"three":
+    for word in b"one", b"two", b"", b"four":
         requests.put(word)
         heard.append(next(replies).decode())
     requests.put(None)

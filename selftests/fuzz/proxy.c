@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the proxy parses: heads, targets, Basic authentication, replies' bodies and WebSocket
- * frames. */
+/* What the proxy parses: heads, targets, Basic authentication, bodies, frames and messages. */
 #include <sys/param.h>
 
 #include "fuzz/fuzz.h"
@@ -8,6 +7,7 @@
 #include "policy/rules/target.h"
 #include "services/gate/parse/http.h"
 #include "services/proxy/parse/frames.h"
+#include "services/proxy/parse/grpc.h"
 #include "services/proxy/parse/request_head.h"
 
 #define HOST   "na:01bb"
@@ -71,6 +71,32 @@ static void check_frames(struct wire bytes, const struct secrets *secrets)
 		abort();
 }
 
+static bool pass_messages(struct wire bytes, size_t step, const struct secrets *secrets,
+			  byte_vec *out)
+{
+	__cleanup(blanker_release) struct blanker blanker = { secrets };
+	struct grpc_reader reader = {};
+	bool is_sound = true;
+
+	for (size_t at = 0; is_sound && at < bytes.left; at += step)
+		is_sound = grpc_feed(&reader, &blanker,
+				     (struct wire){ bytes.next + at, MIN(step, bytes.left - at) },
+				     out);
+	free(reader.kept.items);
+	return is_sound;
+}
+
+static void check_messages(struct wire bytes, const struct secrets *secrets)
+{
+	__free byte_vec whole = {}, cut = {};
+
+	if (pass_messages(bytes, bytes.left, secrets, &whole) !=
+		    pass_messages(bytes, 1 + bytes.left % 7, secrets, &cut) ||
+	    !wire_equals(wire_from(&whole), wire_from(&cut)) ||
+	    (cut.count && memmem(cut.items, cut.count, SECRET, strlen(SECRET))))
+		abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	__cleanup(secrets_release) struct secrets secrets = {};
@@ -82,6 +108,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	check_request(wire_from(&text), &secrets);
 	check_body(wire_from(&text), &secrets);
 	check_frames(wire_from(&text), &secrets);
+	check_messages(wire_from(&text), &secrets);
 	head_parse(&reply, wire_from(&text));
 	head_lists(&reply, "Upgrade", "websocket");
 	return 0;

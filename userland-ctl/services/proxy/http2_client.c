@@ -108,7 +108,11 @@ static nghttp2_session *new_session(struct call *call)
 						WINDOW_SIZE } };
 	nghttp2_session_callbacks *callbacks = NULL;
 	nghttp2_session *session = NULL;
+	nghttp2_option *options = NULL;
 
+	nghttp2_option_new(&options);
+	/* Many servers leave a space at the end of a field, which HTTP/1.1 ignores. */
+	nghttp2_option_set_no_rfc9113_leading_and_trailing_ws_validation(must(options), true);
 	nghttp2_session_callbacks_new(&callbacks);
 	nghttp2_session_callbacks_set_send_callback(must(callbacks), send_bytes);
 	nghttp2_session_callbacks_set_on_begin_headers_callback(callbacks, on_begin);
@@ -116,7 +120,8 @@ static nghttp2_session *new_session(struct call *call)
 	nghttp2_session_callbacks_set_on_data_chunk_recv_callback(callbacks, on_data);
 	nghttp2_session_callbacks_set_on_frame_recv_callback(callbacks, on_frame);
 	nghttp2_session_callbacks_set_on_stream_close_callback(callbacks, on_close);
-	nghttp2_session_client_new(&session, callbacks, call);
+	nghttp2_session_client_new2(&session, callbacks, call, options);
+	nghttp2_option_del(options);
 	nghttp2_session_callbacks_del(callbacks);
 	nghttp2_submit_settings(must(session), 0, settings, ARRAY_SIZE(settings));
 	nghttp2_session_set_local_window_size(session, 0, 0, WINDOW_SIZE);
@@ -208,6 +213,14 @@ static CURLcode submit(struct call *call)
 	return call->id < 0 ? CURLE_HTTP2 : CURLE_OK;
 }
 
+/* A server that refuses an upload may answer and close at once. */
+static CURLcode take_last_words(struct call *call)
+{
+	while (!call->code && !call->is_answered && !receive(call))
+		;
+	return call->code ?: CURLE_SEND_ERROR;
+}
+
 static CURLcode take_turn(struct call *call)
 {
 	struct server *server = call->exchange->server;
@@ -218,7 +231,7 @@ static CURLcode take_turn(struct call *call)
 		nghttp2_session_resume_data(server->session, call->id);
 	call->awaits_body = false;
 	if (nghttp2_session_send(server->session))
-		return call->code ?: CURLE_SEND_ERROR;
+		return take_last_words(call);
 	if (call->is_closed || !nghttp2_session_want_read(server->session))
 		return CURLE_HTTP2_STREAM;
 	code = receive(call);

@@ -26,12 +26,15 @@ static bool fetch_secrets(struct exchange *exchange, struct proxy_reply *reply)
 	return reply->answer == PROXY_NO;
 }
 
-/* A reply can be searched for secrets only if the proxy chooses how it is compressed. */
+/*
+ * A reply can be searched for secrets only if the proxy chooses how it is compressed. gRPC and
+ * Connect have fields of their own for that.
+ */
 static bool is_sent_on(const struct exchange *exchange, const char *name)
 {
 	return !field_is_of_hop(&exchange->request.head, name) &&
 	       ((!exchange->secrets.values.count && !exchange->filter->on_body) ||
-		(strcasecmp(name, "Accept-Encoding") &&
+		(!strcasestr(name, "Accept-Encoding") &&
 		 strcasecmp(name, "Sec-WebSocket-Extensions")));
 }
 

@@ -9,6 +9,7 @@
 #include "services/gate/parse/http.h"
 #include "services/proxy/exchange.h"
 #include "services/proxy/http2_client.h"
+#include "services/proxy/parse/grpc.h"
 
 #define MAX_REPLY_HEAD (256 << 10)
 #define CHECK_MS       1000
@@ -18,12 +19,14 @@
 struct transfer {
 	struct exchange *exchange;
 	struct blanker blanker;
+	struct grpc_reader grpc;
 	byte_vec head; /* of the reply, as far as it has come */
 	byte_vec trailer;
 	byte_vec filtered;
 	byte_vec out;
 	bool is_replying;
 	bool has_lost_client;
+	bool is_grpc;	   /* and has to be searched */
 	bool is_chunked;   /* on its way to the client */
 	bool has_bad_body; /* the request */
 	bool was_dropped;  /* by the server, which may have acted on it */
@@ -33,6 +36,7 @@ struct transfer {
 static void transfer_release(struct transfer *transfer)
 {
 	blanker_release(&transfer->blanker);
+	free(transfer->grpc.kept.items);
 	free(transfer->head.items);
 	free(transfer->trailer.items);
 	free(transfer->filtered.items);
@@ -97,7 +101,9 @@ static bool begin_reply(struct transfer *transfer, int status)
 	    head_has_content_coding(&reply))
 		return false;
 	exchange->status = status;
-	is_decoded = exchange->filter->on_body ||
+	transfer->is_grpc = exchange->secrets.values.count && status == 200 &&
+			    grpc_is_type(head_find(&reply, "Content-Type"));
+	is_decoded = exchange->filter->on_body || transfer->is_grpc ||
 		     (exchange->secrets.values.count && head_has_content_coding(&reply));
 	if (exchange->filter->on_head)
 		exchange->filter->on_head(exchange, &reply);
@@ -131,6 +137,14 @@ static size_t take_head_line(char *line, size_t one, size_t size, void *context)
 	return size;
 }
 
+static bool blank(struct transfer *transfer, struct wire bytes, bool is_last)
+{
+	if (transfer->is_grpc && !is_last)
+		return grpc_feed(&transfer->grpc, &transfer->blanker, bytes, &transfer->out);
+	blanker_feed(&transfer->blanker, bytes, is_last, &transfer->out);
+	return !transfer->grpc.kept.count;
+}
+
 static bool pass_on(struct transfer *transfer, struct wire bytes, bool is_last)
 {
 	size_t start = transfer->is_chunked ? strlen(CHUNK_START) : 0;
@@ -149,7 +163,8 @@ static bool pass_on(struct transfer *transfer, struct wire bytes, bool is_last)
 		return deliver(transfer, bytes);
 	out->count = 0;
 	bytes_append(out, CHUNK_START, start);
-	blanker_feed(&transfer->blanker, bytes, is_last, out);
+	if (!blank(transfer, bytes, is_last))
+		return false;
 	if (out->count == start) {
 		out->count = 0;
 	} else if (transfer->is_chunked) {
