@@ -76,7 +76,7 @@ setup() {
 	outside 'for name in first later after held theirs; do echo old >$name; done'
 	exec 7>>held
 	start_job --snapshot 7>&-
-	outside 'echo person >first.tmp; mv first.tmp first; echo person >theirs; echo person >src/b'
+	person_does 'echo person >first.tmp; mv first.tmp first; echo person >theirs; echo person >src/b'
 	in_job 'for name in first later after held notes; do echo cell >>$name; done; mv src lib; mkdir made'
 	echo person >&7
 	exec 7>&-

@@ -38,7 +38,8 @@ def test_every_event_arrives_as_ocsf_across_rotations_and_outages():
     make_events("rsyslog is down")
     root("systemctl", "start", "rsyslog")
 
-    last = listed("audit")[-1]["seq"]
+    # No checkpoint is made only to cover another.
+    last = max(event["seq"] for event in listed("audit") if event["op"] != "checkpoint")
     eventually(lambda: int(listed("audit", "--op", "checkpoint")[-1]["object"].split(":")[3]) >= last)
     stored = {event["metadata"]["sequence"]: event
               for event in map(json.loads, cordon("audit", "--format", "ocsf").splitlines())}
