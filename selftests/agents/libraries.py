@@ -1,15 +1,17 @@
 """The libraries for Python and TypeScript, installed from their packages."""
 import asyncio
+import ctypes
 import hashlib
 import os
+import queue
 import random
 import signal
 import sys
 import threading
 import time
 
-from harness import (APP, ENVIRONMENT, FIXTURE, HOME, KEY, Stdio, cordon as command, eventually, has, is_running,
-                     listed, main, put, restart_daemon, run, same, start)
+from harness import (APP, ENVIRONMENT, FIXTURE, HOME, KEY, PATIENCE, Stdio, cordon as command, eventually, has,
+                     is_running, listed, main, put, restart_daemon, run, same, start)
 from packages import SITE, example, node, python
 
 sys.path.insert(0, str(SITE))
@@ -67,6 +69,62 @@ def test_a_call_gets_what_it_was_given():
         has(asyncio.run(cordon.shell_tool(cell)("a\0b")), "cannot be run", "NUL")
     raises(cordon.CellEndedError, cell.run, "true")
     raises(cordon.CellEndedError, cell.grant, "read", "/opt")
+
+
+@as_agent
+def test_a_call_starts_as_from_a_shell_or_says_why_not():
+    (APP / "link").symlink_to(os.path.dirname(put(APP / "real/script", "echo $#\n", 0o755)))
+    with cordon.Cell() as cell:
+        same(cell.run(["printenv", "PWD"], cwd="link").text, f"{APP}/real\n")
+        same(cell.run(["grep", "^Sig[BI]", "/proc/self/status"]).text.split()[1::2], ["0" * 16] * 2)
+        same(cell.run(["real/script", *["x"] * 100000]).text, "100000\n")
+        for word, cwd, status, why in (
+                ("true", "absent", 125, f"cannot change to the workdir {APP}/absent: No such file or directory"),
+                ("./notes.txt", ".", 126, "cannot run ./notes.txt: Permission denied"),
+                ("x" * 5000, ".", 127, "x" * 5000 + ": not found")):
+            result = cell.run([word], cwd=cwd)
+            same((result.exit_code, result.stderr.decode()), (status, f"cordon: {why}\n"))
+
+
+def share_memory(one, other):
+    kcmp, kcmp_vm = {"x86_64": 312, "aarch64": 272}[os.uname().machine], 1
+    order = ctypes.CDLL(None).syscall(kcmp, one, other, kcmp_vm, 0, 0)
+    assert order >= 0
+    return not order
+
+
+def test_an_exec_that_waits_holds_up_nothing_and_shares_memory_only_where_that_is_safe():
+    for options, is_shared in (({}, True), ({"limits": {"memory": "1G"}}, False),
+                               ({"allow": {"capabilities": "sys_ptrace"}}, False)):
+        asked, answers = queue.SimpleQueue(), queue.SimpleQueue()
+        with cordon.Cell(workspace=APP, ask={"exec": ["/usr/bin/id", "/usr/bin/uname"]},
+                         on_question=lambda question: asked.put(question) or answers.get(), **options) as cell:
+            allowed = cell.spawn(["id", "-u"])
+            same(asked.get(timeout=PATIENCE).object, "/usr/bin/id")
+            server = int(run("pgrep", "-xP", str(os.getpid()), "cordon-mcp"))
+            child = int(run("pgrep", "-xP", str(server), "cordon-mcp"))
+            same(share_memory(server, child), is_shared)
+            same(cell.run(["echo", "meanwhile"]).stdout, b"meanwhile\n")
+            assert cell.run(["uname"], timeout=1).timed_out
+            answers.put(True)
+            same((allowed.stdout.read(), allowed.wait().exit_code), (b"0\n", 0))
+            answers.put(False)
+
+
+@as_agent
+def test_calls_that_are_killed_as_they_start_harm_no_others():
+    choose = random.Random(1)
+    with cordon.Cell() as cell:
+        calls = []
+        for number in range(100):
+            program, is_killed = choose.choice(["echo", "absent"]), choose.random() < 0.5
+            calls.append((cell.spawn([program, str(number)]), program, is_killed))
+            if is_killed:
+                calls[-1][0].kill()
+        for number, (process, program, is_killed) in enumerate(calls):
+            ending = process.stdout.read(), process.wait().exit_code
+            if not is_killed or ending[1] != 128 + signal.SIGKILL:
+                same(ending, (b"%d\n" % number, 0) if program == "echo" else (b"", 127))
 
 
 @as_agent

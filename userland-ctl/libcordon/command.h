@@ -16,11 +16,38 @@ void environment_set(string_vec *environment, const char *variable);
 /* Adds the variables that the cell sets. */
 int command_environment(struct launch *launch, string_vec *environment, char **error);
 
-/* Changes directory, gives up privileges, enters, and closes all but the standard streams. */
-int command_enter(struct launch *launch, string_vec *environment, char **error);
+/* A program that is ready to start. It owns all that it points to. */
+struct prepared_command {
+	string_vec argv;
+	string_vec environment;
+	const char *program;   /* what find_program() made of argv[0] */
+	const char *search;    /* if set, the PATH in which to look for it, from inside the cell */
+	const char *wrapper;   /* which runs in its place, or NULL */
+	const char *directory; /* or NULL */
+	char *here;	       /* the value of $PWD, with room for any path */
+	const char *cell;
+	struct admission admission; /* only its numbers */
+	struct client client;
+	uint64_t capabilities;
+	struct arena arena;
 
-/* @program is what find_program() made of argv[0]. Returns only on failure, with one of the above.
+	/* If it did not start, the message is "WHAT" "OBJECT: WHY". */
+	const char *what, *object, *why;
+};
+
+/* The caller has set the first four members, which are then copied. Release it even on failure. */
+int command_prepare(struct prepared_command *command, struct launch *launch, char **error);
+void command_release(struct prepared_command *command);
+
+/*
+ * Changes directory, gives up privileges, enters, closes all but the standard streams, and
+ * executes. Returns only on failure, with one of the statuses above. Unless the cell needs
+ * settling, it allocates nothing and takes no lock.
  */
-int command_execute(const char *program, char *const *argv, string_vec *environment, char **error);
+int command_start(struct prepared_command *command);
+
+/* Both steps, for a process that has nothing else to do. */
+int command_execute(struct launch *launch, const char *program, char *const *argv,
+		    string_vec environment, char **error);
 
 #endif

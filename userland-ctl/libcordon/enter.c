@@ -2,6 +2,7 @@
 #include "libcordon/cordon.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "libcordon/launch.h"
@@ -32,13 +33,15 @@ int64_t cordon_enter(const char *profile, const char *workspace, char **error)
 		.keep = true,
 		.is_for_caller = true,
 	};
-	__free char *message = NULL;
+	__free char *message = NULL, *workdir = NULL;
 	int ret;
 
 	ret = launch_create(&launch, &plan, &message);
 	ret = ret ?: launch_enter(&launch, &message);
 	ret = ret ?: export_variables(&launch, &message);
-	ret = ret ?: launch_change_directory(&launch, &message);
+	ret = ret ?: launch_workdir(&launch, &workdir, &message);
+	if (workdir && chdir(workdir))
+		ret = fail(&message, errno, "cannot change to the workdir %s: %m", workdir);
 	if (ret >= 0)
 		return (int64_t)launch.admission.id;
 

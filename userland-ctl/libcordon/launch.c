@@ -215,18 +215,27 @@ static const char *why_not_entered(int code)
 	}
 }
 
-int launch_enter(struct launch *launch, char **error)
+const char *admission_enter(const struct admission *admission, struct client *client)
 {
-	const struct admission *admission = &launch->admission;
+	static char *why;
 
 	errno = 0;
 	prctl(CORDON_PR_ENTER, (unsigned long)admission->slot, admission->ticket, 0, 0);
 	if (errno != EISCONN)
-		return fail(error, errno, "cannot enter cell %" PRIu64 ": %s", admission->id,
-			    why_not_entered(errno));
+		return why_not_entered(errno);
 	if (!admission->needs_settling)
-		return 0;
-	return client_call(&launch->client, &(struct request){ REQUEST_SETTLE }, NULL, error);
+		return NULL;
+	errno = -client_call(client, &(struct request){ REQUEST_SETTLE }, NULL, &why);
+	return errno ? why : NULL;
+}
+
+int launch_enter(struct launch *launch, char **error)
+{
+	const char *why = admission_enter(&launch->admission, &launch->client);
+
+	return why ? fail(error, errno, "cannot enter cell %" PRIu64 ": %s", launch->admission.id,
+			  why) :
+		     0;
 }
 
 void launch_end(const struct admission *admission)
@@ -335,11 +344,11 @@ int launch_variables(struct launch *launch, string_vec *variables, char **error)
 	return 0;
 }
 
-int launch_change_directory(const struct launch *launch, char **error)
+int launch_workdir(const struct launch *launch, char **path, char **error)
 {
 	const struct boundary *boundary = &launch->boundary;
 	const char *workspace = variable_path(&boundary->values, VARIABLE_WORKSPACE) ?: "";
-	__free char *workdir = NULL, *path = NULL;
+	__free char *workdir = NULL;
 	int ret;
 
 	if (!boundary->workdir)
@@ -351,6 +360,6 @@ int launch_change_directory(const struct launch *launch, char **error)
 		return fail(error, ENOENT, "the workdir %s has a variable with no value",
 			    boundary->workdir);
 
-	path = *workdir == '/' ? take(workdir) : format("%s/%s", workspace, workdir);
-	return chdir(path) ? fail(error, errno, "cannot change to the workdir %s: %m", path) : 1;
+	*path = *workdir == '/' ? take(workdir) : format("%s/%s", workspace, workdir);
+	return 0;
 }

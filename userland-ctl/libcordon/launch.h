@@ -59,6 +59,9 @@ void launch_remove_tmp(const struct launch *launch);
 
 /* Confines the calling process, with all its threads. Success is the kernel's own word for it. */
 int launch_enter(struct launch *launch, char **error);
+/* The same, but returns why not and sets errno. It allocates only for a cell that needs settling.
+ */
+const char *admission_enter(const struct admission *admission, struct client *client);
 
 /* Has the keeper kill a cell's processes, for when the daemon cannot be asked to. */
 void launch_end(const struct admission *admission);
@@ -66,7 +69,7 @@ void launch_end(const struct admission *admission);
 /* Adds NAME=VALUE for each variable that the cell sets. The last of a name is the one to hold. */
 int launch_variables(struct launch *launch, string_vec *variables, char **error);
 
-/* Changes to the profile's "workdir". Returns 1 if it has one. */
-int launch_change_directory(const struct launch *launch, char **error);
+/* Sets *@path if the profile has a "workdir". */
+int launch_workdir(const struct launch *launch, char **path, char **error);
 
 #endif

@@ -45,10 +45,9 @@ static int become_command(void *context)
 	int status;
 
 	if (judge_environment(&launch->boundary, environ, &environment, &error) ||
-	    command_environment(launch, &environment, &error) ||
-	    command_enter(launch, &environment, &error))
+	    command_environment(launch, &environment, &error))
 		return complain(EXIT_NOT_CONFINED, error);
-	status = command_execute(program, argv, &environment, &error);
+	status = command_execute(launch, program, argv, environment, &error);
 	return complain(status, error);
 }
 

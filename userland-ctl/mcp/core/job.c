@@ -5,7 +5,6 @@
 #include <event2/buffer.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/queue.h>
@@ -13,13 +12,11 @@
 #include <unistd.h>
 
 #include "audit/denials.h"
-#include "base/spawn.h"
-#include "libcordon/command.h"
-#include "libcordon/inspection.h"
+#include "base/text.h"
+#include "mcp/core/child.h"
 #include "mcp/core/engine.h"
 #include "policy/resolve/program.h"
 
-#define STREAMS	   3
 #define CHUNK_SIZE (64 << 10)
 /* A pipe holds a megabyte at most. More would come from one who was handed its other end. */
 #define MAX_LAST_CHUNKS 16
@@ -32,7 +29,6 @@ struct job {
 	pid_t pid; /* 0 once it is reaped */
 	int status;
 	struct event *streams[STREAMS];
-	int child_ends[STREAMS]; /* while it starts */
 	struct evbuffer *input;
 	bool input_is_whole;
 	struct event *report;
@@ -202,22 +198,6 @@ void job_free(struct job *job)
 	free(job);
 }
 
-/* The parent cell's launch, turned into that of the job's cell. Only for the child. */
-static struct launch *adapt_launch(const struct job *job, struct admission admission)
-{
-	struct launch *launch = &job->plan.parent->launch;
-
-	if (job->plan.shares_tmp)
-		admission.tmp = launch->admission.tmp;
-	vec_for_each(known, &launch->boundary.values) {
-		if (known->variable == VARIABLE_TMP)
-			known->path = admission.tmp;
-	}
-	launch->admission = admission;
-	launch->client = job->client;
-	return launch;
-}
-
 char *job_locate(const char *command)
 {
 	if (*command != '/' && strchr(command, '/'))
@@ -225,63 +205,7 @@ char *job_locate(const char *command)
 	return find_program(command);
 }
 
-static char *find_own_program(const struct job_plan *plan)
-{
-	vec_for_each(variable, &plan->variables) {
-		if (text_after(*variable, "PATH=") && putenv(copy_string(*variable)))
-			return NULL;
-	}
-	return find_program(plan->argv.items[0]);
-}
-
-static int become_program(struct job *job, struct admission admission, char **error)
-{
-	struct job_plan *plan = &job->plan;
-	struct launch *launch = adapt_launch(job, admission);
-	string_vec *environment = &plan->parent->environment;
-	__free char *program = plan->finds_program ? NULL : job_locate(plan->argv.items[0]);
-
-	if (command_environment(launch, environment, error))
-		return EXIT_NOT_CONFINED;
-	vec_for_each(variable, &plan->variables)
-		environment_set(environment, *variable);
-	if (plan->directory)
-		launch->boundary.workdir = plan->directory;
-	else if (!launch->boundary.workdir)
-		launch->boundary.workdir = "${WORKSPACE}";
-	if (command_enter(launch, environment, error))
-		return EXIT_NOT_CONFINED;
-	if (plan->finds_program)
-		program = find_own_program(plan);
-	credentials_hide(launch, &plan->argv);
-	vec_push(&plan->argv, NULL);
-	return command_execute(program, (char *const *)plan->argv.items, environment, error);
-}
-
-static int run_child(void *context)
-{
-	struct job *job = context;
-	const int *ends = job->child_ends;
-	__free char *error = NULL;
-	sigset_t none;
-	int status;
-
-	/* Away from the terminal, and from libevent's handlers. */
-	setsid();
-	for (int number = 1; number < SIGRTMIN; number++)
-		signal(number, SIG_DFL);
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
-	for (int which = 0; which < STREAMS; which++) {
-		if (dup2(ends[which] < 0 ? STDOUT_FILENO : ends[which], which) < 0)
-			return EXIT_NOT_CONFINED;
-	}
-	status = become_program(job, job->admission, &error);
-	fprintf(stderr, "cordon: %s\n", error);
-	return status;
-}
-
-static int open_streams(struct job *job)
+static int open_streams(struct job *job, int *child_ends)
 {
 	for (int which = 0; which < STREAMS - !job->plan.on_errors; which++) {
 		bool inward = which == STDIN_FILENO;
@@ -289,7 +213,7 @@ static int open_streams(struct job *job)
 
 		if (pipe2(pair, O_CLOEXEC))
 			return -errno;
-		job->child_ends[which] = pair[!inward];
+		child_ends[which] = pair[!inward];
 		fcntl(pair[inward], F_SETFL, O_NONBLOCK);
 		job->streams[which] = must(event_new(engine.events, pair[inward],
 						     EV_PERSIST | (inward ? EV_WRITE : EV_READ),
@@ -303,21 +227,19 @@ static int open_streams(struct job *job)
 struct job *job_start(const struct job_plan *plan, struct client *client, char **error)
 {
 	struct job *job = zalloc(sizeof(*job));
-	int ret;
+	int ends[STREAMS] = { -1, -1, -1 }, ret;
 
-	*job = (struct job){ .plan = *plan,
-			     .client = *client,
-			     .child_ends = { -1, -1, -1 },
-			     .input = must(evbuffer_new()) };
+	*job = (struct job){ .plan = *plan, .client = *client, .input = must(evbuffer_new()) };
 	*client = (struct client){};
 	LIST_INSERT_HEAD(&jobs, job, link);
 
 	ret = launch_create_job(&plan->parent->launch, &job->client, plan->shares_tmp,
 				plan->timeout, &job->admission, error);
-	if (!ret && (open_streams(job) || (job->pid = spawn_function(run_child, job)) < 0))
+	if (!ret && open_streams(job, ends))
 		ret = fail(error, errno, "cannot start a process: %m");
+	ret = ret ?: child_start(plan, job->admission, job->client.fd, ends, &job->pid, error);
 	for (int which = 0; which < STREAMS; which++)
-		close_descriptor(&job->child_ends[which]);
+		close_descriptor(&ends[which]);
 	if (!ret)
 		return job;
 	job->pid = 0;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "policy/resolve/program.h"
 
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,25 +9,39 @@
 #include "policy/command/line.h"
 #include "policy/command/words.h"
 
-char *find_program(const char *command)
+const char *own_search_path(void)
 {
-	const char *directory = getenv("PATH") ?: "/usr/local/bin:/usr/bin:/bin";
+	return getenv("PATH") ?: "/usr/local/bin:/usr/bin:/bin";
+}
+
+const char *search_program(const char *directories, const char *command, char path[PATH_MAX])
+{
+	const char *directory = directories;
 
 	if (strchr(command, '/'))
-		return copy_string(command);
+		return command;
 
 	for (;;) {
 		int length = (int)strcspn(directory, ":");
-		__free char *path =
-			format("%.*s/%s", length ?: 1, length ? directory : ".", command);
+		int size = snprintf(path, PATH_MAX, "%.*s/%s", length ?: 1,
+				    length ? directory : ".", command);
 		struct stat status;
 
-		if (!stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK))
-			return take(path);
+		if (size < PATH_MAX && !stat(path, &status) && S_ISREG(status.st_mode) &&
+		    !access(path, X_OK))
+			return path;
 		if (!directory[length])
 			return NULL;
 		directory += length + 1;
 	}
+}
+
+char *find_program(const char *command)
+{
+	char path[PATH_MAX];
+	const char *found = search_program(own_search_path(), command, path);
+
+	return found ? copy_string(found) : NULL;
 }
 
 int command_line_from_text(const char *text, char **line, char **error)

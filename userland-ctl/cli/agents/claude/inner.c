@@ -102,16 +102,15 @@ int claude_shell(int argc, char **argv)
 		return complain(EXIT_NOT_CONFINED, error);
 	/* Claude Code keeps track of the directory itself. */
 	launch.boundary.workdir = NULL;
-	if (command_enter(&launch, &environment, &error))
-		return complain(EXIT_NOT_CONFINED, error);
 	/* With a socket for its input, bash takes itself for a remote shell and reads ~/.bashrc. */
 	if (strstr(basename(shell), "bash"))
 		status = command_execute(
-			shell, (char *const[]){ (char *)shell, "--norc", "-c", argv[1], NULL },
-			&environment, &error);
+			&launch, shell,
+			(char *const[]){ (char *)shell, "--norc", "-c", argv[1], NULL },
+			environment, &error);
 	else
-		status = command_execute(shell,
+		status = command_execute(&launch, shell,
 					 (char *const[]){ (char *)shell, "-c", argv[1], NULL },
-					 &environment, &error);
+					 environment, &error);
 	return complain(status, error);
 }
