@@ -51,7 +51,8 @@ def test_a_client_cannot_read_anothers_files_use_its_budget_or_see_its_calls():
     ana.begin_command("sleep 961")
     seen = ben.works("run_command", command="cat /proc/[0-9]*/cmdline; cordon ps; cordon audit; true")
     has(seen, "cordon audit; true")
-    assert "961" not in seen and "served:ana" not in seen and "id_ed25519" not in seen + ben.works("denials")
+    seen += ben.works("denials")
+    assert not any(word in seen for word in ("sleep", "served:ana", "id_ed25519")), seen
 
     has(ana.fails("list_dir", path="."), "limit on tool calls")
     ben.works("list_dir", path=".")
