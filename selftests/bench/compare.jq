@@ -10,6 +10,6 @@ def figures:
 	| .figures // {};
 
 ($old | figures) as $before
-| [$new | figures | to_entries[] | select(.value > ($before[.key] // 0) * 1.1)
+| [$new | figures | to_entries[] | select(.value > ($before[.key] // 0 | . + fabs / 10))
 	| "  \(.key): \($before[.key] // "no figure") in the manual, \(.value) now"]
 | "", if . == [] then "No row is more than a tenth worse than in the manual." else "More than a tenth worse:", .[] end

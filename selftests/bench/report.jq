@@ -10,12 +10,13 @@ def against_landlock(measure; subject): ratio(added(measure; subject); added(mea
 def writers: "tar", "link", "sed", "checkout", "chmod", "clone", "remove";
 def writing(size; subject): [writers as $name | added("\($name)-\(size)"; subject)] | add;
 def row: "| " + (map(tostring) | join(" | ")) + " |";
-# Nothing that Cordon adds is free, so a figure that says so is noise. A row that was not measured is left out.
-def target(name; value; limit):
+def judged(name; value; limit):
 	if [value? | numbers] == [] then empty
-	elif value <= 0 then [name, "", limit // "", "inconclusive"]
 	else [name, (value * 1000 | round / 1000), limit // "",
 		if limit == null then "" elif value <= limit then "met" else "**missed**" end] end | row;
+# Nothing that Cordon adds is free, so a figure that says so is noise. A row that was not measured is left out.
+def target(name; value; limit):
+	if any(value? | numbers; . <= 0) then [name, "", limit // "", "inconclusive"] | row else judged(name; value; limit) end;
 def counted(target): if $all.unit == "instructions" then target else empty end;
 
 ["landlock", "apparmor", "bubblewrap", "srt", "cordon", "snapshot", "outside", "no-module"] as $subjects
@@ -55,8 +56,9 @@ target("the same at depth 12"; against_rivals("open-12"); 0.5),
 	target("the same outside any cell, as a share of the one that suffers most"; [writers as $name | share("\($name)-\($size)"; "outside")] | max; 0.04)),
 target("npm install, as a share of it"; share("npm-600"; "cordon"); null),
 target("the same with a snapshot"; share("npm-600"; "snapshot"); null),
+# A call takes the place of the language's own way, so it can really cost less.
 ({python: "Python", node: "TypeScript"} | to_entries[]
-	| target("a call from \(.value), beyond the language's own way, against bubblewrap's start"; ratio(added("call-" + .key; "cordon"); added("call-start"; "bubblewrap")); 0.1)),
+	| judged("a call from \(.value), beyond the language's own way, against bubblewrap's start"; ratio(added("call-" + .key; "cordon"); added("call-start"; "bubblewrap")); 0.1)),
 target("an open with `programs` and `after`, against without"; ratio(added("open-entries"; "entries"); added("open-entries"; "plain")); 1.1),
 target("an exec, likewise"; ratio($all["exec-entries"].entries; $all["exec-entries"].plain); 1.02),
 target("a start, likewise"; ratio($all["start-entries"].entries; $all["start-entries"].plain); null),
