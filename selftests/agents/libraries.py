@@ -186,6 +186,13 @@ def test_limits_and_cancelling_leave_nothing():
     same((left.wait().exit_code, is_running("sleep 903")), (137, False))
 
 
+def test_a_call_says_that_it_ran_out_of_memory():
+    with cordon.Cell(workspace=APP, limits={"memory": "32M"}) as cell:
+        result = cell.run(["dd", "if=/dev/zero", "of=/dev/null", "bs=64M", "count=1"])
+        same((result.exit_code, result.notes), (137, "[killed, as happens at the limit on memory]\n"))
+        same(cell.run(["sleep", "907"], timeout=1).notes, "[ended at the time limit of 1s]\n")
+
+
 @as_agent
 def test_streams_wait_for_their_reader():
     async def talk(cell):

@@ -28,6 +28,7 @@ struct job {
 	struct admission admission;
 	pid_t pid; /* 0 once it is reaped */
 	int status;
+	bool is_cancelled; /* job_kill() came before its end */
 	struct event *streams[STREAMS];
 	struct evbuffer *input;
 	bool input_is_whole;
@@ -127,6 +128,9 @@ static void on_report(int fd, short what, void *context)
 	if (reply_is_pending(what, &error))
 		return;
 	event_drop(&job->report);
+	if (job->status == 128 + SIGKILL && !job->is_cancelled &&
+	    job->plan.parent->launch.boundary.limits[LIMIT_MEMORY] != UNLIMITED)
+		bytes_append_string(&denials, "[killed, as happens at the limit on memory]\n");
 	if (error || client_receive(&job->client, &reply, &error))
 		bytes_printf(&denials, "Cordon cannot say what was denied: %s\n", error);
 	else
@@ -139,11 +143,19 @@ static void on_report(int fd, short what, void *context)
 	job->plan.on_end(job->plan.context, job->status, denials.items ?: "");
 }
 
+/* The daemon kills the rest of the cell, or if it is down the keeper does. */
+static void kill_cell(const struct job *job)
+{
+	kill(job->pid, SIGKILL);
+	kill(-job->pid, SIGKILL);
+	launch_end(&job->admission);
+}
+
 /* The daemon answers when it has ended all that the program left behind. */
 static void finish(struct job *job, const siginfo_t *end)
 {
 	job->status = end->si_status + (end->si_code == CLD_EXITED ? 0 : 128);
-	job_kill(job);
+	kill_cell(job);
 	job->pid = 0;
 	client_send(&job->client, &(struct request){ REQUEST_FINISH }, &ignored_error);
 	job->report = reply_watch(&job->client, on_report, job);
@@ -176,13 +188,11 @@ bool job_is_running(const struct job *job)
 	return job->pid;
 }
 
-/* The daemon kills the rest of the cell, or if it is down the keeper does. */
 void job_kill(struct job *job)
 {
 	if (job->pid) {
-		kill(job->pid, SIGKILL);
-		kill(-job->pid, SIGKILL);
-		launch_end(&job->admission);
+		job->is_cancelled = true;
+		kill_cell(job);
 	}
 }
 

@@ -21,7 +21,8 @@ struct job_plan {
 	/* No data is the end of the stream. */
 	void (*on_output)(void *context, const char *data, size_t size);
 	void (*on_errors)(void *context, const char *data, size_t size);
-	/* Nothing is left of it. @status is as a shell has it, and @denials are lines of text. */
+	/* Nothing is left of it. @status is as a shell has it, and @denials are lines of text.
+	 * They also say if a limit on memory may have killed it. */
 	void (*on_end)(void *context, int status, const char *denials);
 	/* If it is set: all that was written has been taken, or never will be. */
 	void (*on_input_taken)(void *context, bool is_whole);
