@@ -17,6 +17,9 @@ teardown() {
 	eventually no_cells
 	cordon review --discard / &>/dev/null || true
 	while busybox umount -l /home/agent/app 2>/dev/null; do :; done
+	busybox umount -l /var/lib/cordon/review/1000 2>/dev/null || true
+	# A decision is followed by a check, which writes where the next setup deletes.
+	settle 2>/dev/null || true
 }
 
 # Returns once every change so far has been checked.

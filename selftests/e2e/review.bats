@@ -104,7 +104,8 @@ load review
 	says "it could not be checked"
 	exits 1 agent cordon review
 	says ".envrc: No space left on device"
-	umount $store
+	# Each further try has the store open for a moment.
+	eventually umount $store
 	same "$(awaiting)" ".envrc set aside"
 
 	mount --bind /bin/false /usr/local/lib/cordon/cordon-review
