@@ -4,6 +4,7 @@ import itertools
 import json
 import random
 import shlex
+import signal
 import subprocess
 import sys
 
@@ -43,14 +44,18 @@ def is_denied(words):
                for rule, exception in rules for operands in readings(words))
 
 
-def is_refused(words):
+def is_refused(words, is_first_try=True):
     if sys.argv[2] == "explain":
         command = ["cordon", "explain", "--cell", "job", "commands", shlex.join(["./tool", *words])]
         return subprocess.run(command, stdout=subprocess.DEVNULL).returncode == 1
     try:
-        return bool(subprocess.run(["./tool", *words]).returncode) and "killed"
+        status = subprocess.run(["./tool", *words]).returncode
     except PermissionError:
         return True
+    # While the kernel moves the arguments' page, only the check after the exec can read them.
+    if status == -signal.SIGKILL and is_first_try and is_denied(words):
+        return is_refused(words, is_first_try=False)
+    return bool(status) and f"status {status}"
 
 
 rules = [(random_rule(), random_rule()) for _ in range(8)]
@@ -62,4 +67,5 @@ if sys.argv[2] == "rules":
 commands = [dice.choices(OPERANDS + OPTIONS, k=dice.randint(0, 7)) for _ in range(200 if sys.argv[2] == "run" else 40)]
 assert {is_denied(words) for words in commands} == {False, True}
 for words in commands:
-    assert is_refused(words) == is_denied(words), (words, rules)
+    outcome = is_refused(words)
+    assert outcome == is_denied(words), (outcome, words, rules)
